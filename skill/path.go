@@ -1,0 +1,124 @@
+package skill
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxElementBytes is the longest file name that ext4, APFS and NTFS all take.
+const maxElementBytes = 255
+
+// A PathError says why a file cannot be part of a skill.
+type PathError struct {
+	Path   string
+	Reason string
+}
+
+func (e *PathError) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Reason) }
+
+// Windows maps these names to devices, whatever extension follows.
+var windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
+
+// checkPath accepts the slash-separated paths that stay inside their folder
+// and can be created on Linux, macOS and Windows alike.
+func checkPath(path string) error {
+	if strings.HasPrefix(path, "/") {
+		return &PathError{path, "is an absolute path"}
+	}
+	if strings.Count(path, "/") >= MaxDepth {
+		return &PathError{path, fmt.Sprintf("is more than %d levels deep", MaxDepth)}
+	}
+	for element := range strings.SplitSeq(path, "/") {
+		if reason := elementFault(element); reason != "" {
+			return &PathError{path, reason}
+		}
+	}
+	return nil
+}
+
+// elementFault says why element cannot name a file or folder, or returns "".
+func elementFault(element string) string {
+	switch {
+	case element == "..":
+		return "leads out of its folder"
+	case element == "" || element == ".":
+		return "has an empty part"
+	case !utf8.ValidString(element):
+		return "is not valid UTF-8"
+	case len(element) > maxElementBytes:
+		return fmt.Sprintf("has a part longer than %d bytes", maxElementBytes)
+	case strings.ContainsFunc(element, isControl):
+		return "contains a control character"
+	case strings.ContainsAny(element, `/\<>:"|?*`):
+		return fmt.Sprintf("contains %q, which a file name cannot hold on every system", element[strings.IndexAny(element, `/\<>:"|?*`)])
+	case strings.HasSuffix(element, ".") || strings.HasSuffix(element, " "):
+		return "ends in a dot or a space, which Windows drops"
+	case windowsDevice.MatchString(element):
+		return "is a reserved device name on Windows"
+	case isGitDir(element):
+		return "is git's own data, which can make git run commands"
+	}
+	return ""
+}
+
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
+// isGitDir also knows NTFS's short name for .git, and that HFS+ ignores
+// format characters.
+func isGitDir(element string) bool {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, element)
+	return strings.EqualFold(visible, ".git") || strings.EqualFold(visible, "git~1")
+}
+
+// fold gives one spelling to the paths that a case-insensitive, normalising
+// file system takes for the same.
+func fold(path string) string {
+	return norm.NFC.String(cases.Fold().String(norm.NFD.String(path)))
+}
+
+// checkCollisions refuses files that could not exist side by side.
+func checkCollisions(files []File) error {
+	type use struct {
+		spelling string
+		isFile   bool
+	}
+	seen := make(map[string]use, len(files))
+	for _, file := range files {
+		for path, isFile := file.Path, true; path != ""; path, isFile = parent(path), false {
+			key := fold(path)
+			other, taken := seen[key]
+			if !taken {
+				seen[key] = use{path, isFile}
+				continue
+			}
+			switch {
+			case other.spelling != path:
+				return &PathError{path, fmt.Sprintf("differs from %q only in case or Unicode form", other.spelling)}
+			case isFile && other.isFile:
+				return &PathError{path, "appears twice"}
+			case isFile || other.isFile:
+				return &PathError{path, "is both a file and a folder"}
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// parent returns the folder that holds path, or "" at the top.
+func parent(path string) string {
+	return path[:max(strings.LastIndexByte(path, '/'), 0)]
+}
