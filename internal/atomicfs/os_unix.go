@@ -1,0 +1,29 @@
+//go:build !windows
+
+package atomicfs
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// HasExecuteBits reports whether this system stores execute permission.
+const HasExecuteBits = true
+
+// Rename moves a file or folder.
+func Rename(from, to string) error { return os.Rename(from, to) }
+
+// SyncDir makes the names in a folder survive a power cut.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	err = dir.Sync()
+	// Some network and shared-folder file systems cannot sync a folder.
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil
+	}
+	return errors.Join(err, dir.Close())
+}

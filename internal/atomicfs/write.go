@@ -1,0 +1,58 @@
+// Package atomicfs changes files so that a crash leaves the old state or the
+// new one. It holds the only code that differs by operating system.
+package atomicfs
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// WriteFile replaces the file at path with data and syncs it. An existing file
+// keeps its permissions, and a link keeps pointing at it.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	err := replace(path, perm, func(file *os.File) error {
+		if old, err := os.Stat(path); err == nil {
+			if err := file.Chmod(old.Mode().Perm()); err != nil {
+				return err
+			}
+		}
+		if _, err := file.Write(data); err != nil {
+			return err
+		}
+		return file.Sync()
+	})
+	if err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// WriteUnsynced replaces the file at path in one step for other processes, but
+// a power cut may leave it damaged. It suits data that is checked when read.
+func WriteUnsynced(path string, data []byte, perm fs.FileMode) error {
+	return replace(path, perm, func(file *os.File) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
+func replace(path string, perm fs.FileMode, fill func(*os.File) error) error {
+	temporary := filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text())
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
+	}
+	if err = errors.Join(fill(file), file.Close()); err == nil {
+		err = Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
+}
