@@ -61,6 +61,21 @@ func (c *Collector) admit(name string) (string, error) {
 	if c.files == nil {
 		c.files, c.links = map[string]File{}, map[string]string{}
 	}
+	name, err := cleanEntryName(name)
+	if err != nil {
+		return "", err
+	}
+	_, isFile := c.files[name]
+	if _, isLink := c.links[name]; isFile || isLink {
+		return "", &PathError{name, "appears twice"}
+	}
+	if len(c.files)+len(c.links) >= MaxFiles {
+		return "", errTooManyFiles
+	}
+	return name, nil
+}
+
+func cleanEntryName(name string) (string, error) {
 	if slices.Contains(strings.Split(name, "/"), "..") {
 		return "", &PathError{name, "leads out of its folder"}
 	}
@@ -70,13 +85,6 @@ func (c *Collector) admit(name string) (string, error) {
 	}
 	if len(name) > 2*MaxDepth*maxElementBytes {
 		return "", &PathError{name[:maxElementBytes] + "...", "is too long a path"}
-	}
-	_, isFile := c.files[name]
-	if _, isLink := c.links[name]; isFile || isLink {
-		return "", &PathError{name, "appears twice"}
-	}
-	if len(c.files)+len(c.links) >= MaxFiles {
-		return "", errTooManyFiles
 	}
 	return name, nil
 }

@@ -1,0 +1,141 @@
+package skill
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+	"go.yaml.in/yaml/v3"
+)
+
+// advise reports what the specification allows but an author rarely means.
+func (f *FrontMatter) advise(problems *Problems) {
+	description := f.Get("description")
+	if description.is(yaml.ScalarNode) && description.node.Style == 0 && description.Line() <= len(f.lines) {
+		if _, lost, cut := strings.Cut(f.lines[description.Line()-1], " #"); cut && description.Text() != "" {
+			problems.add(Advice, description.Line(), fmt.Sprintf("the description is cut short at \" #\" and reads %q", excerpt(description.Text())),
+				fmt.Sprintf("write description: %q", excerpt(description.Text()+" #"+lost)))
+		}
+	}
+	if metadata := f.Get("metadata"); metadata.Text() != "" || metadata.is(yaml.SequenceNode) {
+		problems.add(Advice, metadata.Line(), "metadata is not a map, and some agents skip the skill for that", "write it as indented key: value lines")
+	}
+	if _, err := f.Requires(); err != nil {
+		problems.add(Advice, f.Get("metadata").Line(), err.Error(), "the skill cannot be published or installed until that is mended")
+	}
+}
+
+func (t *Tree) advise() Problems {
+	var problems Problems
+	for _, file := range t.files {
+		if !bytes.HasPrefix(file.Data, []byte("#!")) {
+			continue
+		}
+		if first, _, _ := bytes.Cut(file.Data, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+			problems = append(problems, Problem{Advice, file.Path, 1,
+				"the #! line ends in CRLF, so the script does not start on Linux or macOS", "save it with LF line ends"})
+		}
+	}
+	required := t.requiredNames()
+	for _, link := range t.outsideLinks() {
+		if !slices.Contains(required, link.Sibling) {
+			problems = append(problems, link.problem())
+		}
+	}
+	return problems
+}
+
+func (t *Tree) requiredNames() []Name {
+	front, _ := ParseFrontMatter(t.mainAsSaved)
+	if front == nil {
+		return nil
+	}
+	// A bad requirement is reported with the front matter.
+	refs, _ := front.Requires()
+	names := make([]Name, len(refs))
+	for i, ref := range refs {
+		names[i] = ref.Name
+	}
+	return names
+}
+
+// An outsideLink is a link in a skill's Markdown to a file that it lacks.
+type outsideLink struct {
+	File   string
+	Line   int
+	Target string
+	// Sibling is the skill beside this one that the link leads into, if any.
+	Sibling Name
+}
+
+func (l outsideLink) problem() Problem {
+	fix := "move that file into the skill"
+	if l.Sibling != "" {
+		fix = fmt.Sprintf(`require %s in metadata["skillpkg.requires"], or %s`, l.Sibling, fix)
+	}
+	return Problem{Advice, l.File, l.Line, fmt.Sprintf("the link %q leaves the skill", excerpt(l.Target)), fix}
+}
+
+// maxLinkSearch bounds the Markdown parsed for advice, since the parser's time
+// is not linear on every input.
+const maxLinkSearch = 512 << 10
+
+// Skills also name a sibling's instructions in a code span.
+var siblingMainFile = regexp.MustCompile(`^(\.\./)+[^/\s]+/SKILL\.md$`)
+
+// outsideLinks returns the first link to each place outside the skill.
+func (t *Tree) outsideLinks() []outsideLink {
+	var links []outsideLink
+	seen := map[string]bool{}
+	budget := maxLinkSearch
+	for _, file := range t.files {
+		if !strings.HasSuffix(file.Path, ".md") || len(file.Data) > budget || !bytes.Contains(file.Data, []byte("../")) {
+			continue
+		}
+		budget -= len(file.Data)
+		for _, target := range linkTargets(file.Data) {
+			outside, leaves := strings.CutPrefix(path.Join(parent(file.Path), target), "../")
+			if !leaves || strings.Contains(target, "://") || seen[outside] {
+				continue
+			}
+			seen[outside] = true
+			before, _, _ := bytes.Cut(file.Data, []byte(target))
+			link := outsideLink{File: file.Path, Line: 1 + bytes.Count(before, []byte("\n")), Target: target}
+			if folder, _, inFolder := strings.Cut(outside+trailingSlash(target), "/"); inFolder {
+				link.Sibling, _ = ParseName(folder)
+			}
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+func trailingSlash(target string) string { return target[len(strings.TrimRight(target, "/")):] }
+
+func linkTargets(markdown []byte) []string {
+	var targets []string
+	document := goldmark.DefaultParser().Parse(text.NewReader(markdown))
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		switch node := node.(type) {
+		case *ast.Link:
+			targets = append(targets, string(node.Destination))
+		case *ast.Image:
+			targets = append(targets, string(node.Destination))
+		case *ast.CodeSpan:
+			if span, ok := node.FirstChild().(*ast.Text); ok && siblingMainFile.Match(span.Value(markdown)) {
+				targets = append(targets, string(span.Value(markdown)))
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return targets
+}

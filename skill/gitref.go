@@ -1,0 +1,91 @@
+package skill
+
+import (
+	"errors"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+)
+
+const (
+	gitHubShorthand = "github:"
+	gitHubURL       = "https://github.com/"
+)
+
+var (
+	gitHubAddress = regexp.MustCompile(`^(https?://)?(www\.)?github\.com/`)
+	gitHubName    = regexp.MustCompile(`^\w[\w-]*/[\w.-]+$`)
+	// Addresses that are plainly git's need no "git+".
+	cloneAddress = regexp.MustCompile(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
+	gitURL       = regexp.MustCompile(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
+)
+
+func isGitAddress(text string) bool {
+	return strings.HasPrefix(text, gitPrefix) || strings.HasPrefix(text, gitHubShorthand) ||
+		gitHubAddress.MatchString(text) || cloneAddress.MatchString(text)
+}
+
+func (r *Ref) parseGit(text string) error {
+	text = strings.TrimPrefix(text, gitPrefix)
+	pasted := gitHubAddress.MatchString(text)
+	text, fragment, _ := strings.Cut(text, "#")
+	if pasted {
+		// A browser adds "?tab=readme-ov-file" and "#readme".
+		if text, _, _ = strings.Cut(text, "?"); !strings.Contains(fragment, "=") {
+			fragment = ""
+		}
+	}
+	if at := strings.LastIndex(text, "@"); at > strings.LastIndexAny(text, "/:") {
+		wanted, err := ParseRange(text[at+1:])
+		if err != nil {
+			return errors.Join(err, errors.New("name a branch or commit with --ref"))
+		}
+		text, r.Range = text[:at], wanted
+	}
+	text = strings.TrimRight(text, "/")
+	if err := r.parseGitLocation(text, pasted); err != nil {
+		return err
+	}
+	if err := r.parseOptions(fragment); err != nil {
+		return err
+	}
+	if !r.Range.IsZero() && (r.GitRef != "" || r.GitPage != "") {
+		return errors.New("it has both a git ref and a range: keep one")
+	}
+	return nil
+}
+
+func (r *Ref) parseGitLocation(text string, pasted bool) error {
+	below, shorthand := strings.CutPrefix(text, gitHubShorthand)
+	if !shorthand && !pasted {
+		if !gitURL.MatchString(text) {
+			return errors.New("a git address starts with https://, ssh://, file:/// or USER@HOST:")
+		}
+		r.Source = Source(gitPrefix + text)
+		return nil
+	}
+	owner, rest, _ := strings.Cut(gitHubAddress.ReplaceAllString(below, ""), "/")
+	name, rest, _ := strings.Cut(rest, "/")
+	repository := owner + "/" + strings.TrimSuffix(name, ".git")
+	if !gitHubName.MatchString(repository) {
+		return errors.New("write github:OWNER/REPO, or github:OWNER/REPO/NAME for one skill")
+	}
+	r.Source = Source(gitPrefix + gitHubURL + repository)
+	view, page, _ := strings.Cut(rest, "/")
+	if !pasted || view != "tree" && view != "blob" {
+		r.Skill = rest
+		return nil
+	}
+	if IsMainFile(path.Base(page)) {
+		page = path.Dir(page)
+	}
+	var err error
+	r.GitPage, err = url.PathUnescape(page)
+	return err
+}
+
+func (s Source) gitHubRepository() (string, bool) {
+	repository, ok := strings.CutPrefix(string(s), gitPrefix+gitHubURL)
+	return repository, ok && gitHubName.MatchString(repository)
+}

@@ -1,0 +1,223 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// maxRefLength is far above any real reference, and keeps messages short.
+const maxRefLength = 2048
+
+// A Ref says which skill is wanted, from where, and in which versions:
+//
+//	[NAME=]SOURCE[:TAG][@RANGE|@DIGEST][#ref=GITREF&skill=SKILL]
+type Ref struct {
+	// Name is the skill that must be found. For a folder, zip or git
+	// repository it is empty unless it was written before "=".
+	Name   Name
+	Source Source
+	Range  Range
+	Tag    string
+	Digest string
+	// GitRef is a branch, tag or commit.
+	GitRef string
+	// GitPage is what follows /tree/ in an address pasted from GitHub: a ref
+	// and a path, which only the repository can tell apart.
+	GitPage string
+	// Skill is the name or path of one skill in a folder, zip or repository.
+	Skill string
+}
+
+var (
+	tagPattern    = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+	digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	aliasPrefix   = regexp.MustCompile(`^([^/\\:@#=]+)=(.*)$`)
+)
+
+// IsDigest reports whether text is a SHA-256 digest as OCI writes them.
+func IsDigest(text string) bool { return digestPattern.MatchString(text) }
+
+// ParseRef reads a reference.
+func ParseRef(text string) (Ref, error) {
+	if match := aliasPrefix.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
+		name, err := ParseName(match[1])
+		if err != nil {
+			return Ref{}, err
+		}
+		return ParseRefFor(name, match[2])
+	}
+	return ParseRefFor("", text)
+}
+
+// ParseRefFor reads a reference, without "NAME=", to the named skill.
+func ParseRefFor(name Name, text string) (Ref, error) {
+	text = strings.TrimSpace(text)
+	ref := Ref{Name: name}
+	var err error
+	switch {
+	case text == "":
+		return Ref{}, errors.New("the reference is empty: write a name such as pdf or pdf@^1")
+	case len(text) > maxRefLength:
+		return Ref{}, fmt.Errorf("the reference %q is longer than %d bytes", excerpt(text), maxRefLength)
+	case hasCredentials.MatchString(text):
+		return Ref{}, errors.New("a reference must hold no user or token, since it is written into the manifest: use a credential helper")
+	case strings.ContainsFunc(text, isControl):
+		err = errors.New("it contains a control character")
+	case isGitAddress(text):
+		err = ref.parseGit(text)
+	case filePath.MatchString(text) || strings.HasSuffix(strings.ToLower(text), ".zip") || IsMainFile(path.Base(text)):
+		err = ref.parsePath(text)
+	default:
+		err = ref.parseRepository(text)
+	}
+	if err != nil {
+		return Ref{}, fmt.Errorf("bad reference %q: %w", text, err)
+	}
+	return ref, nil
+}
+
+var hasCredentials = regexp.MustCompile(`^((git\+)?https?://[^/]*@|(git\+)?ssh://[^/:]*:[^/]*@|(oci://)?[^/@:]+:[^/@]+@[^/@]+\.[^/@]+/)`)
+
+// PathSource returns the source for a folder or zip at a path.
+func PathSource(location string) Source {
+	if location = cleanPath(location); !filePath.MatchString(location) {
+		location = "./" + location
+	}
+	return Source(location)
+}
+
+func (r *Ref) parsePath(text string) error {
+	location, selector, selects := strings.Cut(text, "#skill=")
+	if location = cleanPath(location); IsMainFile(path.Base(location)) {
+		location = path.Dir(location)
+	}
+	r.Source = PathSource(location)
+	if selects {
+		return r.parseOptions("skill=" + selector)
+	}
+	return nil
+}
+
+func (r *Ref) parseOptions(fragment string) error {
+	options, err := url.ParseQuery(fragment)
+	if err != nil {
+		return err
+	}
+	for key := range options {
+		switch key {
+		case "ref":
+			r.GitRef = options.Get(key)
+		case "skill":
+			r.Skill = options.Get(key)
+		default:
+			return fmt.Errorf("unknown option %q: write #ref=BRANCH, #skill=NAME, or both joined by &", key)
+		}
+	}
+	return nil
+}
+
+func (r *Ref) parseRepository(text string) error {
+	text = withoutScheme(text)
+	prefix := ""
+	if strings.HasPrefix(text, layoutPrefix) {
+		prefix, text = layoutPrefix, cleanPath(text[len(layoutPrefix):])
+	}
+	folder, last := path.Split(text)
+	last, wanted, hasWanted := strings.Cut(last, "@")
+	last, tag, hasTag := strings.Cut(last, ":")
+	if hasTag {
+		if r.Tag = strings.Replace(tag, "+", "_", 1); !tagPattern.MatchString(r.Tag) {
+			return fmt.Errorf("%q is not a tag: a range follows \"@\", as in %s@^1", tag, last)
+		}
+	}
+	if hasWanted {
+		if err := r.parseWanted(wanted); err != nil {
+			return err
+		}
+	}
+	name, err := ParseName(last)
+	if r.Name == "" {
+		r.Name = name
+	}
+	if prefix == layoutPrefix && r.Name != "" && r.Name != name {
+		r.Source = Source(prefix + cleanPath(folder+last))
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	r.Source = Source(prefix + folder + name.Repository())
+	switch r.Source.Kind() {
+	case Remote, Local:
+		repository, err := ParseNamespace(string(r.Source))
+		r.Source = Source(repository)
+		return err
+	case Short:
+		for element := range strings.SplitSeq(string(r.Source), "/") {
+			if !repositoryElement.MatchString(element) {
+				return fmt.Errorf("%q is neither a registry's host nor its name in lower case", element)
+			}
+		}
+	}
+	return nil
+}
+
+// parseWanted reads what follows "@".
+func (r *Ref) parseWanted(text string) (err error) {
+	switch {
+	case IsDigest(text):
+		r.Digest = text
+	case strings.Contains(text, ":"):
+		return fmt.Errorf("%q is not a digest: write sha256: and 64 lower-case hex digits", text)
+	case text == "latest":
+		return errors.New(`"latest" is no range: leave it out for the newest version, or write :latest for that tag`)
+	case r.Tag != "":
+		return errors.New("it has both a tag and a range: keep one")
+	default:
+		r.Range, err = ParseRange(text)
+	}
+	return err
+}
+
+// Target returns the reference without its "NAME=", as a manifest holds it.
+func (r Ref) Target() string {
+	text, selector := string(r.Source), r.Skill
+	if repository, ok := r.Source.gitHubRepository(); ok {
+		if text = gitHubShorthand + repository; selector != "" && selector != "." && !strings.ContainsAny(selector, "@#") {
+			text, selector = text+"/"+selector, ""
+		}
+		if r.GitPage != "" {
+			return r.Source.Location() + "/tree/" + r.GitPage
+		}
+	}
+	if r.Tag != "" {
+		text += ":" + r.Tag
+	}
+	if r.Digest != "" {
+		text += "@" + r.Digest
+	} else if !r.Range.IsZero() {
+		text += "@" + r.Range.String()
+	}
+	var options []string
+	for _, option := range [][2]string{{"ref", r.GitRef}, {"skill", selector}} {
+		if option[1] != "" {
+			options = append(options, option[0]+"="+strings.ReplaceAll(url.QueryEscape(option[1]), "%2F", "/"))
+		}
+	}
+	if len(options) > 0 {
+		text += "#" + strings.Join(options, "&")
+	}
+	return text
+}
+
+// String returns text that [ParseRef] reads as the same reference.
+func (r Ref) String() string {
+	if implied, err := ParseRefFor("", r.Target()); r.Name == "" || err == nil && implied.Name == r.Name && implied.Source == r.Source {
+		return r.Target()
+	}
+	return string(r.Name) + "=" + r.Target()
+}

@@ -1,0 +1,137 @@
+package skill
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// A Source is where a skill comes from, written as the lock writes it.
+type Source string
+
+// A Kind is one of the forms of a [Source].
+type Kind int
+
+// The kinds of source, each with an example.
+const (
+	Short  Kind = iota // pdf, oss/pdf: not yet expanded with a registry
+	Remote             // ghcr.io/acme/skills/pdf
+	Layout             // oci:vendor/skills/pdf
+	Local              // local/pdf: a layout in the user's data directory
+	Path               // ./pdf, ./skills.zip
+	Git                // git+https://github.com/acme/skills
+)
+
+// LocalRegistry is the built-in registry that needs no set-up.
+const LocalRegistry Namespace = "local"
+
+const (
+	layoutPrefix = "oci:"
+	gitPrefix    = "git+"
+	// maxRepositoryLength counts the host too, as most clients and registries do.
+	maxRepositoryLength = 255
+)
+
+var (
+	filePath     = regexp.MustCompile(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
+	registryHost = regexp.MustCompile(`^(\[[0-9a-f:.]+\]|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)(:[0-9]{1,5})?$`)
+)
+
+// Kind returns the form of the source.
+func (s Source) Kind() Kind {
+	text := string(s)
+	first, _, hasSlash := strings.Cut(text, "/")
+	switch {
+	case strings.HasPrefix(text, layoutPrefix):
+		return Layout
+	case strings.HasPrefix(text, gitPrefix):
+		return Git
+	case filePath.MatchString(text):
+		return Path
+	case hasSlash && first == string(LocalRegistry):
+		return Local
+	case hasSlash && isHost(first):
+		return Remote
+	}
+	return Short
+}
+
+func isHost(element string) bool { return element == "localhost" || strings.ContainsAny(element, ".:") }
+
+// IsOCI reports whether the source is a repository of OCI artifacts.
+func (s Source) IsOCI() bool {
+	kind := s.Kind()
+	return kind == Remote || kind == Layout || kind == Local
+}
+
+// Location returns the source without its prefix: a repository, a path or a URL.
+func (s Source) Location() string {
+	prefix := map[Kind]string{Layout: layoutPrefix, Git: gitPrefix, Local: string(LocalRegistry) + "/"}[s.Kind()]
+	return strings.TrimPrefix(string(s), prefix)
+}
+
+// Namespace returns the namespace that holds an OCI source and its siblings.
+func (s Source) Namespace() Namespace {
+	if s.Kind() == Layout {
+		return Namespace(layoutPrefix + path.Dir(s.Location()))
+	}
+	return Namespace(parent(string(s)))
+}
+
+// A Namespace holds one repository per skill: "ghcr.io/acme/skills",
+// "oci:vendor/skills" or "local".
+type Namespace string
+
+// ParseNamespace reads a namespace. A registry's is put in lower case, since
+// GitHub's owners have capitals and repository names cannot.
+func ParseNamespace(text string) (Namespace, error) {
+	clean := withoutScheme(strings.TrimSpace(text))
+	if folder, ok := strings.CutPrefix(clean, layoutPrefix); ok && folder != "" {
+		return Namespace(layoutPrefix + cleanPath(folder)), nil
+	}
+	clean = strings.ToLower(strings.TrimRight(clean, "/"))
+	if strings.Contains(clean, "@") {
+		return "", fmt.Errorf("a registry is written without a user, password or version, such as ghcr.io/acme/skills")
+	}
+	elements := strings.Split(clean, "/")
+	if host := elements[0]; host != string(LocalRegistry) && (!isHost(host) || !registryHost.MatchString(host)) {
+		return "", fmt.Errorf("%q is not a registry: write HOST/PATH such as ghcr.io/acme/skills, oci:FOLDER, or local", text)
+	}
+	for _, element := range elements[1:] {
+		if !repositoryElement.MatchString(element) {
+			return "", fmt.Errorf("%q in %q cannot be part of a repository's name: use letters, digits and single . _ - between them", element, text)
+		}
+	}
+	if len(clean) > maxRepositoryLength {
+		return "", fmt.Errorf("the repository %q is longer than %d characters", excerpt(text), maxRepositoryLength)
+	}
+	return Namespace(clean), nil
+}
+
+// withoutScheme drops the prefixes with which other tools write registries.
+func withoutScheme(text string) string {
+	for _, scheme := range []string{"oci://", "https://", "http://"} {
+		text = strings.TrimPrefix(text, scheme)
+	}
+	return text
+}
+
+func cleanPath(text string) string { return path.Clean(strings.ReplaceAll(text, `\`, "/")) }
+
+// Source returns the repository in the namespace that holds the named skill.
+func (n Namespace) Source(name Name) Source { return n.Join(name.Repository()) }
+
+// Join returns the repository at a path below the namespace.
+func (n Namespace) Join(repository string) Source {
+	if folder, ok := strings.CutPrefix(string(n), layoutPrefix); ok {
+		return Source(layoutPrefix + path.Join(folder, repository))
+	}
+	return Source(string(n) + "/" + repository)
+}
+
+// Contains reports whether source is the namespace itself or lies below it,
+// counting whole path elements.
+func (n Namespace) Contains(source Source) bool {
+	return string(source) == string(n) || strings.HasPrefix(string(source), strings.TrimSuffix(string(n), "/")+"/")
+}
