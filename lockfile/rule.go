@@ -1,5 +1,13 @@
 package lockfile
 
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"skillpkg/skill"
+)
+
 // A Rule says who may sign the skills under a namespace. It names one key, one
 // keyless identity, or no signer at all. Rules with the same namespace are
 // alternatives, which is how a key is rotated.
@@ -49,4 +57,42 @@ func (s Signer) String() string {
 		return s.Subject + " (" + s.Issuer + ")"
 	}
 	return "unsigned"
+}
+
+// normalise checks the shape of a rule as typed. Whether its key and root can
+// be read is for the verifier to say.
+func (r *Rule) normalise() error {
+	if r.Namespace == "" {
+		return errors.New("a trust rule needs a namespace")
+	}
+	namespace, err := skill.ParseNamespace(r.Namespace)
+	if err != nil {
+		return err
+	}
+	r.Namespace, r.Key = string(namespace), strings.ReplaceAll(r.Key, "\r\n", "\n")
+	keyless := r.Issuer != "" || r.Subject != "" || r.Repository != "" || r.RepositoryID != ""
+	switch {
+	case r.Key != "" && keyless, r.Unsigned && (r.Key != "" || keyless), !r.Unsigned && r.Key == "" && !keyless:
+		return errors.New("a trust rule needs exactly one of key, issuer and unsigned = true")
+	case keyless && (r.Issuer == "" || r.Subject == "" && r.Repository == ""):
+		return errors.New("a keyless trust rule needs an issuer, and a subject or a repository")
+	}
+	return nil
+}
+
+var plainPEM = regexp.MustCompile(`^-[-A-Za-z0-9+/= \n]+\n$`)
+
+func (r Rule) fields() fields {
+	var f fields
+	f.text("namespace", r.Namespace)
+	if plainPEM.MatchString(r.Key) {
+		f = append(f, `key = """`+"\n"+r.Key+`"""`)
+	} else {
+		f.text("key", r.Key)
+	}
+	f.identity(r.Issuer, r.Subject, r.Repository, r.RepositoryID)
+	f.flag("timestamp-only", r.TimestampOnly)
+	f.text("trusted-root", r.TrustedRoot)
+	f.flag("unsigned", r.Unsigned)
+	return f
 }

@@ -3,7 +3,9 @@ package skill
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -133,5 +135,24 @@ func (n Namespace) Join(repository string) Source {
 // Contains reports whether source is the namespace itself or lies below it,
 // counting whole path elements.
 func (n Namespace) Contains(source Source) bool {
-	return string(source) == string(n) || strings.HasPrefix(string(source), strings.TrimSuffix(string(n), "/")+"/")
+	if n == layoutPrefix+"." {
+		return source.Kind() == Layout && filepath.IsLocal(source.Location())
+	}
+	below, ok := strings.CutPrefix(string(source), strings.TrimSuffix(string(n), "/")+"/")
+	return string(source) == string(n) || ok && !slices.Contains(strings.Split(below, "/"), "..")
+}
+
+// ParseSourcePrefix reads a namespace, or the start of a git address or a
+// path, such as "github:acme" or "./skills". It is for lists of sources.
+func ParseSourcePrefix(text string) (Namespace, error) {
+	switch clean := strings.TrimRight(strings.TrimSpace(text), "/"); {
+	case strings.HasPrefix(clean, gitHubShorthand) || gitHubAddress.MatchString(strings.TrimPrefix(clean, gitPrefix)):
+		below := gitHubAddress.ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(clean, gitHubShorthand), gitPrefix), "")
+		return Namespace(gitPrefix + gitHubURL + strings.TrimSuffix(below, ".git")), nil
+	case isGitAddress(clean):
+		return Namespace(gitPrefix + strings.TrimPrefix(clean, gitPrefix)), nil
+	case filePath.MatchString(clean):
+		return Namespace(PathSource(clean)), nil
+	}
+	return ParseNamespace(text)
 }

@@ -2,6 +2,8 @@ package atomicfs
 
 import (
 	"errors"
+	"io/fs"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,4 +15,9 @@ func exchange(a, b string) error {
 		return errors.ErrUnsupported
 	}
 	return err
+}
+
+func identity(info fs.FileInfo) (inode uint64, changed int64) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Ino, stat.Ctim.Nano()
 }

@@ -1,0 +1,236 @@
+package lockfile
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"skillpkg/skill"
+)
+
+// DefaultRegistry is the key in [Manifest.Registries] for bare names.
+const DefaultRegistry = "default"
+
+// A Manifest says which skills a project wants, where they go and whom it
+// trusts. The user's own manifest is also the user's configuration.
+type Manifest struct {
+	// Agents is nil when the key is absent, and empty when the list is.
+	Agents []string
+	// Dirs are further skills directories, from the manifest's folder.
+	Dirs      []string
+	Workspace string
+	Channels  []string
+	// DescriptionBudget is how many characters of descriptions the agents keep.
+	DescriptionBudget int
+
+	Registries map[string]skill.Namespace
+	// Skills may hold short references, where they were typed by hand.
+	Skills map[skill.Name]skill.Ref
+
+	Trust             []Rule
+	RequireSignatures bool
+	// AllowedSources, if not nil, limits where anything may come from.
+	AllowedSources []skill.Namespace
+	// AcceptedSources are the further namespaces that dependencies may lead to.
+	AcceptedSources []skill.Namespace
+	Exceptions      []Exception
+
+	Machine
+}
+
+// Machine holds the settings that only the user's own manifest may have, since
+// a project's may come from a stranger.
+type Machine struct {
+	// Hosts is keyed by a registry's host and port.
+	Hosts map[string]Host
+	// Mirrors maps a namespace to the one that is contacted in its place.
+	Mirrors map[skill.Namespace]skill.Namespace
+	// AllowedDirs are folders outside a project into which it may install.
+	AllowedDirs []string
+}
+
+// A Host says how to reach one registry.
+type Host struct {
+	PlainHTTP bool   `toml:"plain-http"`
+	CAFile    string `toml:"ca-file"`
+}
+
+// An Exception lets one content of one skill pass one scan rule.
+type Exception struct {
+	Skill skill.Name `toml:"skill" json:"skill"`
+	Rule  string     `toml:"rule" json:"rule"`
+	Tree  skill.Sum  `toml:"tree" json:"tree"`
+}
+
+type manifestDocument struct {
+	Agents            []string          `toml:"agents"`
+	Dirs              []string          `toml:"dirs"`
+	Workspace         string            `toml:"workspace"`
+	Channels          []string          `toml:"channels"`
+	DescriptionBudget int               `toml:"description-budget"`
+	RequireSignatures bool              `toml:"require-signatures"`
+	AllowedSources    []string          `toml:"allowed-sources"`
+	AcceptedSources   []string          `toml:"accepted-sources"`
+	AllowedDirs       []string          `toml:"allowed-dirs"`
+	Registries        map[string]string `toml:"registries"`
+	Skills            map[string]string `toml:"skills"`
+	Trust             []Rule            `toml:"trust"`
+	Exceptions        []Exception       `toml:"exception"`
+	Hosts             map[string]Host   `toml:"hosts"`
+	Mirrors           map[string]string `toml:"mirrors"`
+}
+
+var topLevelKeys = []string{
+	"agents", "dirs", "workspace", "channels", "description-budget",
+	"require-signatures", "allowed-sources", "accepted-sources", "allowed-dirs",
+}
+
+// ParseManifest reads a project's manifest.
+func ParseManifest(data []byte) (*Manifest, error) { return parseManifest(data, false) }
+
+// ParseUserManifest reads the user's own manifest, which may set [Machine].
+func ParseUserManifest(data []byte) (*Manifest, error) { return parseManifest(data, true) }
+
+func parseManifest(data []byte, ofUser bool) (*Manifest, error) {
+	text, err := asText(ManifestName, data)
+	if err != nil {
+		return nil, err
+	}
+	var document manifestDocument
+	if err := decode(ManifestName, text, &document); err != nil {
+		return nil, explainMisplacedKey(text, err)
+	}
+	reader := manifestReader{text: text}
+	manifest := reader.read(document)
+	if !ofUser {
+		for key, set := range map[string]bool{"hosts": document.Hosts != nil, "mirrors": document.Mirrors != nil, "allowed-dirs": document.AllowedDirs != nil} {
+			if set {
+				reader.check(fmt.Errorf("%s can be set only in your own configuration, not in a project", key), key)
+			}
+		}
+	}
+	if reader.first != nil {
+		return nil, reader.first
+	}
+	return manifest, nil
+}
+
+// explainMisplacedKey names the usual slip of adding a top-level key at the
+// end of the file, where TOML counts it to the last table.
+func explainMisplacedKey(text []byte, err error) error {
+	failure, ok := errors.AsType[*ParseError](err)
+	if !ok {
+		return err
+	}
+	for _, item := range outline(text) {
+		if key := item.path[len(item.path)-1]; len(item.path) > 1 && lineAt(text, item.start) == failure.Line && slices.Contains(topLevelKeys, key) {
+			failure.Err = fmt.Errorf("%s stands inside the table %q: move it to the top of the file", key, item.path[0])
+		}
+	}
+	return failure
+}
+
+// A manifestReader turns text into typed values, and keeps the first fault.
+type manifestReader struct {
+	text  []byte
+	first *ParseError
+}
+
+func (r *manifestReader) check(err error, path ...string) {
+	if err != nil {
+		r.fail(lineOfKey(r.text, path), err)
+	}
+}
+
+func (r *manifestReader) fail(line int, err error) {
+	if r.first == nil || line < r.first.Line {
+		r.first = &ParseError{ManifestName, line, err}
+	}
+}
+
+var registryName = regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+)*$`)
+
+func (r *manifestReader) read(d manifestDocument) *Manifest {
+	m := &Manifest{
+		Agents: d.Agents, Dirs: d.Dirs, Workspace: d.Workspace, Channels: d.Channels, DescriptionBudget: d.DescriptionBudget,
+		RequireSignatures: d.RequireSignatures, Trust: d.Trust, Exceptions: d.Exceptions,
+		AllowedSources:  r.prefixes("allowed-sources", d.AllowedSources),
+		AcceptedSources: r.prefixes("accepted-sources", d.AcceptedSources),
+		Registries:      map[string]skill.Namespace{},
+		Skills:          r.skills(d.Skills),
+		Machine:         Machine{Hosts: d.Hosts, AllowedDirs: d.AllowedDirs, Mirrors: map[skill.Namespace]skill.Namespace{}},
+	}
+	for name, text := range d.Registries {
+		namespace, err := skill.ParseNamespace(text)
+		if !registryName.MatchString(name) || name == string(skill.LocalRegistry) || name == "localhost" {
+			err = fmt.Errorf("%q cannot name a registry: use lower-case letters, digits and hyphens, and not \"local\"", name)
+		}
+		r.check(err, "registries", name)
+		m.Registries[name] = namespace
+	}
+	for key, text := range d.Mirrors {
+		from, fromErr := skill.ParseNamespace(key)
+		to, toErr := skill.ParseNamespace(text)
+		r.check(errors.Join(fromErr, toErr), "mirrors", key)
+		m.Mirrors[from] = to
+	}
+	for i := range m.Trust {
+		if err := m.Trust[i].normalise(); err != nil {
+			r.fail(lineOfBlock(r.text, "trust", i), err)
+		}
+	}
+	for i, exception := range m.Exceptions {
+		if exception.Skill == "" || exception.Rule == "" || !skill.IsDigest(string(exception.Tree)) {
+			r.fail(lineOfBlock(r.text, "exception", i), errors.New("an exception needs a skill, a rule and the skill's tree hash"))
+		}
+	}
+	return m
+}
+
+func (r *manifestReader) prefixes(key string, texts []string) []skill.Namespace {
+	if texts == nil {
+		return nil
+	}
+	prefixes := make([]skill.Namespace, len(texts))
+	for i, text := range texts {
+		var err error
+		prefixes[i], err = skill.ParseSourcePrefix(text)
+		r.check(err, key)
+	}
+	return prefixes
+}
+
+func (r *manifestReader) skills(texts map[string]string) map[skill.Name]skill.Ref {
+	refs := make(map[skill.Name]skill.Ref, len(texts))
+	folders := make(map[string]string, len(texts))
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		ref, err := parseWanted(key, texts[key])
+		if other, taken := folders[ref.Name.Folded()]; err == nil && taken {
+			err = fmt.Errorf("%q and %q would share one folder", other, key)
+		}
+		r.check(err, "skills", key)
+		refs[ref.Name], folders[ref.Name.Folded()] = ref, key
+	}
+	return refs
+}
+
+// A value that starts so can only be meant as a range.
+var looksLikeRange = regexp.MustCompile(`^([\^~<>=!*]|v?\d+(\.[\dxX*]+)*($|[ ,|+-])[^/@]*$)`)
+
+func parseWanted(key, value string) (skill.Ref, error) {
+	name, err := skill.ParseName(key)
+	if err != nil {
+		return skill.Ref{}, err
+	}
+	switch value = strings.TrimSpace(value); {
+	case value == "" || value == "latest":
+		return skill.Ref{}, fmt.Errorf("%q is no range: write \"*\" for the newest version of %s", value, name)
+	case looksLikeRange.MatchString(value):
+		wanted, err := skill.ParseRange(value)
+		return skill.Ref{Name: name, Source: skill.Source(name.Repository()), Range: wanted}, err
+	}
+	return skill.ParseRefFor(name, value)
+}
