@@ -129,3 +129,14 @@ func (f *FrontMatter) checkCompatibility(problems *Problems) {
 	}
 	f.checkLength("compatibility", maxCompatibilityLength, problems)
 }
+
+// FrontMatter returns the tree's front matter and name, judging nothing else.
+func (t *Tree) FrontMatter() (*FrontMatter, Name, error) {
+	front, problems := ParseFrontMatter(t.mainAsSaved)
+	if front == nil {
+		errs, _ := problems.Judge(Lenient)
+		return nil, "", &InvalidError{errs}
+	}
+	name, err := front.Name()
+	return front, name, err
+}

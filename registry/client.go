@@ -1,0 +1,169 @@
+// Package registry stores and fetches skills as OCI artifacts, in remote
+// registries and in OCI image layouts on disk.
+//
+// Whatever it returns has been checked against its digest. Whether to trust
+// that digest is for the verify package to say.
+package registry
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"skillpkg/skill"
+)
+
+// Options configure a [Client]. The zero value works for public registries.
+type Options struct {
+	// Dir is the folder from which the paths of layouts start.
+	Dir string
+	// LocalDir holds the layouts of the "local" registry.
+	LocalDir string
+	// Cache, if set, keeps whatever is fetched by digest.
+	Cache Cache
+	// Offline makes every request to a remote registry fail with ErrOffline.
+	Offline bool
+	// Hosts says how to reach each host; the key "" applies to all of them.
+	Hosts map[string]Host
+	// Mirrors maps a namespace to the one that is read in its place.
+	Mirrors map[skill.Namespace]skill.Namespace
+	// Timeout is how long a connection may be silent. Zero means 30 seconds.
+	Timeout time.Duration
+	// DockerConfig is the path of Docker's config.json, which holds or names
+	// the credentials. If it is empty, none are used.
+	DockerConfig string
+	// GitHubToken is offered to ghcr.io, and to no other host.
+	GitHubToken string
+	// Warn, if set, receives what the user should know about a request that
+	// succeeded or is being retried. Log receives a line for every request.
+	Warn, Log func(message string)
+}
+
+// A Host says how to reach a registry.
+type Host struct {
+	// PlainHTTP is needed for any host but loopback that has no TLS.
+	PlainHTTP bool
+	// CAFile names PEM certificates to trust beside the system's.
+	CAFile string
+}
+
+// A Cache keeps blobs and manifests. Blob must check what it returns.
+type Cache interface {
+	Blob(digest string) ([]byte, bool)
+	PutBlob(digest string, data []byte) error
+}
+
+// A Client opens repositories, and shares connections and tokens among them.
+// It is safe for concurrent use.
+type Client struct {
+	options Options
+
+	mu    sync.Mutex
+	hosts map[string]*host
+}
+
+// New returns a client. It reads no file and opens no connection.
+func New(options Options) *Client {
+	for _, report := range []*func(string){&options.Warn, &options.Log} {
+		if *report == nil {
+			*report = func(string) {}
+		}
+	}
+	if options.Timeout == 0 {
+		options.Timeout = defaultTimeout
+	}
+	return &Client{options: options, hosts: map[string]*host{}}
+}
+
+// Repository opens source for reading, through its mirror if it has one.
+func (c *Client) Repository(source skill.Source) *Repository {
+	return &Repository{source: source, store: c.store(c.mirrored(source), false), cache: c.options.Cache}
+}
+
+// Destination opens source for publishing. It sees the registry itself, with
+// neither mirror nor cache in between.
+func (c *Client) Destination(source skill.Source) *Repository {
+	return &Repository{source: source, store: c.store(source, true)}
+}
+
+// Expect announces the repositories that are about to be read, so that one
+// token can serve them all.
+func (c *Client) Expect(sources []skill.Source) {
+	for _, source := range sources {
+		if source = c.mirrored(source); source.Kind() == skill.Remote {
+			name, repository, _ := strings.Cut(string(source), "/")
+			c.host(name).expect(repository)
+		}
+	}
+}
+
+// Repositories lists the repositories directly in a namespace. It fails with
+// [errors.ErrUnsupported] where the registry does not list them, as GHCR.
+func (c *Client) Repositories(ctx context.Context, namespace skill.Namespace) ([]skill.Source, error) {
+	probe := c.mirrored(namespace.Join("x"))
+	var names []string
+	var err error
+	if layout, ok := c.store(probe, false).(*layoutStore); ok {
+		names, err = listLayouts(filepath.Dir(layout.dir))
+	} else {
+		name, prefix, _ := strings.Cut(strings.TrimSuffix(string(probe), "x"), "/")
+		names, err = c.host(name).catalog(ctx, prefix)
+	}
+	sources := make([]skill.Source, len(names))
+	for i, name := range names {
+		sources[i] = namespace.Join(name)
+	}
+	return sources, err
+}
+
+func (c *Client) mirrored(source skill.Source) skill.Source {
+	var longest skill.Namespace
+	for namespace := range c.options.Mirrors {
+		if namespace.Contains(source) && len(namespace) > len(longest) {
+			longest = namespace
+		}
+	}
+	if longest == "" {
+		return source
+	}
+	return skill.Source(string(c.options.Mirrors[longest]) + strings.TrimPrefix(string(source), string(longest)))
+}
+
+func (c *Client) store(source skill.Source, forPush bool) store {
+	location := filepath.FromSlash(source.Location())
+	switch source.Kind() {
+	case skill.Local:
+		return &layoutStore{dir: filepath.Join(c.options.LocalDir, location)}
+	case skill.Layout:
+		if !filepath.IsAbs(location) {
+			location = filepath.Join(c.options.Dir, location)
+		}
+		return &layoutStore{dir: location}
+	}
+	name, repository, _ := strings.Cut(string(source), "/")
+	return &remoteStore{host: c.host(name), repository: repository, forPush: forPush}
+}
+
+func (c *Client) host(name string) *host {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.hosts[name] == nil {
+		c.hosts[name] = newHost(name, &c.options)
+	}
+	return c.hosts[name]
+}
+
+func (c *Client) remoteHost(name string) (*host, error) {
+	namespace, err := skill.ParseNamespace(name)
+	if err != nil {
+		return nil, err
+	}
+	if namespace.Join("x").Kind() != skill.Remote {
+		return nil, fmt.Errorf("%s is on this machine, and has no credentials", namespace)
+	}
+	name, _, _ = strings.Cut(string(namespace), "/")
+	return c.host(name), nil
+}

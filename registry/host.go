@@ -1,0 +1,250 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+	"oras.land/oras-go/v2/registry/remote/retry"
+)
+
+// maxScopes keeps the address of a token request within common limits.
+const maxScopes = 50
+
+// A host sends the requests for one registry. It chooses the scheme, asks for
+// one token for many repositories, and tries each credential in turn.
+type host struct {
+	name        string
+	options     *Options
+	settings    Host
+	clients     func() ([]*auth.Client, error) // one per credential
+	credentials func() []credential
+
+	// The first request goes alone, until it has a token or an answer.
+	// Otherwise every request of a wave would be challenged.
+	started atomic.Bool
+	opened  chan struct{}
+	open    func()
+
+	plain       atomic.Bool
+	noReferrers atomic.Bool
+	// refusesBatches is set once a token for many repositories has failed.
+	refusesBatches atomic.Bool
+	// worksWith maps a repository to the credential that last served it.
+	worksWith sync.Map
+	warnOnce  sync.Once
+
+	mu       sync.Mutex
+	expected []string
+	batches  map[string][]string
+}
+
+func newHost(name string, options *Options) *host {
+	all, own := options.Hosts[""], options.Hosts[name]
+	h := &host{name: name, options: options, opened: make(chan struct{}), batches: map[string][]string{}}
+	h.settings.PlainHTTP = all.PlainHTTP || own.PlainHTTP
+	h.plain.Store(h.settings.PlainHTTP || isLoopback(name))
+	h.open = sync.OnceFunc(func() { close(h.opened) })
+	h.credentials = sync.OnceValue(h.findCredentials)
+	h.clients = sync.OnceValues(func() ([]*auth.Client, error) {
+		return h.newClients(slices.DeleteFunc([]string{all.CAFile, own.CAFile}, func(file string) bool { return file == "" }))
+	})
+	return h
+}
+
+func isLoopback(hostport string) bool {
+	name := (&url.URL{Host: hostport}).Hostname()
+	return name == "localhost" || net.ParseIP(name).IsLoopback()
+}
+
+func (h *host) newClients(caFiles []string) ([]*auth.Client, error) {
+	transport, err := newTransport(caFiles, h.options.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	retrying := &http.Client{Transport: &retry.Transport{
+		Base:   loggedTransport{transport, h.options.Log},
+		Policy: func() retry.Policy { return retryPolicy{h.name, h.options.Warn} },
+	}}
+	clients := make([]*auth.Client, maxCredentials)
+	for i := range clients {
+		clients[i] = &auth.Client{
+			Client: retrying,
+			Header: http.Header{"User-Agent": {"skillpkg"}},
+			Cache:  tokenCache{auth.NewCache(), h.open},
+			Credential: func(_ context.Context, hostport string) (auth.Credential, error) {
+				if hostport != h.address() {
+					return auth.EmptyCredential, nil
+				}
+				return h.credentials()[i].Credential, nil
+			},
+		}
+	}
+	return clients, nil
+}
+
+// address is the host that serves the registry's API.
+func (h *host) address() string { return h.registry().Reference.Host() }
+
+type tokenCache struct {
+	auth.Cache
+	onToken func()
+}
+
+func (c tokenCache) Set(ctx context.Context, registry string, scheme auth.Scheme, key string, fetch func(context.Context) (string, error)) (string, error) {
+	token, err := c.Cache.Set(ctx, registry, scheme, key, fetch)
+	if err == nil {
+		c.onToken()
+	}
+	return token, err
+}
+
+func (h *host) expect(repository string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if scope := auth.ScopeRepository(repository, auth.ActionPull); h.batches[scope] == nil && !slices.Contains(h.expected, scope) {
+		h.expected = append(h.expected, scope)
+	}
+}
+
+// batchFor returns the scopes to ask for together with a request's own. A
+// batch never changes, since the token is cached under its scopes.
+func (h *host) batchFor(scope string) []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for batch := range slices.Chunk(h.expected, maxScopes) {
+		for _, member := range batch {
+			h.batches[member] = batch
+		}
+	}
+	h.expected = nil
+	return h.batches[scope]
+}
+
+// Do implements the library's remote.Client.
+func (h *host) Do(request *http.Request) (*http.Response, error) {
+	if h.options.Offline {
+		return nil, ErrOffline
+	}
+	if !h.started.CompareAndSwap(false, true) {
+		select {
+		case <-h.opened:
+			return h.tryCredentials(request)
+		case <-request.Context().Done():
+			return nil, request.Context().Err()
+		}
+	}
+	defer h.open()
+	response, err := h.tryCredentials(request)
+	// Loopback may speak either scheme. TLS servers answer plain HTTP with 400.
+	if isLoopback(h.name) && (err != nil || response.StatusCode == http.StatusBadRequest) && h.speaksTLS(request.Context()) {
+		if err == nil {
+			response.Body.Close()
+		}
+		h.plain.Store(false)
+		return h.tryCredentials(request)
+	}
+	return response, err
+}
+
+func (h *host) speaksTLS(ctx context.Context) bool {
+	address := url.URL{Host: h.name}
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: h.options.Timeout}}
+	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443")))
+	if err == nil {
+		conn.Close()
+	}
+	_, unknownCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	return err == nil || unknownCertificate
+}
+
+// tryCredentials goes down to anonymous access, since GHCR refuses even a
+// public package to an expired token.
+func (h *host) tryCredentials(request *http.Request) (*http.Response, error) {
+	scope := strings.Join(auth.GetAllScopesForHost(request.Context(), h.address()), " ")
+	reading := request.Method == http.MethodGet || request.Method == http.MethodHead
+	first := 0
+	if known, ok := h.worksWith.Load(scope); ok && reading {
+		first = known.(int)
+	}
+	response, err := h.tryScopes(request, first, scope)
+	detail, denied := denial(response, err)
+	if !denied {
+		return response, err
+	}
+	credentials := h.credentials()
+	for i := first + 1; i < len(credentials); i++ {
+		if response, err = h.tryScopes(request, i, scope); err != nil {
+			continue
+		}
+		// Some registries hide a private repository from strangers with 404.
+		if response.StatusCode < http.StatusBadRequest || response.StatusCode == http.StatusNotFound && credentials[i].origin != "" {
+			h.worksWith.Store(scope, i)
+			h.warnOnce.Do(func() {
+				h.options.Warn(fmt.Sprintf("%s refused the credential from %s, which may have expired; going on with %s",
+					h.name, credentials[first].origin, cmp.Or(credentials[i].origin, "anonymous access")))
+			})
+			return response, nil
+		}
+		response.Body.Close()
+	}
+	return nil, &DeniedError{Host: h.name, Credential: credentials[0].origin, Write: !reading || strings.Contains(scope, auth.ActionPush), Detail: detail}
+}
+
+// tryScopes uses the token of the request's batch, and then one of its own.
+func (h *host) tryScopes(request *http.Request, credential int, scope string) (*http.Response, error) {
+	if batch := h.batchFor(scope); len(batch) > 1 && !h.refusesBatches.Load() {
+		response, err := h.send(auth.AppendScopesForHost(request.Context(), h.address(), batch...), request, credential)
+		_, tokenRefused := errors.AsType[*errcode.ErrorResponse](err)
+		if _, denied := denial(response, err); !denied && !tokenRefused {
+			return response, err
+		}
+		h.refusesBatches.Store(true)
+	}
+	return h.send(request.Context(), request, credential)
+}
+
+func (h *host) send(ctx context.Context, request *http.Request, credential int) (*http.Response, error) {
+	clients, err := h.clients()
+	if err != nil {
+		return nil, err
+	}
+	request = request.Clone(ctx)
+	if h.plain.Load() && request.URL.Host == h.address() {
+		request.URL.Scheme = "http"
+	}
+	if request.GetBody != nil {
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return clients[credential].Do(request)
+}
+
+// denial reports whether the registry or its token service refused us, and
+// then closes the response.
+func denial(response *http.Response, err error) (detail string, denied bool) {
+	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
+		return "it asks for a password", true
+	}
+	refuses := func(status int) bool { return status == http.StatusUnauthorized || status == http.StatusForbidden }
+	if err == nil && refuses(response.StatusCode) {
+		err = readFailure(response)
+	}
+	failure, ok := errors.AsType[*errcode.ErrorResponse](err)
+	if !ok || !refuses(failure.StatusCode) {
+		return "", false
+	}
+	return describe(failure), true
+}

@@ -1,0 +1,145 @@
+package registry
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"skillpkg/skill"
+)
+
+// The Agent Skills OCI format, draft 0.1.0.
+const (
+	skillType      = "application/vnd.agentskills.skill.v1"
+	configType     = "application/vnd.agentskills.skill.config.v1+json"
+	contentType    = "application/vnd.agentskills.skill.content.v1.tar+gzip"
+	collectionType = "application/vnd.agentskills.collection.v1"
+
+	nameKey           = "io.agentskills.skill.name"
+	compatibilityKey  = "io.agentskills.skill.compatibility"
+	memberRefKey      = "io.agentskills.skill.ref"
+	collectionNameKey = "io.agentskills.collection.name"
+)
+
+// requiresKey holds a JSON array of references. It is written even when empty,
+// to say that solving need not fetch the layer.
+const requiresKey = "skillpkg.requires"
+
+const (
+	dockerManifestType = "application/vnd.docker.distribution.manifest.v2+json"
+	dockerListType     = "application/vnd.docker.distribution.manifest.list.v2+json"
+)
+
+// A Manifest is an OCI image manifest or index.
+type Manifest struct {
+	Digest string
+	raw    []byte
+	body   manifestBody
+}
+
+type manifestBody struct {
+	SchemaVersion int                  `json:"schemaVersion"`
+	MediaType     string               `json:"mediaType"`
+	ArtifactType  string               `json:"artifactType,omitempty"`
+	Config        *ocispec.Descriptor  `json:"config,omitempty"`
+	Layers        []ocispec.Descriptor `json:"layers,omitempty"`
+	Manifests     []ocispec.Descriptor `json:"manifests,omitzero"`
+	Subject       *ocispec.Descriptor  `json:"subject,omitempty"`
+	Annotations   map[string]string    `json:"annotations,omitempty"`
+}
+
+func parseManifest(data []byte) (*Manifest, error) {
+	manifest := &Manifest{Digest: digestOf(data), raw: data}
+	if err := json.Unmarshal(data, &manifest.body); err != nil || manifest.body.SchemaVersion != 2 {
+		return nil, fmt.Errorf("the answer is not an OCI manifest")
+	}
+	if manifest.body.Manifests != nil && manifest.body.Layers != nil {
+		return nil, fmt.Errorf("the manifest is ambiguous: it has both layers and manifests")
+	}
+	return manifest, nil
+}
+
+func newManifest(body manifestBody) (*Manifest, error) {
+	body.SchemaVersion = 2
+	data, err := json.Marshal(body)
+	if len(data) > maxManifestBytes {
+		return nil, fmt.Errorf("the manifest: %w", tooLarge(maxManifestBytes))
+	}
+	return &Manifest{Digest: digestOf(data), raw: data, body: body}, err
+}
+
+func (m *Manifest) isIndex() bool { return m.body.Config == nil }
+
+func (m *Manifest) descriptor() ocispec.Descriptor {
+	implied := ocispec.MediaTypeImageManifest
+	if m.isIndex() {
+		implied = ocispec.MediaTypeImageIndex
+	}
+	return ocispec.Descriptor{MediaType: cmp.Or(m.body.MediaType, implied), Digest: digest.Digest(m.Digest), Size: int64(len(m.raw))}
+}
+
+// listing is the descriptor with which an index lists m.
+func (m *Manifest) listing() ocispec.Descriptor {
+	entry := m.descriptor()
+	entry.ArtifactType, entry.Annotations = m.body.ArtifactType, m.body.Annotations
+	return entry
+}
+
+func (m *Manifest) blobs() []ocispec.Descriptor {
+	if m.isIndex() {
+		return nil
+	}
+	return append([]ocispec.Descriptor{*m.body.Config}, m.body.Layers...)
+}
+
+// Name returns the name that the annotations state, if any.
+func (m *Manifest) Name() string {
+	return cmp.Or(m.body.Annotations[collectionNameKey], m.body.Annotations[nameKey])
+}
+
+// Description returns the description that the annotations state, if any.
+func (m *Manifest) Description() string { return m.body.Annotations[ocispec.AnnotationDescription] }
+
+// StatedVersion returns the version that the annotations state, if any.
+func (m *Manifest) StatedVersion() string {
+	annotations := m.body.Annotations
+	return cmp.Or(annotations[ocispec.AnnotationVersion], annotations["dev.toolhive.skills.version"], annotations["org.agent.skill.version"])
+}
+
+// Provenance returns where the artifact says that it was packed from.
+func (m *Manifest) Provenance() Provenance {
+	return Provenance{m.body.Annotations[ocispec.AnnotationSource], m.body.Annotations[ocispec.AnnotationRevision]}
+}
+
+// Requires returns the requirements copied into the manifest. If stated is
+// false, another tool wrote it and only the skill's front matter can tell.
+func (m *Manifest) Requires() (refs []skill.Ref, stated bool, err error) {
+	text, stated := m.body.Annotations[requiresKey]
+	if !stated {
+		return nil, false, nil
+	}
+	var listed []string
+	if err := json.Unmarshal([]byte(text), &listed); err != nil {
+		return nil, true, fmt.Errorf("the annotation %s is not a list of references", requiresKey)
+	}
+	for _, text := range listed {
+		ref, err := skill.ParseRequirement(text)
+		if err != nil {
+			return nil, true, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, true, nil
+}
+
+func requiresAnnotation(refs []skill.Ref) (string, error) {
+	texts := make([]string, len(refs))
+	for i, ref := range refs {
+		texts[i] = ref.String()
+	}
+	data, err := json.Marshal(texts)
+	return string(data), err
+}

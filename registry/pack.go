@@ -1,0 +1,124 @@
+package registry
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"maps"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+
+	"skillpkg/skill"
+)
+
+// fixedCreationTime stands where the clock would make every digest differ.
+const fixedCreationTime = "1970-01-01T00:00:00Z"
+
+// An Artifact is a manifest and its blobs, ready to push.
+type Artifact struct {
+	Manifest *Manifest
+	blobs    map[string][]byte
+}
+
+// Provenance says where an artifact's files came from.
+type Provenance struct {
+	Source   string // the repository's address; GHCR links the package to it
+	Revision string
+}
+
+// PackOptions are what an artifact records beside its files.
+type PackOptions struct {
+	Version    skill.Version
+	Provenance Provenance
+	// Compat writes the form that GitLab accepts: no artifact type, and the
+	// empty config. Some other tools do not read it.
+	Compat bool
+}
+
+type skillConfig struct {
+	SchemaVersion string            `json:"schemaVersion"`
+	Name          string            `json:"name"`
+	Version       string            `json:"version,omitempty"`
+	Description   string            `json:"description,omitempty"`
+	License       string            `json:"license,omitempty"`
+	Compatibility string            `json:"compatibility,omitempty"`
+	AllowedTools  []string          `json:"allowedTools,omitempty"`
+	Metadata      map[string]string `json:"metadata,omitempty"`
+}
+
+func configOf(front *skill.FrontMatter, name skill.Name, version string) ([]byte, error) {
+	return json.Marshal(skillConfig{
+		SchemaVersion: "1", Name: string(name), Version: version, Description: front.Description(),
+		License: front.Get("license").Text(), Compatibility: front.Get("compatibility").Text(),
+		AllowedTools: front.AllowedTools(), Metadata: front.Metadata(),
+	})
+}
+
+// Pack returns the artifact for a skill. Its digest depends on nothing but the
+// tree and the options.
+func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
+	front, name, err := tree.FrontMatter()
+	if err != nil {
+		return nil, err
+	}
+	requires, err := front.Requires()
+	if err != nil {
+		return nil, err
+	}
+	annotations, err := options.annotations(name, front.Description(), requires, map[string]string{
+		nameKey:                    string(name),
+		compatibilityKey:           front.Get("compatibility").Text(),
+		ocispec.AnnotationLicenses: front.Get("license").Text(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	config, err := configOf(front, name, options.Version.String())
+	if err != nil {
+		return nil, err
+	}
+	var archive bytes.Buffer
+	compressor := gzip.NewWriter(&archive)
+	if err := errors.Join(tree.WriteTar(compressor, name), compressor.Close()); err != nil {
+		return nil, err
+	}
+	layer := content.NewDescriptorFromBytes(contentType, archive.Bytes())
+	// oras and Arconia skip a layer that has no title.
+	layer.Annotations = map[string]string{ocispec.AnnotationTitle: string(name) + ".tar.gz"}
+
+	body := manifestBody{ArtifactType: skillType, Layers: []ocispec.Descriptor{layer}, Annotations: annotations}
+	if options.Compat {
+		body.ArtifactType, config = "", nil
+	}
+	return newArtifact(body, config, archive.Bytes())
+}
+
+func (o PackOptions) annotations(name skill.Name, description string, requires []skill.Ref, own map[string]string) (map[string]string, error) {
+	listed, err := requiresAnnotation(requires)
+	annotations := map[string]string{
+		ocispec.AnnotationCreated:     fixedCreationTime,
+		ocispec.AnnotationTitle:       string(name),
+		ocispec.AnnotationDescription: description,
+		ocispec.AnnotationVersion:     o.Version.String(),
+		ocispec.AnnotationSource:      o.Provenance.Source,
+		ocispec.AnnotationRevision:    o.Provenance.Revision,
+		requiresKey:                   listed,
+	}
+	maps.Copy(annotations, own)
+	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
+	return annotations, err
+}
+
+// newArtifact completes a manifest with one layer. A nil config is the empty one.
+func newArtifact(body manifestBody, config, layer []byte) (*Artifact, error) {
+	mediaType := configType
+	if config == nil {
+		mediaType, config = ocispec.MediaTypeEmptyJSON, ocispec.DescriptorEmptyJSON.Data
+	}
+	body.MediaType, body.Config = ocispec.MediaTypeImageManifest, new(content.NewDescriptorFromBytes(mediaType, config))
+	manifest, err := newManifest(body)
+	blobs := map[string][]byte{body.Config.Digest.String(): config, body.Layers[0].Digest.String(): layer}
+	return &Artifact{manifest, blobs}, err
+}

@@ -1,0 +1,108 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+)
+
+// maxListingRounds is reached only while other signers keep overwriting the list.
+const maxListingRounds = 30
+
+// fallbackTag names the index that lists a manifest's referrers where the
+// registry has no API for that.
+func fallbackTag(digest string) string { return strings.Replace(digest, ":", "-", 1) }
+
+func (r *Repository) referrers(ctx context.Context, digest string) ([]ocispec.Descriptor, error) {
+	entries, err := r.store.referrers(ctx, digest)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return nil, fmt.Errorf("%s: %w", r.source, err)
+	}
+	// Copied layouts and upgraded registries can have both kinds of list.
+	if _, onDisk := r.store.(*layoutStore); len(entries) > 0 && !onDisk {
+		return entries, nil
+	}
+	listed, err := r.fallbackList(ctx, digest)
+	return append(entries, without(listed, entries)...), err
+}
+
+func (r *Repository) fallbackList(ctx context.Context, digest string) ([]ocispec.Descriptor, error) {
+	index, err := r.optional(ctx, fallbackTag(digest))
+	// GitLab answers this tag with the subject itself.
+	if index == nil || !index.isIndex() || index.Digest == digest {
+		return nil, err
+	}
+	if len(index.body.Manifests) > maxReferrers {
+		return nil, errTooManyReferrers
+	}
+	return index.body.Manifests, nil
+}
+
+func without(entries, others []ocispec.Descriptor) []ocispec.Descriptor {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry ocispec.Descriptor) bool {
+		return slices.ContainsFunc(others, func(other ocispec.Descriptor) bool { return other.Digest == entry.Digest })
+	})
+}
+
+// listReferrer makes a pushed referrer findable from its subject.
+//
+// The fallback index has no lock, so two signers can overwrite each other even
+// after both have read it back. Each therefore first gives its referrer a tag of
+// its own, and then writes the index until it lists every such tag. Whoever
+// writes last checks last, and so sees all the others.
+func (r *Repository) listReferrer(ctx context.Context, referrer *Manifest, subject string) error {
+	if _, err := r.store.referrers(ctx, subject); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	prefix := fallbackTag(subject) + ".ref-"
+	ownTag := prefix + strings.TrimPrefix(referrer.Digest, "sha256:")[:16]
+	if err := r.Tag(ctx, referrer, ownTag); err != nil {
+		return err
+	}
+	tagged := map[string]*Manifest{ownTag: referrer}
+	for range maxListingRounds {
+		wanted, err := r.taggedReferrers(ctx, prefix, tagged)
+		if err != nil {
+			return err
+		}
+		listed, err := r.fallbackList(ctx, subject)
+		missing := without(wanted, listed)
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		index, err := newManifest(manifestBody{MediaType: ocispec.MediaTypeImageIndex, Manifests: slices.Concat(listed, missing)})
+		if err == nil {
+			err = r.Tag(ctx, index, fallbackTag(subject))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s: the signature is stored, but the tag %s does not keep it listed", r.source, fallbackTag(subject))
+}
+
+// taggedReferrers adds to known the manifests whose tags have the prefix, and
+// returns them all.
+func (r *Repository) taggedReferrers(ctx context.Context, prefix string, known map[string]*Manifest) ([]ocispec.Descriptor, error) {
+	tags, err := r.Tags(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, tag := range tags {
+		if strings.HasPrefix(tag, prefix) && known[tag] == nil {
+			if known[tag], err = r.Manifest(ctx, tag); err != nil {
+				return nil, err
+			}
+		}
+	}
+	var entries []ocispec.Descriptor
+	for _, manifest := range known {
+		entries = append(entries, manifest.listing())
+	}
+	slices.SortFunc(entries, func(a, b ocispec.Descriptor) int { return strings.Compare(a.Digest.String(), b.Digest.String()) })
+	return entries, nil
+}

@@ -1,0 +1,212 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"skillpkg/skill"
+)
+
+const (
+	// maxManifestBytes is what the distribution specification asks registries
+	// to take. It also bounds configs and signatures.
+	maxManifestBytes = 4 << 20
+	// maxLayerBytes leaves room for the headers of files that do not compress.
+	maxLayerBytes = skill.MaxBytes + 32<<20
+	maxTags       = 100_000
+	maxReferrers  = 1000
+)
+
+var (
+	errTooManyTags      = fmt.Errorf("the repository has more than %d tags", maxTags)
+	errTooManyReferrers = fmt.Errorf("more than %d artifacts refer to it", maxReferrers)
+)
+
+// A store is where a repository's bytes are. Its methods return ErrNotFound
+// only for a definite answer, and are safe for concurrent use.
+type store interface {
+	tags(ctx context.Context) ([]string, error)
+	manifest(ctx context.Context, reference string) ([]byte, error)
+	blob(ctx context.Context, digest string, limit int64) ([]byte, error)
+	pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error
+	pushManifest(ctx context.Context, manifest ocispec.Descriptor, data []byte, reference string) error
+	// referrers returns errors.ErrUnsupported if only the fallback tag lists them.
+	referrers(ctx context.Context, subject string) ([]ocispec.Descriptor, error)
+}
+
+// A Repository holds the versions of one skill.
+type Repository struct {
+	source skill.Source
+	store  store
+	cache  Cache
+}
+
+func digestOf(data []byte) string { return digest.FromBytes(data).String() }
+
+// checkDigest keeps a descriptor's text out of paths and addresses.
+func checkDigest(text string) error {
+	if !skill.IsDigest(text) {
+		return fmt.Errorf("%.80q is not a SHA-256 digest", text)
+	}
+	return nil
+}
+
+// Tags lists every tag. It fails with ErrNotFound if the repository is missing.
+func (r *Repository) Tags(ctx context.Context) (Tags, error) {
+	tags, err := r.store.tags(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.source, err)
+	}
+	return tags, nil
+}
+
+// Tags are the tags of a repository.
+type Tags []string
+
+// Versions maps each version to its tag. Of "1.2.0" and "v1.2.0", the first counts.
+func (tags Tags) Versions() map[skill.Version]string {
+	versions := map[skill.Version]string{}
+	for _, tag := range tags {
+		if version, ok := skill.VersionOfTag(tag); ok && (versions[version] == "" || tag == version.Tag()) {
+			versions[version] = tag
+		}
+	}
+	return versions
+}
+
+// Manifest fetches the manifest with a tag or a digest.
+func (r *Repository) Manifest(ctx context.Context, reference string) (*Manifest, error) {
+	var data []byte
+	var err error
+	separator := "@"
+	if skill.IsDigest(reference) {
+		data, err = r.fetch(reference, func() ([]byte, error) { return r.store.manifest(ctx, reference) })
+	} else {
+		separator = ":"
+		if data, err = r.store.manifest(ctx, reference); err == nil {
+			err = r.keep(digestOf(data), data)
+		}
+	}
+	var manifest *Manifest
+	if err == nil {
+		manifest, err = parseManifest(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s%s%s: %w", r.source, separator, reference, err)
+	}
+	return manifest, nil
+}
+
+// listed fetches the manifest that another one names.
+func (r *Repository) listed(ctx context.Context, entry ocispec.Descriptor) (*Manifest, error) {
+	if err := checkDigest(entry.Digest.String()); err != nil {
+		return nil, err
+	}
+	return r.Manifest(ctx, entry.Digest.String())
+}
+
+// Prefetch brings a layer into the cache before its manifest is known.
+func (r *Repository) Prefetch(ctx context.Context, layer string) error {
+	_, err := r.blob(ctx, layer, maxLayerBytes)
+	return err
+}
+
+func (r *Repository) blob(ctx context.Context, digest string, limit int64) ([]byte, error) {
+	if err := checkDigest(digest); err != nil {
+		return nil, err
+	}
+	data, err := r.fetch(digest, func() ([]byte, error) { return r.store.blob(ctx, digest, limit) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: blob %.19s: %w", r.source, digest, err)
+	}
+	return data, nil
+}
+
+// described fetches a blob of at most limit bytes, and checks its stated size.
+func (r *Repository) described(ctx context.Context, blob ocispec.Descriptor, limit int64) ([]byte, error) {
+	if blob.Size > limit {
+		return nil, fmt.Errorf("%s: blob %.19s: %w", r.source, blob.Digest, tooLarge(limit))
+	}
+	data, err := r.blob(ctx, blob.Digest.String(), max(blob.Size, 0))
+	if errors.Is(err, errTooLarge) || err == nil && int64(len(data)) != blob.Size {
+		return nil, fmt.Errorf("%s: blob %.19s: %w and size", r.source, blob.Digest, ErrCorrupt)
+	}
+	return data, err
+}
+
+func (r *Repository) fetch(digest string, get func() ([]byte, error)) ([]byte, error) {
+	if r.cache != nil {
+		if data, ok := r.cache.Blob(digest); ok {
+			return data, nil
+		}
+	}
+	data, err := get()
+	if err != nil {
+		return nil, err
+	}
+	if digestOf(data) != digest {
+		return nil, ErrCorrupt
+	}
+	return data, r.keep(digest, data)
+}
+
+func (r *Repository) keep(digest string, data []byte) error {
+	if r.cache == nil {
+		return nil
+	}
+	return r.cache.PutBlob(digest, data)
+}
+
+// Push uploads an artifact by digest alone, so that it can be signed before
+// [Repository.Tag] makes it visible.
+func (r *Repository) Push(ctx context.Context, artifact *Artifact) error {
+	for _, blob := range artifact.Manifest.blobs() {
+		if err := r.store.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()]); err != nil {
+			return fmt.Errorf("push to %s: %w", r.source, err)
+		}
+	}
+	return r.Tag(ctx, artifact.Manifest, artifact.Manifest.Digest)
+}
+
+// Tag points a tag at a manifest whose blobs are in the repository.
+func (r *Repository) Tag(ctx context.Context, manifest *Manifest, tag string) error {
+	if err := r.store.pushManifest(ctx, manifest.descriptor(), manifest.raw, tag); err != nil {
+		return fmt.Errorf("push to %s: %w", r.source, err)
+	}
+	return nil
+}
+
+// CopyFrom uploads a manifest of another repository by digest, with all that
+// it contains.
+func (r *Repository) CopyFrom(ctx context.Context, from *Repository, manifest *Manifest) error {
+	return r.copyFrom(ctx, from, manifest, maxIndexDepth)
+}
+
+func (r *Repository) copyFrom(ctx context.Context, from *Repository, manifest *Manifest, depth int) error {
+	if depth < 0 {
+		return errIndexTooDeep
+	}
+	for _, entry := range manifest.body.Manifests {
+		child, err := from.listed(ctx, entry)
+		if err == nil {
+			err = r.copyFrom(ctx, from, child, depth-1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, blob := range manifest.blobs() {
+		data, err := from.described(ctx, blob, maxLayerBytes)
+		if err != nil {
+			return err
+		}
+		if err := r.store.pushBlob(ctx, blob, data); err != nil {
+			return fmt.Errorf("push to %s: %w", r.source, err)
+		}
+	}
+	return r.Tag(ctx, manifest, manifest.Digest)
+}

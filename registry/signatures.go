@@ -1,0 +1,163 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"golang.org/x/sync/errgroup"
+	"oras.land/oras-go/v2/content"
+)
+
+// What cosign writes.
+const (
+	bundleTypePrefix  = "application/vnd.dev.sigstore.bundle"
+	bundleType        = bundleTypePrefix + ".v0.3+json"
+	simpleSigningType = "application/vnd.dev.cosign.simplesigning.v1+json"
+	cosign2Suffix     = ".sig"
+)
+
+const signaturesAtOnce = 8
+
+// A Signature is stored beside an artifact, and has not been verified.
+type Signature struct {
+	// Data is a Sigstore bundle, or the payload that cosign 2 signed.
+	Data []byte
+	// Cosign2 is nil for a bundle. Otherwise it holds the annotations in which
+	// cosign 2 keeps the signature and the certificate.
+	Cosign2 map[string]string
+}
+
+// Bundle fetches a Sigstore bundle whose digest is already known.
+func (r *Repository) Bundle(ctx context.Context, digest string) ([]byte, error) {
+	return r.blob(ctx, digest, maxManifestBytes)
+}
+
+// Signatures returns the bundles and cosign 2 signatures of a manifest. If some
+// could not be fetched, it returns the others along with the error: a good one
+// among them counts, but their absence does not mean unsigned.
+func (r *Repository) Signatures(ctx context.Context, digest string) ([]Signature, error) {
+	holders, err := r.signatureManifests(ctx, digest)
+	var layers []ocispec.Descriptor
+	for _, holder := range holders {
+		layers = append(layers, slices.DeleteFunc(slices.Clone(holder.body.Layers), func(layer ocispec.Descriptor) bool { return !isSignature(layer) })...)
+	}
+	if len(layers) > maxReferrers {
+		return nil, errTooManyReferrers
+	}
+	signatures, fetchErr := gather(layers, func(layer ocispec.Descriptor) (Signature, error) {
+		data, err := r.described(ctx, layer, maxManifestBytes)
+		if layer.MediaType == simpleSigningType {
+			return Signature{data, cosign2Annotations(layer)}, err
+		}
+		return Signature{Data: data}, err
+	})
+	if err = errors.Join(err, fetchErr); err != nil {
+		err = fmt.Errorf("the signatures could not be looked up: %w", err)
+	}
+	return signatures, err
+}
+
+func cosign2Annotations(layer ocispec.Descriptor) map[string]string {
+	if layer.Annotations == nil {
+		return map[string]string{}
+	}
+	return layer.Annotations
+}
+
+func isSignature(layer ocispec.Descriptor) bool {
+	return strings.HasPrefix(layer.MediaType, bundleTypePrefix) || layer.MediaType == simpleSigningType
+}
+
+// gather fetches for every descriptor, and returns what it got and what failed.
+func gather[T any](descriptors []ocispec.Descriptor, fetch func(ocispec.Descriptor) (T, error)) ([]T, error) {
+	results, errs := make([]T, len(descriptors)), make([]error, len(descriptors))
+	var group errgroup.Group
+	group.SetLimit(signaturesAtOnce)
+	for i, descriptor := range descriptors {
+		group.Go(func() error {
+			results[i], errs[i] = fetch(descriptor)
+			return errs[i]
+		})
+	}
+	err := group.Wait()
+	var got []T
+	for i, result := range results {
+		if errs[i] == nil {
+			got = append(got, result)
+		}
+	}
+	return got, err
+}
+
+// signatureManifests returns the referrers that may be signatures, and the
+// manifest under cosign 2's tag.
+func (r *Repository) signatureManifests(ctx context.Context, digest string) ([]*Manifest, error) {
+	var cosign2 *Manifest
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		cosign2, err = r.optional(ctx, fallbackTag(digest)+cosign2Suffix)
+		return err
+	})
+	entries, listErr := r.referrers(ctx, digest)
+	// cosign 3 lists its bundles under the empty config's type.
+	entries = slices.DeleteFunc(entries, func(entry ocispec.Descriptor) bool {
+		return entry.ArtifactType != "" && entry.ArtifactType != ocispec.MediaTypeEmptyJSON && !strings.HasPrefix(entry.ArtifactType, bundleTypePrefix)
+	})
+	holders, fetchErr := gather(entries, func(entry ocispec.Descriptor) (*Manifest, error) { return r.listed(ctx, entry) })
+	cosign2Err := group.Wait()
+	if cosign2 != nil {
+		holders = append(holders, cosign2)
+	}
+	for _, err := range []error{listErr, fetchErr, cosign2Err} {
+		if err != nil {
+			return holders, err
+		}
+	}
+	return holders, nil
+}
+
+// optional returns nil if the registry says that the tag does not exist.
+func (r *Repository) optional(ctx context.Context, tag string) (*Manifest, error) {
+	manifest, err := r.Manifest(ctx, tag)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return manifest, err
+}
+
+// Attach stores a Sigstore bundle as a referrer of subject, as cosign 3 does.
+func (r *Repository) Attach(ctx context.Context, subject *Manifest, bundle []byte) error {
+	body := manifestBody{
+		ArtifactType: bundleType,
+		Layers:       []ocispec.Descriptor{content.NewDescriptorFromBytes(bundleType, bundle)},
+		Subject:      new(subject.descriptor()),
+		Annotations: map[string]string{
+			"dev.sigstore.bundle.content":       "dsse-envelope",
+			"dev.sigstore.bundle.predicateType": "https://sigstore.dev/cosign/sign/v1",
+		},
+	}
+	holder, err := r.pushEitherForm(ctx, body, bundle)
+	if err != nil {
+		return err
+	}
+	return r.listReferrer(ctx, holder, subject.Digest)
+}
+
+// pushEitherForm pushes an artifact whose digest nobody pins, and so may drop
+// its type if the registry, like GitLab, does not know it.
+func (r *Repository) pushEitherForm(ctx context.Context, body manifestBody, layer []byte) (*Manifest, error) {
+	artifact, err := newArtifact(body, nil, layer)
+	if err != nil {
+		return nil, err
+	}
+	err = r.Push(ctx, artifact)
+	if errors.Is(err, ErrManifestRejected) && body.ArtifactType != "" {
+		body.ArtifactType = ""
+		return r.pushEitherForm(ctx, body, layer)
+	}
+	return artifact.Manifest, err
+}

@@ -1,0 +1,150 @@
+package registry
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote/retry"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	maxRetries     = 4
+	// A silent server has cost a whole time-out already.
+	maxRetriesAfterSilence = 1
+	// A longer Retry-After is reported instead of waited for.
+	maxRetryAfter = time.Minute
+	// maxConnections lets a project's manifests, layers and signatures travel
+	// in one wave over HTTP/1.1. HTTP/2 needs only one.
+	maxConnections = 128
+)
+
+func newTransport(caFiles []string, timeout time.Duration) (*http.Transport, error) {
+	dialer := net.Dialer{Timeout: timeout}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return watchedConn{conn, timeout}, nil
+		},
+		ForceAttemptHTTP2:   true,
+		MaxConnsPerHost:     maxConnections,
+		MaxIdleConnsPerHost: maxConnections,
+		IdleConnTimeout:     timeout / 2,
+	}
+	if len(caFiles) == 0 {
+		return transport, nil
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range caFiles {
+		pem, err := os.ReadFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("read the CA file: %w", err)
+		}
+		if !roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("the CA file %s holds no PEM certificate", file)
+		}
+	}
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	return transport, nil
+}
+
+// A watchedConn fails when nothing moves for a while. A limit on the whole
+// request would instead break large transfers on slow lines.
+type watchedConn struct {
+	net.Conn
+	timeout time.Duration
+}
+
+func (c watchedConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.timeout))
+	return c.Conn.Read(p)
+}
+
+func (c watchedConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.timeout))
+	return c.Conn.Write(p)
+}
+
+// retryPolicy differs from the library's in honouring Retry-After: that one
+// cuts it to three seconds, and reads neither dates nor a 503's.
+type retryPolicy struct {
+	host string
+	warn func(string)
+}
+
+func (p retryPolicy) Retry(attempt int, response *http.Response, err error) (time.Duration, error) {
+	const giveUp = -1
+	if err != nil {
+		if attempt >= retriesFor(err) {
+			return giveUp, err
+		}
+		return retry.DefaultBackoff(attempt, nil), nil
+	}
+	if again, _ := retry.DefaultPredicate(response, nil); !again || attempt >= maxRetries || response.StatusCode == http.StatusNotImplemented {
+		return giveUp, nil
+	}
+	wait, asked := retryAfter(response.Header.Get("Retry-After"), time.Now())
+	switch {
+	case !asked:
+		return retry.DefaultBackoff(attempt, nil), nil
+	case wait > maxRetryAfter:
+		return giveUp, fmt.Errorf("%s answered %q and asks to try again in %s", p.host, response.Status, wait.Round(time.Second))
+	case wait >= 2*time.Second:
+		p.warn(fmt.Sprintf("%s is busy, and asks to wait %s", p.host, wait.Round(time.Second)))
+	}
+	return wait, nil
+}
+
+// retriesFor says how often a request that failed with err is worth repeating.
+func retriesFor(err error) int {
+	var network net.Error
+	switch {
+	case errors.As(err, &network) && network.Timeout():
+		return maxRetriesAfterSilence
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return maxRetries
+	}
+	return 0
+}
+
+func retryAfter(header string, now time.Time) (time.Duration, bool) {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	date, err := http.ParseTime(header)
+	return max(date.Sub(now), 0), err == nil
+}
+
+// A loggedTransport reports each request without its headers and query, which
+// is where credentials and signed addresses are.
+type loggedTransport struct {
+	base http.RoundTripper
+	log  func(string)
+}
+
+func (t loggedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.base.RoundTrip(request)
+	outcome := "failed"
+	if err == nil {
+		outcome = strconv.Itoa(response.StatusCode)
+	}
+	t.log(fmt.Sprintf("%s %s://%s%s: %s", request.Method, request.URL.Scheme, request.URL.Host, request.URL.EscapedPath(), outcome))
+	return response, err
+}
