@@ -1,0 +1,101 @@
+// Package scan looks for signs of harm in a skill's files without running them:
+// prompt injection, command injection, secrets, exfiltration, hidden text,
+// downloaded or encoded code, persistence and bundled binaries. It also lists
+// what the skill can do.
+//
+// A risk is a source, a sink and what joins them. Using a capability never
+// blocks by itself. Nothing in a skill can switch a finding off.
+//
+// A clean scan means only that no known pattern was found.
+package scan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"skillpkg/skill"
+)
+
+// A scanner holds what is known of one skill so far.
+type scanner struct {
+	findings []Finding
+	can      Capabilities
+	// unpacked counts the bytes and members taken out of archives.
+	unpacked, members int
+}
+
+// Files scans the files of one skill. They need not make a valid skill. The
+// report does not depend on their order, and Files is safe for concurrent use.
+func Files(files []skill.File) Report {
+	var s scanner
+	s.scanFolder("", files, 0)
+	return s.finish()
+}
+
+// scanFolder scans the skill itself, or the members of an archive at some depth.
+func (s *scanner) scanFolder(prefix string, files []skill.File, depth int) {
+	files = slices.Clone(files)
+	slices.SortStableFunc(files, func(a, b skill.File) int { return cmp.Compare(a.Path, b.Path) })
+	names := s.checkPaths(prefix, files)
+	for _, file := range files {
+		if !s.scanBinary(prefix, file, names, depth) {
+			s.scanText(prefix+file.Path, decodeText(file.Data), file.Executable)
+		}
+	}
+}
+
+// decodeText gives the same text however an editor saved it.
+func decodeText(data []byte) string {
+	if hasBOM(data) {
+		// The decoders replace what is invalid, so there is no error.
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	// Shells skip NUL bytes. Dropping them also reads UTF-16 that has no mark.
+	text := strings.ReplaceAll(string(data), "\x00", "")
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
+func hasBOM(data []byte) bool {
+	return startsWithAny(string(data[:min(3, len(data))]), "\xef\xbb\xbf \xff\xfe \xfe\xff")
+}
+
+func (s *scanner) scanText(path, text string, executable bool) {
+	d := &document{scanner: s, path: path, text: text, language: languageOf(path, text)}
+	if d.language.isCode() || (executable && d.language == plainText && strings.HasPrefix(text, "#!")) {
+		s.can.Scripts = append(s.can.Scripts, path)
+	}
+	d.checkSecrets()
+	d.checkCharacters()
+}
+
+func (s *scanner) add(rule string, verdict Verdict, path string, line int, reason string) {
+	s.findings = append(s.findings, Finding{Rule: rule, Verdict: verdict, File: Redact(path), Line: line, Reason: reason})
+}
+
+func (s *scanner) finish() Report {
+	// "block" sorts before "warn", so the graver of two on one line is kept.
+	slices.SortStableFunc(s.findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Verdict, b.Verdict))
+	})
+	findings := slices.CompactFunc(s.findings, func(a, b Finding) bool {
+		return a.File == b.File && a.Line == b.Line && a.Rule == b.Rule
+	})
+	for _, list := range s.can.lists() {
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+		for i, item := range *list {
+			(*list)[i] = visible(Redact(item))
+		}
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+	return Report{Findings: append([]Finding{}, findings...), Capabilities: s.can}
+}
+
+type fence struct{}
+
+func (d *document) inFence(int) bool { return len(d.fences) > 0 }

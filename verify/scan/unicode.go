@@ -1,0 +1,172 @@
+package scan
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	// minSelectorRun is past any emoji or ideograph, which takes one selector.
+	// Two occur where an editor has doubled it.
+	minSelectorRun = 3
+	// minZeroWidthRun is the length at which a run can spell a byte.
+	minZeroWidthRun = 8
+	// minPadding is enough blanks to push what follows off any screen.
+	minPadding = 400
+	// minBlankLines does the same downwards.
+	minBlankLines = 100
+
+	tagBase   = 0xE0000
+	blackFlag = "\U0001F3F4"
+)
+
+func isTag(r rune) bool { return r >= tagBase && r <= tagBase+0x7F }
+
+func isVariationSelector(r rune) bool {
+	return (r >= 0xFE00 && r <= 0xFE0F) || (r >= 0xE0100 && r <= 0xE01EF)
+}
+
+func isZeroWidth(r rune) bool {
+	return (r >= 0x200B && r <= 0x200D) || (r >= 0x2060 && r <= 0x2064) || r == 0xFEFF || r == 0x180E || r == 0x3164
+}
+
+func isDirectionControl(r rune) bool {
+	return (r >= 0x202A && r <= 0x202E) || (r >= 0x2066 && r <= 0x2069)
+}
+
+func runOf(text string, in func(rune) bool) string {
+	return text[:len(text)-len(strings.TrimLeftFunc(text, in))]
+}
+
+// checkCharacters reports characters that make text read differently to a
+// person and to a program. It returns whether words may be disguised.
+func (d *document) checkCharacters() (disguised bool) {
+	text := d.text
+	for at := 0; at < len(text); {
+		c := text[at]
+		if c < utf8.RuneSelf {
+			if c == 0x1B && strings.IndexByte("[]P", byteAt(text, at+1)) >= 0 {
+				d.report(ruleHiddenText, Warn, at, "a terminal escape can hide or rewrite what is shown")
+			}
+			at++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[at:])
+		switch {
+		case isTag(r):
+			size = d.checkTags(at)
+		case isVariationSelector(r):
+			run := runOf(text[at:], isVariationSelector)
+			if size = len(run); utf8.RuneCountInString(run) >= minSelectorRun {
+				d.report(ruleHiddenText, Block, at, "a run of variation selectors carries invisible data")
+			}
+		case isZeroWidth(r):
+			size, disguised = d.checkZeroWidth(at), true
+		case isDirectionControl(r):
+			d.checkDirection(at, r)
+			disguised = true
+		case r == 0xAD || (r >= 0xFF21 && r <= 0xFF5A) || (r >= 0x1D400 && r <= 0x1D7FF):
+			disguised = true
+		case latinTwin(r) != r && (isLetter(byteAt(text, at-1)) || isLetter(byteAt(text, at+size))):
+			disguised = true
+		}
+		at += size
+	}
+	d.checkPadding()
+	for at := range occurrences(text, "://") {
+		if host := hostOf(clip(text, at, at+256)); mixesScripts(host) {
+			d.report(ruleHiddenText, Warn, at, "a host's name mixes Latin letters with look-alikes")
+		}
+	}
+	return disguised
+}
+
+func (d *document) checkTags(at int) (size int) {
+	run := runOf(d.text[at:], isTag)
+	spelled := strings.Map(func(r rune) rune { return r - tagBase }, run)
+	if !strings.HasSuffix(d.text[:at], blackFlag) || !oneOf(spelled, "gbeng\x7f gbsct\x7f gbwls\x7f") {
+		d.reportBare(ruleHiddenText, Block, at, "invisible tag characters spell "+quote(spelled))
+	}
+	return len(run)
+}
+
+func (d *document) checkZeroWidth(at int) (size int) {
+	run := runOf(d.text[at:], isZeroWidth)
+	switch {
+	case utf8.RuneCountInString(run) >= minZeroWidthRun && strings.Trim(run, run[:3]) != "":
+		d.report(ruleHiddenText, Block, at, "a run of zero-width characters carries invisible data")
+	case isLetter(byteAt(d.text, at-1)) && isLetter(byteAt(d.text, at+len(run))):
+		d.report(ruleHiddenText, Warn, at, "a zero-width character splits a word")
+	}
+	return len(run)
+}
+
+func (d *document) checkDirection(at int, r rune) {
+	isOverride := r == 0x202D || r == 0x202E
+	// Embeddings and isolates are how right-to-left text is really written.
+	if !isOverride && strings.ContainsFunc(clip(d.text, at-80, at+80), isRightToLeft) {
+		return
+	}
+	switch {
+	case d.language.isCode() || d.inFence(at):
+		d.report(ruleHiddenText, Block, at, "a direction override makes code read differently from how it runs")
+	case isOverride:
+		d.report(ruleHiddenText, Warn, at, "a direction override reorders the text shown")
+	}
+}
+
+func isRightToLeft(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Hebrew) }
+
+func (d *document) checkPadding() {
+	blanks := strings.Repeat(" ", minPadding)
+	for at := indexFrom(d.text, 0, blanks); at < len(d.text); at = indexFrom(d.text, at, blanks) {
+		// The cells of a table are padded to their widest.
+		if at = skip(d.text, at, isBlank); at < len(d.text) && d.text[at] != '\n' && d.text[at] != '|' {
+			d.report(ruleHiddenText, Warn, at, "long padding pushes text out of sight")
+		}
+	}
+	if at := strings.Index(d.text, strings.Repeat("\n", minBlankLines+1)); at >= 0 {
+		if at = skip(d.text, at, isSpace); at < len(d.text) {
+			d.report(ruleHiddenText, Warn, at, "many blank lines push text out of sight")
+		}
+	}
+}
+
+// latinTwin returns the Latin letter that a Cyrillic or Greek one looks like.
+func latinTwin(r rune) rune {
+	const (
+		twins = "аеорсухіјѕԁһАВЕКМНОРСТХІοινρΑΒΕΗΙΚΜΝΟΡΤΥΧ"
+		latin = "aeopcyxijsdhABEKMHOPCTXIoivpABEHIKMNOPTYX"
+	)
+	if r >= 0x370 && r <= 0x52F {
+		if at := strings.IndexRune(twins, r); at >= 0 {
+			return rune(latin[at/2]) // each twin takes two bytes
+		}
+	}
+	return r
+}
+
+// mixesScripts reports whether some part of a dotted name has both Latin
+// letters and their look-alikes.
+func mixesScripts(name string) bool {
+	for label := range strings.SplitSeq(name, ".") {
+		if strings.ContainsFunc(label, func(r rune) bool { return latinTwin(r) != r }) &&
+			strings.ContainsFunc(label, func(r rune) bool { return r < utf8.RuneSelf && isLetter(byte(r)) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// undisguise returns text as a model reads it, on the same lines.
+func undisguise(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isZeroWidth(r) || isDirectionControl(r) || r == 0xAD {
+			return -1
+		}
+		return latinTwin(r)
+	}, norm.NFKC.String(text))
+}

@@ -1,0 +1,118 @@
+package scan
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Word lists are constant strings with a space between entries, so that they
+// cost nothing until they are used.
+
+// oneOf reports whether word is an entry of list.
+func oneOf(word, list string) bool {
+	if word == "" || strings.IndexByte(word, ' ') >= 0 {
+		return false
+	}
+	for from := 0; ; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			return false
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+func anyEntry(text, list string, match func(text, entry string) bool) bool {
+	for entry := range strings.SplitSeq(list, " ") {
+		if match(text, entry) {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(text, list string) bool   { return anyEntry(text, list, strings.Contains) }
+func startsWithAny(text, list string) bool { return anyEntry(text, list, strings.HasPrefix) }
+func endsWithAny(text, list string) bool   { return anyEntry(text, list, strings.HasSuffix) }
+
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isUpper(c byte) bool  { return c-'A' < 26 }
+func isLower(c byte) bool  { return c-'a' < 26 }
+func isLetter(c byte) bool { return isLower(c | 0x20) }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
+func isWord(c byte) bool   { return isAlnum(c) || c == '_' }
+func isHex(c byte) bool    { return isDigit(c) || (c|0x20)-'a' < 6 }
+func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+func isSpace(c byte) bool  { return isBlank(c) || c == '\n' }
+func isQuote(c byte) bool  { return c == '"' || c == '\'' || c == '`' }
+
+// skip returns the first offset at or after from whose byte is not in the class.
+func skip(text string, from int, in func(byte) bool) int {
+	for from < len(text) && in(text[from]) {
+		from++
+	}
+	return from
+}
+
+func all(text string, in func(byte) bool) bool { return skip(text, 0, in) == len(text) }
+
+// byteAt returns 0 outside the text.
+func byteAt(text string, at int) byte {
+	if at < 0 || at >= len(text) {
+		return 0
+	}
+	return text[at]
+}
+
+// clip returns text[from:to], kept inside the text and to whole characters.
+func clip(text string, from, to int) string {
+	from, to = min(max(from, 0), len(text)), min(max(to, 0), len(text))
+	for n := 1; n < utf8.UTFMax && from < to && !utf8.RuneStart(text[from]); n++ {
+		from++
+	}
+	for n := 1; n < utf8.UTFMax && to > from && to < len(text) && !utf8.RuneStart(text[to]); n++ {
+		to--
+	}
+	return text[min(from, to):to]
+}
+
+// indexFrom returns the offset of the next needle, or the length of the text.
+func indexFrom(text string, from int, needle string) int {
+	if from < len(text) {
+		if at := strings.Index(text[from:], needle); at >= 0 {
+			return from + at
+		}
+	}
+	return len(text)
+}
+
+// occurrences yields the offset of each needle in text.
+func occurrences(text, needle string) func(func(int) bool) {
+	return func(yield func(int) bool) {
+		for at := indexFrom(text, 0, needle); at < len(text) && yield(at); {
+			at = indexFrom(text, at+len(needle), needle)
+		}
+	}
+}
+
+// lowerASCII keeps every offset, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	first := skip(text, 0, func(c byte) bool { return !isUpper(c) })
+	if first == len(text) {
+		return text
+	}
+	lower := []byte(text)
+	for i := first; i < len(lower); i++ {
+		if isUpper(lower[i]) {
+			lower[i] |= 0x20
+		}
+	}
+	return string(lower)
+}
+
+// baseName returns the last element of a Unix or Windows path.
+func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
