@@ -8,6 +8,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -35,6 +37,17 @@ var (
 	releaseRule  = lockfile.Rule{Namespace: namespace, Issuer: gitHubIssuer, Repository: release.Repository}
 	unsignedRule = lockfile.Rule{Namespace: namespace, Unsigned: true}
 )
+
+// TestMain keeps a fault in the code from taking a test to the public instance.
+func TestMain(m *testing.M) {
+	http.DefaultTransport.(*http.Transport).Proxy = func(r *http.Request) (*url.URL, error) {
+		if host := r.URL.Hostname(); host != "127.0.0.1" && host != "localhost" {
+			return nil, fmt.Errorf("a test tried to reach %s", host)
+		}
+		return nil, nil
+	}
+	m.Run()
+}
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 

@@ -3,7 +3,6 @@ package verify
 import (
 	"errors"
 	"strings"
-	"unicode"
 )
 
 // matchPattern reports whether the whole of text fits the pattern, in which *
@@ -90,5 +89,5 @@ func narrows(pattern string) bool {
 		_, path, _ := strings.Cut(address, "/")
 		return path != ""
 	}
-	return strings.ContainsFunc(literals[len(literals)-1], unicode.IsLetter)
+	return strings.Contains(pattern, "@") && strings.Contains(literals[len(literals)-1], ".")
 }

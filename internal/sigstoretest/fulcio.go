@@ -9,6 +9,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"encoding/json"
+	"io"
 	"math/big"
 	"net/http"
 	"net/url"
@@ -25,17 +26,53 @@ import (
 )
 
 func (i *Instance) serveCertificate(w http.ResponseWriter, r *http.Request) error {
-	claims, err := i.readToken(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	var body struct {
+		PublicKeyRequest struct {
+			PublicKey         struct{ Content string }
+			ProofOfPossession []byte
+		}
+	}
+	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+		return err
+	}
+	chain, err := i.certify(r, []byte(body.PublicKeyRequest.PublicKey.Content), body.PublicKeyRequest.ProofOfPossession)
 	if err != nil {
 		return err
 	}
-	key, err := provenKey(r, cmp.Or(claims.Email, claims.Subject))
+	return reply(w, http.StatusOK, object{"signedCertificateEmbeddedSct": object{"chain": object{"certificates": chain}}})
+}
+
+// serveCertificateV1 is the API through which cosign makes signatures of version 2's form.
+func (i *Instance) serveCertificateV1(w http.ResponseWriter, r *http.Request) error {
+	var body struct {
+		PublicKey          struct{ Content []byte }
+		SignedEmailAddress []byte
+	}
+	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+		return err
+	}
+	chain, err := i.certify(r, body.PublicKey.Content, body.SignedEmailAddress)
 	if err != nil {
 		return err
+	}
+	w.WriteHeader(http.StatusCreated)
+	_, err = io.WriteString(w, strings.Join(chain, ""))
+	return err
+}
+
+// certify returns a chain in PEM for a key whose holder has signed the subject of the request's token.
+func (i *Instance) certify(r *http.Request, keyPEM, proof []byte) ([]string, error) {
+	claims, err := i.readToken(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	if err != nil {
+		return nil, err
+	}
+	key, err := provenKey(keyPEM, proof, cmp.Or(claims.Email, claims.Subject))
+	if err != nil {
+		return nil, err
 	}
 	template, err := leafTemplate(claims)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	template.SerialNumber = big.NewInt(i.Certificates.Add(1))
 	template.NotBefore = time.Now()
@@ -45,27 +82,17 @@ func (i *Instance) serveCertificate(w http.ResponseWriter, r *http.Request) erro
 		leaf, err = i.withSCT(template, leaf)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var chain []string
 	for _, link := range []*x509.Certificate{leaf, i.fulcio.certificate} {
 		chain = append(chain, string(cryptoutils.PEMEncode(cryptoutils.CertificatePEMType, link.Raw)))
 	}
-	return reply(w, http.StatusOK, object{"signedCertificateEmbeddedSct": object{"chain": object{"certificates": chain}}})
+	return chain, nil
 }
 
-// provenKey returns the key in a request, whose holder must have signed the subject.
-func provenKey(r *http.Request, subject string) (crypto.PublicKey, error) {
-	var body struct {
-		PublicKeyRequest struct {
-			PublicKey         struct{ Content string }
-			ProofOfPossession []byte
-		}
-	}
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
-		return nil, err
-	}
-	key, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(body.PublicKeyRequest.PublicKey.Content))
+func provenKey(keyPEM, proof []byte, subject string) (crypto.PublicKey, error) {
+	key, err := cryptoutils.UnmarshalPEMToPublicKey(keyPEM)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +100,7 @@ func provenKey(r *http.Request, subject string) (crypto.PublicKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	return key, verifier.VerifySignature(bytes.NewReader(body.PublicKeyRequest.ProofOfPossession), strings.NewReader(subject))
+	return key, verifier.VerifySignature(bytes.NewReader(proof), strings.NewReader(subject))
 }
 
 func leafTemplate(claims tokenClaims) (*x509.Certificate, error) {

@@ -63,6 +63,7 @@ func Start(dir string) (*Instance, error) {
 	}
 	mux := http.NewServeMux()
 	for pattern, handler := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"POST /api/v1/signingCert":              i.serveCertificateV1,
 		"POST /api/v2/signingCert":              i.serveCertificate,
 		"POST /api/v1/log/entries":              i.serveRekorV1,
 		"POST /api/v2/log/entries":              i.serveRekorV2,
