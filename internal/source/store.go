@@ -1,0 +1,88 @@
+// Package source finds skills in folders, zips and git repositories, and reads
+// them as trees. All three are walked by the same code, so the same files give
+// the same tree hash wherever they are kept.
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"skillpkg/skill"
+)
+
+type kind int
+
+const (
+	kindFile kind = iota
+	kindFolder
+	kindLink
+	kindSubmodule
+	kindSpecial
+)
+
+// An entry is one thing in a folder of a store.
+type entry struct {
+	path       string // slash-separated, from the top of the store
+	kind       kind
+	executable bool
+	size       int64  // zero where only opening tells
+	object     string // git's id
+}
+
+func (e entry) name() string { return e.path[strings.LastIndexByte(e.path, '/')+1:] }
+
+// top is the folder that holds everything in a store.
+var top = entry{kind: kindFolder}
+
+// A store is a hierarchy of files. It is safe for concurrent use.
+type store interface {
+	// list returns what lies directly in a folder.
+	list(folder entry) ([]entry, error)
+	// read passes use the content of a file, or the target of a link.
+	// It must not be called again from within use.
+	read(file entry, use func(size int64, content io.Reader) error) error
+}
+
+// maxLinkBytes is Linux's longest link target.
+const maxLinkBytes = 4096
+
+// readAll returns the content of a file or link that holds at most limit bytes.
+func readAll(files store, file entry, limit int64) (data []byte, err error) {
+	err = files.read(file, func(size int64, content io.Reader) error {
+		if size > limit {
+			return fmt.Errorf("%w: %q holds more than %d bytes", skill.ErrTooLarge, file.path, limit)
+		}
+		// The spare room lets the read reach the end, where a zip checks its sum.
+		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		if _, err := buffer.ReadFrom(io.LimitReader(content, size+1)); err != nil {
+			return fmt.Errorf("%q: %w", file.path, err)
+		}
+		if data = buffer.Bytes(); int64(len(data)) != size {
+			return &skill.PathError{Path: file.path, Reason: "does not have its stated size"}
+		}
+		return nil
+	})
+	return data, err
+}
+
+// parent returns the folder that holds a path, or "" at the top.
+func parent(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
+
+// leavesTop reports whether a clean slash path lies outside its store.
+func leavesTop(name string) bool {
+	return path.IsAbs(name) || name == ".." || strings.HasPrefix(name, "../")
+}
+
+// mainFile returns the SKILL.md among the entries of one folder.
+func mainFile(entries []entry) (entry, bool) {
+	for _, name := range []string{skill.MainFile, strings.ToLower(skill.MainFile)} {
+		if at := slices.IndexFunc(entries, func(e entry) bool { return e.name() == name && e.kind != kindFolder }); at >= 0 {
+			return entries[at], true
+		}
+	}
+	return entry{}, false
+}

@@ -1,0 +1,84 @@
+package skill
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// QwenPaw's limits on an upload. AstrBot's are wider.
+const (
+	maxUploadBytes   = 100 << 20
+	maxUnpackedBytes = 200 << 20
+)
+
+// uploadName is what AstrBot takes for a skill's folder, once it has turned
+// white space into underscores.
+var uploadName = regexp.MustCompile(`^[\pL\pN_. -]+$`)
+
+// WriteZip writes each tree below a folder of its name, as the upload pages of
+// AstrBot and QwenPaw expect. The bytes depend on nothing but the names, paths,
+// contents and execute bits. What either host would refuse is an error, and
+// then nothing is written.
+func WriteZip(w io.Writer, trees map[Name]*Tree) error {
+	names := slices.Sorted(maps.Keys(trees))
+	if err := checkUpload(names, trees); err != nil {
+		return err
+	}
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, name := range names {
+		for _, file := range trees[name].files {
+			// The format has no earlier date.
+			header := &zip.FileHeader{Name: string(name) + "/" + file.Path, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 12, 0, 0, 0, time.UTC)}
+			header.SetMode(fs.FileMode(mode(file.Executable)))
+			content, err := archive.CreateHeader(header)
+			if err != nil {
+				return err
+			}
+			if _, err := content.Write(file.Data); err != nil {
+				return err
+			}
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	if packed.Len() > maxUploadBytes {
+		return fmt.Errorf("%w: the zip would be longer than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUploadBytes>>20)
+	}
+	_, err := packed.WriteTo(w)
+	return err
+}
+
+func checkUpload(names []Name, trees map[Name]*Tree) error {
+	if len(names) == 0 {
+		return ErrNoSkill
+	}
+	size, folders := 0, map[string]Name{}
+	for _, name := range names {
+		if _, err := ParseName(string(name)); err != nil {
+			return err
+		}
+		if !uploadName.MatchString(string(name)) {
+			return fmt.Errorf("the name %q has characters other than letters, digits and . _ -, which AstrBot refuses", name)
+		}
+		if other, taken := folders[name.Folded()]; taken {
+			return fmt.Errorf("the names %q and %q would share a folder on macOS and Windows", other, name)
+		}
+		folders[name.Folded()] = name
+		for _, file := range trees[name].files {
+			size += len(file.Data)
+		}
+	}
+	if size > maxUnpackedBytes {
+		return fmt.Errorf("%w: the zip would unpack to more than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUnpackedBytes>>20)
+	}
+	return nil
+}
