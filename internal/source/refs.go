@@ -1,0 +1,137 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"skillpkg/skill"
+)
+
+// maxTags is the limit that a registry's tags have too.
+const maxTags = 100_000
+
+// A NoSuchRefError reports a branch, tag or commit that a repository lacks.
+type NoSuchRefError struct {
+	Ref string // "" is the default branch
+}
+
+func (e *NoSuchRefError) Error() string {
+	if e.Ref == "" {
+		return "the repository is empty or has no default branch"
+	}
+	return fmt.Sprintf("the repository has no branch, tag or commit %q", e.Ref)
+}
+
+// refs maps HEAD and the full names of refs to commits.
+type refs map[string]string
+
+func parseRefs(listing string) refs {
+	listed := refs{}
+	for line := range strings.Lines(listing) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		// "^{}" marks the commit behind an annotated tag.
+		if name, peeled := strings.CutSuffix(name, "^{}"); fullCommit.MatchString(id) && (peeled || listed[name] == "") {
+			listed[name] = id
+		}
+	}
+	return listed
+}
+
+// find reads a name as git does, which puts tags before branches.
+func (r refs) find(name string) string {
+	return cmp.Or(r[name], r["refs/"+name], r["refs/tags/"+name], r["refs/heads/"+name])
+}
+
+func (g *Git) list(ctx context.Context, source skill.Source) (refs, error) {
+	listed, err := g.refs.get(ctx, source, func() (refs, error) {
+		from, err := g.reach(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		g.log("listing %s", shown(source))
+		listing, err := from.git.run(ctx, "ls-remote", "--", from.address)
+		return parseRefs(listing), err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", shown(source), err)
+	}
+	return listed, nil
+}
+
+// Tags returns the commit of each tag.
+func (g *Git) Tags(ctx context.Context, source skill.Source) (map[string]string, error) {
+	listed, err := g.list(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	tags := map[string]string{}
+	for name, commit := range listed {
+		if tag, isTag := strings.CutPrefix(name, "refs/tags/"); isTag {
+			tags[tag] = commit
+		}
+	}
+	if len(tags) > maxTags {
+		return nil, fmt.Errorf("%s has more than %d tags", shown(source), maxTags)
+	}
+	return tags, nil
+}
+
+// Git abbreviates to no fewer than four digits.
+var abbreviatedCommit = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
+
+// Resolve returns the full commit of a branch, a tag or a commit's first
+// digits; "" is the default branch. A full commit is taken at its word, so
+// that no branch of that name can stand in for it.
+func (g *Git) Resolve(ctx context.Context, source skill.Source, ref string) (commit string, err error) {
+	if commit = strings.ToLower(ref); fullCommit.MatchString(commit) {
+		return commit, nil
+	}
+	listed, err := g.list(ctx, source)
+	if err != nil {
+		return "", err
+	}
+	if found := listed.find(cmp.Or(ref, "HEAD")); found != "" {
+		return found, nil
+	}
+	err = &NoSuchRefError{ref}
+	if abbreviatedCommit.MatchString(ref) {
+		// Any commit shows which hash the repository uses.
+		for _, sample := range listed {
+			commit, err = g.copyOf(source, sample).expand(ctx, commit)
+			break
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", shown(source), err)
+	}
+	return commit, nil
+}
+
+// SplitPage divides what follows /tree/ or /blob/ in a web address into a ref
+// and the path of a folder, which is "" for the top.
+func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (ref, folder string, err error) {
+	if page = strings.Trim(page, "/"); skill.IsMainFile(path.Base(page)) {
+		page = parent(page)
+	}
+	first, rest, _ := strings.Cut(page, "/")
+	if fullCommit.MatchString(first) || page == "" {
+		return first, rest, nil
+	}
+	listed, err := g.list(ctx, source)
+	if err != nil {
+		return "", "", err
+	}
+	for ref = page; ref != ""; ref = parent(ref) {
+		if listed.find(ref) != "" {
+			return ref, strings.TrimPrefix(page[len(ref):], "/"), nil
+		}
+	}
+	if abbreviatedCommit.MatchString(first) {
+		return first, rest, nil
+	}
+	return "", "", fmt.Errorf("%s: %w", shown(source), &NoSuchRefError{first})
+}

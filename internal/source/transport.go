@@ -1,0 +1,80 @@
+package source
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A transport is one of git's protocols, as its configuration names them.
+type transport string
+
+const (
+	overHTTPS transport = "https"
+	overHTTP  transport = "http"
+	overSSH   transport = "ssh"
+	overFile  transport = "file"
+)
+
+// scpAddress is git's [USER@]HOST:PATH. A second colon would name a helper
+// program, and a leading dash an option of ssh.
+var scpAddress = regexp.MustCompile(`^(?:\w[\w.-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:.]+\]):(/?[^:/-].*)$`)
+
+// transportOf returns how git would reach an address, if that is allowed.
+func transportOf(address string) (transport, error) {
+	if filepath.IsAbs(address) || strings.HasPrefix(address, "file:///") {
+		return overFile, nil
+	}
+	if scpAddress.MatchString(address) {
+		return overSSH, nil
+	}
+	shown := urlCredentials.ReplaceAllString(address, "://")
+	// Go lowers the scheme's case, where git would look for a helper of that name.
+	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(address, parsed.Scheme+"://") &&
+		parsed.Hostname() != "" && !strings.HasPrefix(parsed.Host, "-") && !strings.HasPrefix(parsed.User.Username(), "-") {
+		switch scheme := transport(parsed.Scheme); {
+		case scheme == overHTTPS, scheme == overSSH, scheme == overHTTP && isLoopback(parsed.Hostname()):
+			return scheme, nil
+		case scheme == overHTTP:
+			return "", fmt.Errorf("%q is plain HTTP, which only this machine may speak: use https or ssh", shown)
+		}
+	}
+	return "", fmt.Errorf("%q is not an https, ssh or file address", shown)
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+// allowing returns a runner that may use that transport and no other.
+func (r runner) allowing(way transport, interactive bool) runner {
+	r = r.with("-c", "protocol."+string(way)+".allow=always")
+	if way == overHTTP {
+		// A redirect could lead off this machine.
+		r = r.with("-c", "http.followRedirects=false")
+	}
+	if interactive {
+		return r
+	}
+	if way == overSSH {
+		// Unlike a BatchMode option, this leaves the user's ssh command alone.
+		r = r.setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
+	}
+	return r.setting("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+}
+
+// localPath returns the folder of an address that is reached over file.
+func localPath(address string) string {
+	folder, isURL := strings.CutPrefix(address, "file://")
+	if decoded, err := url.PathUnescape(folder); isURL && err == nil {
+		folder = decoded
+	}
+	if onDrive := strings.TrimPrefix(folder, "/"); filepath.VolumeName(onDrive) != "" {
+		folder = onDrive
+	}
+	return filepath.FromSlash(folder)
+}
