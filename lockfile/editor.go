@@ -2,6 +2,7 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,15 +18,23 @@ const utf8BOM = "\ufeff"
 // and line ends stay as the user left them.
 type Editor struct {
 	text    []byte
+	before  []byte
 	bom     string
 	newline string
 	err     error
 }
 
 // Edit starts from the bytes of a manifest, which are empty for a new one.
+// A file in UTF-16 becomes UTF-8.
 func Edit(data []byte) *Editor {
-	e := &Editor{newline: "\n"}
-	e.text, e.err = asText(ManifestName, data)
+	e := &Editor{before: data, newline: "\n"}
+	if e.text, e.err = asText(ManifestName, data); e.err == nil {
+		_, e.err = decodeManifest(e.text)
+	}
+	if e.err != nil {
+		// The edits assume that each key holds its type of value.
+		e.text = nil
+	}
 	if bytes.HasPrefix(data, []byte(utf8BOM)) {
 		e.bom = utf8BOM
 	}
@@ -41,7 +50,9 @@ func (e *Editor) Bytes() ([]byte, error) {
 		return nil, e.err
 	}
 	if _, err := ParseUserManifest(e.text); err != nil {
-		return nil, err
+		// An older fault is given with its line in the file as the user has it.
+		_, older := ParseUserManifest(e.before)
+		return nil, cmp.Or(older, err)
 	}
 	return append([]byte(e.bom), e.text...), nil
 }
@@ -58,12 +69,27 @@ func (e *Editor) RemoveSkill(name skill.Name) {
 	case !found:
 	case !it.inline:
 		e.splice(lineStart(e.text, it.start), lineEnd(e.text, it.end), "")
-	case bytes.HasPrefix(bytes.TrimLeft(e.text[it.end:], " \t\r\n"), []byte(",")):
-		rest := bytes.TrimLeft(bytes.TrimLeft(e.text[it.end:], " \t\r\n")[1:], " \t")
-		e.splice(it.start, len(e.text)-len(rest), "")
 	default:
-		e.splice(len(bytes.TrimRight(e.text[:it.start], " \t,")), it.end, "")
+		e.removeInline(it)
 	}
+}
+
+// removeInline takes a key out from between braces, with one of its commas.
+func (e *Editor) removeInline(it item) {
+	table, _ := find(outline(e.text), it.table...)
+	if next := significant(e.text, it.end, table.end)[0]; e.text[next] == ',' {
+		e.splice(next, len(e.text)-len(bytes.TrimLeft(e.text[next+1:], " \t")), "")
+	} else if before := bytes.TrimRight(e.text[:it.start], " \t"); bytes.HasSuffix(before, []byte(",")) {
+		it.start = len(before) - 1
+	} else if last := lastSignificant(e.text, table.valueStart, it.start); e.text[last] == ',' {
+		e.splice(last, last+1, "")
+		it.start, it.end = it.start-1, it.end-1
+	}
+	start, end := lineStart(e.text, it.start), lineEnd(e.text, it.end)
+	if len(significant(e.text, it.end, end)) > 0 || len(bytes.TrimSpace(e.text[start:it.start])) > 0 {
+		start, end = it.start, it.end
+	}
+	e.splice(start, end, "")
 }
 
 // keyOfSkill finds the key as it was typed, in whatever Unicode form.
@@ -127,7 +153,7 @@ func (e *Editor) RemoveExceptions(drop func(Exception) bool) {
 func removeBlocks[T any](e *Editor, name string, list func(*Manifest) []T, drop func(T) bool) {
 	manifest, err := ParseUserManifest(e.text)
 	if err != nil {
-		e.err = err
+		e.err = cmp.Or(e.err, err)
 		return
 	}
 	blocks := blocksOf(outline(e.text), name)
@@ -182,8 +208,7 @@ func (e *Editor) set(path []string, value string) {
 		if len(table) > len(last.table) && !last.isHeader() {
 			line = table[0] + "." + line
 		}
-		indent := e.text[lineStart(e.text, last.start):last.start]
-		e.insertLines(lineEnd(e.text, last.end), strings.TrimRight(string(indent), "[")+line)
+		e.insertLines(lineEnd(e.text, last.end), indentAt(e.text, last.start)+line)
 	}
 }
 
@@ -203,20 +228,19 @@ func (e *Editor) insertFirst(items []item, line string) {
 
 // appendElement adds to the array or inline table that is the value of it.
 func (e *Editor) appendElement(it item, element string) {
-	inside := e.text[it.valueStart+1 : it.end-1]
-	content := bytes.TrimRight(inside, " \t")
+	last := lastSignificant(e.text, it.valueStart, it.end-1)
+	comma, space, indent := ",", " ", indentAt(e.text, last)
 	switch {
-	case bytes.Contains(inside, []byte("\n")):
-		// A comment may follow the last element, but nothing precedes the first.
-		e.splice(it.valueStart+1, it.valueStart+1, "\n  "+element+",")
-		return
-	case bytes.HasSuffix(content, []byte(",")):
-		element = " " + element
-	case len(content) > 0:
-		element = ", " + element
+	case last == it.valueStart:
+		comma, space, indent = "", "", indent+"  "
+	case e.text[last] == ',':
+		comma = ""
 	}
-	at := it.valueStart + 1 + len(content)
-	e.splice(at, at, element)
+	if next := lineEnd(e.text, last); next < it.end {
+		e.insertLines(next, indent+element+",")
+		space, element = "", ""
+	}
+	e.splice(last+1, last+1, comma+space+element)
 }
 
 func (e *Editor) addBlock(name string, f fields) {

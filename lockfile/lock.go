@@ -116,8 +116,14 @@ func (d entryDocument) parse() (Entry, error) {
 	case d.Collection == (d.Tree != "") || d.Collection && !entry.Source.IsOCI():
 		return entry, errors.New("a tree hash is given for every skill, and for no collection")
 	}
-	for _, digest := range slices.Concat([]string{d.Digest, d.Tree}, d.Layers, d.Signatures) {
-		if digest != "" && !skill.IsDigest(digest) {
+	if kind := entry.Source.Kind(); kind == skill.Remote || kind == skill.Local {
+		if _, err := skill.ParseNamespace(d.Source); err != nil {
+			return entry, err
+		}
+	}
+	given := slices.DeleteFunc([]string{d.Digest, d.Tree}, func(digest string) bool { return digest == "" })
+	for _, digest := range slices.Concat(given, d.Layers, d.Signatures) {
+		if !skill.IsDigest(digest) {
 			return entry, fmt.Errorf("%q is not a SHA-256 digest", digest)
 		}
 	}

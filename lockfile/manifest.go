@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2/unstable"
+
 	"skillpkg/skill"
 )
 
@@ -99,9 +101,9 @@ func parseManifest(data []byte, ofUser bool) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	var document manifestDocument
-	if err := decode(ManifestName, text, &document); err != nil {
-		return nil, explainMisplacedKey(text, err)
+	document, err := decodeManifest(text)
+	if err != nil {
+		return nil, err
 	}
 	reader := manifestReader{text: text}
 	manifest := reader.read(document)
@@ -116,6 +118,26 @@ func parseManifest(data []byte, ofUser bool) (*Manifest, error) {
 		return nil, reader.first
 	}
 	return manifest, nil
+}
+
+func decodeManifest(text []byte) (document manifestDocument, err error) {
+	if err := decode(ManifestName, text, &document); err != nil {
+		return document, explainMisplacedKey(text, err)
+	}
+	// The library takes [Skills] for [skills], and [trust] for [[trust]]. An
+	// edit would then miss the one and break the other.
+	for _, it := range outline(text) {
+		switch key := it.path[0]; {
+		case key != strings.ToLower(key):
+			err = &unknownKeyError{it.path[:1]}
+		case (key == "trust" || key == "exception") && len(it.table) == 0 && it.kind != unstable.ArrayTable && it.valueKind != unstable.Array:
+			err = fmt.Errorf("a table in double brackets belongs here: write [[%s]]", key)
+		default:
+			continue
+		}
+		return document, &ParseError{ManifestName, lineAt(text, it.start), err}
+	}
+	return document, nil
 }
 
 // explainMisplacedKey names the usual slip of adding a top-level key at the
@@ -162,6 +184,9 @@ func (r *manifestReader) read(d manifestDocument) *Manifest {
 		Registries:      map[string]skill.Namespace{},
 		Skills:          r.skills(d.Skills),
 		Machine:         Machine{Hosts: d.Hosts, AllowedDirs: d.AllowedDirs, Mirrors: map[skill.Namespace]skill.Namespace{}},
+	}
+	if d.DescriptionBudget < 0 {
+		r.check(errors.New("description-budget cannot be negative"), "description-budget")
 	}
 	for name, text := range d.Registries {
 		namespace, err := skill.ParseNamespace(text)

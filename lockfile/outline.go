@@ -2,7 +2,9 @@ package lockfile
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -112,4 +114,32 @@ func lineEnd(text []byte, offset int) int {
 		return offset + at + 1
 	}
 	return len(text)
+}
+
+func indentAt(text []byte, offset int) string {
+	line := text[lineStart(text, offset):]
+	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
+}
+
+// token finds what the parser gives no place for: commas and brackets. It takes
+// strings and comments whole, since they may hold either.
+var token = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|\S`)
+})
+
+// significant returns the offset of the last byte of each token in a span,
+// leaving out comments.
+func significant(text []byte, start, end int) []int {
+	var offsets []int
+	for _, span := range token().FindAllIndex(text[start:end], -1) {
+		if text[start+span[0]] != '#' {
+			offsets = append(offsets, start+span[1]-1)
+		}
+	}
+	return offsets
+}
+
+// lastSignificant is for a span that starts with a bracket or a brace.
+func lastSignificant(text []byte, start, end int) int {
+	return slices.Max(significant(text, start, end))
 }

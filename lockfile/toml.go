@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	textunicode "golang.org/x/text/encoding/unicode"
@@ -57,6 +58,13 @@ func asText(file string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, &ParseError{file, 0, err}
 	}
+	// A NUL is the sign of UTF-16 without its mark.
+	at := 0
+	for line := range bytes.Lines(text) {
+		if at++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, &ParseError{file, at, errors.New("the file's encoding is not UTF-8: save it as UTF-8")}
+		}
+	}
 	return text, nil
 }
 
@@ -68,12 +76,15 @@ var (
 
 // decode reads text into the struct at into, refusing unknown keys.
 func decode[T any](file string, text []byte, into *T) error {
+	// Markers within a key's PEM would be valid TOML.
+	if bytes.Contains(text, []byte("<<<<<<<")) {
+		if at := conflictStart.FindIndex(text); at != nil {
+			return &ParseError{file, lineAt(text, at[0]), ErrConflict}
+		}
+	}
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
 	if err == nil {
 		return nil
-	}
-	if at := conflictStart.FindIndex(text); at != nil {
-		return &ParseError{file, lineAt(text, at[0]), ErrConflict}
 	}
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := unknown.Errors[0]
