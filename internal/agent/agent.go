@@ -1,0 +1,171 @@
+// Package agent knows where each agent looks for skills, and what the hosts
+// AstrBot, Neo-MoFox and QwenPaw need beyond a folder.
+//
+// The only host file that it writes is QwenPaw's skill.json.
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// An Agent is a program that loads skills.
+type Agent struct {
+	ID   string
+	Name string
+	// ProjectDir is its skills directory in a project, with forward slashes.
+	ProjectDir string
+
+	// These are lists separated by spaces. Paths are as [Env.place] reads them.
+	aliases string
+	user    string
+	// projectReads and userReads are further directories that the agent reads,
+	// best first. The one that is written comes first unless it is listed.
+	projectReads, userReads string
+	signs                   string
+	// isolatedBy is a variable that, when set, cancels userReads.
+	isolatedBy string
+
+	// Only hosts have these. isRoot recognises a root or a workspace.
+	isRoot func(dir string) bool
+	locate func(Selection) (host, error)
+}
+
+// A host is one installation of a program that has rules of its own.
+type host interface {
+	skillsDir() string
+	warnings(skills []Installed) []Warning
+	// visible lists the skills, best first among those of one name.
+	visible(view View) ([]Seen, error)
+}
+
+// UserDir returns the directory that -g writes for this agent alone, or "" if
+// there is none.
+func (a Agent) UserDir(env Env) string {
+	if a.locate == nil {
+		return env.place(a.user, "")
+	}
+	h, err := a.locate(Selection{Global: true, Env: env})
+	if err != nil {
+		return ""
+	}
+	return h.skillsDir()
+}
+
+// Present reports whether the project or the machine shows a sign of the
+// agent. With an empty projectDir, only the machine counts.
+func (a Agent) Present(env Env, projectDir string) bool {
+	return a.owns(projectDir) || slices.ContainsFunc(env.places(a.signs, projectDir), exists)
+}
+
+func (a Agent) owns(projectDir string) bool {
+	return a.isRoot != nil && projectDir != "" && a.isRoot(absolute(projectDir))
+}
+
+// Detect returns the ids of the agents to serve when none is named. A project
+// that is a host's root or workspace gives that host alone, and a host
+// elsewhere counts only when global.
+func Detect(env Env, projectDir string, global bool) []string {
+	if global {
+		projectDir = ""
+	}
+	var ids []string
+	for _, a := range Table() {
+		if a.owns(projectDir) {
+			return []string{a.ID}
+		}
+		signs := strings.Fields(a.signs)
+		if a.locate != nil && !global {
+			signs = slices.DeleteFunc(signs, func(sign string) bool { return !strings.HasPrefix(sign, "./") })
+		}
+		if slices.ContainsFunc(signs, func(sign string) bool { return exists(env.place(sign, projectDir)) }) {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids
+}
+
+// KnownProjectDirs returns each ProjectDir of the table once, sorted.
+func KnownProjectDirs() []string {
+	var dirs []string
+	for _, a := range Table() {
+		dirs = append(dirs, a.ProjectDir)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// An UnknownError says that no agent has an id.
+type UnknownError struct {
+	ID string
+	// Near lists the ids that may have been meant, nearest first.
+	Near []string
+}
+
+func (e *UnknownError) Error() string {
+	if len(e.Near) == 0 {
+		return fmt.Sprintf("unknown agent %q", e.ID)
+	}
+	return fmt.Sprintf("unknown agent %q; did you mean %s?", e.ID, strings.Join(e.Near, " or "))
+}
+
+// Lookup finds an agent by id, name or alias, ignoring case and punctuation.
+// The error is an [*UnknownError].
+func Lookup(id string) (Agent, error) {
+	table := Table()
+	if i := slices.IndexFunc(table, func(a Agent) bool { return a.ID == id }); i >= 0 {
+		return table[i], nil
+	}
+	wanted := lettersAndDigits(id)
+	var near []string
+	distances := map[string]int{}
+	for _, a := range table {
+		for _, spelling := range append(strings.Fields(a.aliases), a.ID, a.Name) {
+			spelling = lettersAndDigits(spelling)
+			if spelling == wanted {
+				return a, nil
+			}
+			distance := editDistance(wanted, spelling)
+			isPart := len(wanted) >= 3 && strings.Contains(lettersAndDigits(a.ID), wanted)
+			if best, known := distances[a.ID]; (isPart || distance <= (len(spelling)+1)/3) && (!known || distance < best) {
+				distances[a.ID] = distance
+			}
+		}
+		if _, isNear := distances[a.ID]; isNear {
+			near = append(near, a.ID)
+		}
+	}
+	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	return Agent{}, &UnknownError{id, near}
+}
+
+func lettersAndDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
+
+// editDistance is Levenshtein's, over bytes.
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

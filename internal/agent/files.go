@@ -1,0 +1,121 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	skillFile       = "SKILL.md"
+	legacySkillFile = "skill.md"
+)
+
+// absolute leaves a path as it is if the working directory is gone, and then
+// using the path fails.
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// within reports whether path is dir or lies below it, as they are spelled.
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// resolvesWithin is like within, after following links.
+func resolvesWithin(dir, path string) bool {
+	realDir, dirErr := filepath.EvalSymlinks(dir)
+	realPath, pathErr := filepath.EvalSymlinks(path)
+	return dirErr == nil && pathErr == nil && within(realDir, realPath)
+}
+
+// subfolders lists the folders in dir, and the links to folders, sorted. A
+// missing dir has none.
+func subfolders(dir string) ([]string, error) {
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(dir)
+	var folders []string
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); entry.IsDir() || isDir(path) {
+			folders = append(folders, path)
+		}
+	}
+	return folders, err
+}
+
+// skillFolders lists the subfolders of dir that hold SKILL.md.
+func skillFolders(dir string) ([]string, error) {
+	folders, err := subfolders(dir)
+	return slices.DeleteFunc(folders, func(folder string) bool { return !isFile(filepath.Join(folder, skillFile)) }), err
+}
+
+// readText reads a file without its byte-order mark. A missing file gives nil.
+func readText(path string) ([]byte, error) {
+	// Opening a pipe would never return.
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return withoutBOM(data)
+}
+
+func withoutBOM(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+// A FileError says that a file of a host or a skill cannot be understood.
+type FileError struct {
+	Path string
+	Err  error
+}
+
+func (e *FileError) Error() string { return fmt.Sprintf("cannot parse %s: %v", e.Path, e.Err) }
+func (e *FileError) Unwrap() error { return e.Err }
+
+// readJSON decodes a file. A missing one gives nil.
+func readJSON[T any](path string) (*T, error) {
+	data, err := readText(path)
+	if data == nil || err != nil {
+		return nil, err
+	}
+	value := new(T)
+	if err := json.Unmarshal(data, value); err != nil {
+		return nil, &FileError{path, withLine(data, err)}
+	}
+	return value, nil
+}

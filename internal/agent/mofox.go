@@ -1,0 +1,245 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"skillpkg/skill"
+)
+
+const (
+	moFoxID          = "neo-mofox"
+	moFoxDefaultPath = "skill"
+	moFoxConfigFile  = "config/plugins/skill_manager/config.toml"
+	moFoxOff         = "Neo-MoFox loads no skills while manager.enabled is false"
+)
+
+type moFox struct {
+	root    string
+	enabled bool
+	// paths are all that it reads, and dir is the one to write.
+	paths []string
+	dir   string
+}
+
+func isMoFox(dir string) bool {
+	has := func(name string) bool { return isFile(filepath.Join(dir, name)) }
+	if has("plugins/skill_manager/manifest.json") || has(moFoxConfigFile) || has("config/core.toml") && has("main.py") {
+		return true
+	}
+	var file struct{ Project struct{ Name string } }
+	data, _ := readText(filepath.Join(dir, "pyproject.toml"))
+	return toml.Unmarshal(data, &file) == nil && strings.EqualFold(file.Project.Name, moFoxID)
+}
+
+func locateMoFox(s Selection) (host, error) {
+	if s.Global {
+		return nil, errors.New("there is no user directory for Neo-MoFox: run this in its root folder, without -g")
+	}
+	m := moFox{root: s.project()}
+	if err := m.readConfig(s.Env); err != nil {
+		return nil, err
+	}
+	// A path that holds SKILL.md is one skill, and is searched no further.
+	open := slices.DeleteFunc(slices.Clone(m.paths), func(dir string) bool { return isFile(filepath.Join(dir, skillFile)) })
+	m.dir = slices.Concat(open, m.paths)[0]
+	if i := slices.IndexFunc(open, func(dir string) bool { return within(m.root, dir) }); i >= 0 {
+		m.dir = open[i]
+	}
+	if !within(m.root, m.dir) {
+		return nil, &ElsewhereError{"Neo-MoFox", m.dir, m}
+	}
+	return m, nil
+}
+
+var variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\w+|\$\{[^}]*\}|%\w+%`) })
+
+func (m *moFox) readConfig(env Env) error {
+	file := filepath.Join(m.root, moFoxConfigFile)
+	data, err := readText(file)
+	if err != nil {
+		return err
+	}
+	var config struct {
+		Manager struct {
+			Enabled bool
+			Paths   []string
+		}
+	}
+	config.Manager.Enabled = true
+	if err := toml.Unmarshal(data, &config); err != nil {
+		return &FileError{file, err}
+	}
+	m.enabled = config.Manager.Enabled
+	for _, entry := range config.Manager.Paths {
+		// Python leaves an unset variable as it is written.
+		entry = variableReference().ReplaceAllStringFunc(strip(entry), func(reference string) string {
+			if reference[0] == '%' && filepath.Separator == '/' {
+				return reference
+			}
+			return cmp.Or(env.get(strings.Trim(reference, "${}%")), reference)
+		})
+		if dir := env.below(m.root, entry); entry != "" {
+			m.paths = append(slices.DeleteFunc(m.paths, func(earlier string) bool { return earlier == dir }), dir)
+		}
+	}
+	if len(m.paths) == 0 {
+		m.paths = []string{filepath.Join(m.root, moFoxDefaultPath)}
+	}
+	return nil
+}
+
+func (m moFox) skillsDir() string { return m.dir }
+
+// moFoxFields reads front matter as Neo-MoFox does: line by line, with no
+// regard for YAML, and the last match wins.
+func moFoxFields(text string) (name, description string) {
+	lines, closed := fencedLines(text)
+	if !closed && len(lines) < 2 {
+		return "", ""
+	}
+	for _, line := range lines {
+		key, value, _ := strings.Cut(line, ":")
+		if value = strip(value); value == "" {
+			continue
+		}
+		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
+			value = strip(value[1:last])
+		}
+		switch strings.ToLower(strip(key)) {
+		case "name":
+			name = value
+		case "description":
+			description = value
+		}
+	}
+	return name, description
+}
+
+// scan lists the skills, the last read first. broken is a SKILL.md that ends
+// Neo-MoFox's own scan.
+func (m moFox) scan() (seen []Seen, broken string, err error) {
+	for _, dir := range m.paths {
+		folders := []string{dir}
+		if !isFile(filepath.Join(dir, skillFile)) {
+			if folders, err = skillFolders(dir); err != nil {
+				return nil, "", err
+			}
+		}
+		for _, folder := range folders {
+			s := found(folder, skillFile, "project")
+			text, err := readPythonText(s.File)
+			if err != nil {
+				broken = fmt.Sprintf("Neo-MoFox loads no skills, since it cannot read %s: %v", s.File, err)
+			}
+			name, description := moFoxFields(text)
+			s.Name, s.Description = cmp.Or(name, strip(s.Name)), description
+			seen = append(seen, s)
+		}
+	}
+	slices.Reverse(seen)
+	return seen, broken, nil
+}
+
+func (m moFox) visible(View) ([]Seen, error) {
+	seen, reason, err := m.scan()
+	if !m.enabled {
+		reason = moFoxOff
+	}
+	if reason != "" {
+		for i := range seen {
+			seen[i].exclude(Disabled, reason)
+		}
+	}
+	return seen, err
+}
+
+func (m moFox) warnings(skills []Installed) (warnings []Warning) {
+	seen, broken, err := m.scan()
+	switch own := filepath.Join(m.dir, skillFile); {
+	case !m.enabled:
+		warnings = append(warnings, Warning{"", moFoxOff, "set it to true in " + moFoxConfigFile})
+	case err != nil:
+		warnings = append(warnings, unreadable(err))
+	case broken != "":
+		warnings = append(warnings, Warning{"", broken, "save that file as UTF-8"})
+	case isFile(own):
+		warnings = append(warnings, Warning{"", fmt.Sprintf("Neo-MoFox takes %s for one skill, and loads none inside it", m.dir),
+			fmt.Sprintf("move %s into a folder of its own", own)})
+	case slices.ContainsFunc(skills, func(s Installed) bool { return s.New }) && isMoFox(m.root):
+		warnings = append(warnings, Warning{"", "a running Neo-MoFox does not notice new skills", "send it /skill refresh, or restart it"})
+	}
+	shadow(seen)
+	for _, s := range skills {
+		warnings = append(warnings, misreadings(s)...)
+		dir := filepath.Join(m.dir, string(s.Name))
+		if i := slices.IndexFunc(seen, func(other Seen) bool { return other.Dir == dir && other.State == Shadowed }); i >= 0 {
+			warnings = append(warnings, Warning{s.Name, "in Neo-MoFox it is " + seen[i].Reason, "move that folder away"})
+		}
+		if scripts := unrunnableScripts(s.Dir); len(scripts) > 0 {
+			message := fmt.Sprintf("Neo-MoFox cannot run %q", scripts[0])
+			if len(scripts) > 1 {
+				message += fmt.Sprintf(" and %d more", len(scripts)-1)
+			}
+			warnings = append(warnings, Warning{s.Name, message, "call it from a .py, .sh, .ps1, .bat or .cmd script"})
+		}
+		if s.Upgraded {
+			warnings = append(warnings, Warning{s.Name, "Neo-MoFox keeps the old instructions until a restart", "restart it; /skill refresh is not enough"})
+		}
+	}
+	return warnings
+}
+
+// misreadings compares what Neo-MoFox reads with what the YAML says.
+func misreadings(s Installed) (warnings []Warning) {
+	text, _ := readPythonText(filepath.Join(s.Dir, skillFile))
+	front, _ := skill.ParseFrontMatter([]byte(text))
+	if front == nil {
+		return nil
+	}
+	name, description := moFoxFields(text)
+	if name != "" && name != strip(front.Get("name").Text()) {
+		warnings = append(warnings, Warning{s.Name, fmt.Sprintf("Neo-MoFox will misread the name as %.60q", name),
+			"keep one line that starts with name:, without a comment"})
+	}
+	if description != front.Description() {
+		warnings = append(warnings, Warning{s.Name, fmt.Sprintf("Neo-MoFox will misread the description as %.60q", description),
+			"write it on the line of description:, without escapes, and use that key only once"})
+	}
+	return warnings
+}
+
+// unrunnableScripts lists the programs of other types than Neo-MoFox runs, at
+// the top of a skill and in scripts/ and bin/. Code elsewhere is for reading.
+func unrunnableScripts(dir string) (scripts []string) {
+	types := strings.Fields(".js .mjs .cjs .ts .mts .cts .rb .pl .php .lua .r .go .swift .bash .zsh .fish .applescript")
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
+		top, _, nested := strings.Cut(name, "/")
+		switch extension := strings.ToLower(path.Ext(name)); {
+		case name == ".":
+		case entry.IsDir() && (top != "scripts" && top != "bin" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case entry.IsDir():
+		case slices.Contains(types, extension), nested && extension == "" && startsWithShebang(filepath.Join(dir, name)):
+			scripts = append(scripts, name)
+		}
+		return nil
+	})
+	return scripts
+}
+
+func startsWithShebang(file string) bool {
+	data, _ := readText(file)
+	return len(data) >= 2 && string(data[:2]) == "#!"
+}

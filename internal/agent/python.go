@@ -1,0 +1,117 @@
+package agent
+
+import (
+	"errors"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The three hosts are Python programs. This file reads text as they do.
+
+var errNotUTF8 = errors.New("it is not UTF-8")
+
+// readPythonText keeps a byte-order mark, as Python's "utf-8" does.
+func readPythonText(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	if !utf8.Valid(data) {
+		return "", errNotUTF8
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), nil
+}
+
+func isSpace(r rune) bool        { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+func strip(text string) string   { return strings.TrimFunc(text, isSpace) }
+
+// oneLine collapses white space and control characters.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return isSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// cutLine splits where Python's splitlines does.
+func cutLine(text string) (line, rest string) {
+	end := strings.IndexAny(text, "\n\v\f\x1c\x1d\x1e\u0085\u2028\u2029")
+	if end < 0 {
+		return text, ""
+	}
+	_, size := utf8.DecodeRuneInString(text[end:])
+	return text[:end], text[end+size:]
+}
+
+// fencedLines returns the lines between "---" on the first line and the next
+// "---", however that is indented.
+func fencedLines(text string) (lines []string, closed bool) {
+	line, rest := cutLine(text)
+	if strip(line) != "---" {
+		return nil, false
+	}
+	for rest != "" {
+		if line, rest = cutLine(rest); strip(line) == "---" {
+			return lines, true
+		}
+		lines = append(lines, line)
+	}
+	return lines, false
+}
+
+// yamlFields are the top-level keys of a front matter. The last duplicate wins.
+type yamlFields map[string]*yaml.Node
+
+func parseFields(text string) (yamlFields, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return nil, errors.New("its front matter is not valid YAML, often for an unquoted colon")
+	}
+	fields := yamlFields{}
+	if len(document.Content) > 0 && document.Content[0].Kind == yaml.MappingNode {
+		for pairs := document.Content[0].Content; len(pairs) >= 2; pairs = pairs[2:] {
+			if fields[pairs[0].Value] = pairs[1]; pairs[1].Alias != nil {
+				fields[pairs[0].Value] = pairs[1].Alias
+			}
+		}
+	}
+	return fields, nil
+}
+
+// PyYAML follows YAML 1.1, where these are booleans and numbers in base 60.
+var oldScalar = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?[1-9][0-9_]*(:[0-5]?[0-9])+)$`)
+})
+
+// text returns a value that PyYAML reads as a string, else "".
+func (f yamlFields) text(key string) string {
+	node := f[key]
+	if node == nil || node.ShortTag() != "!!str" || node.Style == 0 && oldScalar().MatchString(node.Value) {
+		return ""
+	}
+	return node.Value
+}
+
+// scalar returns any scalar as written, or "" for one that Python finds false.
+func (f yamlFields) scalar(key string) string {
+	node := f[key]
+	if node == nil {
+		return ""
+	}
+	if f.text(key) == "" && strings.Contains(" ~ null false no off 0 ", " "+strings.ToLower(node.Value)+" ") {
+		return ""
+	}
+	return node.Value
+}
+
+// noFrontMatter says why a host finds no front matter in text.
+func noFrontMatter(text string) error {
+	if strings.HasPrefix(text, "\ufeff") {
+		return errors.New("it starts with a byte-order mark")
+	}
+	return errors.New("it does not start with front matter between lines of ---")
+}

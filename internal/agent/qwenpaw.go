@@ -1,0 +1,212 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const qwenPawID = "qwenpaw"
+
+type qwenPaw struct {
+	workspace string
+	channels  []string
+}
+
+type qwenPawConfig struct {
+	Agents struct {
+		Active   string `json:"active_agent"`
+		Profiles map[string]struct {
+			Dir string `json:"workspace_dir"`
+		}
+	}
+}
+
+// mentions looks at bytes, so that a damaged file still counts as a sign.
+func mentions(file, text string) bool {
+	data, _ := readText(file)
+	return bytes.Contains(data, []byte(text))
+}
+
+// isQwenPawWorkspace wants more than the names skill.json and agent.json,
+// which other tools use too.
+func isQwenPawWorkspace(dir string) bool {
+	agent := filepath.Join(dir, "agent.json")
+	return isFile(filepath.Join(dir, registerLock)) || mentions(filepath.Join(dir, registerFile), registerSchema) ||
+		mentions(agent, `"workspace_dir"`) || isFile(agent) && filepath.Base(filepath.Dir(dir)) == "workspaces"
+}
+
+func isQwenPawWorkingDir(dir string) bool {
+	config, _ := readJSON[qwenPawConfig](filepath.Join(dir, "config.json"))
+	return config != nil && config.Agents.Profiles != nil || isFile(filepath.Join(dir, "skill_pool", registerFile))
+}
+
+func isQwenPaw(dir string) bool { return isQwenPawWorkingDir(dir) || isQwenPawWorkspace(dir) }
+
+func qwenPawSetting(env Env, name string) string {
+	return cmp.Or(env.get("QWENPAW_"+name), env.get("COPAW_"+name))
+}
+
+func qwenPawWorkingDir(env Env) string {
+	if dir := env.expandHome(qwenPawSetting(env, "WORKING_DIR")); dir != "" {
+		return absolute(dir)
+	}
+	if legacy := env.place("~/.copaw", ""); exists(legacy) {
+		return legacy
+	}
+	return env.place("~/.qwenpaw", "")
+}
+
+func locateQwenPaw(s Selection) (host, error) {
+	if s.Workspace != "" {
+		if err := checkWorkspace(s.Workspace, s.Workspace); err != nil {
+			return nil, err
+		}
+	}
+	if s.Global {
+		return qwenPawIn(qwenPawWorkingDir(s.Env), s)
+	}
+	project := s.project()
+	if isQwenPawWorkingDir(project) {
+		q, err := qwenPawIn(project, s)
+		if err == nil && !within(project, q.workspace) {
+			err = &ElsewhereError{"QwenPaw", q.skillsDir(), q}
+		}
+		return q, err
+	}
+	// The user has named the host, so a slighter sign will do.
+	if !isFile(filepath.Join(project, registerFile)) && !isFile(filepath.Join(project, "agent.json")) && !isQwenPawWorkspace(project) {
+		return nil, &ElsewhereError{Agent: "QwenPaw"}
+	}
+	if s.Workspace != "" && s.Workspace != filepath.Base(project) {
+		if agent, _ := readJSON[struct{ ID string }](filepath.Join(project, "agent.json")); agent == nil || agent.ID != s.Workspace {
+			return nil, fmt.Errorf("this folder is a QwenPaw workspace, but not %q: use -g to install into that one", s.Workspace)
+		}
+	}
+	return qwenPaw{project, s.Channels}, nil
+}
+
+// qwenPawIn finds the selected agent's workspace, else the active agent's.
+func qwenPawIn(workingDir string, s Selection) (qwenPaw, error) {
+	if workingDir == "" {
+		return qwenPaw{}, errNoHome
+	}
+	config, err := readJSON[qwenPawConfig](s.Env.below(workingDir, cmp.Or(qwenPawSetting(s.Env, "CONFIG_FILE"), "config.json")))
+	if err != nil {
+		return qwenPaw{}, err
+	}
+	agents := cmp.Or(config, &qwenPawConfig{}).Agents
+	id := cmp.Or(s.Workspace, agents.Active, "default")
+	if err := checkWorkspace(id, id); err != nil {
+		return qwenPaw{}, err
+	}
+	q := qwenPaw{filepath.Join(workingDir, "workspaces", id), s.Channels}
+	profile, known := agents.Profiles[id]
+	if !known && len(agents.Profiles) > 0 {
+		return qwenPaw{}, fmt.Errorf("no QwenPaw agent has the id %q; the ids are %q", id, slices.Sorted(maps.Keys(agents.Profiles)))
+	}
+	// Seen from outside its container, the configured path leads nowhere.
+	if configured := s.Env.below(workingDir, profile.Dir); profile.Dir != "" && (exists(configured) || !exists(q.workspace)) {
+		q.workspace = configured
+	}
+	return q, nil
+}
+
+// skillsDir is the old skill/ for as long as QwenPaw has not renamed it, since
+// creating skills/ would hide what is in it.
+func (q qwenPaw) skillsDir() string {
+	current, legacy := filepath.Join(q.workspace, "skills"), filepath.Join(q.workspace, "skill")
+	if !exists(current) && isDir(legacy) {
+		return legacy
+	}
+	return current
+}
+
+// qwenPawFields reads front matter as python-frontmatter does, or says why
+// QwenPaw cannot register the skill.
+func qwenPawFields(file string) (yamlFields, error) {
+	text, err := readPythonText(file)
+	if err != nil {
+		return nil, err
+	}
+	isFence := func(line string) bool {
+		line = strings.TrimRightFunc(line, isSpace)
+		return len(line) >= 3 && strings.Trim(line, "-") == ""
+	}
+	lines := strings.Split(strip(text), "\n")
+	end := 1 + slices.IndexFunc(lines[1:], isFence)
+	if !isFence(lines[0]) || end == 0 {
+		return nil, noFrontMatter(text)
+	}
+	fields, err := parseFields(strings.Join(lines[1:end], "\n") + "\n")
+	if err == nil && (fields.scalar("name") == "" || fields.scalar("description") == "") {
+		err = errors.New("it lacks a name or a description")
+	}
+	return fields, err
+}
+
+const cannotRegister = "QwenPaw cannot register SKILL.md: "
+
+func (q qwenPaw) visible(view View) ([]Seen, error) {
+	r, err := q.readRegister()
+	if err != nil {
+		return nil, err
+	}
+	folders, err := skillFolders(q.skillsDir())
+	var seen []Seen
+	for _, folder := range folders {
+		s := found(folder, skillFile, workspaceOrigin)
+		entry := r.entry(s.Name)
+		if !truthy(entry.get("enabled")) {
+			s.exclude(Disabled, "not enabled in "+registerFile)
+		}
+		fields, err := qwenPawFields(s.File)
+		if err != nil {
+			s.exclude(Disabled, cannotRegister+err.Error())
+		}
+		s.Name, s.Description = cmp.Or(fields.scalar("name"), s.Name), strip(fields.scalar("description"))
+		if channels := channelsOf(entry); view.Channel != "" && !slices.Contains(channels, allChannels) && !slices.Contains(channels, view.Channel) {
+			s.exclude(Filtered, "only for "+strings.Join(channels, ", "))
+		}
+		seen = append(seen, s)
+	}
+	return seen, err
+}
+
+func (q qwenPaw) warnings(skills []Installed) (warnings []Warning) {
+	r, err := q.readRegister()
+	if err != nil {
+		return []Warning{unreadable(err)}
+	}
+	q.enrol(r, skills)
+	builtIn := strings.Fields("all console discord telegram dingtalk feishu imessage qq mattermost wecom mqtt voice sip xiaoyi")
+	for _, channel := range q.channels {
+		if !slices.Contains(builtIn, channel) {
+			warnings = append(warnings, Warning{"", fmt.Sprintf("%q is not a channel that QwenPaw is known to have", channel),
+				"unless a plugin adds it, use one of " + strings.Join(builtIn, ", ")})
+		}
+	}
+	for _, s := range skills {
+		if !truthy(r.entry(string(s.Name)).get("enabled")) {
+			warnings = append(warnings, Warning{s.Name, "QwenPaw has it switched off in " + registerFile,
+				"switch it on in the console, or with `qwenpaw skills config`"})
+		}
+		fields, err := qwenPawFields(filepath.Join(s.Dir, skillFile))
+		if err != nil {
+			warnings = append(warnings, Warning{s.Name, cannotRegister + err.Error(), "put the name and the description in quotes"})
+		} else if metadata := fields["metadata"]; fields.scalar("metadata") != "" || metadata != nil && metadata.Kind == yaml.SequenceNode && len(metadata.Content) > 0 {
+			warnings = append(warnings, Warning{s.Name, "QwenPaw cannot index it, because its metadata is not a map", "write metadata as keys and values"})
+		}
+		if _, err := ReadConfig(s.Dir); err != nil {
+			warnings = append(warnings, Warning{s.Name, fmt.Sprintf("its defaults are not applied: %v", err), "repair its " + configFile})
+		}
+	}
+	return warnings
+}
