@@ -6,7 +6,6 @@
 package registry
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -98,25 +97,6 @@ func (c *Client) Expect(sources []skill.Source) {
 			c.host(name).expect(repository)
 		}
 	}
-}
-
-// Repositories lists the repositories directly in a namespace. It fails with
-// [errors.ErrUnsupported] where the registry does not list them, as GHCR.
-func (c *Client) Repositories(ctx context.Context, namespace skill.Namespace) ([]skill.Source, error) {
-	probe := c.mirrored(namespace.Join("x"))
-	var names []string
-	var err error
-	if layout, ok := c.store(probe, false).(*layoutStore); ok {
-		names, err = listLayouts(filepath.Dir(layout.dir))
-	} else {
-		name, prefix, _ := strings.Cut(strings.TrimSuffix(string(probe), "x"), "/")
-		names, err = c.host(name).catalog(ctx, prefix)
-	}
-	sources := make([]skill.Source, len(names))
-	for i, name := range names {
-		sources[i] = namespace.Join(name)
-	}
-	return sources, err
 }
 
 func (c *Client) mirrored(source skill.Source) skill.Source {

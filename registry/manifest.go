@@ -95,6 +95,15 @@ func (m *Manifest) blobs() []ocispec.Descriptor {
 	return append([]ocispec.Descriptor{*m.body.Config}, m.body.Layers...)
 }
 
+// Layer returns the digest of the one layer of an artifact in the Agent Skills
+// format, or "". Other layers may not be worth fetching.
+func (m *Manifest) Layer() string {
+	if layers := m.body.Layers; len(layers) == 1 && layers[0].MediaType == contentType && layers[0].Size <= maxLayerBytes {
+		return layers[0].Digest.String()
+	}
+	return ""
+}
+
 // Name returns the name that the annotations state, if any.
 func (m *Manifest) Name() string {
 	return cmp.Or(m.body.Annotations[collectionNameKey], m.body.Annotations[nameKey])

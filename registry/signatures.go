@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,14 +73,14 @@ func isSignature(layer ocispec.Descriptor) bool {
 	return strings.HasPrefix(layer.MediaType, bundleTypePrefix) || layer.MediaType == simpleSigningType
 }
 
-// gather fetches for every descriptor, and returns what it got and what failed.
-func gather[T any](descriptors []ocispec.Descriptor, fetch func(ocispec.Descriptor) (T, error)) ([]T, error) {
-	results, errs := make([]T, len(descriptors)), make([]error, len(descriptors))
+// gather makes a request for every item, and returns what it got and what failed.
+func gather[Item, T any](items []Item, fetch func(Item) (T, error)) ([]T, error) {
+	results, errs := make([]T, len(items)), make([]error, len(items))
 	var group errgroup.Group
 	group.SetLimit(signaturesAtOnce)
-	for i, descriptor := range descriptors {
+	for i, item := range items {
 		group.Go(func() error {
-			results[i], errs[i] = fetch(descriptor)
+			results[i], errs[i] = fetch(item)
 			return errs[i]
 		})
 	}
@@ -145,6 +146,53 @@ func (r *Repository) Attach(ctx context.Context, subject *Manifest, bundle []byt
 		return err
 	}
 	return r.listReferrer(ctx, holder, subject.Digest)
+}
+
+// CopySignatures uploads the signatures that a manifest has in another
+// repository, with their digests unchanged, and returns how many there are.
+func (r *Repository) CopySignatures(ctx context.Context, from *Repository, digest string) (int, error) {
+	holders, err := from.signatureManifests(ctx, digest)
+	if err != nil {
+		return 0, fmt.Errorf("the signatures could not be looked up: %w", err)
+	}
+	holders = slices.DeleteFunc(holders, func(holder *Manifest) bool { return !slices.ContainsFunc(holder.body.Layers, isSignature) })
+	for _, holder := range holders {
+		if err := r.CopyFrom(ctx, from, holder); err != nil {
+			return 0, err
+		}
+		if holder.body.Layers[0].MediaType == simpleSigningType && holder.body.Subject == nil {
+			err = r.tagCosign2(ctx, holder, digest)
+		} else {
+			err = r.listReferrer(ctx, holder, digest)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return len(holders), nil
+}
+
+// tagCosign2 keeps the signatures that the tag already has, since cosign 2
+// stores them all in one manifest.
+func (r *Repository) tagCosign2(ctx context.Context, holder *Manifest, digest string) error {
+	tag := fallbackTag(digest) + cosign2Suffix
+	existing, err := r.optional(ctx, tag)
+	if err != nil {
+		return err
+	}
+	if existing != nil {
+		own := slices.DeleteFunc(slices.Clone(existing.body.Layers), func(layer ocispec.Descriptor) bool {
+			return slices.ContainsFunc(holder.body.Layers, func(copied ocispec.Descriptor) bool { return maps.Equal(copied.Annotations, layer.Annotations) })
+		})
+		if len(own) > 0 {
+			merged := holder.body
+			merged.Layers = slices.Concat(merged.Layers, own)
+			if holder, err = newManifest(merged); err != nil {
+				return err
+			}
+		}
+	}
+	return r.Tag(ctx, holder, tag)
 }
 
 // pushEitherForm pushes an artifact whose digest nobody pins, and so may drop

@@ -38,8 +38,8 @@ func (t *Tree) advise() Problems {
 			continue
 		}
 		if first, _, _ := bytes.Cut(file.Data, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
-			problems = append(problems, Problem{Advice, file.Path, 1,
-				"the #! line ends in CRLF, so the script does not start on Linux or macOS", "save it with LF line ends"})
+			problems = append(problems, Problem{Weight: Advice, File: file.Path, Line: 1,
+				Message: "the #! line ends in CRLF, so the script does not start on Linux or macOS", Fix: "save it with LF line ends"})
 		}
 	}
 	required := t.requiredNames()
@@ -79,7 +79,7 @@ func (l outsideLink) problem() Problem {
 	if l.Sibling != "" {
 		fix = fmt.Sprintf(`require %s in metadata["skillpkg.requires"], or %s`, l.Sibling, fix)
 	}
-	return Problem{Advice, l.File, l.Line, fmt.Sprintf("the link %q leaves the skill", excerpt(l.Target)), fix}
+	return Problem{Advice, l.File, l.Line, fmt.Sprintf("the link %q leaves the skill", excerpt(l.Target)), fix, l.Sibling}
 }
 
 // maxLinkSearch bounds the Markdown parsed for advice, since the parser's time

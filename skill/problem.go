@@ -35,6 +35,8 @@ type Problem struct {
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// Sibling is the skill beside this one that a link leads into, if any.
+	Sibling Name `json:"-"`
 }
 
 // String returns "file:line: message; fix".
@@ -71,7 +73,7 @@ func (ps Problems) Judge(strictness Strictness) (errs, warnings Problems) {
 }
 
 func (ps *Problems) add(weight Weight, line int, message, fix string) {
-	*ps = append(*ps, Problem{weight, MainFile, line, message, fix})
+	*ps = append(*ps, Problem{Weight: weight, File: MainFile, Line: line, Message: message, Fix: fix})
 }
 
 // An InvalidError holds the problems for which a skill was refused.

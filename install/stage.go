@@ -1,0 +1,172 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"skillpkg/internal/atomicfs"
+	"skillpkg/skill"
+)
+
+// syncsAtOnce lets the file system put many syncs into one commit of its journal.
+const syncsAtOnce = 16
+
+// stageDirs returns where new trees wait. The second place serves a target that
+// is a mount point; the trees lie too deep in it for a host to load them.
+func (t *target) stageDirs() []string {
+	return []string{filepath.Join(workDirOf(t.Dir), "stage"), filepath.Join(t.Dir, workFolder+"-stage")}
+}
+
+// stagedPath goes by number, so that no name can clash with another's aside.
+func stagedPath(stage string, index int) string { return filepath.Join(stage, strconv.Itoa(index)) }
+
+// stage writes and syncs the new trees beside their targets.
+func (tx *transaction) stage(ctx context.Context) error {
+	// What a crash left here is ours: a new tree, or one checked before its swap.
+	if err := tx.cleanUp(); err != nil {
+		return err
+	}
+	total := 0
+	for _, t := range tx.targets {
+		if slices.ContainsFunc(t.steps, (*step).changesFolder) {
+			if err := tx.do("make stage", func() error { return tx.makeStage(t) }); err != nil {
+				return err
+			}
+		}
+		total += len(slices.DeleteFunc(slices.Clone(t.steps), func(s *step) bool { return s.action != write }))
+	}
+	advance := tx.run.progress("Writing", total)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(syncsAtOnce)
+	for _, t := range tx.targets {
+		for i, s := range t.steps {
+			if s.action == write {
+				group.Go(func() error {
+					defer advance()
+					return about(s.name, tx.stageTree(ctx, s, stagedPath(tx.stages[t], i)))
+				})
+			}
+		}
+	}
+	return group.Wait()
+}
+
+// makeStage finds out by trying whether a rename reaches the target: a bind
+// mount has the same device number as its parent, and still refuses.
+func (tx *transaction) makeStage(t *target) error {
+	beside, inside := t.stageDirs()[0], t.stageDirs()[1]
+	if err := errors.Join(os.MkdirAll(t.Dir, 0o777), os.Mkdir(beside, 0o777)); err != nil {
+		return err
+	}
+	if os.Rename(beside, inside) != nil {
+		tx.stages[t] = inside
+		return os.Mkdir(inside, 0o777)
+	}
+	tx.stages[t] = beside
+	return atomicfs.Rename(inside, beside)
+}
+
+func (tx *transaction) stageTree(ctx context.Context, s *step, dir string) error {
+	tree, ok := tx.run.trees.get(s.want.Tree)
+	if !ok {
+		return errTreeLost
+	}
+	if err := tx.do("make folder", func() error { return os.Mkdir(dir, 0o777) }); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	folders, err := makeFolders(root, tree)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(syncsAtOnce)
+	for i, file := range tree.Files() {
+		group.Go(func() error {
+			return errors.Join(ctx.Err(), tx.do("write file", func() (err error) {
+				if ctx.Err() == nil {
+					s.files[i].Stamp, err = writeFile(root, file)
+				}
+				return err
+			}))
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		if err := tx.do("sync folder", func() error { return atomicfs.SyncDir(filepath.Join(dir, folder)) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func makeFolders(root *os.Root, tree *skill.Tree) ([]string, error) {
+	folders := []string{"."}
+	for _, file := range tree.Files() {
+		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
+			folders = append(folders, folder)
+		}
+	}
+	slices.Sort(folders[1:])
+	folders = slices.Compact(folders)
+	for _, folder := range folders[1:] {
+		if err := root.Mkdir(folder, 0o777); err != nil {
+			return nil, err
+		}
+	}
+	return folders, nil
+}
+
+// writeFile dates the file back, so that any later change alters its stamp and
+// the very next install need not hash it.
+func writeFile(root *os.Root, file skill.File) (stamp string, err error) {
+	mode := fs.FileMode(0o644)
+	if file.Executable {
+		mode = 0o755
+	}
+	out, err := root.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, out.Close()) }()
+	if _, err := out.Write(file.Data); err != nil {
+		return "", err
+	}
+	// Where dates cannot be set, the file goes without a stamp.
+	dated := root.Chtimes(file.Path, time.Time{}, time.Now().Add(-2*settleTime)) == nil
+	if err := out.Sync(); err != nil {
+		return "", err
+	}
+	info, err := out.Stat()
+	if err != nil || !dated {
+		return "", err
+	}
+	return atomicfs.Stamp(info), nil
+}
+
+func (tx *transaction) cleanUp() error {
+	var errs []error
+	for _, t := range tx.targets {
+		for _, dir := range t.stageDirs() {
+			if exists(dir) {
+				errs = append(errs, tx.do("clean up", func() error { return os.RemoveAll(dir) }))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
