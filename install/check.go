@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"skillpkg/internal/parallel"
@@ -205,14 +206,8 @@ func changedSource(entry lockfile.Entry) error {
 
 // bindVersion stops one signed version from standing in for another.
 func bindVersion(entry lockfile.Entry, stated ...string) error {
-	for _, text := range stated {
-		version, isTag := skill.VersionOfTag(text)
-		if !isTag {
-			version, _ = skill.ParseVersion(text)
-		}
-		if text != "" && !entry.Version.IsZero() && version != entry.Version {
-			return fmt.Errorf("%w: it is served as %s, but the artifact says that it is %.40q", ErrMismatch, entry.Version, text)
-		}
+	if !entry.Version.IsZero() && !entry.Version.IsStatedBy(stated...) {
+		return fmt.Errorf("%w: it is served as %s, but the artifact says that it is %.40q", ErrMismatch, entry.Version, strings.Join(stated, " and "))
 	}
 	return nil
 }
@@ -244,15 +239,8 @@ func bindRequires(entry lockfile.Entry, requires []skill.Ref) error {
 
 // gate refuses a skill with a blocking finding that the user has not allowed.
 func (r *run) gate(result checked) error {
-	entry := result.entry
-	blocking := slices.DeleteFunc(slices.Clone(result.report.Findings), func(finding scan.Finding) bool {
-		return finding.Verdict != scan.Block || slices.Contains(r.exceptedRules(entry), finding.Rule) ||
-			slices.Contains(r.request.AllowFindings[entry.Name], finding.Rule)
-	})
-	if len(blocking) > 0 {
-		return &BlockedError{entry.Name, blocking}
-	}
-	return nil
+	name := result.entry.Name
+	return result.report.Gate(name, slices.Concat(r.exceptedRules(result.entry), r.request.AllowFindings[name]))
 }
 
 func (r *run) exceptedRules(entry lockfile.Entry) []string {

@@ -7,7 +7,6 @@ import (
 
 	"skillpkg/lockfile"
 	"skillpkg/skill"
-	"skillpkg/verify/scan"
 )
 
 var (
@@ -89,14 +88,6 @@ type MovedError struct {
 func (e *MovedError) Error() string {
 	return fmt.Sprintf("%s comes from %s, and would now come from %s", e.Name, e.From, e.To)
 }
-
-// A BlockedError holds the findings for which the scan refused a skill.
-type BlockedError struct {
-	Name     skill.Name
-	Findings []scan.Finding
-}
-
-func (e *BlockedError) Error() string { return indented("the scan blocks it", asLines(e.Findings)) }
 
 // An Edit is one difference between a folder and the skill that belongs there.
 type Edit struct {

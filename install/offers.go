@@ -148,6 +148,8 @@ func (r *run) pinnedOffer(ctx context.Context, a ask, base offer) ([]offer, erro
 	return []offer{base}, nil
 }
 
+var errNoMatch = errors.New("no version matches")
+
 // bestOffer returns the newest offer that a reference allows and that is not yanked.
 func (r *run) bestOffer(ctx context.Context, ref skill.Ref) (offer, error) {
 	offers, err := r.offersFor(ctx, askFor(ref))
@@ -165,7 +167,7 @@ func (r *run) bestOffer(ctx context.Context, ref skill.Ref) (offer, error) {
 		}
 		labels = append(labels, o.Label())
 	}
-	return offer{}, r.withYanks(ctx, fmt.Errorf("no version of %s matches %s; it has: %.400s", ref.Source, wantedText(ref), cmp.Or(strings.Join(labels, ", "), "none")))
+	return offer{}, r.withYanks(ctx, fmt.Errorf("%w %s in %s, which has: %.400s", errNoMatch, wantedText(ref), ref.Source, cmp.Or(strings.Join(labels, ", "), "none")))
 }
 
 // allowsOffer differs from need.allows in that an offer's path is still a selector.

@@ -21,8 +21,6 @@ import (
 type run struct {
 	*Project
 	request Request
-	// rehash distrusts every stamp.
-	rehash bool
 
 	// draft is the manifest as it will be written.
 	draft     *lockfile.Manifest

@@ -48,6 +48,9 @@ type Options struct {
 	// TrustedRoot and SigningConfig are the files of a private Sigstore.
 	TrustedRoot, SigningConfig string
 
+	// Interactive lets git and ssh ask for passwords on the terminal.
+	Interactive bool
+
 	// Warn receives what the user should hear at once, such as a wait for a
 	// lock, and Log a line per request. Progress counts the skills of a stage.
 	// Each may be nil, and is called from many goroutines.
@@ -169,9 +172,9 @@ func (p *Project) connect() {
 	p.sigstore = &verify.Sigstore{
 		TrustedRoot:   pathFrom(p.options.Dir, cmp.Or(p.options.TrustedRoot, p.env.get("SKILLPKG_TRUSTED_ROOT"))),
 		SigningConfig: pathFrom(p.options.Dir, cmp.Or(p.options.SigningConfig, p.env.get("SKILLPKG_SIGNING_CONFIG"))),
-		CacheDir:      p.cache.Folder(cache.Sigstore), Offline: p.options.Offline,
+		CacheDir:      p.cache.Dir, Offline: p.options.Offline,
 	}
-	p.git = &source.Git{Cache: p.cache, Offline: p.options.Offline, Env: p.options.Environ, Log: p.options.Log}
+	p.git = &source.Git{Cache: p.cache, Offline: p.options.Offline, Env: p.options.Environ, Interactive: p.options.Interactive, Log: p.options.Log}
 }
 
 // useCache keeps the cache from being cleaned until the project is closed.

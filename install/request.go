@@ -180,6 +180,9 @@ func (r *run) addRoots(ctx context.Context) error {
 			return err
 		}
 		refs, err := r.discover(ctx, ref)
+		if err != nil && ref.Name != "" {
+			err = about(ref.Name, err)
+		}
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"skillpkg/internal/cache"
 	"skillpkg/internal/parallel"
 	"skillpkg/lockfile"
+	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify"
 )
@@ -104,13 +105,7 @@ func (r *run) hintedSignatures(ctx context.Context, source skill.Source, digest 
 
 func (r *run) signaturesOf(ctx context.Context, source skill.Source, digest string) ([][]byte, error) {
 	stored, err := r.registry.Repository(source).Signatures(ctx, digest)
-	signatures := make([][]byte, len(stored))
-	for i, signature := range stored {
-		if signatures[i] = signature.Data; signature.Cosign2 != nil {
-			signatures[i] = verify.Cosign2(signature.Data, signature.Cosign2)
-		}
-	}
-	return signatures, err
+	return registry.Encoded(stored, verify.Cosign2), err
 }
 
 func usedSignatures(verdict verify.Verdict) [][]byte {

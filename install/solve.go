@@ -146,6 +146,7 @@ func (r *run) kept(pkg resolve.Package) []offer {
 func (a *attempt) Candidates(ctx context.Context, pkg resolve.Package) ([]resolve.Candidate, error) {
 	a.listed[pkg] = true
 	offers := a.kept(pkg)
+	locked := len(offers)
 	for _, n := range a.asks[pkg] {
 		found, err := a.usableOffers(ctx, n)
 		if err != nil {
@@ -158,10 +159,10 @@ func (a *attempt) Candidates(ctx context.Context, pkg resolve.Package) ([]resolv
 	}
 	var candidates []resolve.Candidate
 	seen := map[string]bool{}
-	for _, o := range offers {
+	for i, o := range offers {
 		if id := offerID(o); !seen[id] {
 			seen[id], a.byID[id] = true, o
-			candidates = append(candidates, resolve.Candidate{ID: id, Version: o.Version, Label: o.Label()})
+			candidates = append(candidates, resolve.Candidate{ID: id, Version: o.Version, Label: o.Label(), Locked: i < locked})
 		}
 	}
 	return candidates, nil

@@ -30,6 +30,8 @@ type step struct {
 	files []stamped
 }
 
+func (s *step) path() string { return filepath.Join(s.target.Dir, string(s.name)) }
+
 func (s *step) changesFolder() bool { return s.action == write || s.action == remove }
 
 // survey looks at every folder that the lock, the old lock or a state names.
@@ -66,11 +68,7 @@ func (r *run) look(s *step) (err error) {
 	if s.want.Tree == "" && s.before.Owner == "" && (locked == "" || s.foreignOwner != "" || s.target.dropped) {
 		return nil
 	}
-	known := [][]stamped{s.before.Files, s.before.Next}
-	if r.rehash {
-		known = [][]stamped{withoutStamps(s.before.Files)}
-	}
-	if s.found, err = inspect(filepath.Join(s.target.Dir, string(s.name)), known...); err != nil {
+	if s.found, err = inspect(s.path(), s.before.Files, s.before.Next); err != nil {
 		return err
 	}
 	s.decide(locked)

@@ -20,6 +20,12 @@ type Member struct {
 	Manifest *Manifest
 }
 
+// Ref returns the member as its collection requires it. As a bare name, it is
+// found in whichever namespace holds a copy.
+func (m Member) Ref() skill.Ref {
+	return skill.Ref{Name: m.Name, Source: skill.Source(m.Name.Repository()), Tag: m.Version.Tag(), Digest: m.Manifest.Digest}
+}
+
 // IsCollection reports whether the manifest is a set of skills.
 func (m *Manifest) IsCollection() bool {
 	return m.isIndex() && (strings.HasSuffix(m.body.ArtifactType, "skills.collection.v1") || m.body.Annotations[collectionNameKey] != "")
@@ -47,10 +53,7 @@ func PackCollection(name skill.Name, description string, members []Member, optio
 			entry.Annotations[memberRefKey], entry.Annotations[ocispec.AnnotationRefName] = reference, reference
 		}
 		body.Manifests = append(body.Manifests, entry)
-		// As bare names, the members are found in whichever namespace holds a copy.
-		siblings = append(siblings, skill.Ref{
-			Name: member.Name, Source: skill.Source(member.Name.Repository()), Tag: member.Version.Tag(), Digest: member.Manifest.Digest,
-		})
+		siblings = append(siblings, member.Ref())
 	}
 	var err error
 	if body.Annotations, err = options.annotations(name, description, siblings, map[string]string{collectionNameKey: string(name)}); err != nil {

@@ -32,6 +32,18 @@ type Signature struct {
 	Cosign2 map[string]string
 }
 
+// Encoded returns each signature as one value: a bundle as it is, and one of
+// cosign 2 as encode makes it.
+func Encoded(signatures []Signature, encode func(payload []byte, annotations map[string]string) []byte) [][]byte {
+	encoded := make([][]byte, len(signatures))
+	for i, signature := range signatures {
+		if encoded[i] = signature.Data; signature.Cosign2 != nil {
+			encoded[i] = encode(signature.Data, signature.Cosign2)
+		}
+	}
+	return encoded
+}
+
 // Bundle fetches a Sigstore bundle whose digest is already known.
 func (r *Repository) Bundle(ctx context.Context, digest string) ([]byte, error) {
 	return r.blob(ctx, digest, maxManifestBytes)

@@ -46,6 +46,21 @@ func VersionOfTag(tag string) (Version, bool) {
 	return Version{*parsed}, true
 }
 
+// IsStatedBy reports whether each text, unless it is empty, is v as a tag or as
+// a person writes it.
+func (v Version) IsStatedBy(texts ...string) bool {
+	for _, text := range texts {
+		stated, isTag := VersionOfTag(text)
+		if !isTag {
+			stated, _ = ParseVersion(text)
+		}
+		if text != "" && stated != v {
+			return false
+		}
+	}
+	return true
+}
+
 // IsZero reports whether v stands for no version.
 func (v Version) IsZero() bool { return v == Version{} }
 
