@@ -1,7 +1,10 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -22,12 +25,12 @@ import (
 // A cosignTest has real cosign, an unsigned artifact in a registry, and a Sigstore instance.
 type cosignTest struct {
 	*testing.T
-	fake       instance
-	dir        string
-	env        []string
-	source     skill.Source
-	repository *registry.Repository
-	manifest   *registry.Manifest
+	fake        instance
+	dir, caFile string
+	env         []string
+	source      skill.Source
+	repository  *registry.Repository
+	manifest    *registry.Manifest
 }
 
 func startCosign(t *testing.T) *cosignTest {
@@ -38,7 +41,9 @@ func startCosign(t *testing.T) *cosignTest {
 		t.Skip(err)
 	}
 	t.Parallel()
-	server := httptest.NewServer(olareg.New(config.Config{Storage: config.ConfigStorage{StoreType: config.StoreMem}}))
+	server := httptest.NewUnstartedServer(olareg.New(config.Config{Storage: config.ConfigStorage{StoreType: config.StoreMem}}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // clients try plain HTTP on loopback first
+	server.StartTLS()
 	t.Cleanup(server.Close)
 	// cosign turns to public hosts for whatever it is not given. This is where they end.
 	outside := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -48,8 +53,9 @@ func startCosign(t *testing.T) *cosignTest {
 	t.Cleanup(outside.Close)
 
 	c := &cosignTest{T: t, fake: startInstance(t), dir: t.TempDir(), source: skill.Source(server.Listener.Addr().String() + "/acme/pdf")}
+	c.caFile = c.write("ca.pem", must(cryptoutils.MarshalCertificateToPEM(server.Certificate())))
 	c.env = []string{"HOME=" + c.dir, "COSIGN_PASSWORD=secret", "TUF_MIRROR=" + outside.URL, "HTTP_PROXY=" + outside.URL, "HTTPS_PROXY=" + outside.URL}
-	c.repository = registry.New(registry.Options{}).Destination(c.source)
+	c.repository = registry.New(registry.Options{Hosts: map[string]registry.Host{"": {CAFile: c.caFile}}}).Destination(c.source)
 	artifact := must(registry.PackCollection("pdf", "Something to sign.", nil, registry.PackOptions{Version: must(skill.ParseVersion("1.0.0"))}))
 	if err := c.repository.Push(t.Context(), artifact); err != nil {
 		t.Fatal(err)
@@ -69,7 +75,7 @@ func (c *cosignTest) run(arguments ...string) error {
 
 // onArtifact runs a command that ends with the trusted root and the reference.
 func (c *cosignTest) onArtifact(arguments ...string) error {
-	return c.run(append(arguments, "--trusted-root", c.fake.TrustedRoot, string(c.source)+"@"+c.manifest.Digest)...)
+	return c.run(append(arguments, "--registry-cacert", c.caFile, "--trusted-root", c.fake.TrustedRoot, string(c.source)+"@"+c.manifest.Digest)...)
 }
 
 func (c *cosignTest) ok(err error) {
@@ -94,6 +100,8 @@ func (c *cosignTest) read(name string) []byte { return must(os.ReadFile(filepath
 func (c *cosignTest) write(name string, data []byte) string {
 	return writeFile(c, filepath.Join(c.dir, name), data)
 }
+
+func (c *cosignTest) tokenFile() string { return c.write("token", []byte(c.fake.Token(release))) }
 
 // inForm returns the flags with which cosign 3 writes a bundle, or cosign 2's form, through the fake.
 func (c *cosignTest) inForm(form string) []string {
@@ -133,11 +141,14 @@ func TestCosignWithEveryKindOfKey(t *testing.T) {
 				c, key := startCosign(t), keyFrom(private)
 				if form == "ours" {
 					c.attach(key.Signer)
-					c.ok(c.onArtifact("verify", "--key", c.write("key.pub", []byte(key.rule.Key)), "--insecure-ignore-tlog"))
+					// cosign verify assumes SHA-256 whatever the curve.
+					hash := cmp.Or(map[string]string{"P-384": "sha384", "P-521": "sha512"}[name], "sha256")
+					c.ok(c.onArtifact("verify", "--key", c.write("key.pub", []byte(key.rule.Key)), "--insecure-ignore-tlog", "--signature-digest-algorithm", hash))
 					return
 				}
 				c.ok(c.run("import-key-pair", "--key", c.write("key.pem", must(cryptoutils.MarshalPrivateKeyToPEM(private)))))
-				c.ok(c.onArtifact(append([]string{"sign", "-y", "--key", "import-cosign.key"}, c.inForm(form)...)...))
+				c.ok(c.onArtifact("sign", "-y", "--key", "import-cosign.key", "--use-signing-config=false", "--tlog-upload=false",
+					fmt.Sprintf("--new-bundle-format=%v", form == "bundle")))
 				c.ok(c.check(key.rule))
 			})
 		}
@@ -145,10 +156,10 @@ func TestCosignWithEveryKindOfKey(t *testing.T) {
 }
 
 func TestCosignVerifiesOurKeylessSignature(t *testing.T) {
-	for _, log := range []string{"Rekor v1", "Rekor v2"} {
-		t.Run(log, func(t *testing.T) {
+	for _, rekor := range []string{"Rekor v1", "Rekor v2"} {
+		t.Run(rekor, func(t *testing.T) {
 			c := startCosign(t)
-			config := map[string]string{"Rekor v1": c.fake.SigningConfig, "Rekor v2": c.fake.SigningConfigV2}[log]
+			config := map[string]string{"Rekor v1": c.fake.SigningConfig, "Rekor v2": c.fake.SigningConfigV2}[rekor]
 			c.attach(c.fake.signerWith(t, release, config))
 			as := func(subject string) error {
 				return c.onArtifact("verify", "--use-signed-timestamps", "--certificate-oidc-issuer", gitHubIssuer, "--certificate-identity", subject)
@@ -169,7 +180,7 @@ func TestWeVerifyCosignsKeylessSignature(t *testing.T) {
 			if form == "cosign 2" {
 				flags = append(flags, "--timestamp-server-url", c.fake.URL+"/api/v1/timestamp")
 			}
-			c.ok(c.onArtifact(append([]string{"sign", "-y", "--identity-token", c.fake.Token(release)}, flags...)...))
+			c.ok(c.onArtifact(append([]string{"sign", "-y", "--identity-token", c.tokenFile()}, flags...)...))
 			c.ok(c.check(releaseRule))
 			timestampOnly := c.fake.inline(releaseRule)
 			timestampOnly.TimestampOnly = true
@@ -182,7 +193,7 @@ func TestWeVerifyCosignsKeylessSignature(t *testing.T) {
 func TestCosignsAttestations(t *testing.T) {
 	c := startCosign(t)
 	attest := func(kind, predicate string) {
-		c.ok(c.onArtifact("attest", "-y", "--identity-token", c.fake.Token(release), "--signing-config", c.fake.SigningConfig,
+		c.ok(c.onArtifact("attest", "-y", "--identity-token", c.tokenFile(), "--signing-config", c.fake.SigningConfig,
 			"--type", kind, "--predicate", c.write("predicate.json", []byte(predicate))))
 	}
 	attest("spdxjson", `{"spdxVersion":"SPDX-2.3"}`)
