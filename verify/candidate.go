@@ -18,6 +18,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/fulcio/certificate"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	sigverify "github.com/sigstore/sigstore-go/pkg/verify"
+	"google.golang.org/protobuf/encoding/protojson"
 
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -95,8 +96,7 @@ func (c *candidate) read() (err error) {
 		checkContent = c.checkPayload
 		c.bundle, c.payload, err = decodeCosign2(c.data)
 	} else {
-		c.bundle = new(bundle.Bundle)
-		err = c.bundle.UnmarshalJSON(c.data)
+		c.bundle, err = decodeBundle(c.data)
 	}
 	if err == nil {
 		c.signer, err = claimedSigner(c.bundle)
@@ -107,7 +107,26 @@ func (c *candidate) read() (err error) {
 	return checkContent()
 }
 
-func unreadable(err error) error { return fmt.Errorf("cannot be read: %w", err) }
+func decodeBundle(data []byte) (*bundle.Bundle, error) {
+	var decoded protobundle.Bundle
+	if err := protojson.Unmarshal(data, &decoded); err != nil {
+		return nil, err
+	}
+	// A key needs no log, so an entry of a kind that the library lacks must not spoil it.
+	if material := decoded.GetVerificationMaterial(); material.GetPublicKey() != nil {
+		material.TlogEntries = nil
+	}
+	return bundle.NewBundle(&decoded)
+}
+
+func unreadable(err error) error { return errors.New("cannot be read: " + gist(err)) }
+
+// gist drops the dumps of bytes and lists of causes that follow the library's messages.
+func gist(err error) string {
+	text, _, _ := strings.Cut(err.Error(), "\n")
+	text, _, _ = strings.Cut(text, "; error: ")
+	return fmt.Sprintf("%.200s", strings.TrimSuffix(text, ":"))
+}
 
 func (c *candidate) checkStatement() error {
 	if c.bundle.GetDsseEnvelope() == nil {

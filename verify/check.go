@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"skillpkg/lockfile"
@@ -147,8 +148,15 @@ func (e *examination) firstUse(ctx context.Context, source skill.Source, policy 
 		owner := slices.IndexFunc(verified, func(c *candidate) bool { return ownsPackage(c.signer, source) })
 		chosen := verified[max(owner, 0)]
 		rules, err := e.sigstore.portable(pin(source, chosen.signer))
-		if err != nil || owner >= 0 || policy.AcceptSigner {
-			return Verdict{Signer: chosen.signer, Signature: chosen.data, NewRules: rules}, err
+		if err != nil {
+			return Verdict{}, err
+		}
+		// A rule that cannot be read back would stop every later install.
+		if err := checkSigner(rules[0]); err != nil {
+			return Verdict{}, fmt.Errorf("no trust rule can name the signer of %s: %w", source, err)
+		}
+		if owner >= 0 || policy.AcceptSigner {
+			return Verdict{Signer: chosen.signer, Signature: chosen.data, NewRules: rules}, nil
 		}
 		refusal.Reason, refusal.Proposed = NoRuleKeyless, &rules[0]
 	// AllowUnsigned does not reach this far: it would write a rule that turns

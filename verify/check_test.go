@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	protorekor "github.com/sigstore/protobuf-specs/gen/pb-go/rekor/v1"
 	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/sign"
 
@@ -52,6 +53,7 @@ func TestRuleRefuses(t *testing.T) {
 		"forged":                  {key.rule, forged(signed(t, key.Signer, digest)), WrongSigner, "does not verify"},
 		"replayed":                {key.rule, signed(t, key.Signer, laterDigest), WrongSigner, "is for another digest (" + laterDigest},
 		"garbage":                 {key.rule, []byte("<html>"), WrongSigner, "cannot be read"},
+		"digest rewritten":        {key.rule, retargeted(signed(t, key.Signer, laterDigest)), WrongSigner, "does not verify"},
 		"SBOM":                    {key.rule, attested(t, key.Signer, sbom), Unsigned, "is not an approval: it attests \"" + sbom},
 		"signature of a file":     {key.rule, fileSignature, Unsigned, "it signs a file"},
 		"cosign 2 another key":    {key.rule, cosign2(t, otherKey, cosign2Type, digest), WrongSigner, "key (unnamed)"},
@@ -66,7 +68,7 @@ func TestRuleRefuses(t *testing.T) {
 		"keyless replayed":        {releaseRule, signed(t, workflow, laterDigest), WrongSigner, "is for another digest"},
 		"keyless SBOM":            {releaseRule, attested(t, workflow, sbom), Unsigned, "is not an approval"},
 		"not in the log":          {releaseRule, signed(t, fake.signerWith(t, release, fake.SigningConfigNoLog), digest), WrongSigner, "it has no log entry"},
-		"Rekor v2 without a time": {releaseRule, withoutTimestamp(signed(t, fake.signerWith(t, release, fake.SigningConfigV2), digest)), WrongSigner, "timestamps"},
+		"Rekor v2 without a time": {releaseRule, withoutTimestamp(signed(t, fake.signerWith(t, release, fake.SigningConfigV2), digest)), WrongSigner, "timestamps: 0 < 1\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var signatures [][]byte
@@ -76,9 +78,9 @@ func TestRuleRefuses(t *testing.T) {
 			// No flag overrides a rule.
 			policy := Policy{Project: rules(c.rule), AcceptSigner: true, AllowUnsigned: true}
 			refusal := refused(t, c.reason, fake.sigstore(), pdf, policy, signatures...)
-			says(t, refusal, string(pdf), c.says, "expected  "+Describe(c.rule))
+			explains(t, refusal, string(pdf), c.says, "expected  "+Describe(c.rule))
 			if refusal.Proposed != nil || refusal.ByUser {
-				t.Errorf("refusal = %+v", *refusal)
+				t.Errorf("refusal = %+v", refusal)
 			}
 			// One bad signature beside a good one does not block.
 			good := signed(t, workflow, digest)
@@ -90,6 +92,12 @@ func TestRuleRefuses(t *testing.T) {
 			}
 		})
 	}
+}
+
+func retargeted(signature []byte) []byte {
+	return edited(signature, func(b *bundle.Bundle) {
+		b.GetDsseEnvelope().Payload = bytes.ReplaceAll(b.GetDsseEnvelope().Payload, []byte(laterDigest[7:]), []byte(digest[7:]))
+	})
 }
 
 func withoutTimestamp(signature []byte) []byte {
@@ -104,8 +112,11 @@ func TestWhatCountsAsASignature(t *testing.T) {
 	severalSubjects := fmt.Appendf(nil, `{"_type":"https://in-toto.io/Statement/v1","predicateType":"https://slsa.dev/provenance/v1","predicate":{"buildDefinition":{}},
 		"subject":[{"name":"a","digest":{"sha256":%q}},{"name":"b","digest":{"sha256":%q}}]}`, laterDigest[7:], digest[7:])
 	wrongHint := edited(signed(t, key.Signer, digest), func(b *bundle.Bundle) { b.VerificationMaterial.GetPublicKey().Hint = "x" })
+	unknownLog := edited(signed(t, key.Signer, digest), func(b *bundle.Bundle) {
+		b.VerificationMaterial.TlogEntries = []*protorekor.TransparencyLogEntry{{KindVersion: &protorekor.KindVersion{Kind: "future"}}}
+	})
 	for _, signature := range [][]byte{
-		cosign2(t, key, cosign2Type, digest), wrongHint,
+		cosign2(t, key, cosign2Type, digest), wrongHint, unknownLog,
 		must(key.signContent(t.Context(), &sign.DSSEData{Data: severalSubjects, PayloadType: bundle.IntotoMediaType})),
 	} {
 		if got := accepted(t, noRoot(), pdf, project(key.rule), signature).Signer; got != key.identity {
@@ -125,7 +136,7 @@ func TestTimestampOnly(t *testing.T) {
 	refused(t, WrongSigner, noRoot(), pdf, project(rule), withoutTimestamp(attestation))
 	refused(t, WrongSigner, fake.sigstore(), pdf, project(startInstance(t).inline(rule)), attestation)
 	rule.TrustedRoot = ""
-	says(t, undecided(t, fake.sigstore(), project(rule), attestation), "timestamp-only needs trusted-root")
+	undecided(t, "timestamp-only needs trusted-root", fake.sigstore(), project(rule), attestation)
 }
 
 func TestKeyRotationAndLongestRule(t *testing.T) {
@@ -217,7 +228,7 @@ func TestNoSignatureNeeded(t *testing.T) {
 			reason = Unsigned
 		}
 		if refusal := refused(t, reason, noRoot(), c.source, c.policy); refusal.Proposed != nil || !c.policy.NeedsSignatures(c.source) {
-			t.Errorf("%s: refusal %+v", c.source, *refusal)
+			t.Errorf("%s: refusal %+v", c.source, refusal)
 		}
 	}
 	refused(t, Unsigned, noRoot(), "local/pdf", project(under("local", key.rule)))
@@ -238,10 +249,10 @@ func TestMissingRootIsNoVerdict(t *testing.T) {
 	fake, key := startInstance(t), newKey()
 	keyless := signed(t, fake.signer(t, release), digest)
 	for _, s := range []*Sigstore{noRoot(), {TrustedRoot: filepath.Join(t.TempDir(), "missing")}, {TrustedRoot: fake.SigningConfig}} {
-		says(t, undecided(t, s, project(releaseRule), keyless), "trusted root")
-		says(t, undecided(t, s, Policy{AllowUnsigned: true}, keyless), "trusted root")
+		undecided(t, "trusted root", s, project(releaseRule), keyless)
+		undecided(t, "trusted root", s, Policy{AllowUnsigned: true}, keyless)
 		accepted(t, s, pdf, project(releaseRule, key.rule), keyless, signed(t, key.Signer, digest))
-		says(t, refused(t, WrongSigner, s, pdf, project(key.rule), keyless), "an unverified signature in the name of "+workflow)
+		explains(t, refused(t, WrongSigner, s, pdf, project(key.rule), keyless), "an unverified signature in the name of "+workflow)
 	}
 }
 

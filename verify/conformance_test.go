@@ -82,6 +82,6 @@ func TestLayoutsSignedByCosign(t *testing.T) {
 				t.Errorf("%s under %s: %v", source, Describe(rule), err)
 			}
 		}
-		says(t, refused(t, WrongSigner, s, source, project(signer), signatures...), "is for another digest")
+		explains(t, refused(t, WrongSigner, s, source, project(signer), signatures...), "is for another digest")
 	}
 }

@@ -26,7 +26,7 @@ func TestUnsignedNeedsConsent(t *testing.T) {
 
 func TestKeyNeedsARule(t *testing.T) {
 	key := newKey()
-	says(t, refused(t, NoRuleKey, noRoot(), pdf, Policy{AcceptSigner: true, AllowUnsigned: true}, signed(t, key.Signer, digest)), key.identity.String())
+	explains(t, refused(t, NoRuleKey, noRoot(), pdf, Policy{AcceptSigner: true, AllowUnsigned: true}, signed(t, key.Signer, digest)), key.identity.String())
 }
 
 func TestConsentPinsTheSigner(t *testing.T) {
@@ -35,7 +35,7 @@ func TestConsentPinsTheSigner(t *testing.T) {
 	caller.Subject = "https://github.com/tools/publish/.github/workflows/publish.yml@refs/tags/v1"
 	signature := signed(t, fake.signer(t, caller), digest)
 	refusal := refused(t, NoRuleKeyless, fake.sigstore(), pdf, Policy{AllowUnsigned: true}, signature)
-	says(t, refusal, "a signature by "+caller.Subject, "repository id 42")
+	explains(t, refusal, "a signature by "+caller.Subject, "repository id 42")
 	pinned := accepted(t, fake.sigstore(), pdf, Policy{AcceptSigner: true}, signature).NewRules
 	if !slices.Equal(pinned, rules(*refusal.Proposed)) || pinned[0].Namespace != string(pdf) || CheckRule(pinned[0]) != nil {
 		t.Fatalf("proposed %+v, wrote %+v", refusal.Proposed, pinned)
@@ -74,7 +74,13 @@ func TestConsentToAnAddressIsExact(t *testing.T) {
 func TestConsentIsNeverToAMereClaim(t *testing.T) {
 	fake := startInstance(t)
 	unvouched := signed(t, startInstance(t).signer(t, release), digest)
-	says(t, refused(t, NoRuleUnsigned, fake.sigstore(), "ghcr.io/acme/skills/pdf", Policy{AcceptSigner: true}, unvouched), "has no valid signature", "does not verify")
+	explains(t, refused(t, NoRuleUnsigned, fake.sigstore(), "ghcr.io/acme/skills/pdf", Policy{AcceptSigner: true}, unvouched), "has no valid signature", "does not verify")
+}
+
+func TestConsentWritesNoUnusableRule(t *testing.T) {
+	fake := startInstance(t)
+	odd := signed(t, fake.signer(t, sigstoretest.Identity{Issuer: "not a URL", Subject: workflow}), digest)
+	undecided(t, "no trust rule can name", fake.sigstore(), Policy{AcceptSigner: true}, odd)
 }
 
 func TestSameOwnerOnGHCR(t *testing.T) {

@@ -96,7 +96,7 @@ func (e *examination) tryCertificate(ctx context.Context, c *candidate, rule loc
 func (e *examination) record(c *candidate, signer lockfile.Signer, invalid error) {
 	claim := Claim{Signer: signer, Verified: invalid == nil}
 	if invalid != nil {
-		claim.Problem = "does not verify: " + invalid.Error()
+		claim.Problem = "does not verify: " + gist(invalid)
 		if c.keyless() && len(c.bundle.GetVerificationMaterial().GetTlogEntries()) == 0 {
 			claim.Problem += " (it has no log entry, so only a rule with its trusted-root and timestamp-only can accept it)"
 		}

@@ -136,24 +136,29 @@ func accepted(t testing.TB, s *Sigstore, source skill.Source, policy Policy, sig
 	return verdict
 }
 
-func refused(t testing.TB, reason Reason, s *Sigstore, source skill.Source, policy Policy, signatures ...[]byte) *RefusedError {
+func refused(t testing.TB, reason Reason, s *Sigstore, source skill.Source, policy Policy, signatures ...[]byte) RefusedError {
 	t.Helper()
 	verdict, err := s.Check(t.Context(), source, digest, signatures, policy)
 	refusal, ok := errors.AsType[*RefusedError](err)
 	if !ok || refusal.Reason != reason {
 		t.Fatalf("want a refusal for reason %d, got signer %v and error %#v", reason, verdict.Signer, err)
 	}
-	return refusal
+	return *refusal
+}
+
+func explains(t testing.TB, refusal RefusedError, parts ...string) {
+	t.Helper()
+	says(t, &refusal, parts...)
 }
 
 // undecided expects a failure that is no refusal.
-func undecided(t testing.TB, s *Sigstore, policy Policy, signatures ...[]byte) error {
+func undecided(t testing.TB, want string, s *Sigstore, policy Policy, signatures ...[]byte) {
 	t.Helper()
 	_, err := s.Check(t.Context(), pdf, digest, signatures, policy)
 	if _, isRefusal := errors.AsType[*RefusedError](err); err == nil || isRefusal {
 		t.Fatalf("want a plain error, got %v", err)
 	}
-	return err
+	says(t, err, want)
 }
 
 func says(t testing.TB, err error, parts ...string) {

@@ -220,7 +220,7 @@ func TestCertificateMustBeInTheCTLog(t *testing.T) {
 
 	noCT := &Sigstore{TrustedRoot: writeFile(t, filepath.Join(t.TempDir(), "root"), withoutField(fake.TrustedRoot, "ctlogs")), SigningConfig: fake.SigningConfig}
 	signature := signed(t, must(noCT.NewKeylessSigner(t.Context(), Keyless{Token: fake.Token(release)})), digest)
-	says(t, refused(t, WrongSigner, fake.sigstore(), pdf, project(releaseRule), signature), "does not verify", "certificate timestamp")
+	explains(t, refused(t, WrongSigner, fake.sigstore(), pdf, project(releaseRule), signature), "does not verify", "certificate timestamp")
 }
 
 func TestHasSigned(t *testing.T) {

@@ -110,7 +110,7 @@ func TestPublicRootIsCached(t *testing.T) {
 	repository, signature := startTUF(t, fake), signed(t, fake.signer(t, release), digest)
 	cold := repository.process(cache)
 	cold.Offline = true
-	says(t, undecided(t, cold, project(releaseRule), signature), "offline")
+	undecided(t, "offline", cold, project(releaseRule), signature)
 	if rule := accepted(t, repository.process(cache), pdf, Policy{AcceptSigner: true}, signature).NewRules[0]; rule.TrustedRoot != "" {
 		t.Error("the public root was frozen into a rule")
 	}
@@ -153,13 +153,13 @@ func TestPublicRootUnavailable(t *testing.T) {
 	repository, signature := startTUF(t, fake), signed(t, fake.signer(t, release), digest)
 	accepted(t, repository.process(cache), pdf, project(releaseRule), signature)
 	repository.down.Store(true)
-	undecided(t, repository.process(cache), project(releaseRule), forged(signature))
+	undecided(t, "could not be fetched", repository.process(cache), project(releaseRule), forged(signature))
 
 	setAge(t, cache, 2*maxRootAge)
 	s := repository.process(cache)
-	says(t, undecided(t, s, project(releaseRule), signature), "could not be fetched")
+	undecided(t, "could not be fetched", s, project(releaseRule), signature)
 	requests := repository.requests.Load()
-	undecided(t, s, Policy{AllowUnsigned: true}, signature)
+	undecided(t, "could not be fetched", s, Policy{AllowUnsigned: true}, signature)
 	if repository.requests.Load() != requests {
 		t.Error("a failed update was tried again")
 	}
@@ -170,7 +170,7 @@ func TestPublicRootMustBeVouchedFor(t *testing.T) {
 	repository, signature := startTUF(t, fake), signed(t, own.signer(t, release), digest)
 	impostor := startTUF(t, own)
 	impostor.root = repository.root
-	undecided(t, impostor.process(t.TempDir()), project(releaseRule), signature)
+	undecided(t, "could not be fetched", impostor.process(t.TempDir()), project(releaseRule), signature)
 
 	repository.files.Range(func(path, _ any) bool {
 		if strings.HasSuffix(path.(string), rootTarget) {
@@ -178,7 +178,7 @@ func TestPublicRootMustBeVouchedFor(t *testing.T) {
 		}
 		return true
 	})
-	undecided(t, repository.process(t.TempDir()), project(releaseRule), signature)
+	undecided(t, "could not be fetched", repository.process(t.TempDir()), project(releaseRule), signature)
 }
 
 func TestInterruptEndsAnUpdate(t *testing.T) {

@@ -107,6 +107,9 @@ func (i *Instance) serveKeys(w http.ResponseWriter, _ *http.Request) error {
 
 // serveAuthorize approves at once. The code is the nonce, which spares keeping any state.
 func serveAuthorize(w http.ResponseWriter, r *http.Request) error {
+	if r.FormValue("code_challenge") == "" {
+		return errors.New("a sign-in needs PKCE")
+	}
 	query := url.Values{"state": {r.FormValue("state")}, "code": {r.FormValue("nonce")}}
 	http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+query.Encode(), http.StatusFound)
 	return nil
