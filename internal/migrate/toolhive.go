@@ -1,0 +1,119 @@
+package migrate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+const (
+	toolHiveFile = "toolhive.lock.yaml"
+	publicLog    = "https://rekor.sigstore.dev"
+)
+
+type toolHiveLock struct {
+	Version         int
+	Skills, Plugins []toolHiveEntry
+}
+
+type toolHiveEntry struct {
+	Name, Source, Digest string
+	Unsigned, Explicit   bool
+	Resolved             string   `yaml:"resolvedReference"`
+	RequiredBy           []string `yaml:"requiredBy"`
+	Provenance           *toolHiveSigner
+}
+
+type toolHiveSigner struct {
+	Identity   string `yaml:"signerIdentity"`
+	Issuer     string `yaml:"certIssuer"`
+	Repository string `yaml:"repositoryUri"`
+	Ref        string `yaml:"repositoryRef"`
+	Runner     string `yaml:"runnerEnvironment"`
+	Log        string `yaml:"sigstoreUrl"`
+}
+
+func (p *project) readToolHive() error {
+	lock, found, err := load[toolHiveLock](p, toolHiveFile, yaml.Unmarshal)
+	if !found {
+		return err
+	}
+	if lock.Version != 1 {
+		return unknownVersion(toolHiveFile, lock.Version)
+	}
+	for _, entry := range lock.Skills {
+		p.add(toolHiveFile, entry.Name, func(name skill.Name) (Skill, error) {
+			lose := func(what string) { p.skip(toolHiveFile, entry.Name, errors.New("the skill is kept, but not "+what)) }
+			converted, err := entry.convert(name, lose)
+			converted.Indirect = !entry.Explicit && len(entry.RequiredBy) > 0
+			return converted, err
+		})
+	}
+	for _, plugin := range lock.Plugins {
+		p.skip(toolHiveFile, plugin.Name, errors.New("it is a plugin, not a skill"))
+	}
+	return nil
+}
+
+func (e toolHiveEntry) convert(name skill.Name, lose func(string)) (Skill, error) {
+	reference := cmp.Or(e.Resolved, e.Source)
+	// git://HOST/REPOSITORY[@REF][#PATH] is fetched over https.
+	if rest, isGit := strings.CutPrefix(reference, "git://"); isGit {
+		rest, folder, _ := strings.Cut(rest, "#")
+		repository, gitRef, _ := strings.Cut(rest, "@")
+		if !fullCommit.MatchString(e.Digest) {
+			return Skill{}, fmt.Errorf("%q is not a full commit", e.Digest)
+		}
+		if e.Provenance != nil {
+			lose("the check of who signed its commit")
+		}
+		converted, err := fromGit(name, "https://"+repository, gitRef, folder)
+		converted.Commit = e.Digest
+		return converted, err
+	}
+	converted, err := fromRegistry(name, reference)
+	if err == nil {
+		err = converted.pin(e.Digest)
+	}
+	switch {
+	case err != nil:
+	case e.Provenance != nil:
+		converted.Rule, err = e.Provenance.rule(converted.Ref.Source, lose)
+	case e.Unsigned:
+		converted.Rule = &lockfile.Rule{Namespace: string(converted.Ref.Source), Unsigned: true}
+	}
+	return converted, err
+}
+
+func (s toolHiveSigner) rule(source skill.Source, lose func(string)) (*lockfile.Rule, error) {
+	subject := s.Identity
+	// A GitHub workflow is recorded as its path in the repository.
+	isWorkflow := strings.HasPrefix(subject, "/")
+	if subject == "" || s.Issuer == "" || isWorkflow && s.Repository == "" {
+		return nil, errors.New("its signer is recorded only in part")
+	}
+	if isWorkflow {
+		subject = s.Repository + subject
+	}
+	// A branch stays the same from one release to the next; a tag does not.
+	if isWorkflow && strings.HasPrefix(s.Ref, "refs/heads/") {
+		subject += "@" + s.Ref
+	} else if s.Ref != "" {
+		lose(fmt.Sprintf("the demand that it be signed at %q", s.Ref))
+	}
+	if s.Runner != "" {
+		lose(fmt.Sprintf("the demand that it be signed on a %q runner", s.Runner))
+	}
+	if s.Log != "" && strings.TrimSuffix(s.Log, "/") != publicLog {
+		lose(fmt.Sprintf("the Sigstore instance at %q, for which its rule needs a trusted-root", s.Log))
+	}
+	// In a rule, a star would match anything.
+	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`).Replace
+	return &lockfile.Rule{Namespace: string(source), Issuer: s.Issuer, Subject: literal(subject), Repository: literal(s.Repository)}, nil
+}
