@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -102,7 +103,7 @@ func (f yamlFields) scalar(key string) string {
 	if node == nil {
 		return ""
 	}
-	if f.text(key) == "" && strings.Contains(" ~ null false no off 0 ", " "+strings.ToLower(node.Value)+" ") {
+	if f.text(key) == "" && slices.Contains(strings.Fields("~ null false no off 0"), strings.ToLower(node.Value)) {
 		return ""
 	}
 	return node.Value
