@@ -76,7 +76,9 @@ func (r *run) progress(stage string, total int) (advance func()) {
 // own, or that of the collection in whose repository it is embedded. That
 // collection's check proves that it lists the entry.
 func signedDigest(lock *lockfile.Lock, entry lockfile.Entry) string {
-	embeds := func(ref skill.Ref) bool { return registry.Embedded(ref) && ref.Name == entry.Name && ref.Digest == entry.Digest }
+	embeds := func(ref skill.Ref) bool {
+		return registry.Embedded(ref) && ref.Name == entry.Name && ref.Digest == entry.Digest
+	}
 	var digests []string
 	for _, other := range lock.Skills {
 		if other.Collection && other.Source == entry.Source && slices.ContainsFunc(other.Requirements(), embeds) {

@@ -253,7 +253,9 @@ func (r *run) accept(lock *lockfile.Lock, result checked) error {
 		if slices.Contains(r.exceptedRules(entry), rule) || !slices.ContainsFunc(result.report.Findings, blocksBy(rule)) {
 			continue
 		}
-		if err := r.edit(func(e *lockfile.Editor) { e.AddException(lockfile.Exception{Skill: entry.Name, Rule: rule, Tree: entry.Tree}) }); err != nil {
+		if err := r.edit(func(e *lockfile.Editor) {
+			e.AddException(lockfile.Exception{Skill: entry.Name, Rule: rule, Tree: entry.Tree})
+		}); err != nil {
 			return err
 		}
 	}

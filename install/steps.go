@@ -181,7 +181,9 @@ func (t *target) stateAfter(swapped bool) state {
 	return next
 }
 
-func (s *step) isNew() bool { return s.before.New || s.action == write && s.before.Owner == "" && !s.found.exists }
+func (s *step) isNew() bool {
+	return s.before.New || s.action == write && s.before.Owner == "" && !s.found.exists
+}
 
 // stateChanges reports whether the state says anything else afterwards.
 func (t *target) stateChanges() bool {

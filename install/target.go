@@ -105,7 +105,9 @@ func (r *run) newDirs(dirs []string) (fresh []string) {
 	return fresh
 }
 
-func (p *Project) targetPath(dir string) string { return realPath(pathFrom(p.dir, p.env.expandHome(dir))) }
+func (p *Project) targetPath(dir string) string {
+	return realPath(pathFrom(p.dir, p.env.expandHome(dir)))
+}
 
 func findTarget(targets []*target, dir string) *target {
 	if at := slices.IndexFunc(targets, func(t *target) bool { return t.Dir == dir }); at >= 0 {

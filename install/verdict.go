@@ -65,10 +65,10 @@ const treeMemory = 16 << 20
 type treeStore struct {
 	cache cache.Cache
 
-	mu   sync.Mutex
+	mu     sync.Mutex
 	listed map[skill.Sum][]skill.Entry
-	held map[skill.Sum]*skill.Tree
-	size int
+	held   map[skill.Sum]*skill.Tree
+	size   int
 }
 
 // treeRoot is the folder in a stored tree's archive.

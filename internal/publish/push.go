@@ -56,7 +56,7 @@ type release struct {
 	repository *registry.Repository
 	// manifest is set early if these files are published already.
 	manifest *registry.Manifest
-	done bool
+	done     bool
 }
 
 // Push checks every skill, then gives each its version, and only then publishes

@@ -80,7 +80,9 @@ func (r *release) chooseVersion(ctx context.Context, options PushOptions) (err e
 	if v.stated.IsZero() && v.bump == "" {
 		v.stated = options.Version
 	}
-	v.holds = func(manifest *registry.Manifest, version skill.Version) (bool, error) { return r.isIn(ctx, manifest, version) }
+	v.holds = func(manifest *registry.Manifest, version skill.Version) (bool, error) {
+		return r.isIn(ctx, manifest, version)
+	}
 	r.Result.Version, r.manifest, err = v.choose(ctx)
 	if r.Action = "published"; r.manifest != nil {
 		r.Action, r.Digest = "unchanged", r.manifest.Digest
