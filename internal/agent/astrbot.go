@@ -126,7 +126,11 @@ func astrBotDescription(file string, inWorkspace bool) (string, error) {
 	if !closed || !strings.HasPrefix(text, "---") {
 		return "", noFrontMatter(text)
 	}
-	fields, err := parseFields(strings.Join(lines, "\n"))
+	block := strings.Join(lines, "\n")
+	if hasBareTab(block) {
+		return "", errors.New("its front matter has a tab outside quotes")
+	}
+	fields, err := parseFields(block)
 	if err != nil {
 		return "", err
 	}
@@ -158,7 +162,7 @@ func (b astrBot) warnings(skills []Installed) []Warning {
 		}
 		if _, err := astrBotDescription(filepath.Join(s.Dir, skillFile), b.workspace != ""); err != nil {
 			warnings = append(warnings, Warning{s.Name, "AstrBot reads no description from SKILL.md: " + err.Error(),
-				"make --- the first line, and put the description in quotes"})
+				"make --- the first line, and put the values in quotes"})
 		}
 	}
 	return warnings

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"regexp"
@@ -72,15 +73,39 @@ func parseFields(text string) (yamlFields, error) {
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return nil, errors.New("its front matter is not valid YAML, often for an unquoted colon")
 	}
+	if anyNode(&document, unloadable) {
+		return nil, errors.New("its front matter has a value that PyYAML refuses, such as an unquoted {{...}} or !tag")
+	}
 	fields := yamlFields{}
 	if len(document.Content) > 0 && document.Content[0].Kind == yaml.MappingNode {
 		for pairs := document.Content[0].Content; len(pairs) >= 2; pairs = pairs[2:] {
-			if fields[pairs[0].Value] = pairs[1]; pairs[1].Alias != nil {
-				fields[pairs[0].Value] = pairs[1].Alias
-			}
+			fields[pairs[0].Value] = cmp.Or(pairs[1].Alias, pairs[1])
 		}
 	}
 	return fields, nil
+}
+
+func anyNode(node *yaml.Node, test func(*yaml.Node) bool) bool {
+	return test(node) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return anyNode(child, test) })
+}
+
+// unloadable reports valid YAML that PyYAML's safe loader has no value for.
+func unloadable(node *yaml.Node) bool {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if kind := node.Content[i].Kind; kind == yaml.MappingNode || kind == yaml.SequenceNode {
+			return true
+		}
+	}
+	return node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") || node.Style == 0 && node.Value == "="
+}
+
+// hasBareTab reports a tab outside quotes, blocks and comments. PyYAML's own
+// scanner refuses one, though libyaml does not.
+func hasBareTab(text string) bool {
+	const standIn = "\ue000"
+	var document yaml.Node
+	return strings.Contains(text, "\t") && (yaml.Unmarshal([]byte(strings.ReplaceAll(text, "\t", standIn)), &document) != nil ||
+		anyNode(&document, func(node *yaml.Node) bool { return node.Style == 0 && strings.Contains(node.Value, standIn) }))
 }
 
 // PyYAML follows YAML 1.1, where these are booleans and numbers in base 60.

@@ -146,8 +146,12 @@ func qwenPawFields(file string) (yamlFields, error) {
 		return nil, noFrontMatter(text)
 	}
 	fields, err := parseFields(strings.Join(lines[1:end], "\n") + "\n")
-	if err == nil && (fields.scalar("name") == "" || fields.scalar("description") == "") {
+	switch {
+	case err != nil:
+	case fields.scalar("name") == "" || fields.scalar("description") == "":
 		err = errors.New("it lacks a name or a description")
+	case fields["content"] != nil || fields["handler"] != nil:
+		err = errors.New(`its parser fails on the keys "content" and "handler"`)
 	}
 	return fields, err
 }
@@ -200,7 +204,7 @@ func (q qwenPaw) warnings(skills []Installed) (warnings []Warning) {
 		}
 		fields, err := qwenPawFields(filepath.Join(s.Dir, skillFile))
 		if err != nil {
-			warnings = append(warnings, Warning{s.Name, cannotRegister + err.Error(), "put the name and the description in quotes"})
+			warnings = append(warnings, Warning{s.Name, cannotRegister + err.Error(), "correct the front matter, and put its values in quotes"})
 		} else if metadata := fields["metadata"]; fields.scalar("metadata") != "" || metadata != nil && metadata.Kind == yaml.SequenceNode && len(metadata.Content) > 0 {
 			warnings = append(warnings, Warning{s.Name, "QwenPaw cannot index it, because its metadata is not a map", "write metadata as keys and values"})
 		}

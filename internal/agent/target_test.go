@@ -59,7 +59,7 @@ func TestTargets(t *testing.T) {
 		"QwenPaw's both folders":    {files: files{"p/skill.json": "{}", "p/skill/x": "", "p/skills/x": ""}, selection: only("qwenpaw"), want: "p/skills[qwenpaw]"},
 		"QwenPaw's active agent":    {files: paw, selection: global(only("qwenpaw")), want: "h/w/skills[qwenpaw]"},
 		"QwenPaw's named agent":     {files: paw, selection: global(in("qwenpaw", "default")), want: "h/.qwenpaw/workspaces/default/skills[qwenpaw]"},
-		"QwenPaw's unknown agent":   {files: paw, selection: global(in("qwenpaw", "wrok")), want: `!["default" "work"]`},
+		"QwenPaw's unknown agent":   {files: paw, selection: global(in("qwenpaw", "play")), want: `!["default" "work"]`},
 		"QwenPaw's old home":        {files: files{"h/.copaw/x": "", "h/.qwenpaw/x": ""}, selection: global(only("qwenpaw")), want: "h/.copaw/workspaces/default/skills[qwenpaw]"},
 		"QwenPaw's renamed config": {files: files{"h/.qwenpaw/other.json": profiles}, variables: map[string]string{"QWENPAW_CONFIG_FILE": "other.json"},
 			selection: global(only("qwenpaw")), want: "h/w/skills[qwenpaw]"},

@@ -157,6 +157,10 @@ var readings = map[string][3]string{
 	front("name: a\ndescription: One.\ndescription: Two."):                   {"Two.", "Two.", "Two."},
 	front("name: a\ndescription: One.\nmetadata:\n  Description : 'Nested'"): {"One.", "Nested", "One."},
 	front("name: &n a\ndescription: *n"):                                     {"a", "*n", "a"},
+	front("name: a\ndescription: a\tb"):                                      {"", "a\tb", "a\tb"},
+	front("name: a\ndescription: 'a\tb' # \t"):                               {"a\tb", "'a\tb' #", "a\tb"},
+	front("name: a\ndescription: One.\nhint: {{file}}"):                      {"", "One.", ""},
+	front("name: a\ndescription: One.\nhint: !run this"):                     {"", "One.", ""},
 	front("name: a\ndescription: 12"):                                        {"", "12", "12"},
 	front("name: a\ndescription: off"):                                       {"", "off", ""},
 }

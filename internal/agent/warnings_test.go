@@ -46,6 +46,7 @@ func TestWarnings(t *testing.T) {
 		"QwenPaw, before the commit": {selection: global(only("qwenpaw")), skill: Installed{New: true}},
 		"QwenPaw has it off":         {selection: only("qwenpaw"), files: files{"p/skill.json": registerWith(`"pdf": {"enabled": false}`)}, want: []string{"switched off"}},
 		"QwenPaw and a colon":        {selection: global(only("qwenpaw")), own: files{"SKILL.md": colon}, want: []string{"cannot register"}},
+		"QwenPaw and a key":          {selection: global(only("qwenpaw")), own: files{"SKILL.md": front("name: pdf\ndescription: d\ncontent: x")}, want: []string{`"content"`}},
 		"QwenPaw and metadata":       {selection: global(only("qwenpaw")), own: files{"SKILL.md": front("name: pdf\ndescription: d\nmetadata: [a]")}, want: []string{"not a map"}},
 		"QwenPaw and defaults":       {selection: global(only("qwenpaw")), own: files{"config.json": `{"name": "a", "channels": 1}`}, want: []string{"not a list"}},
 		"a misspelt channel":         {selection: Selection{Agents: []string{"qwenpaw"}, Channels: []string{"qq", "dicsord"}, Global: true}, want: []string{`"dicsord"`}},
