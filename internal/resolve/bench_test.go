@@ -53,13 +53,37 @@ func BenchmarkSolve(b *testing.B) {
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			u := large(b, shape.rangeOf)
-			for b.Loop() {
-				if choices, err := u.solve(b.Context()); len(choices) != benchSkills {
-					b.Fatal(err)
+			run := func(b *testing.B) {
+				for b.Loop() {
+					if choices, err := u.solve(b.Context()); len(choices) != benchSkills {
+						b.Fatal(err)
+					}
+				}
+				b.ReportMetric(float64(len(u.asked)-benchSkills), "tried")
+			}
+			b.Run("with ranges", run)
+			u.tabulateRanges()
+			b.Run("solver alone", run)
+		})
+	}
+}
+
+// tabulateRanges takes the range library out of the time, by looking up its
+// answers. Every skill has the same versions.
+func (u *universe) tabulateRanges() {
+	tables := map[string]map[string]bool{}
+	for _, requirements := range u.requirements {
+		for i, r := range requirements {
+			table := tables[r.Text]
+			if table == nil {
+				table = map[string]bool{}
+				tables[r.Text] = table
+				for _, c := range u.candidates[r.Package] {
+					table[c.ID] = r.Allows(c)
 				}
 			}
-			b.ReportMetric(float64(len(u.asked)-benchSkills), "tried")
-		})
+			requirements[i].Allows = func(c Candidate) bool { return table[c.ID] }
+		}
 	}
 }
 

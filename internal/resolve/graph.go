@@ -18,13 +18,21 @@ type node struct {
 	outcomes   set
 	// edges has the requirements of each candidate that has been tried.
 	edges map[int][]*edge
-	// rules are the incompatibilities that mention this package.
-	rules []*incompatibility
+	// rules are the incompatibilities that mention this package, apart from
+	// those of its own edges, which matter for one candidate only.
+	rules []watcher
 
 	possible set   // the outcomes that the trail leaves
 	history  []int // this package's places in the trail
 	decided  bool
 	queued   bool
+}
+
+// A watcher has the package's own term beside the rule, folded, so that most
+// rules are passed over without being loaded from memory.
+type watcher struct {
+	rule     *incompatibility
+	outcomes uint64
 }
 
 func (n *node) absent() int { return len(n.candidates) }
@@ -42,6 +50,7 @@ type edge struct {
 	to        *node
 	text      string
 	allowed   set
+	rule      incompatibility
 }
 
 // A term says that a package's outcome is in a set.
@@ -71,20 +80,24 @@ func (c *incompatibility) include(t term) {
 	c.terms = append(c.terms, t)
 }
 
-// watch has propagation consider c whenever one of its packages changes.
+// watch has propagation consider c when one of its terms comes to hold.
 func (c *incompatibility) watch() {
 	for _, t := range c.terms {
-		t.node.rules = append(t.node.rules, c)
+		if c.edge == nil || t.node == c.edge.to {
+			t.node.rules = append(t.node.rules, watcher{c, t.outcomes.folded()})
+		}
 	}
 }
 
-func (e *edge) incompatibility() *incompatibility {
-	c := &incompatibility{edge: e, terms: make([]term, 0, 2)}
+// connect states the edge's rule: the candidate cannot go with an outcome that
+// the range does not allow.
+func (e *edge) connect() {
+	e.rule = incompatibility{edge: e, terms: make([]term, 0, 2)}
 	if e.from != nil {
-		c.include(term{e.from, e.from.only(e.candidate)})
+		e.rule.include(term{e.from, e.from.only(e.candidate)})
 	}
-	c.include(term{e.to, e.to.outcomes.minus(e.allowed)})
-	return c
+	e.rule.include(term{e.to, e.to.outcomes.minus(e.allowed)})
+	e.rule.watch()
 }
 
 // node returns the node of a package, asking for its candidates if it is new.
@@ -129,6 +142,7 @@ func (s *solver) link(ctx context.Context, from *node, candidate int, requiremen
 		}
 		s.work += allocationCost + rangeCost*len(to.candidates)
 		edges[i] = &edge{from: from, candidate: candidate, to: to, text: requirement.Text, allowed: allowed}
+		edges[i].connect()
 	}
 	return edges, nil
 }

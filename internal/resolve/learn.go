@@ -14,15 +14,36 @@ func (s *solver) propagate(ctx context.Context) error {
 		}
 		n := s.changed[0]
 		s.changed, n.queued = s.changed[1:], false
-		for _, c := range n.rules {
-			if conflict := s.apply(c); conflict {
-				if err := s.learn(ctx, c); err != nil {
-					return err
-				}
-				// The rest of its rules have not been looked at.
-				s.enqueue(n)
-				break
+		if conflict := s.applyRules(n); conflict != nil {
+			if err := s.learn(ctx, conflict); err != nil {
+				return err
 			}
+			// The rest of its rules have not been looked at.
+			s.enqueue(n)
+		}
+	}
+	return nil
+}
+
+// applyRules applies all that bears on n, up to the first conflict.
+func (s *solver) applyRules(n *node) (conflict *incompatibility) {
+	s.work += len(n.rules) / 4
+	possible := n.possible.folded()
+	for _, w := range n.rules {
+		if possible&^w.outcomes == 0 && s.apply(w.rule) {
+			return w.rule
+		}
+	}
+	if n.possible.count() > 1 {
+		return nil
+	}
+	return s.applyEdges(n, n.possible.first())
+}
+
+func (s *solver) applyEdges(n *node, candidate int) (conflict *incompatibility) {
+	for _, e := range n.edges[candidate] {
+		if s.apply(&e.rule) {
+			return &e.rule
 		}
 	}
 	return nil

@@ -28,6 +28,14 @@ func (s set) count() (n int) {
 	return n
 }
 
+// folded lays the words over each other. A subset's is within its superset's.
+func (s set) folded() (word uint64) {
+	for _, next := range s {
+		word |= next
+	}
+	return word
+}
+
 func (s set) within(other set) bool {
 	for i, word := range s {
 		if word&^other[i] != 0 {

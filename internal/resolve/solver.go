@@ -10,7 +10,7 @@ import (
 // What counts towards MaxWork beside comparisons, so that the limit bounds
 // both time and memory.
 const (
-	rangeCost      = 4
+	rangeCost      = 16
 	allocationCost = 64
 )
 
@@ -59,12 +59,10 @@ func (s *solver) solve(ctx context.Context, requirements []Requirement) (map[ski
 		return nil, err
 	}
 	for _, e := range root {
-		c := e.incompatibility()
-		if len(c.terms) == 0 {
-			return nil, explain(c)
+		if conflict := s.apply(&e.rule); conflict {
+			// With no decision to undo, learning ends in the explanation.
+			return nil, s.learn(ctx, &e.rule)
 		}
-		c.watch()
-		s.enqueue(e.to)
 	}
 	for {
 		if err := s.propagate(ctx); err != nil {
@@ -96,26 +94,26 @@ func (s *solver) next() *node {
 	return nil
 }
 
-// try decides on a package's best candidate. The first time, it only adds the
-// candidate's requirements, which propagation may find enough to rule it out.
+// try decides on a package's best candidate, or rules it out if one of its
+// requirements already cannot be met, which spares undoing other decisions.
 func (s *solver) try(ctx context.Context, n *node) error {
 	best := n.possible.first()
-	if _, known := n.edges[best]; known {
+	if _, known := n.edges[best]; !known {
+		requirements, err := s.provider.Requirements(ctx, n.Package, n.candidates[best])
+		if err != nil {
+			return err
+		}
+		if n.edges[best], err = s.link(ctx, n, best, requirements); err != nil {
+			return err
+		}
+	}
+	if conflict := s.applyEdges(n, best); conflict != nil {
+		return s.learn(ctx, conflict)
+	}
+	if len(s.changed) == 0 {
 		s.level++
 		s.assign(n, n.only(best), nil)
-		return nil
 	}
-	requirements, err := s.provider.Requirements(ctx, n.Package, n.candidates[best])
-	if err != nil {
-		return err
-	}
-	if n.edges[best], err = s.link(ctx, n, best, requirements); err != nil {
-		return err
-	}
-	for _, e := range n.edges[best] {
-		e.incompatibility().watch()
-	}
-	s.enqueue(n)
 	return nil
 }
 
