@@ -2,7 +2,10 @@ package agent
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -108,6 +111,20 @@ func TestPresent(t *testing.T) {
 		a, _ := Lookup(id)
 		if got := [2]bool{a.Present(f.env(), f.path("p")), a.Present(f.env(), "")}; got != want {
 			t.Errorf("%s with and without the project: %v", id, got)
+		}
+	}
+}
+
+func TestManualListsEveryAgent(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/hosts.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t, nil)
+	for _, a := range Table() {
+		row := fmt.Sprintf("`%s`.*`%s`.*%s", a.ID, a.ProjectDir, strings.Replace(f.short(a.UserDir(f.env())), "h", "~", 1))
+		if !regexp.MustCompile(row).Match(manual) {
+			t.Errorf("no row matches %s", row)
 		}
 	}
 }
