@@ -105,9 +105,6 @@ func (s *solver) node(ctx context.Context, pkg Package) (*node, error) {
 	if n, ok := s.byPackage[pkg]; ok {
 		return n, nil
 	}
-	if len(s.nodes) == MaxPackages {
-		return nil, fmt.Errorf("%w: it has more than %d skills", ErrTooLarge, MaxPackages)
-	}
 	candidates, err := s.provider.Candidates(ctx, pkg)
 	if err != nil {
 		return nil, err
@@ -125,6 +122,16 @@ func (s *solver) node(ctx context.Context, pkg Package) (*node, error) {
 
 // link turns the requirements of a candidate into edges.
 func (s *solver) link(ctx context.Context, from *node, candidate int, requirements []Requirement) ([]*edge, error) {
+	// Counting first refuses a long list before any of it is looked up.
+	unknown := map[Package]bool{}
+	for _, requirement := range requirements {
+		if s.byPackage[requirement.Package] == nil {
+			unknown[requirement.Package] = true
+		}
+	}
+	if len(s.nodes)+len(unknown) > MaxPackages {
+		return nil, fmt.Errorf("%w: it has more than %d skills", ErrTooLarge, MaxPackages)
+	}
 	edges := make([]*edge, len(requirements))
 	for i, requirement := range requirements {
 		if err := s.interrupted(ctx); err != nil {

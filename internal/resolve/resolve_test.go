@@ -214,12 +214,25 @@ func pigeons(t testing.TB, holes int) *universe {
 	return u
 }
 
-func TestMaxWork(t *testing.T) {
-	var conflict *ConflictError
-	if _, err := pigeons(t, 6).solve(t.Context()); !errors.As(err, &conflict) {
-		t.Errorf("within the limit: %v", err)
+// BenchmarkRefusal reaches MaxWork itself, which is slow under the race detector.
+func TestWorkLimit(t *testing.T) {
+	const limit = MaxWork / 200
+	for holes, tooLarge := range map[int]bool{5: false, 12: true} {
+		u := pigeons(t, holes)
+		u.asked = map[release]bool{}
+		_, err := newSolver(u, limit).solve(t.Context(), u.root)
+		if _, isConflict := errors.AsType[*ConflictError](err); errors.Is(err, ErrTooLarge) != tooLarge || isConflict == tooLarge {
+			t.Errorf("%d holes: %v", holes, err)
+		}
 	}
-	if _, err := pigeons(t, 30).solve(t.Context()); !errors.Is(err, ErrTooLarge) {
-		t.Errorf("past the limit: %v", err)
+}
+
+func TestLongListIsRefusedUnasked(t *testing.T) {
+	u := newUniverse()
+	for i := range MaxPackages + 1 {
+		u.add(t, fmt.Sprintf("root: s%d *", i))
+	}
+	if _, err := u.solve(t.Context()); !errors.Is(err, ErrTooLarge) || len(u.asked) > 0 {
+		t.Errorf("%v after %d look-ups", err, len(u.asked))
 	}
 }
