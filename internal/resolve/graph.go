@@ -18,13 +18,21 @@ type node struct {
 	outcomes   set
 	// edges has the requirements of each candidate that has been tried.
 	edges map[int][]*edge
-	// rules are the incompatibilities that mention this package.
-	rules []*incompatibility
+	// rules are the incompatibilities that mention this package, apart from
+	// those of its own edges, which matter for one candidate only.
+	rules []watcher
 
 	possible set   // the outcomes that the trail leaves
 	history  []int // this package's places in the trail
 	decided  bool
 	queued   bool
+}
+
+// A watcher has the package's own term beside the rule, folded, so that most
+// rules are passed over without being loaded from memory.
+type watcher struct {
+	rule     *incompatibility
+	outcomes uint64
 }
 
 func (n *node) absent() int { return len(n.candidates) }
@@ -42,6 +50,7 @@ type edge struct {
 	to        *node
 	text      string
 	allowed   set
+	rule      incompatibility
 }
 
 // A term says that a package's outcome is in a set.
@@ -71,29 +80,30 @@ func (c *incompatibility) include(t term) {
 	c.terms = append(c.terms, t)
 }
 
-// watch has propagation consider c whenever one of its packages changes.
+// watch has propagation consider c when one of its terms comes to hold.
 func (c *incompatibility) watch() {
 	for _, t := range c.terms {
-		t.node.rules = append(t.node.rules, c)
+		if c.edge == nil || t.node == c.edge.to {
+			t.node.rules = append(t.node.rules, watcher{c, t.outcomes.folded()})
+		}
 	}
 }
 
-func (e *edge) incompatibility() *incompatibility {
-	c := &incompatibility{edge: e, terms: make([]term, 0, 2)}
+// connect states the edge's rule: the candidate cannot go with an outcome that
+// the range does not allow.
+func (e *edge) connect() {
+	e.rule = incompatibility{edge: e, terms: make([]term, 0, 2)}
 	if e.from != nil {
-		c.include(term{e.from, e.from.only(e.candidate)})
+		e.rule.include(term{e.from, e.from.only(e.candidate)})
 	}
-	c.include(term{e.to, e.to.outcomes.minus(e.allowed)})
-	return c
+	e.rule.include(term{e.to, e.to.outcomes.minus(e.allowed)})
+	e.rule.watch()
 }
 
 // node returns the node of a package, asking for its candidates if it is new.
 func (s *solver) node(ctx context.Context, pkg Package) (*node, error) {
 	if n, ok := s.byPackage[pkg]; ok {
 		return n, nil
-	}
-	if len(s.nodes) == MaxPackages {
-		return nil, fmt.Errorf("%w: it has more than %d skills", ErrTooLarge, MaxPackages)
 	}
 	candidates, err := s.provider.Candidates(ctx, pkg)
 	if err != nil {
@@ -112,6 +122,16 @@ func (s *solver) node(ctx context.Context, pkg Package) (*node, error) {
 
 // link turns the requirements of a candidate into edges.
 func (s *solver) link(ctx context.Context, from *node, candidate int, requirements []Requirement) ([]*edge, error) {
+	// Counting first refuses a long list before any of it is looked up.
+	unknown := map[Package]bool{}
+	for _, requirement := range requirements {
+		if s.byPackage[requirement.Package] == nil {
+			unknown[requirement.Package] = true
+		}
+	}
+	if len(s.nodes)+len(unknown) > MaxPackages {
+		return nil, fmt.Errorf("%w: it has more than %d skills", ErrTooLarge, MaxPackages)
+	}
 	edges := make([]*edge, len(requirements))
 	for i, requirement := range requirements {
 		if err := s.interrupted(ctx); err != nil {
@@ -129,6 +149,7 @@ func (s *solver) link(ctx context.Context, from *node, candidate int, requiremen
 		}
 		s.work += allocationCost + rangeCost*len(to.candidates)
 		edges[i] = &edge{from: from, candidate: candidate, to: to, text: requirement.Text, allowed: allowed}
+		edges[i].connect()
 	}
 	return edges, nil
 }
