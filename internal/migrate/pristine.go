@@ -58,7 +58,7 @@ func isRegenerated(name string) bool {
 
 // isDropped is true of what one release or another of `npx skills` leaves out.
 func isDropped(name string) bool {
-	return name == "metadata.json" || strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
+	return name == "metadata.json" || name == "README.md" || strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
 }
 
 func unedited(file, original skill.File) bool {

@@ -42,7 +42,7 @@ type sweep struct {
 }
 
 func (s *sweep) visit(entries []entry) {
-	s.seen += len(entries)
+	s.seen += weigh(entries)
 	main, _ := mainFile(entries)
 	if main.path != "" {
 		s.take(main)

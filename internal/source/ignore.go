@@ -106,7 +106,7 @@ func compileGlob(glob string) *regexp.Regexp {
 			length = len(rest) - len(strings.TrimLeft(rest, "*"))
 			before := glob[:len(glob)-len(rest)]
 			switch deep := length > 1 && (before == "" || strings.HasSuffix(before, "/")); {
-			case deep && length == len(rest):
+			case deep && (length == len(rest) || strings.HasPrefix(rest[length:], `\/`)):
 				piece = `.*`
 			case deep && rest[length] == '/':
 				piece, length = `(?:.*/)?`, length+1

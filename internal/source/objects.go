@@ -24,7 +24,10 @@ const (
 	maxSkippedBytes = 1 << 20
 )
 
-var errClosed = errors.New("the repository was closed")
+var (
+	errClosed      = errors.New("the repository was closed")
+	errLongListing = fmt.Errorf("%w: the paths in one folder take more than %d MiB", skill.ErrTooLarge, maxTreeBytes>>20)
+)
 
 // objects is the store of one commit. It reads git's objects as they were
 // committed, so no attribute, filter or line-end setting has any effect.
@@ -52,7 +55,7 @@ func (o *objects) list(folder entry) ([]entry, error) {
 	if !known {
 		err := o.object(folder, "tree", func(size int64, content io.Reader) error {
 			if size > maxTreeBytes {
-				return fmt.Errorf("%w: the listing of %q is longer than %d MiB", skill.ErrTooLarge, folder.path, maxTreeBytes>>20)
+				return errLongListing
 			}
 			data, err := io.ReadAll(content)
 			if err == nil {
@@ -64,6 +67,9 @@ func (o *objects) list(folder entry) ([]entry, error) {
 			return nil, err
 		}
 		o.trees[folder.object] = children
+	}
+	if len(children)*len(prefix) > maxTreeBytes {
+		return nil, errLongListing
 	}
 	entries := make([]entry, len(children))
 	for i, child := range children {

@@ -91,7 +91,7 @@ func (s *search) walk(folder entry) error {
 	if err != nil {
 		return err
 	}
-	if s.seen += len(entries); s.seen > maxSearched {
+	if s.seen += weigh(entries); s.seen > maxSearched {
 		return fmt.Errorf("there are more than %d files and folders to search: name the skill's folder", maxSearched)
 	}
 	if _, isSkill := mainFile(entries); isSkill {

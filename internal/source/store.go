@@ -69,6 +69,16 @@ func readAll(files store, file entry, limit int64) (data []byte, err error) {
 	return data, err
 }
 
+// weigh counts entries towards a limit. A path longer than any real one counts
+// several times, so that the limit also bounds memory.
+func weigh(entries []entry) (count int) {
+	const longPath = 512
+	for _, e := range entries {
+		count += 1 + len(e.path)/longPath
+	}
+	return count
+}
+
 // parent returns the folder that holds a path, or "" at the top.
 func parent(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
 

@@ -38,7 +38,7 @@ func (s *survey) walk(folder entry, patterns []pattern) error {
 	if err != nil {
 		return err
 	}
-	if s.seen += len(entries); s.seen > maxSurveyed {
+	if s.seen += weigh(entries); s.seen > maxSurveyed {
 		return errTooManyEntries
 	}
 	own, err := s.patternsIn(entries)

@@ -1,0 +1,110 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"testing"
+
+	"skillpkg/skill"
+)
+
+func TestOpenFolder(t *testing.T) {
+	dir := layout{
+		"skills/pdf/SKILL.md": mainOf("pdf"), "skills/pdf/inner/SKILL.md": mainOf("inner"), "skills/pdf-2/skill.md": mainOf("pdf-2"),
+		".claude/skills/own/SKILL.md": mainOf("own"), ".claude/skills/pdf": "-> ../../skills/pdf", "loop": "-> .",
+		".claude/.skillpkg/new/SKILL.md": "", "node_modules/x/SKILL.md": "", ".git/x/SKILL.md": "", "docs/Skill.md": "", "odd/SKILL.md/x": "",
+	}.folder(t)
+	wantList(t, placesOf(must(Open(dir))), ".claude/skills/own", "skills/pdf", "skills/pdf-2")
+	linked := must(Open(filepath.Join(dir, ".claude", "skills")))
+	wantList(t, placesOf(linked), "own", "pdf")
+	wantList(t, pathsOf(must(linked[1].Tree()).Files()), "SKILL.md", "inner/SKILL.md")
+
+	t.Chdir(filepath.Join(dir, "skills", "pdf"))
+	for _, path := range []string{".", "SKILL.md", "./", "../pdf/", "inner/.."} {
+		if found := must(Open(path))[0]; found.Path != "" || found.Folder != "pdf" || found.Dir != must(filepath.Abs(".")) {
+			t.Errorf("%s: got %+v", path, found)
+		}
+	}
+	for path, want := range map[string]error{"missing": fs.ErrNotExist, "docs": skill.ErrNoSkill, "odd": skill.ErrNoSkill, "docs/Skill.md": skill.ErrNoSkill} {
+		if _, err := Open(filepath.Join(dir, path)); !errors.Is(err, want) {
+			t.Errorf("%s: got %v", path, err)
+		}
+	}
+	_, err := Open(filepath.Join(dir, "docs"))
+	wantError(t, err, `"Skill.md" is not named exactly so`)
+}
+
+// describe gives the path that was chosen, or the choices that were offered.
+func describe(found *Found, err error) string {
+	if several, ok := errors.AsType[*SeveralError](err); ok {
+		return fmt.Sprint("several ", several.Choices)
+	}
+	if missing, ok := errors.AsType[*NoSuchSkillError](err); ok {
+		return fmt.Sprint("none of ", len(missing.Choices))
+	}
+	return must(found, err).Path
+}
+
+func TestSelect(t *testing.T) {
+	inEveryStore(t, layout{
+		".claude/skills/pdf/SKILL.md": mainOf("pdf"), "plugins/office/pdf/SKILL.md": mainOf("pdf"), "skills/pdf/SKILL.md": mainOf("pdf"),
+		".gemini/pdf/SKILL.md": "-> ../../skills/pdf/SKILL.md", ".windows/pdf/SKILL.md": "../../skills/pdf/SKILL.md",
+		"en/ocr/SKILL.md": mainOf("ocr"), "zh/ocr/SKILL.md": mainOf("ocr"), "zh/ocr/more": "",
+		"react/SKILL.md": mainOf("acme-react"), "react/hooks/SKILL.md": mainOf("hooks"), "skills/broken/SKILL.md": "# No front matter",
+	}, func(t *testing.T, set *Set) {
+		for selector, want := range map[string]string{
+			"pdf": "skills/pdf", "plugins/office/pdf": "plugins/office/pdf", ".gemini/pdf": "skills/pdf", ".windows/pdf": "skills/pdf",
+			"acme-react": "react", "react": "react", "react/hooks": "react/hooks", "broken": "skills/broken",
+			"./zh/ocr/": "zh/ocr", `zh\ocr\SKILL.md`: "zh/ocr", "ocr": "several [{ocr en/ocr} {ocr zh/ocr}]",
+			"":      "several [{ocr en/ocr} {acme-react react} { skills/broken} {pdf skills/pdf} {ocr zh/ocr}]",
+			"hooks": "none of 5", ".": "none of 5", "skills": "none of 5", "../react": "none of 5", "/react": "none of 5", "zh/ocr/more": "none of 5",
+		} {
+			if got := describe(set.Select(selector)); got != want {
+				t.Errorf("Select(%q) = %s, want %s", selector, got, want)
+			}
+		}
+		if got := describe(set.At("pdf")); got != "none of 5" {
+			t.Errorf("At took a name: %s", got)
+		}
+		_, err := set.All()
+		wantError(t, err, `2 skills with different files are named "ocr"`)
+	})
+}
+
+func TestCopiesAreOneSkill(t *testing.T) {
+	files := layout{"a/pdf/SKILL.md": mainOf("pdf"), "b/pdf/SKILL.md": mainOf("pdf"), "b/pdf/.DS_Store": "", "c/SKILL.md": "-> ../a/pdf/SKILL.md"}
+	inEveryStore(t, files, func(t *testing.T, set *Set) {
+		wantList(t, placesOf(append(must(set.All()), must(set.Select("")))), "a/pdf", "a/pdf")
+	})
+}
+
+func TestSkillAtTheTop(t *testing.T) {
+	inEveryStore(t, layout{"SKILL.md": mainOf("pdf"), "inner/SKILL.md": mainOf("inner")}, func(t *testing.T, set *Set) {
+		wantList(t, placesOf([]*Found{must(set.Select("")), must(set.Select(".")), must(set.Select("pdf")), must(set.At("")), must(set.Select("inner"))}),
+			"", "", "", "", "inner")
+	})
+}
+
+type recording struct {
+	store
+	opened []string
+}
+
+func (r *recording) read(file entry, use func(int64, io.Reader) error) error {
+	r.opened = append(r.opened, file.path)
+	return r.store.read(file, use)
+}
+
+func TestOnlyWhatIsNeededIsRead(t *testing.T) {
+	files := &recording{store: disk(layout{"x/a/SKILL.md": mainOf("a"), "x/a/more": "", "x/b/SKILL.md": mainOf("b"), "x/b/more": ""}.folder(t))}
+	set := must(newSet(files))
+	must(must(set.At("x/a")).Tree())
+	wantList(t, files.opened, "x/a/SKILL.md", "x/a/more")
+	files.opened = nil
+	must(set.Select("b"))
+	must(set.All())
+	wantList(t, files.opened, "x/a/SKILL.md", "x/b/SKILL.md")
+}
