@@ -12,6 +12,9 @@ import (
 // maxLinkHops ends a cycle of links. Linux stops at the same number.
 const maxLinkHops = 40
 
+// maxLinkBytes is the longest target that Linux gives a link.
+const maxLinkBytes = 4096
+
 // A Collector gathers files and links from a folder or an archive, stopping as
 // soon as they pass the limits of one skill, and cuts trees out of them.
 // The zero value is empty and ready to use.
@@ -51,6 +54,9 @@ func (c *Collector) AddLink(name, target string) error {
 	name, err := c.admit(name)
 	if err != nil {
 		return err
+	}
+	if len(target) > maxLinkBytes {
+		return &PathError{name, "is a link with too long a target"}
 	}
 	c.links[name] = target
 	return nil

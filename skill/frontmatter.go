@@ -58,7 +58,8 @@ func ParseFrontMatter(data []byte) (*FrontMatter, Problems) {
 		problems.add(Extension, 1, "the file starts with a byte-order mark, which hides the skill from several agents",
 			"save it as plain UTF-8 (packing removes the mark)")
 	}
-	if err != nil || !utf8.Valid(text) {
+	// An early NUL is the sign of UTF-16 without its mark.
+	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
 		problems.add(Unusable, firstInvalidLine(text), "the file's encoding is not UTF-8", "save it as UTF-8")
 		return nil, problems
 	}
@@ -76,7 +77,7 @@ func ParseFrontMatter(data []byte) (*FrontMatter, Problems) {
 func firstInvalidLine(text []byte) int {
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			break
 		}
 	}
@@ -84,7 +85,7 @@ func firstInvalidLine(text []byte) int {
 }
 
 // With core.symlinks=false, git checks a link out as a file holding its target.
-var gitLinkText = regexp.MustCompile(`^[^\s#]\S*\.md\s*$`)
+var gitLinkText = regexp.MustCompile(`^([^\s#]\S*|\.\./.*)\.md\s*$`)
 
 // splitFences returns the lines up to the closing fence, the opening one
 // blanked so that line numbers hold, and the rest of the text.
@@ -117,7 +118,7 @@ func splitFences(text []byte, problems *Problems) (lines []string, body []byte, 
 	switch {
 	case opened:
 		problems.add(Unusable, 1, "the front matter is not closed", "end it with --- on a line of its own")
-	case len(text) < 4096 && gitLinkText.Match(text):
+	case len(text) <= maxLinkBytes && gitLinkText.Match(text):
 		problems.add(Unusable, 1, fmt.Sprintf("the file is an unresolved git link to %q", bytes.TrimSpace(text)),
 			"clone with core.symlinks=true, or use the folder that it points to")
 	default:

@@ -2,8 +2,6 @@ package skill
 
 import (
 	"errors"
-	"net/url"
-	"path"
 	"regexp"
 	"strings"
 )
@@ -15,7 +13,7 @@ const (
 
 var (
 	gitHubAddress = regexp.MustCompile(`^(https?://)?(www\.)?github\.com/`)
-	gitHubName    = regexp.MustCompile(`^\w[\w-]*/[\w.-]+$`)
+	gitHubName    = regexp.MustCompile(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
 	// Addresses that are plainly git's need no "git+".
 	cloneAddress = regexp.MustCompile(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
 	gitURL       = regexp.MustCompile(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
@@ -36,7 +34,7 @@ func (r *Ref) parseGit(text string) error {
 			fragment = ""
 		}
 	}
-	if at := strings.LastIndex(text, "@"); at > strings.LastIndexAny(text, "/:") {
+	if at := strings.LastIndex(text, "@"); at > strings.LastIndexAny(text, "/:")+1 {
 		wanted, err := ParseRange(text[at+1:])
 		if err != nil {
 			return errors.Join(err, errors.New("name a branch or commit with --ref"))
@@ -59,7 +57,7 @@ func (r *Ref) parseGit(text string) error {
 func (r *Ref) parseGitLocation(text string, pasted bool) error {
 	below, shorthand := strings.CutPrefix(text, gitHubShorthand)
 	if !shorthand && !pasted {
-		if !gitURL.MatchString(text) {
+		if !gitURL.MatchString(text) || hasCredentials.MatchString(text) {
 			return errors.New("a git address starts with https://, ssh://, file:/// or USER@HOST:")
 		}
 		r.Source = Source(gitPrefix + text)
@@ -77,11 +75,8 @@ func (r *Ref) parseGitLocation(text string, pasted bool) error {
 		r.Skill = rest
 		return nil
 	}
-	if IsMainFile(path.Base(page)) {
-		page = path.Dir(page)
-	}
-	var err error
-	r.GitPage, err = url.PathUnescape(page)
+	page, err := unescape(page)
+	r.GitPage = withoutMainFile(page)
 	return err
 }
 

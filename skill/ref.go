@@ -35,7 +35,9 @@ type Ref struct {
 var (
 	tagPattern    = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 	digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	aliasPrefix   = regexp.MustCompile(`^([^/\\:@#=]+)=(.*)$`)
+	// A zip or a SKILL.md is plainly a path, even with no "./" before it.
+	isFileName  = regexp.MustCompile(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)($|#skill=)`)
+	aliasPrefix = regexp.MustCompile(`^([^/\\:@#=]+)=(.*)$`)
 )
 
 // IsDigest reports whether text is a SHA-256 digest as OCI writes them.
@@ -69,7 +71,7 @@ func ParseRefFor(name Name, text string) (Ref, error) {
 		err = errors.New("it contains a control character")
 	case isGitAddress(text):
 		err = ref.parseGit(text)
-	case filePath.MatchString(text) || strings.HasSuffix(strings.ToLower(text), ".zip") || IsMainFile(path.Base(text)):
+	case filePath.MatchString(text) || isFileName.MatchString(text):
 		err = ref.parsePath(text)
 	default:
 		err = ref.parseRepository(text)
@@ -92,27 +94,46 @@ func PathSource(location string) Source {
 
 func (r *Ref) parsePath(text string) error {
 	location, selector, selects := strings.Cut(text, "#skill=")
-	if location = cleanPath(location); IsMainFile(path.Base(location)) {
-		location = path.Dir(location)
-	}
-	r.Source = PathSource(location)
+	r.Source = PathSource(withoutMainFile(cleanPath(location)))
 	if selects {
 		return r.parseOptions("skill=" + selector)
 	}
 	return nil
 }
 
-func (r *Ref) parseOptions(fragment string) error {
-	options, err := url.ParseQuery(fragment)
-	if err != nil {
-		return err
+// withoutMainFile turns the path of a SKILL.md into that of its folder.
+func withoutMainFile(location string) string {
+	if folder, file := path.Split(location); IsMainFile(file) {
+		return path.Clean(folder)
 	}
-	for key := range options {
+	return location
+}
+
+// unescape leaves "+" alone, as tags such as v1.0.0+build need.
+func unescape(text string) (string, error) {
+	text, err := url.PathUnescape(text)
+	if strings.ContainsFunc(text, isControl) {
+		err = errors.New("it contains a control character")
+	}
+	return text, err
+}
+
+func escape(text string) string {
+	return strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(text))
+}
+
+func (r *Ref) parseOptions(fragment string) error {
+	for option := range strings.FieldsFuncSeq(fragment, func(r rune) bool { return r == '&' }) {
+		key, value, _ := strings.Cut(option, "=")
+		value, err := unescape(value)
+		if err != nil {
+			return err
+		}
 		switch key {
 		case "ref":
-			r.GitRef = options.Get(key)
+			r.GitRef = value
 		case "skill":
-			r.Skill = options.Get(key)
+			r.Skill = value
 		default:
 			return fmt.Errorf("unknown option %q: write #ref=BRANCH, #skill=NAME, or both joined by &", key)
 		}
@@ -140,6 +161,9 @@ func (r *Ref) parseRepository(text string) error {
 		}
 	}
 	name, err := ParseName(last)
+	if strings.ContainsAny(string(name), "#=@") && (r.Name == "" || prefix == "") {
+		return errors.New("#ref= and #skill= go with git, a folder or a zip, and NAME= comes first")
+	}
 	if r.Name == "" {
 		r.Name = name
 	}
@@ -187,11 +211,11 @@ func (r *Ref) parseWanted(text string) (err error) {
 func (r Ref) Target() string {
 	text, selector := string(r.Source), r.Skill
 	if repository, ok := r.Source.gitHubRepository(); ok {
-		if text = gitHubShorthand + repository; selector != "" && selector != "." && !strings.ContainsAny(selector, "@#") {
+		switch text = gitHubShorthand + repository; {
+		case r.GitPage != "":
+			text = r.Source.Location() + "/tree/" + escape(r.GitPage)
+		case selector != "." && !strings.ContainsAny(selector, "@#") && strings.TrimSpace(strings.TrimRight(selector, "/")) == selector && selector != "":
 			text, selector = text+"/"+selector, ""
-		}
-		if r.GitPage != "" {
-			return r.Source.Location() + "/tree/" + r.GitPage
 		}
 	}
 	if r.Tag != "" {
@@ -205,7 +229,7 @@ func (r Ref) Target() string {
 	var options []string
 	for _, option := range [][2]string{{"ref", r.GitRef}, {"skill", selector}} {
 		if option[1] != "" {
-			options = append(options, option[0]+"="+strings.ReplaceAll(url.QueryEscape(option[1]), "%2F", "/"))
+			options = append(options, option[0]+"="+escape(option[1]))
 		}
 	}
 	if len(options) > 0 {

@@ -5,7 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -36,7 +35,9 @@ const (
 )
 
 var (
-	filePath     = regexp.MustCompile(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
+	filePath = regexp.MustCompile(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
+	// climbs finds "..", however Windows or a web server lets it be spelled.
+	climbs       = regexp.MustCompile(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;]|%2f|%5c)`)
 	registryHost = regexp.MustCompile(`^(\[[0-9a-f:.]+\]|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)(:[0-9]{1,5})?$`)
 )
 
@@ -139,7 +140,7 @@ func (n Namespace) Contains(source Source) bool {
 		return source.Kind() == Layout && filepath.IsLocal(source.Location())
 	}
 	below, ok := strings.CutPrefix(string(source), strings.TrimSuffix(string(n), "/")+"/")
-	return string(source) == string(n) || ok && !slices.Contains(strings.Split(below, "/"), "..")
+	return string(source) == string(n) || ok && !climbs.MatchString(below)
 }
 
 // ParseSourcePrefix reads a namespace, or the start of a git address or a

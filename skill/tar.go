@@ -14,6 +14,9 @@ import (
 // Without it, endless folder entries would never reach the limits on files.
 const maxTarBytes = MaxBytes + MaxFiles*4096
 
+// tarBlockBytes is the size of the empty blocks that close an archive.
+const tarBlockBytes = 512
+
 // WriteTar writes the tree as a tar archive below the folder root. The bytes
 // depend on nothing but the paths, contents and execute bits.
 func (t *Tree) WriteTar(w io.Writer, root Name) error {
@@ -48,7 +51,7 @@ func (t *Tree) WriteTar(w io.Writer, root Name) error {
 // AddTar adds the files and links of a tar archive, and reads r to its end.
 func (c *Collector) AddTar(r io.Reader) error {
 	limited := &io.LimitedReader{R: r, N: maxTarBytes}
-	err := c.addTarEntries(tar.NewReader(limited))
+	err := c.addTarEntries(limited)
 	if err == nil {
 		// A compressed stream proves whole only at its end.
 		_, err = io.Copy(io.Discard, limited)
@@ -63,10 +66,16 @@ func (c *Collector) AddTar(r io.Reader) error {
 	return fmt.Errorf("the archive is damaged or cut short: %w", err)
 }
 
-func (c *Collector) addTarEntries(archive *tar.Reader) error {
+func (c *Collector) addTarEntries(input *io.LimitedReader) error {
+	archive := tar.NewReader(input)
 	for {
+		before := input.N
 		header, err := archive.Next()
 		if err == io.EOF {
+			// The library also takes a cut between two entries for the end.
+			if before-input.N < tarBlockBytes {
+				return io.ErrUnexpectedEOF
+			}
 			return nil
 		}
 		if err == nil || errors.Is(err, tar.ErrInsecurePath) {

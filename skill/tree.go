@@ -95,12 +95,11 @@ func NewTree(files []File) (*Tree, error) {
 	}
 	files = slices.Clone(files)
 	size := 0
-	for i, file := range files {
+	for _, file := range files {
 		if err := checkPath(file.Path); err != nil {
 			return nil, err
 		}
 		size += len(file.Data)
-		files[i].Executable = file.Executable || bytes.HasPrefix(file.Data, []byte("#!"))
 	}
 	if size > MaxBytes {
 		return nil, errTooManyBytes
@@ -119,8 +118,9 @@ func NewTree(files []File) (*Tree, error) {
 	}
 	files[at].Path, files[at].Data = MainFile, text
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	for _, file := range files {
-		tree.entries = append(tree.entries, Entry{file.Path, hashHex(file.Data), file.Executable})
+	for i, file := range files {
+		files[i].Executable = file.Executable || bytes.HasPrefix(file.Data, []byte("#!"))
+		tree.entries = append(tree.entries, Entry{file.Path, hashHex(file.Data), files[i].Executable})
 	}
 	return tree, nil
 }
@@ -129,9 +129,12 @@ func NewTree(files []File) (*Tree, error) {
 // the specification's reference library reads.
 func IsMainFile(name string) bool { return name == MainFile || name == "skill.md" }
 
+// withoutBOM removes repeated marks too, or a tree's hash would change each
+// time that it is packed and read again.
 func withoutBOM(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+	const mark = "\ufeff"
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), bytes.TrimLeft(data, mark))
+	return bytes.TrimLeft(text, mark), err
 }
 
 // Files returns the files in byte order of their paths.

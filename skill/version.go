@@ -40,7 +40,7 @@ func ParseVersion(text string) (Version, error) {
 // commit would pass for the newest release.
 func VersionOfTag(tag string) (Version, bool) {
 	parsed, err := semver.StrictNewVersion(strings.Replace(strings.TrimPrefix(tag, "v"), "_", "+", 1))
-	if err != nil {
+	if err != nil || len(parsed.Original()) > maxTagLength {
 		return Version{}, false
 	}
 	return Version{*parsed}, true

@@ -1,0 +1,149 @@
+package skill
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+var someDigest = "sha256:" + strings.Repeat("a", 64)
+
+// parts spells out a reference's fields, leaving out the empty ones.
+func parts(r Ref) string {
+	text := fmt.Sprint([]string{"short", "remote", "layout", "local", "path", "git"}[r.Source.Kind()], " ", r.Source)
+	for _, field := range [][2]string{
+		{"name", string(r.Name)}, {"range", r.Range.text}, {"tag", r.Tag}, {"digest", r.Digest}, {"ref", r.GitRef}, {"page", r.GitPage}, {"skill", r.Skill},
+	} {
+		if field[1] != "" {
+			text += " " + field[0] + "=" + field[1]
+		}
+	}
+	return text
+}
+
+const acme = "git git+https://github.com/acme/skills"
+
+var goodRefs = map[string]string{
+	"pdf":                             "short pdf name=pdf",
+	" pdf@^1 ":                        "short pdf name=pdf range=^1",
+	"pdf@>=1 <3":                      "short pdf name=pdf range=>=1 <3",
+	"oss/pdf@~2.1":                    "short oss/pdf name=pdf range=~2.1",
+	"QA_Index":                        "short qa_index name=QA_Index",
+	"ghcr.io/Acme/skills/pdf:1.2.3+b": "remote ghcr.io/acme/skills/pdf name=pdf tag=1.2.3_b",
+	"oci://localhost:5000/pdf:latest": "remote localhost:5000/pdf name=pdf tag=latest",
+	"[::1]:5000/pdf":                  "remote [::1]:5000/pdf name=pdf",
+	"a.io/pdf:1@" + someDigest:        "remote a.io/pdf name=pdf tag=1 digest=" + someDigest,
+	"review=quay.io/a/skill-review@1": "remote quay.io/a/skill-review name=review range=1",
+	"local/pdf":                       "local local/pdf name=pdf",
+	"oci:vendor/skills/pdf@^1":        "layout oci:vendor/skills/pdf name=pdf range=^1",
+	`pdf=oci:C:\Out\Layout:1.0.0`:     "layout oci:C:/Out/Layout name=pdf tag=1.0.0",
+
+	".":                     "path .",
+	"./pdf/":                "path ./pdf",
+	`..\team\pdf`:           "path ../team/pdf",
+	`C:\skills\pdf`:         "path C:/skills/pdf",
+	"./a@b=c":               "path ./a@b=c",
+	"Skills.ZIP":            "path ./Skills.ZIP",
+	"skills.zip#skill=pdf":  "path ./skills.zip skill=pdf",
+	"pdf/SKILL.md":          "path ./pdf",
+	`pdf\SKILL.md`:          "path ./pdf",
+	"./all#skill=a/b%20%26": "path ./all skill=a/b &",
+
+	"github:acme/skills":                                     acme,
+	"github:acme/skills/pdf@^1":                              acme + " range=^1 skill=pdf",
+	"pdf=github:acme/skills.git/a/pdf#ref=fix/x":             acme + " name=pdf ref=fix/x skill=a/pdf",
+	"github:acme/skills#ref=v1.0.0+b":                        acme + " ref=v1.0.0+b",
+	"github:acme/skills#skill=c++":                           acme + " skill=c++",
+	"github.com/acme/skills/":                                acme,
+	"https://www.github.com/acme/skills?tab=readme#readme":   acme,
+	"https://github.com/acme/skills/tree/main/a%20b":         acme + " page=main/a b",
+	"https://github.com/acme/skills/tree/main/c%23/@x":       acme + " page=main/c#/@x",
+	"https://github.com/acme/skills/tree/main/all#skill=pdf": acme + " page=main/all skill=pdf",
+	"https://github.com/acme/skills/blob/v1/pdf/SKILL.md#L3": acme + " page=v1/pdf",
+	"git@example.com:a/b.git":                                "git git+git@example.com:a/b.git",
+	"git+ssh://git@example.com:22/a@^1#skill=.":              "git git+ssh://git@example.com:22/a range=^1 skill=.",
+	"https://example.com/a.git#ref=main":                     "git git+https://example.com/a.git ref=main",
+	"git+file:///srv/a b+c":                                  "git git+file:///srv/a b+c",
+}
+
+func TestParseRef(t *testing.T) {
+	for text, want := range goodRefs {
+		ref, err := ParseRef(text)
+		again, _ := ParseRef(ref.String())
+		if err != nil || parts(ref) != want || parts(again) != want {
+			t.Errorf("%s: %v\ngot   %s\nagain %s\nwant  %s", text, err, parts(ref), parts(again), want)
+		}
+	}
+}
+
+func TestBadRefs(t *testing.T) {
+	longest := "a.io/" + strings.Repeat("x", maxRepositoryLength-len("a.io/"))
+	for text, want := range map[string]string{
+		"": "empty", "pdf@": "not a version range", "pdf@latest": ":latest", "pdf:^1": "a range follows", "pdf:1@^1": "both a tag and a range",
+		"a.io/pdf#ref=main": "go with git", "pdf@sha256:abc": "not a digest", "a.io/../pdf": "cannot be part", "Acme/pdf": "neither", "a.io/": "empty", "p\x1bdf": "control character",
+		".x=./a": "starts with a dot", "github:acme": "OWNER/REPO", "github:acme/..": "OWNER/REPO", "github:acme/skills@main": "--ref",
+		"github:acme/skills@^1#ref=main": "both a git ref and a range", "github:acme/skills#main": "unknown option",
+		"git+ext::sh -c x": "a git address", "git+-oX:y": "starts with", "git+ssh://-oX/a": "a git address", "git+git://a.io/b": "a git address",
+		"https://me:hunter2@a.io/b.git": "no user or token", "git+https://hunter2@a.io/b": "no user or token", "me:hunter2@a.io/pdf": "no user or token",
+		longest: "", "a" + longest: "longer than 255",
+		"./" + strings.Repeat("x", maxRefLength-2): "", "./" + strings.Repeat("x", maxRefLength-1): "longer than 2048",
+	} {
+		_, err := ParseRef(text)
+		t.Run(excerpt(text), func(t *testing.T) { wantError(t, err, want) })
+		if strings.Contains(fmt.Sprint(err), "hunter2") {
+			t.Errorf("%v repeats the secret", err)
+		}
+	}
+}
+
+func FuzzParseRef(f *testing.F) {
+	for text := range goodRefs {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		ref, err := ParseRef(text)
+		if err != nil {
+			return
+		}
+		if again, err := ParseRef(ref.String()); err != nil || parts(again) != parts(ref) {
+			t.Fatalf("%q is written %q: %v\nfirst %q\nagain %q", text, ref, err, parts(ref), parts(again))
+		}
+	})
+}
+
+func TestNamespaces(t *testing.T) {
+	for _, c := range []struct {
+		prefix string
+		source Source
+		want   bool
+	}{
+		{"https://GHCR.io/Acme/", "ghcr.io/acme/pdf", true},
+		{"ghcr.io/acme/pdf", "ghcr.io/acme/pdf", true},
+		{"ghcr.io/acme", "ghcr.io/acme-2/pdf", false},
+		{"ghcr.io", "ghcr.io.example.com/pdf", false},
+		{"local", "local/pdf", true},
+		{"oci:./vendor/", "oci:vendor/pdf", true},
+		{"oci:.", "oci:pdf", true},
+		{"oci:.", "oci:../pdf", false},
+		{"github:acme", "git+https://github.com/acme/skills", true},
+		{"https://github.com/acme/skills.git", "git+https://github.com/acme/skills", true},
+		{"git+https://a.io/acme", "git+https://a.io/acme/../other", false},
+		{"git+https://a.io/acme", "git+https://a.io/acme/%2e%2E/other", false},
+		{"./team/", "./team/pdf", true},
+		{"./team", `./team/..\other`, false},
+		{".", "../pdf", false},
+	} {
+		if got := must(ParseSourcePrefix(c.prefix)).Contains(c.source); got != c.want {
+			t.Errorf("%s contains %s: %v", c.prefix, c.source, got)
+		}
+	}
+	for _, namespace := range []Namespace{"a.io", "a.io/b", "oci:vendor", "oci:.", LocalRegistry} {
+		if source := namespace.Source("PDF"); !source.IsOCI() || source.Namespace() != namespace || !strings.HasSuffix(source.Location(), "pdf") {
+			t.Errorf("%s holds %s", namespace, source)
+		}
+	}
+	for text, want := range map[string]string{"acme": "not a registry", "oci:": "not a registry", "me@a.io": "without a user", "a.io/a b": "cannot be part"} {
+		_, err := ParseNamespace(text)
+		wantError(t, err, want)
+	}
+}
