@@ -36,7 +36,7 @@ var (
 	tagPattern    = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 	digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 	// A zip or a SKILL.md is plainly a path, even with no "./" before it.
-	isFileName  = regexp.MustCompile(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)($|#skill=)`)
+	isFileName  = regexp.MustCompile(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
 	aliasPrefix = regexp.MustCompile(`^([^/\\:@#=]+)=(.*)$`)
 )
 
@@ -57,7 +57,19 @@ func ParseRef(text string) (Ref, error) {
 
 // ParseRefFor reads a reference, without "NAME=", to the named skill.
 func ParseRefFor(name Name, text string) (Ref, error) {
+	ref, err := parseTarget(name, text)
+	if written := ref.Target(); err == nil && written != text {
+		// The manifest gets the written form, which must mean the same.
+		if again, err := parseTarget(ref.Name, written); err != nil || again.Source != ref.Source || again.Target() != written {
+			return Ref{}, fmt.Errorf("bad reference %q: written as %q, it would mean something else", excerpt(text), excerpt(written))
+		}
+	}
+	return ref, err
+}
+
+func parseTarget(name Name, text string) (Ref, error) {
 	text = strings.TrimSpace(text)
+	location, _, _ := strings.Cut(text, "#skill=")
 	ref := Ref{Name: name}
 	var err error
 	switch {
@@ -71,7 +83,7 @@ func ParseRefFor(name Name, text string) (Ref, error) {
 		err = errors.New("it contains a control character")
 	case isGitAddress(text):
 		err = ref.parseGit(text)
-	case filePath.MatchString(text) || isFileName.MatchString(text):
+	case filePath.MatchString(location) || isFileName.MatchString(location):
 		err = ref.parsePath(text)
 	default:
 		err = ref.parseRepository(text)
@@ -180,6 +192,8 @@ func (r *Ref) parseRepository(text string) error {
 		repository, err := ParseNamespace(string(r.Source))
 		r.Source = Source(repository)
 		return err
+	case Path, Git:
+		return errors.New("a registry's host must follow the scheme")
 	case Short:
 		for element := range strings.SplitSeq(string(r.Source), "/") {
 			if !repositoryElement.MatchString(element) {

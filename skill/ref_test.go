@@ -39,6 +39,7 @@ var goodRefs = map[string]string{
 	`pdf=oci:C:\Out\Layout:1.0.0`:     "layout oci:C:/Out/Layout name=pdf tag=1.0.0",
 
 	".":                     "path .",
+	"./#skill=pdf":          "path . skill=pdf",
 	"./pdf/":                "path ./pdf",
 	`..\team\pdf`:           "path ../team/pdf",
 	`C:\skills\pdf`:         "path C:/skills/pdf",
@@ -80,7 +81,7 @@ func TestBadRefs(t *testing.T) {
 	longest := "a.io/" + strings.Repeat("x", maxRepositoryLength-len("a.io/"))
 	for text, want := range map[string]string{
 		"": "empty", "pdf@": "not a version range", "pdf@latest": ":latest", "pdf:^1": "a range follows", "pdf:1@^1": "both a tag and a range",
-		"a.io/pdf#ref=main": "go with git", "pdf@sha256:abc": "not a digest", "a.io/../pdf": "cannot be part", "Acme/pdf": "neither", "a.io/": "empty", "p\x1bdf": "control character",
+		"a.io/pdf#ref=main": "go with git", "./a /": "would mean something else", "oci://git+https://a.io/b": "must follow", "pdf@sha256:abc": "not a digest", "a.io/../pdf": "cannot be part", "Acme/pdf": "neither", "a.io/": "empty", "p\x1bdf": "control character",
 		".x=./a": "starts with a dot", "github:acme": "OWNER/REPO", "github:acme/..": "OWNER/REPO", "github:acme/skills@main": "--ref",
 		"github:acme/skills@^1#ref=main": "both a git ref and a range", "github:acme/skills#main": "unknown option",
 		"git+ext::sh -c x": "a git address", "git+-oX:y": "starts with", "git+ssh://-oX/a": "a git address", "git+git://a.io/b": "a git address",
