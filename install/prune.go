@@ -53,7 +53,7 @@ func (p *Project) knownLocks() (locks []*lockfile.Lock) {
 func (p *Project) keepEntry(keep map[string]bool, entry lockfile.Entry) {
 	keep[p.cache.Path(cache.Trees, string(entry.Tree))] = true
 	if entry.Commit != "" {
-		keep[p.git.Dir(entry.Source)] = true
+		keep[p.git.Dir(entry.Source, entry.Commit)] = true
 	}
 	remembered, _ := cache.Load[[]string](p.cache, cache.Artifacts, entry.Digest)
 	for _, digest := range slices.Concat(entry.Layers, entry.Signatures, remembered) {

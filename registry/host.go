@@ -221,8 +221,10 @@ func (h *host) send(ctx context.Context, request *http.Request, credential int) 
 		return nil, err
 	}
 	request = request.Clone(ctx)
-	if h.plain.Load() && request.URL.Host == h.address() {
-		request.URL.Scheme = "http"
+	if request.URL.Host == h.address() {
+		if request.URL.Scheme = "https"; h.plain.Load() {
+			request.URL.Scheme = "http"
+		}
 	}
 	if request.GetBody != nil {
 		if request.Body, err = request.GetBody(); err != nil {

@@ -37,7 +37,8 @@ type remoteStore struct {
 
 func (s *remoteStore) library() *remote.Repository {
 	repository := &remote.Repository{
-		Client: s.host, TagListPageSize: pageSize, TagListMaxPages: maxPages, ReferrerListMaxPages: maxPages, MaxMetadataBytes: maxTagPageBytes,
+		Client: s.host, PlainHTTP: s.host.plain.Load(),
+		TagListPageSize: pageSize, TagListMaxPages: maxPages, ReferrerListMaxPages: maxPages, MaxMetadataBytes: maxTagPageBytes,
 	}
 	repository.Reference.Registry, repository.Reference.Repository = s.host.name, s.repository
 	// This keeps the library from the fallback tag, where it can lose a signature.
@@ -137,10 +138,10 @@ func readLimited(r io.Reader, size, limit int64) ([]byte, error) {
 }
 
 func (s *remoteStore) pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
-	blobs := s.library().Blobs()
-	exists, err := blobs.Exists(s.scoped(ctx), blob)
+	exists, err := s.library().Blobs().Exists(s.scoped(ctx), blob)
 	if err == nil && !exists {
-		err = blobs.Push(s.scoped(ctx), blob, bytes.NewReader(data))
+		// The scheme is known by now, and the library checks the upload's address against it.
+		err = s.library().Blobs().Push(s.scoped(ctx), blob, bytes.NewReader(data))
 	}
 	return translate(err)
 }

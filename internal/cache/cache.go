@@ -34,6 +34,7 @@ const (
 	Artifacts Kind = "artifacts"
 	Git       Kind = "git"
 	Sigstore  Kind = "sigstore"
+	Bytecode  Kind = "bytecode"
 	Projects  Kind = "projects"
 	Locks     Kind = "locks"
 )

@@ -38,6 +38,9 @@ type bare struct {
 	git    runner
 }
 
+// Dir returns the folder of the cache that holds a repository's commit.
+func (g *Git) Dir(source skill.Source, commit string) string { return g.copyOf(source, commit).dir }
+
 // copyOf returns the copy that can hold commits with ids like the sample.
 func (g *Git) copyOf(source skill.Source, sample string) *bare {
 	hash := "sha1"

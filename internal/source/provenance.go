@@ -20,7 +20,7 @@ func Provenance(ctx context.Context, dir string) (url, revision string) {
 		return "", ""
 	}
 	origin, _ := git.run(ctx, "config", "--get", "remote.origin.url")
-	url = webAddress(origin)
+	url = WebAddress(origin)
 	// Status runs filters, and the folder may be a stranger's with its .git.
 	if settings, err := git.run(ctx, "config", "--null", "--show-scope", "--list"); err != nil || ownFilter.MatchString(settings) {
 		return url, ""
@@ -36,8 +36,8 @@ func Provenance(ctx context.Context, dir string) (url, revision string) {
 	return url, revision
 }
 
-// webAddress returns the https form of a remote's address, or "".
-func webAddress(remote string) string {
+// WebAddress returns the https form of a remote's address, or "".
+func WebAddress(remote string) string {
 	if match := scpAddress.FindStringSubmatch(remote); match != nil {
 		remote = "ssh://" + match[1] + "/" + strings.TrimPrefix(match[2], "/")
 	}

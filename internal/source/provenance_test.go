@@ -45,8 +45,8 @@ func TestWebAddress(t *testing.T) {
 		"example.com:/a/b":                                 "https://example.com/a/b",
 		"/srv/git/a":                                       "", "../a": "", "file:///srv/a": "", "file://host/a": "", `C:\a`: "", "": "",
 	} {
-		if got := webAddress(remote); got != want {
-			t.Errorf("webAddress(%q) = %q", remote, got)
+		if got := WebAddress(remote); got != want {
+			t.Errorf("WebAddress(%q) = %q", remote, got)
 		}
 	}
 }

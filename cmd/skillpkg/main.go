@@ -1,0 +1,23 @@
+// Skillpkg is a package manager for Agent Skills. Run "skillpkg help".
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"skillpkg/internal/cli"
+)
+
+// version is set by the linker in a packaged build.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second interrupt ends the process at once, which a transaction survives.
+	context.AfterFunc(ctx, stop)
+	os.Exit(cli.Run(ctx, cli.Process{
+		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version,
+	}))
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// A console prints data to stdout and talk to stderr. All text passes through
+// escape, since much of it comes from a skill or a registry.
+type console struct {
+	stdout, stderr io.Writer
+	// A width is zero where lines are left whole, so that a pipe can search them.
+	outWidth, errWidth int
+	redraws, colours   bool
+	quiet              bool
+
+	mu sync.Mutex
+	// status is the progress line that is on the screen.
+	status   string
+	writeErr error
+}
+
+func newConsole(stdout, stderr io.Writer, getenv func(string) string) *console {
+	c := &console{stdout: stdout, stderr: stderr, outWidth: widthOf(stdout), errWidth: widthOf(stderr)}
+	c.redraws = c.errWidth > 0 && getenv("TERM") != "dumb"
+	c.colours = c.redraws && getenv("TERM") != "" && getenv("NO_COLOR") == ""
+	if columns, err := strconv.Atoi(getenv("COLUMNS")); err == nil && columns > 0 {
+		c.outWidth, c.errWidth = columns, columns
+	}
+	return c
+}
+
+// widthOf returns zero for a stream that is no terminal.
+func widthOf(stream io.Writer) int {
+	file, ok := stream.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+func (c *console) write(stream io.Writer, text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.showStatus("")
+	if _, err := io.WriteString(stream, text); err != nil && stream == c.stdout {
+		c.writeErr = err
+	}
+}
+
+// data prints text that must keep its lines, such as a diff.
+func (c *console) data(text string) { c.write(c.stdout, escape(text)) }
+
+// printf prints one message of the result.
+func (c *console) printf(format string, args ...any) {
+	c.write(c.stdout, wrap(escape(fmt.Sprintf(format, args...)), c.outWidth)+"\n")
+}
+
+// summaryf is printf for what a command did, which --quiet leaves out.
+func (c *console) summaryf(format string, args ...any) {
+	if !c.quiet {
+		c.printf(format, args...)
+	}
+}
+
+func printJSON[T any](c *console, value T) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	c.write(c.stdout, escapeWith(text.String(), `\u%04x`))
+	return err
+}
+
+// printArray prints no items as [], not as null.
+func printArray[T any](c *console, items []T) error { return printJSON(c, append([]T{}, items...)) }
+
+const red, yellow, cyan = "31", "33", "36"
+
+// talk indents every further line, so that none can pass for a message of its own.
+func (c *console) talk(label, colour, message string) {
+	lines := strings.Split(escape(strings.TrimRight(message, "\n")), "\n")
+	for i := 1; i < len(lines); i++ {
+		if !strings.HasPrefix(lines[i], " ") {
+			lines[i] = "  " + lines[i]
+		}
+	}
+	text := wrap(label+strings.Join(lines, "\n"), c.errWidth)
+	if word := strings.TrimSpace(label); c.colours && word != "" {
+		text = "\x1b[1;" + colour + "m" + word + "\x1b[0m" + text[len(word):]
+	}
+	c.write(c.stderr, text+"\n")
+}
+
+func (c *console) fail(message string) { c.talk("error: ", red, message) }
+
+func (c *console) warn(message string) {
+	if !c.quiet {
+		c.talk("warning: ", yellow, message)
+	}
+}
+
+func (c *console) hint(message string) {
+	if !c.quiet && message != "" {
+		c.talk("hint: ", cyan, message)
+	}
+}
+
+func (c *console) note(message string) {
+	if !c.quiet {
+		c.talk("", "", message)
+	}
+}
+
+// progress keeps one line up to date. A total of zero means that it is unknown.
+func (c *console) progress(stage string, done, total int) {
+	if !c.redraws || c.quiet {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if total > 0 {
+		c.showStatus(fmt.Sprintf("%s %d/%d", stage, done, total))
+	} else {
+		c.showStatus(stage + "...")
+	}
+}
+
+func (c *console) endProgress() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.showStatus("")
+}
+
+// showStatus overwrites with spaces, which every terminal understands. It leaves
+// the cursor at the start, so that a question from git or ssh covers the line.
+func (c *console) showStatus(status string) {
+	if status != c.status {
+		fmt.Fprintf(c.stderr, "\r%-*s\r", len(c.status), status)
+		c.status = status
+	}
+}

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/skill"
+	"skillpkg/verify/scan"
+)
+
+// The flags that several commands share are declared here, so that each means
+// the same everywhere.
+
+func (a *app) globalFlag(command *cobra.Command) {
+	command.Flags().BoolVarP(&a.options.Global, "global", "g", false, "work on your own manifest, not the project's")
+}
+
+func (a *app) registryFlag(command *cobra.Command) {
+	command.Flags().StringVar(&a.options.Registry, "registry", "", "the default registry: a `NAMESPACE` or its name")
+}
+
+func dryRunFlag(command *cobra.Command, dryRun *bool) {
+	command.Flags().BoolVar(dryRun, "dry-run", false, "check and report, but change nothing")
+}
+
+func targetFlags(command *cobra.Command, request *install.Request) {
+	flags := command.Flags()
+	flags.StringSliceVar(&request.Agents, "agent", nil, "serve these agents, as `A,B`")
+	flags.StringArrayVar(&request.Dirs, "dir", nil, "also use `DIR` as a skills directory")
+	flags.StringVar(&request.Workspace, "workspace", "", "the `ID` of an AstrBot conversation or a QwenPaw agent")
+	flags.StringSliceVar(&request.Channels, "channel", nil, "limit QwenPaw skills to these channels, as `A,B`")
+	_ = command.RegisterFlagCompletionFunc("agent", completeAgents)
+	_ = command.MarkFlagDirname("dir")
+}
+
+func consentFlags(command *cobra.Command, request *install.Request) {
+	flags := command.Flags()
+	flags.BoolVar(&request.AcceptSigner, "accept-signer", false, "trust a keyless signer where no rule applies")
+	flags.BoolVar(&request.AllowUnsigned, "allow-unsigned", false, "accept an unsigned skill where no rule applies")
+	acceptSourceFlag(command, &request.AcceptSources)
+	allowFindingFlag(command, &request.AllowFindings)
+}
+
+// A parsedFlag is read as it is typed, so that a bad value is a misuse.
+type parsedFlag func(text string) error
+
+func (f parsedFlag) Set(text string) error { return f(text) }
+func (parsedFlag) String() string          { return "" }
+func (parsedFlag) Type() string            { return "string" }
+
+func acceptSourceFlag(command *cobra.Command, namespaces *[]skill.Namespace) {
+	command.Flags().Var(parsedFlag(func(text string) error {
+		namespace, err := skill.ParseSourcePrefix(text)
+		*namespaces = append(*namespaces, namespace)
+		return err
+	}), "accept-source", "let dependencies come from the namespace `NS`")
+}
+
+func allowFindingFlag(command *cobra.Command, allowed *map[skill.Name][]string) {
+	command.Flags().Var(parsedFlag(func(text string) error {
+		typed, rule, _ := strings.Cut(text, ":")
+		if !slices.ContainsFunc(scan.Rules(), func(known scan.Rule) bool { return known.ID == rule }) {
+			return fmt.Errorf("write NAME:RULE, with the rule that the finding gives in brackets; %q is none", rule)
+		}
+		name, err := skill.ParseName(typed)
+		if *allowed == nil {
+			*allowed = map[skill.Name][]string{}
+		}
+		(*allowed)[name] = append((*allowed)[name], rule)
+		return err
+	}), "allow-finding", "let one skill pass one scan rule, as `NAME:RULE`")
+}
+
+// A strictness is the pair of flags that choose a [skill.Strictness].
+type strictness struct{ strict, lenient bool }
+
+func (s *strictness) declare(command *cobra.Command) {
+	command.Flags().BoolVar(&s.strict, "strict", false, "refuse all that the reference validator refuses")
+	command.Flags().BoolVar(&s.lenient, "lenient", false, "refuse only what no agent can load")
+	command.MarkFlagsMutuallyExclusive("strict", "lenient")
+}
+
+func (s strictness) or(fallback skill.Strictness) skill.Strictness {
+	switch {
+	case s.strict:
+		return skill.Strict
+	case s.lenient:
+		return skill.Lenient
+	}
+	return fallback
+}
+
+// A picker holds the flags that choose within a repository, folder or zip.
+type picker struct {
+	skills []string
+	gitRef string
+	all    bool
+}
+
+func (p *picker) declare(command *cobra.Command) {
+	command.Flags().StringArrayVar(&p.skills, "skill", nil, "take the skill with this `NAME` or path from the source")
+	command.Flags().StringVar(&p.gitRef, "ref", "", "take this git branch, tag or commit, as `REF`")
+	command.Flags().BoolVar(&p.all, "all", false, "take every skill of the source")
+	command.MarkFlagsMutuallyExclusive("skill", "all")
+}
+
+// refs parses references, and gives one for each skill that was picked.
+func (p picker) refs(args []string) (refs []skill.Ref, _ error) {
+	if len(args) == 0 && (len(p.skills) > 0 || p.gitRef != "" || p.all) {
+		return nil, misuse("--skill, --ref and --all need a source to choose from")
+	}
+	for _, arg := range args {
+		ref, err := skill.ParseRef(arg)
+		kind := ref.Source.Kind()
+		switch {
+		case err != nil:
+			return nil, usageError{err}
+		case p.gitRef != "" && (kind != skill.Git || !ref.Range.IsZero() || ref.GitRef != ""):
+			return nil, misuse("--ref goes with a git repository that has no range or ref yet, unlike %s", arg)
+		case len(p.skills) > 0 && (kind != skill.Git && kind != skill.Path || ref.Skill != ""):
+			return nil, misuse("--skill goes with a git repository, folder or zip that names no skill yet, unlike %s", arg)
+		case p.gitRef != "":
+			ref.GitRef = p.gitRef
+		}
+		if len(p.skills) == 0 {
+			refs = append(refs, ref)
+		}
+		for _, ref.Skill = range p.skills {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, nil
+}
+
+func parseNames(args []string) ([]skill.Name, error) {
+	names := make([]skill.Name, len(args))
+	for i, arg := range args {
+		var err error
+		if names[i], err = skill.ParseName(arg); err != nil {
+			return nil, usageError{err}
+		}
+	}
+	return names, nil
+}
+
+// artifactRef reads the reference of something that is published.
+func artifactRef(project *install.Project, text string) (skill.Ref, error) {
+	ref, err := skill.ParseRef(text)
+	if err != nil {
+		return ref, usageError{err}
+	}
+	if ref, err = project.Expand(ref); err == nil && !ref.Source.IsOCI() {
+		err = misuse("%s is in no registry", ref.Source)
+	}
+	return ref, err
+}
+
+// takes checks the number of arguments; a negative most sets no limit.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing: write skillpkg %s", command.Use)
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("%q is one argument too many: write skillpkg %s", args[most], command.Use)
+		}
+		return nil
+	}
+}
+
+const unlimited = -1

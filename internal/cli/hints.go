@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/publish"
+	"skillpkg/internal/resolve"
+	"skillpkg/internal/source"
+	"skillpkg/lockfile"
+	"skillpkg/registry"
+	"skillpkg/skill"
+	"skillpkg/verify"
+	"skillpkg/verify/scan"
+)
+
+// messageFor adds to an error the choices that it offers.
+func messageFor(err error) string {
+	var choices []source.Choice
+	if several, ok := errors.AsType[*source.SeveralError](err); ok {
+		choices = several.Choices
+	} else if missing, ok := errors.AsType[*source.NoSuchSkillError](err); ok {
+		choices = missing.Choices
+	}
+	widest := 0
+	for _, choice := range choices {
+		widest = max(widest, columnsOf(string(choice.Name)))
+	}
+	lines := []string{err.Error()}
+	for _, choice := range choices {
+		lines = append(lines, fmt.Sprintf("  %s%*s  %s", choice.Name, widest-columnsOf(string(choice.Name)), "", oneLine(choice.Path)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// hintFor says what to do next about an error, or returns "".
+func (a *app) hintFor(command *cobra.Command, err error) string {
+	if hinted, ok := errors.AsType[hintedError](err); ok {
+		return hinted.hint
+	}
+	if is[usageError](err) {
+		return fmt.Sprintf("see `%s --help`", command.CommandPath())
+	}
+	for _, hint := range []func(*cobra.Command, error) string{a.refusalHint, a.projectHint, publishHint, networkHint} {
+		if text := hint(command, err); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// suggest words a command for the manifest that the user is working on.
+func (a *app) suggest(name string, words ...string) string {
+	if a.options.Global {
+		name += " -g"
+	}
+	return "`" + strings.Join(append([]string{"skillpkg", name}, words...), " ") + "`"
+}
+
+// passFlag sends the user to install where the command at hand lacks the flag.
+func (a *app) passFlag(command *cobra.Command, flag string, values ...string) string {
+	var words []string
+	for _, value := range values {
+		words = append(words, "--"+flag, shellWord(value))
+	}
+	if len(values) == 0 {
+		words = []string{"--" + flag}
+	}
+	if command.Flags().Lookup(flag) == nil {
+		return "run " + a.suggest("install", words...)
+	}
+	return "pass " + strings.Join(words, " ")
+}
+
+func (a *app) refusalHint(command *cobra.Command, err error) string {
+	if refusal, ok := errors.AsType[*verify.RefusedError](err); ok {
+		return a.trustHint(command, refusal)
+	}
+	if blocked, ok := errors.AsType[*scan.BlockedError](err); ok {
+		var exceptions []string
+		for _, finding := range blocked.Findings {
+			exceptions = append(exceptions, string(blocked.Name)+":"+finding.Rule)
+		}
+		slices.Sort(exceptions)
+		return "if you have read those lines and accept them, " + a.passFlag(command, "allow-finding", slices.Compact(exceptions)...)
+	}
+	if consent, ok := errors.AsType[*install.ConsentError](err); ok {
+		return "to let skillpkg contact it, " + a.passFlag(command, "accept-source", string(consent.Namespace))
+	}
+	if moved, ok := errors.AsType[*install.MovedError](err); ok && moved.Dependency {
+		return "choose its source yourself, as with " + a.suggest("install", shellWord(skill.Ref{Name: moved.Name, Source: moved.To}.String()))
+	} else if ok {
+		return fmt.Sprintf("to change its source, first run %s", a.suggest("remove", shellWord(string(moved.Name))))
+	}
+	return ""
+}
+
+func (a *app) trustHint(command *cobra.Command, refusal *verify.RefusedError) string {
+	trust, namespace := "trust", string(refusal.Source.Namespace())
+	if refusal.ByUser && !a.options.Global {
+		trust = "trust -g"
+	}
+	if len(refusal.Expected) > 0 {
+		namespace = refusal.Expected[0].Namespace
+	}
+	namespace = shellWord(namespace)
+	switch refusal.Reason {
+	case verify.NoRuleUnsigned:
+		return "to take it with no signature, " + a.passFlag(command, "allow-unsigned")
+	case verify.NoRuleKeyless:
+		return "if that is the signer whom you expect, " + a.passFlag(command, "accept-signer")
+	case verify.NoRuleKey:
+		return "get the publisher's public key, and run " + a.suggest(trust, namespace, "--key FILE")
+	case verify.SignatureRequired:
+		return "ask the publisher to run `skillpkg sign`: require-signatures allows no exception"
+	case verify.Unsigned:
+		return "ask the publisher to run `skillpkg sign`, or give up the check with " + a.suggest(trust, shellWord(string(refusal.Source)), "--unsigned")
+	}
+	signer := "--key FILE"
+	if found := refusal.Found; len(found) > 0 && found[0].Verified && found[0].Signer.Issuer != "" {
+		signer = "--issuer " + shellWord(found[0].Signer.Issuer) + " --subject " + shellWord(found[0].Signer.Subject)
+		if repository := found[0].Signer.Repository; repository != "" {
+			signer += " --repository " + shellWord(repository)
+		}
+	}
+	return "only if the publisher confirms a new signer, run " + a.suggest(trust, namespace, signer)
+}
+
+func (a *app) projectHint(command *cobra.Command, err error) string {
+	if occupied, ok := errors.AsType[*install.OccupiedError](err); ok {
+		switch {
+		case occupied.OnlyLineEnds():
+			return "git has converted the line ends: " + install.LineEndsFix
+		case occupied.Ours:
+			return fmt.Sprintf("see them with %s, or pass --force to archive and replace them", a.suggest("diff", shellWord(string(occupied.Name))))
+		}
+		return "move that folder away, or pass --force to archive and replace it"
+	}
+	if outside, ok := errors.AsType[*install.OutsideError](err); ok {
+		return "if you want skills written there, " + a.passFlag(command, "dir", outside.Dir)
+	}
+	if several, ok := errors.AsType[*source.SeveralError](err); ok && several.Name == "" {
+		return "choose with --skill NAME, or take every one with --all"
+	} else if ok || is[*source.NoSuchSkillError](err) {
+		return "choose with --skill, which takes a name or a path"
+	}
+	parse, unreadable := errors.AsType[*lockfile.ParseError](err)
+	switch inLock := unreadable && strings.HasSuffix(parse.File, lockfile.LockName); {
+	case errors.Is(err, install.ErrNoManifest):
+		return fmt.Sprintf("add a skill with %s, or work on your own skills with -g", a.suggest("install", "REF"))
+	case errors.Is(err, install.ErrNotInstalled):
+		return a.suggest("list") + " shows the skills that there are"
+	case is[*install.StaleError](err):
+		return fmt.Sprintf("run %s without --locked, and commit %s and %s", a.suggest("install"), lockfile.ManifestName, lockfile.LockName)
+	case errors.Is(err, lockfile.ErrNewerVersion):
+		return "upgrade skillpkg"
+	case inLock && errors.Is(err, lockfile.ErrConflict):
+		return a.suggest("install") + " without --locked merges both sides where they agree on sources and signers; otherwise keep one side"
+	case inLock:
+		return "restore the lock from version control, or delete it to resolve every skill anew"
+	case is[*resolve.SourceConflictError](err):
+		return "settle it by naming one of the sources with " + a.suggest("install", "REF")
+	case is[*resolve.ConflictError](err):
+		return "change one of those ranges, or see what exists with `skillpkg info NAME`"
+	case is[*registry.SeveralSkillsError](err):
+		return "write NAME=REF for one of them, or pass --all"
+	case is[*agent.UnknownError](err):
+		return "`skillpkg agents` lists them all"
+	}
+	return ""
+}
+
+func publishHint(command *cobra.Command, err error) string {
+	switch {
+	case errors.Is(err, publish.ErrNoVersion):
+		return "pass --version 1.0.0 or --bump patch, or set metadata.version in SKILL.md"
+	case is[*publish.TakenError](err) && command.Flags().Lookup("bump") != nil:
+		return "give it a new version, or pass --bump patch"
+	case errors.Is(err, publish.ErrMustSign):
+		return "sign it as the release was signed, with --key FILE or --keyless"
+	case errors.Is(err, registry.ErrManifestRejected) && command.Flags().Lookup("compat") != nil:
+		return "pass --compat for the form that GitLab and other strict registries accept"
+	case errors.Is(err, verify.ErrNoToken):
+		return "in GitHub Actions grant `id-token: write`; elsewhere pass --identity-token or set SIGSTORE_ID_TOKEN"
+	case errors.Is(err, verify.ErrWrongPassword):
+		return "set " + passwordVariable + " to the key's password"
+	}
+	if invalid, ok := errors.AsType[*skill.InvalidError](err); ok && command.Flags().Lookup("lenient") != nil {
+		if unusable, _ := invalid.Problems.Judge(skill.Lenient); len(unusable) == 0 {
+			return "mend those, or pass --lenient to take the skill as it is"
+		}
+	}
+	return ""
+}
+
+func networkHint(_ *cobra.Command, err error) string {
+	if denied, ok := errors.AsType[*registry.DeniedError](err); ok {
+		hint := fmt.Sprintf("check the name, or sign in with `skillpkg login %s`", denied.Host)
+		if denied.Host == "ghcr.io" {
+			hint += " or GITHUB_TOKEN, which needs the packages permission"
+		}
+		return hint
+	}
+	switch {
+	case errors.Is(err, registry.ErrOffline), errors.Is(err, source.ErrOffline):
+		return "run `skillpkg install` once with the network, which fills the cache"
+	case errors.Is(err, registry.ErrNotFound) && strings.Contains(err.Error(), string(skill.LocalRegistry)+"/"):
+		return "that is this machine's local registry; name another with --registry or SKILLPKG_REGISTRY"
+	case errors.Is(err, registry.ErrNotFound):
+		return "check the name; `skillpkg search` lists what a registry has"
+	case errors.Is(err, registry.ErrCorrupt):
+		return "nothing of it was kept; if this happens again, tell whoever runs the registry"
+	case is[*tls.CertificateVerificationError](err):
+		return "for a registry with a private CA, pass --ca-file FILE"
+	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err):
+		return "for a registry without TLS, pass --plain-http"
+	case is[*net.OpError](err):
+		return "check the address and the network; --offline uses only the cache"
+	}
+	return ""
+}

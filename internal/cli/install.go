@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/skill"
+)
+
+func (a *app) installCommand() *cobra.Command {
+	s := &syncer{app: a}
+	var pick picker
+	command := &cobra.Command{
+		Use: "install [REF...]", Aliases: []string{"add"}, Short: "Add skills, and make the directories match the lock",
+		Long: `Adds skills to skillpkg.toml, pins them in skillpkg.lock, and makes the skills
+directories match the lock. It never upgrades: that is "update".
+
+A reference is one of:
+  pdf, pdf@^1, pdf@1.2.3         in the default registry
+  oss/pdf@~2.1                   in the registry named oss
+  ghcr.io/acme/skills/pdf@^1     in full; also :TAG or @sha256:DIGEST
+  review=quay.io/acme/other@^1   where the repository has another name
+  oci:vendor/skills/pdf@^1       an OCI layout in a folder
+  github:acme/skills/pdf         git; also git+URL, or a page on github.com
+  ./pdf, ./skills.zip            a folder or a zip`,
+		Example: `  skillpkg install pdf@^1
+  skillpkg install github:acme/skills --skill pdf --agent claude-code
+  skillpkg install --locked`,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+			if s.request.Add, err = pick.refs(args); err != nil {
+				return err
+			}
+			s.request.All = pick.all
+			return withFolderHint(s.sync(ctx, project), args)
+		}),
+	}
+	command.Flags().BoolVar(&s.request.Locked, "locked", false, "fail on a missing or stale lock or on local edits, and write neither manifest nor lock")
+	command.Flags().BoolVar(&s.request.Locked, "frozen", false, "the same as --locked")
+	s.declare(command)
+	s.forceFlag(command)
+	a.registryFlag(command)
+	pick.declare(command)
+	targetFlags(command, &s.request)
+	return command
+}
+
+// withFolderHint guesses that a short name which failed was meant as a path.
+func withFolderHint(err error, args []string) error {
+	if err == nil || len(args) != 1 || exitCodeOf(err) != exitFailure || is[*install.OccupiedError](err) {
+		return err
+	}
+	ref, _ := skill.ParseRef(args[0])
+	if _, missing := os.Stat(args[0]); errors.Is(missing, os.ErrNotExist) || ref.Source.Kind() != skill.Short {
+		return err
+	}
+	return hintedError{err, fmt.Sprintf("for the folder of that name, write %s", shellWord("./"+args[0]))}
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+)
+
+func (a *app) migrateCommand() *cobra.Command {
+	s := &syncer{app: a}
+	command := &cobra.Command{
+		Use: "migrate", Short: "Take over the skills that another tool installed",
+		Long: `Turns skills-lock.json, skills.json with its lock, toolhive.lock.yaml and the
+tracking keys of "gh skill" into a manifest and a lock. It changes neither those
+files nor any skill's folder, and lists what it could not carry over. The next
+"install" keeps local edits.`,
+		Example: `  skillpkg migrate --dry-run
+  skillpkg migrate`,
+		Args: takes(0, 0),
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
+			return s.carryOut(ctx, func(ctx context.Context, request install.Request) (*install.Plan, error) {
+				return project.Migrate(ctx, request, s.dryRun)
+			})
+		}),
+	}
+	dryRunFlag(command, &s.dryRun)
+	consentFlags(command, &s.request)
+	return command
+}

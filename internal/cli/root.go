@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+)
+
+const rootHelp = `skillpkg installs Agent Skills from OCI registries, git, folders and zips. It
+pins them in a lock, and checks and scans each one before it is written.
+
+Exit codes: 0 success, 1 failure, 2 misuse, 3 refused by trust, integrity or
+scan, 130 interrupted.`
+
+const rootExample = `  skillpkg install ghcr.io/acme/skills/pdf@^1
+  skillpkg install --locked
+  skillpkg push skills/ --registry ghcr.io/acme/skills --keyless --bump patch`
+
+// usageTemplate names the global flags in one line, so that a command's help
+// is about that command.
+const usageTemplate = `Usage:
+  {{if .HasAvailableSubCommands}}{{.CommandPath}} COMMAND{{else}}{{.UseLine}}{{end}}
+{{- if .Aliases}}
+
+Aliases:
+  {{.NameAndAliases}}{{end}}
+{{- if .HasExample}}
+
+Examples:
+{{.Example}}{{end}}
+{{- $commands := .Commands}}{{range $group := .Groups}}
+
+{{.Title}}:{{range $commands}}{{if eq .GroupID $group.ID}}
+  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}{{end}}
+{{- if and .HasAvailableSubCommands (not .Groups)}}
+
+Commands:{{range $commands}}
+  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}
+
+Flags:
+{{.LocalFlags.FlagUsagesWrapped 80 | trimTrailingWhitespaces}}
+
+{{if .HasParent}}"skillpkg help" lists the global flags, such as -C, --json and --offline.
+{{else}}"skillpkg help COMMAND" explains a command.
+{{end}}`
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use: "skillpkg", Short: "A package manager for Agent Skills", Long: rootHelp, Example: rootExample,
+		Version: a.version(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetUsageTemplate(usageTemplate)
+	root.SetVersionTemplate("skillpkg {{.Version}}\n")
+	a.globalFlags(root)
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(a.prepared(command))
+		}
+	}
+	group("Install", a.installCommand(), a.updateCommand(), a.removeCommand(), a.lockCommand(), a.initCommand(), a.migrateCommand())
+	group("Look", a.listCommand(), a.outdatedCommand(), a.whyCommand(), a.infoCommand(), a.searchCommand(), a.diffCommand())
+	group("Check", a.trustCommand(), a.verifyCommand(), a.auditCommand(), a.doctorCommand())
+	group("Use", a.showCommand(), a.runCommand(), a.toPromptCommand(), a.exportCommand())
+	group("Write", a.newCommand(), a.validateCommand(), a.scanCommand(), a.readPropertiesCommand())
+	group("Publish", a.pushCommand(), a.keygenCommand(), a.signCommand(), a.yankCommand(), a.deprecateCommand(), a.copyCommand())
+	group("Set up", a.loginCommand(), a.logoutCommand(), a.agentsCommand(), a.cacheCommand(), a.completionCommand(), a.versionCommand())
+	return root
+}
+
+func (a *app) globalFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.workDir, "directory", "C", "", "run as if started in `DIR`")
+	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
+	flags.BoolVarP(&a.console.quiet, "quiet", "q", false, "print only errors and the data asked for")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "print each request, and lists in full")
+	flags.BoolVar(&a.options.Offline, "offline", false, "use only the cache and this machine's files")
+	flags.BoolVar(&a.options.PlainHTTP, "plain-http", false, "reach registries without TLS")
+	flags.StringVar(&a.options.CAFile, "ca-file", "", "also trust the TLS certificates in `FILE`")
+	flags.DurationVar(&a.options.Timeout, "timeout", 0, "give up on a connection that is silent for this `TIME` (default 30s)")
+	flags.StringVar(&a.options.TrustedRoot, "trusted-root", "", "the trusted root `FILE` of a private Sigstore")
+	_ = root.MarkPersistentFlagDirname("directory")
+}
+
+// prepared marks the point after which an error is no longer a misuse.
+func (a *app) prepared(command *cobra.Command) *cobra.Command {
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if a.options.Timeout < 0 {
+			return misuse("--timeout cannot be negative")
+		}
+		if err := a.enterWorkDir(); err != nil {
+			return err
+		}
+		a.started = true
+		return run(command, args)
+	}
+	return command
+}

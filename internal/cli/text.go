@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+)
+
+// escape spells out whatever a terminal would act on, but for tabs and line ends.
+func escape(text string) string { return escapeWith(text, `\x{%02x}`) }
+
+func escapeWith(text, format string) string {
+	var safe strings.Builder
+	for i, r := range text {
+		endsLine := r == '\n' || strings.HasPrefix(text[i:], "\r\n")
+		if unicode.IsControl(r) && r != '\t' && !endsLine || unicode.Is(unicode.Bidi_Control, r) {
+			fmt.Fprintf(&safe, format, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// oneLine makes text fit for a cell of a table.
+func oneLine(text string) string { return escape(strings.Join(strings.Fields(text), " ")) }
+
+// columnsOf counts the columns that text takes: two for a Chinese character.
+func columnsOf(text string) (columns int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}
+
+// shorten cuts text to a number of columns.
+func shorten(text string, columns int) string {
+	const ellipsis = "..."
+	if columnsOf(text) <= columns {
+		return text
+	}
+	used := len(ellipsis)
+	for i, r := range text {
+		if used += columnsOf(string(r)); used > columns {
+			return text[:i] + ellipsis
+		}
+	}
+	return text
+}
+
+// wrap breaks lines that pass a width, and indents the rest of each.
+func wrap(text string, columns int) string {
+	if columns == 0 {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		lines[i] = wrapLine(line, columns, indent+2)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// wrapLine keeps a command in backticks whole, so that it can be copied.
+// Chinese has no spaces, and breaks after any character.
+func wrapLine(line string, columns, indent int) string {
+	if columns == 0 || utf8.RuneCountInString(line)*2 <= columns {
+		return line
+	}
+	var wrapped strings.Builder
+	used := 0
+	for _, word := range regexp.MustCompile("\\s*(?:\\p{Han}\\p{P}*|(?:`[^`]*`|[^\\s\\p{Han}])+)").FindAllString(line, -1) {
+		if used > indent && used+columnsOf(word) > columns {
+			word, used = strings.Repeat(" ", indent)+strings.TrimLeft(word, " \t"), 0
+			wrapped.WriteByte('\n')
+		}
+		wrapped.WriteString(word)
+		used += columnsOf(word)
+	}
+	return wrapped.String()
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func sizeText(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
+
+func texts[T any](items []T) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = fmt.Sprint(item)
+	}
+	return lines
+}
+
+// shellWord quotes text for a command that the user is invited to type.
+func shellWord(text string) string {
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=.,:/@", r)
+	}) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// shownPath returns a path from the working directory, if it lies below it.
+func shownPath(path string) string {
+	here, _ := os.Getwd()
+	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+)
+
+func (a *app) updateCommand() *cobra.Command {
+	s := &syncer{app: a}
+	command := &cobra.Command{
+		Use: "update [NAME...]", Aliases: []string{"upgrade"}, Short: "Move skills to the newest version in their range",
+		Long: `Moves the named skills, or all of them, to the newest version in range, and
+shows what each can do that it could not before. A skill from git follows its
+branch, and one from a folder is read again.`,
+		Example: `  skillpkg update --dry-run
+  skillpkg update pdf --latest`,
+		ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+			if s.request.Update, err = parseNames(args); err != nil {
+				return err
+			}
+			s.request.UpdateAll = len(args) == 0
+			return s.sync(ctx, project)
+		}),
+	}
+	command.Flags().BoolVar(&s.request.Latest, "latest", false, "also move the range, to the newest release")
+	s.declare(command)
+	s.forceFlag(command)
+	return command
+}
