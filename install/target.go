@@ -12,9 +12,6 @@ import (
 	"skillpkg/skill"
 )
 
-// universalAgent stands for every agent that reads .agents/skills.
-const universalAgent = "universal"
-
 // A target is a skills directory, and what is to happen in it.
 type target struct {
 	agent.Target
@@ -51,9 +48,7 @@ func (r *run) chooseAgents() error {
 	}
 	undecided := r.draft.Agents == nil && len(r.draft.Dirs)+len(dirs)+len(agents) == 0
 	if undecided && !request.Locked {
-		if agents = agent.Detect(r.agentEnv(), r.dir, r.isGlobal()); len(agents) == 0 {
-			agents = []string{universalAgent}
-		}
+		agents = agent.OrUniversal(agent.Detect(r.agentEnv(), r.dir, r.isGlobal()), nil)
 	}
 	if len(agents)+len(dirs)+len(request.Channels) == 0 && request.Workspace == "" {
 		return nil
@@ -117,14 +112,10 @@ func findTarget(targets []*target, dir string) *target {
 }
 
 func (p *Project) selection(manifest *lockfile.Manifest) agent.Selection {
-	selection := agent.Selection{
-		Agents: manifest.Agents, Workspace: manifest.Workspace, Channels: manifest.Channels,
+	return agent.Selection{
+		Agents: agent.OrUniversal(manifest.Agents, manifest.Dirs), Workspace: manifest.Workspace, Channels: manifest.Channels,
 		ProjectDir: p.dir, Global: p.isGlobal(), Env: p.agentEnv(),
 	}
-	if len(manifest.Agents)+len(manifest.Dirs) == 0 {
-		selection.Agents = []string{universalAgent}
-	}
-	return selection
 }
 
 // listedTargets returns the draft's directories, each once by its real path.

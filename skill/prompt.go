@@ -8,9 +8,10 @@ import (
 
 // A Listing is what an agent is told of a skill before it loads it.
 type Listing struct {
-	Name        string
-	Description string
-	Location    string // the absolute path of SKILL.md
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Location is the absolute path of SKILL.md.
+	Location string `json:"location"`
 }
 
 // Prompt returns the <available_skills> block for a system prompt, as the

@@ -179,6 +179,10 @@ func (q qwenPaw) visible(view View) ([]Seen, error) {
 		if channels := channelsOf(entry); view.Channel != "" && !slices.Contains(channels, allChannels) && !slices.Contains(channels, view.Channel) {
 			s.exclude(Filtered, "only for "+strings.Join(channels, ", "))
 		}
+		config, _ := parseObject(entry.get("config"))
+		for _, setting := range config {
+			s.Configured = append(s.Configured, setting.key)
+		}
 		seen = append(seen, s)
 	}
 	return seen, err

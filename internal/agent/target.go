@@ -69,6 +69,15 @@ func (e *ElsewhereError) Error() string {
 	return fmt.Sprintf("%s reads skills from %s, outside this project: name that folder with --dir in place of the agent", e.Agent, e.Dir)
 }
 
+// OrUniversal returns ids, unless neither an agent nor a directory is named.
+// Then it returns the id that stands for every reader of .agents/skills.
+func OrUniversal(ids, dirs []string) []string {
+	if len(ids)+len(dirs) == 0 {
+		return []string{"universal"}
+	}
+	return ids
+}
+
 // Targets returns the fewest directories that serve the selected agents.
 func Targets(selection Selection) ([]Target, error) {
 	agents, err := selection.agents()

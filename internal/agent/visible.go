@@ -47,6 +47,8 @@ type Seen struct {
 	State  State  `json:"state"`
 	// Reason explains every state but Active.
 	Reason string `json:"reason,omitempty"`
+	// Configured are the variables that the host itself supplies to the skill.
+	Configured []string `json:"-"`
 }
 
 const workspaceOrigin = "workspace"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-var contentKinds = []Kind{Blobs, Trees, Verdicts, Artifacts, Git, Sigstore}
+var contentKinds = []Kind{Blobs, Trees, Verdicts, Artifacts, Git, Sigstore, Bytecode}
 
 // Size returns the bytes of content in the cache.
 func (c Cache) Size() int64 {

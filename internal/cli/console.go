@@ -80,9 +80,12 @@ func printJSON[T any](c *console, value T) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(value)
-	c.write(c.stdout, escapeWith(text.String(), `\u%04x`))
+	c.jsonText(text.String())
 	return err
 }
+
+// jsonText escapes the control characters that JSON's encoders leave alone.
+func (c *console) jsonText(text string) { c.write(c.stdout, escapeWith(text, `\u%04x`)) }
 
 // printArray prints no items as [], not as null.
 func printArray[T any](c *console, items []T) error { return printJSON(c, append([]T{}, items...)) }

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/internal/authoring"
+	"skillpkg/internal/inventory"
 	"skillpkg/registry"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
@@ -103,10 +105,10 @@ func exitCodeOf(err error) int {
 		return int(code)
 	}
 	switch {
-	case is[usageError](err):
+	case is[usageError](err), is[*authoring.MissingError](err):
 		return exitMisuse
 	case is[*verify.RefusedError](err), is[*scan.BlockedError](err), is[*install.ConsentError](err), is[*install.MovedError](err),
-		errors.Is(err, install.ErrMismatch), errors.Is(err, install.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
+		is[*inventory.DriftError](err), errors.Is(err, install.ErrMismatch), errors.Is(err, install.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
 		return exitRefused
 	}
 	return exitFailure

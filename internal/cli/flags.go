@@ -78,8 +78,12 @@ func allowFindingFlag(command *cobra.Command, allowed *map[skill.Name][]string) 
 // A strictness is the pair of flags that choose a [skill.Strictness].
 type strictness struct{ strict, lenient bool }
 
+func (s *strictness) declareStrict(command *cobra.Command) {
+	command.Flags().BoolVar(&s.strict, "strict", false, "refuse all that the reference library refuses")
+}
+
 func (s *strictness) declare(command *cobra.Command) {
-	command.Flags().BoolVar(&s.strict, "strict", false, "refuse all that the reference validator refuses")
+	s.declareStrict(command)
 	command.Flags().BoolVar(&s.lenient, "lenient", false, "refuse only what no agent can load")
 	command.MarkFlagsMutuallyExclusive("strict", "lenient")
 }

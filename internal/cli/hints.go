@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/install"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/inventory"
 	"skillpkg/internal/publish"
 	"skillpkg/internal/resolve"
 	"skillpkg/internal/source"
@@ -144,6 +145,9 @@ func (a *app) projectHint(command *cobra.Command, err error) string {
 			return fmt.Sprintf("see them with %s, or pass --force to archive and replace them", a.suggest("diff", shellWord(string(occupied.Name))))
 		}
 		return "move that folder away, or pass --force to archive and replace it"
+	}
+	if drift, ok := errors.AsType[*inventory.DriftError](err); ok {
+		return drift.Fix()
 	}
 	if outside, ok := errors.AsType[*install.OutsideError](err); ok {
 		return "if you want skills written there, " + a.passFlag(command, "dir", outside.Dir)

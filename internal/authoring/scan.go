@@ -1,0 +1,54 @@
+package authoring
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"skillpkg/internal/source"
+	"skillpkg/skill"
+	"skillpkg/verify/scan"
+)
+
+// A Scanned is the scan's verdict on one skill.
+type Scanned struct {
+	Path    string       `json:"path"`
+	Name    skill.Name   `json:"name"`
+	Verdict scan.Verdict `json:"verdict"`
+	scan.Report
+}
+
+// Scan reads every file of each skill at the paths, those that packing leaves
+// out too. A folder with no SKILL.md is scanned as if it were one skill.
+func Scan(paths []string) ([]Scanned, error) {
+	return each(paths, Skill.scan, func(path string, err error) (Scanned, error) {
+		if info, _ := os.Stat(path); !errors.Is(err, skill.ErrNoSkill) || info == nil || !info.IsDir() {
+			return Scanned{}, err
+		}
+		dir, err := filepath.Abs(path)
+		if err != nil {
+			return Scanned{}, err
+		}
+		return Skill{source.Whole(dir), path}.scan()
+	})
+}
+
+func (s Skill) scan() (Scanned, error) {
+	files, unread, err := s.Everything()
+	if err == nil && len(files)+len(unread) == 0 {
+		err = errors.New("there is no file to scan")
+	}
+	if err != nil {
+		return Scanned{}, fmt.Errorf("%s: %w", s.Label, err)
+	}
+	report := scan.Files(files)
+	report.Findings = append([]scan.Finding{}, report.Findings...)
+	for _, path := range slices.Sorted(maps.Keys(unread)) {
+		report.Findings = append(report.Findings, scan.Unread(path, unread[path]))
+	}
+	name, _ := s.Name()
+	return Scanned{s.Label, name, report.Verdict(), report}, nil
+}

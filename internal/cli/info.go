@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+	"skillpkg/verify/scan"
+)
+
+func (a *app) infoCommand() *cobra.Command {
+	var pick picker
+	command := &cobra.Command{
+		Use: "info REF", Short: "Describe a skill without installing it",
+		Long: `Fetches the newest release that a reference allows, and shows its description,
+versions, signer, requirements and what it can do.`,
+		Example: `  skillpkg info ghcr.io/acme/skills/pdf@^1
+  skillpkg info github:acme/skills --skill pdf`,
+		Args: takes(1, 1), ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+			refs, err := pick.refs(args)
+			if err != nil {
+				return err
+			}
+			releases, err := a.inspect(ctx, project, refs, pick.all)
+			if err != nil {
+				return withFolderHint(err, args)
+			}
+			infos := make([]info, len(releases))
+			for i, release := range releases {
+				if infos[i] = infoOf(release); !a.json {
+					a.printInfo(infos[i])
+				}
+			}
+			switch {
+			case !a.json:
+				return nil
+			case pick.all || len(refs) > 1:
+				return printArray(a.console, infos)
+			}
+			return printJSON(a.console, infos[0])
+		}),
+	}
+	a.globalFlag(command)
+	a.registryFlag(command)
+	pick.declare(command)
+	return command
+}
+
+func (a *app) inspect(ctx context.Context, project *install.Project, refs []skill.Ref, all bool) (releases []*install.Release, _ error) {
+	a.console.progress("Fetching", 0, 0)
+	for _, ref := range refs {
+		more, err := project.Inspect(ctx, ref, all)
+		if err != nil {
+			return nil, err
+		}
+		releases = append(releases, more...)
+	}
+	return releases, nil
+}
+
+type info struct {
+	lockfile.Entry
+	Description string            `json:"description"`
+	Versions    []skill.Version   `json:"versions"`
+	Yanked      map[string]string `json:"yanked,omitempty"`
+	Deprecated  map[string]string `json:"deprecated,omitempty"`
+	Signatures  []string          `json:"signatures"`
+	// Refusal is empty if the trust rules would let it in.
+	Refusal string `json:"refusal,omitempty"`
+	scan.Report
+
+	release *install.Release
+}
+
+func infoOf(release *install.Release) info {
+	described := info{
+		Entry: withDigest(release.Entry), Description: release.Description, Versions: append([]skill.Version{}, release.Versions...),
+		Yanked: release.Status.Yanked, Deprecated: release.Status.Deprecated, Signatures: texts(release.Signatures), release: release,
+	}
+	if release.Refusal != nil {
+		described.Refusal = release.Refusal.Error()
+	}
+	if release.Files != nil {
+		described.Report = scan.Files(release.Files.Files())
+	}
+	described.Findings = append([]scan.Finding{}, described.Findings...)
+	return described
+}
+
+func (a *app) printInfo(i info) {
+	c, status := a.console, i.release.Status
+	c.printf("%s %s", i.Name, i.Label())
+	c.field("description", i.Description)
+	c.field("source", string(i.Source))
+	c.field("commit", i.Commit)
+	c.field("digest", i.release.Digest)
+	versions := texts(i.Versions)
+	for at, version := range i.Versions {
+		if _, yanked := status.IsYanked(version); yanked {
+			versions[at] += " (yanked)"
+		}
+	}
+	c.field("versions", a.listed(versions))
+	if reason, yanked := status.IsYanked(i.Version); yanked {
+		c.field("yanked", cmp.Or(reason, "yes"))
+	}
+	if reason, deprecated := status.IsDeprecated(i.Version); deprecated {
+		c.field("deprecated", cmp.Or(reason, "yes"))
+	}
+	if i.Signer != (lockfile.Signer{}) {
+		c.field("signed by", i.Signer.String()+", whom the trust rules accept")
+	} else {
+		c.field("signed", cmp.Or(strings.Join(i.Signatures, "; "), "no"))
+	}
+	if refusal, _, _ := strings.Cut(i.Refusal, "\n"); refusal != "" {
+		c.field("not trusted", strings.Replace(refusal, string(i.Source), "it", 1))
+	}
+	c.field("requires", strings.Join(i.Requires, ", "))
+	a.printCapabilities("", i.Capabilities)
+	a.printFindings(i.Findings)
+}
+
+func (a *app) printFindings(findings []scan.Finding) {
+	for _, finding := range findings {
+		a.console.field("scan: "+string(finding.Verdict), finding.String())
+	}
+}

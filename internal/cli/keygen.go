@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/internal/authoring"
+	"skillpkg/verify"
+)
+
+func (a *app) keygenCommand() *cobra.Command {
+	var prefix string
+	command := &cobra.Command{
+		Use: "keygen", Short: "Make a key pair for signing",
+		Long: `Writes skillpkg.key and skillpkg.pub in cosign's format, and never replaces
+either. The password is ` + passwordVariable + `, which may be empty, or a prompt.`,
+		Example: "  skillpkg keygen",
+		Args:    takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			password, err := a.newPassword(command.Context())
+			if err != nil {
+				return err
+			}
+			private, public, err := verify.GenerateKey([]byte(password))
+			if err != nil {
+				return err
+			}
+			if err := authoring.Create(prefix+".key", private, 0o600); err != nil {
+				return err
+			}
+			if err := authoring.Create(prefix+".pub", public, 0o666); err != nil {
+				return errors.Join(err, os.Remove(prefix+".key"))
+			}
+			err = a.printWritten(prefix+".key", prefix+".pub")
+			a.console.hint("keep " + prefix + ".key out of version control, and give " + prefix + ".pub to those who install")
+			return err
+		},
+	}
+	command.Flags().StringVarP(&prefix, "output", "o", "skillpkg", "write `NAME`.key and NAME.pub")
+	return command
+}
+
+func (a *app) newPassword(ctx context.Context) (string, error) {
+	if password, isSet := a.lookupEnv(passwordVariable); isSet {
+		return password, nil
+	}
+	if !a.canAsk() {
+		return "", hintedError{errors.New("there is no terminal to ask for the key's password"), "set " + passwordVariable + ", which may be empty"}
+	}
+	password, err := a.askSecret(ctx, "Password for the new key:")
+	if err != nil {
+		return "", err
+	}
+	again, err := a.askSecret(ctx, "The same again:")
+	if err == nil && again != password {
+		err = errors.New("the two passwords differ")
+	}
+	return password, err
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/inventory"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var tree bool
+	var view viewer
+	command := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List the locked skills, or those that an agent sees",
+		Long: `Lists what the lock pins. With --agent it lists every skill that the agent
+finds, whoever installed it, and says which are shadowed or switched off.`,
+		Example: `  skillpkg list --tree
+  skillpkg list --agent qwenpaw --channel discord`,
+		Args: takes(0, 0),
+		RunE: a.inProject(func(_ context.Context, project *install.Project, _ []string) error {
+			if view.isAsked() {
+				return a.listVisible(project, &view)
+			}
+			lock, err := lockOf(project)
+			switch {
+			case err != nil:
+				return err
+			case tree && !a.json:
+				for _, line := range inventory.Down(inventory.Edges(project.Manifest(), lock)) {
+					a.printLine(line, labelled(lock, line.Requires))
+				}
+				return nil
+			}
+			return a.listLocked(lock)
+		}),
+	}
+	command.Flags().BoolVar(&tree, "tree", false, "show who requires whom")
+	a.globalFlag(command)
+	view.declare(command)
+	command.MarkFlagsMutuallyExclusive("tree", "agent")
+	return command
+}
+
+func lockOf(project *install.Project) (*lockfile.Lock, error) {
+	if !project.Exists() {
+		return nil, install.ErrNoManifest
+	}
+	return project.Lock()
+}
+
+func labelled(lock *lockfile.Lock, name skill.Name) string {
+	if entry, locked := lock.Skills[name]; locked {
+		return string(name) + " " + entry.Label()
+	}
+	return string(name) + " (not locked)"
+}
+
+func (a *app) printLine(line inventory.Line, text string) {
+	if line.Repeated {
+		text += " (see above)"
+	}
+	a.console.printf("%s%s", strings.Repeat("  ", line.Depth), text)
+}
+
+// withDigest gives an entry that is no artifact its tree hash for a digest.
+func withDigest(entry lockfile.Entry) lockfile.Entry {
+	entry.Digest = cmp.Or(entry.Digest, string(entry.Tree))
+	return entry
+}
+
+func (a *app) listLocked(lock *lockfile.Lock) error {
+	entries, rows := lock.Sorted(), [][]string{{"NAME", "VERSION", "SOURCE"}}
+	for i, entry := range entries {
+		entries[i], rows = withDigest(entry), append(rows, []string{string(entry.Name), entry.Label(), string(entry.Source)})
+	}
+	return printRows(a, entries, rows, "The project has no skills.")
+}
+
+// printRows prints items as JSON, or else the rows, the first being the heading.
+func printRows[T any](a *app, items []T, rows [][]string, ifNone string) error {
+	switch {
+	case a.json:
+		return printArray(a.console, items)
+	case len(items) > 0:
+		a.console.table(rows)
+	case ifNone != "":
+		a.console.note(ifNone)
+	}
+	return nil
+}
+
+// A seenJSON has the keys of a locked skill too. They are empty unless it is ours.
+type seenJSON struct {
+	agent.Seen
+	Managed bool          `json:"managed"`
+	Version skill.Version `json:"version"`
+	Source  skill.Source  `json:"source"`
+	Digest  string        `json:"digest"`
+}
+
+func (a *app) listVisible(project *install.Project, view *viewer) error {
+	seen, err := a.visible(project, view)
+	if err != nil {
+		return err
+	}
+	inventory, err := a.inventory(project)
+	if err != nil {
+		return err
+	}
+	managed := inventory.Managed()
+	items, rows := []seenJSON{}, [][]string{{"NAME", "VERSION", "ORIGIN", "STATE"}}
+	for _, s := range seen {
+		dir, _ := filepath.EvalSymlinks(s.Dir)
+		entry, ours := managed[dir]
+		version, state := "not ours", string(s.State)
+		if ours {
+			version = entry.Label()
+		}
+		if s.Reason != "" {
+			state += ": " + s.Reason
+		}
+		items = append(items, seenJSON{s, ours, entry.Version, entry.Source, withDigest(entry).Digest})
+		rows = append(rows, []string{s.Name, version, s.Origin, state})
+	}
+	return printRows(a, items, rows, "The agent finds no skill.")
+}

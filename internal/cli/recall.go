@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/internal/publish"
+	"skillpkg/registry"
+	"skillpkg/skill"
+)
+
+func (a *app) yankCommand() *cobra.Command {
+	return a.recallCommand(publish.Recall{Yank: true}, "yanked", &cobra.Command{
+		Use: "yank REF", Short: "Keep new installs away from a version",
+		Long: `Marks a version, or every version in a range, in the repository's signed status.
+New resolutions skip it, existing locks still install it, and "audit" fails on
+it. Nothing is deleted. Sign as the release was signed.`,
+		Example: `  skillpkg yank pdf@1.2.0 --reason "drops pages" --key skillpkg.key
+  skillpkg yank pdf@1.2.0 --undo --key skillpkg.key`,
+	})
+}
+
+func (a *app) deprecateCommand() *cobra.Command {
+	return a.recallCommand(publish.Recall{}, "deprecated", &cobra.Command{
+		Use: "deprecate REF", Short: "Warn those who install a skill or some versions",
+		Long: `Marks a skill, or the versions in a range, in the repository's signed status.
+They still install, with a warning. Sign as the release was signed.`,
+		Example: `  skillpkg deprecate pdf --reason "use documents" --key skillpkg.key`,
+	})
+}
+
+type recallJSON struct {
+	Source   skill.Source `json:"source"`
+	Versions []string     `json:"versions"`
+	Changed  bool         `json:"changed"`
+}
+
+func (a *app) recallCommand(recall publish.Recall, state string, command *cobra.Command) *cobra.Command {
+	s := &signing{app: a}
+	command.Args = takes(1, 1)
+	command.RunE = a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+		if recall.Ref, err = artifactRef(project, args[0]); err != nil {
+			return err
+		}
+		publisher, err := s.signingPublisher(ctx, project)
+		if err != nil {
+			return err
+		}
+		versions, changed, err := publisher.Recall(ctx, recall)
+		switch {
+		case err != nil:
+			return err
+		case a.json:
+			return printJSON(a.console, recallJSON{recall.Ref.Source, versions, changed})
+		case recall.Undo && changed:
+			state = "no longer " + state
+		case recall.Undo:
+			state = "was not " + state
+		case !changed:
+			state = "already " + state
+		}
+		a.console.summaryf("%s: %s %s", state, recall.Ref.Source, strings.Replace(strings.Join(versions, ", "), registry.EveryVersion, "(every version)", 1))
+		return nil
+	})
+	command.Flags().BoolVar(&recall.Undo, "undo", false, "take the mark away again")
+	command.Flags().StringVar(&recall.Reason, "reason", "", "tell those who install why, in `TEXT`")
+	command.MarkFlagsMutuallyExclusive("undo", "reason")
+	a.registryFlag(command)
+	s.declare(command)
+	return command
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/internal/inventory"
+	"skillpkg/internal/review"
+	"skillpkg/internal/script"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var raw bool
+	command := &cobra.Command{
+		Use: "show NAME [FILE]", Short: "Print a skill's instructions, or one of its files",
+		Long: `Prints the instructions of an installed skill, without their front matter, or a
+file of it. It follows no path or link out of the skill.`,
+		Example: `  skillpkg show pdf
+  skillpkg show pdf references/forms.md`,
+		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+			place, err := a.find(ctx, project, args[0])
+			if err != nil {
+				return err
+			}
+			data, err := script.Instructions(place.Dir)
+			if len(args) == 2 {
+				data, err = script.Read(place.Dir, args[1])
+			}
+			switch {
+			case err != nil:
+				return err
+			case raw:
+				a.console.write(a.Stdout, string(data))
+			case !review.IsText(data):
+				return hintedError{fmt.Errorf("%s is not UTF-8 text", args[len(args)-1]), "pass --raw for its bytes"}
+			case a.json:
+				return printJSON(a.console, showJSON{args[0], place.Dir, string(data)})
+			default:
+				a.console.data(string(data))
+			}
+			return nil
+		}),
+	}
+	command.Flags().BoolVar(&raw, "raw", false, "print the bytes, with control characters as they are")
+	a.globalFlag(command)
+	return command
+}
+
+type showJSON struct {
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+	Text string `json:"text"`
+}
+
+func (a *app) find(ctx context.Context, project *install.Project, name string) (inventory.Place, error) {
+	names, err := parseNames([]string{name})
+	if err != nil {
+		return inventory.Place{}, err
+	}
+	installed, err := a.inventory(project)
+	if err != nil {
+		return inventory.Place{}, err
+	}
+	return installed.Find(ctx, names[0])
+}

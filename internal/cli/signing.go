@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/install"
+	"skillpkg/internal/publish"
+	"skillpkg/verify"
+)
+
+// passwordVariable is cosign's, so that one setting serves both tools.
+const passwordVariable = "COSIGN_PASSWORD"
+
+// A signing holds the flags that say who signs.
+type signing struct {
+	*app
+	keyFile, token  string
+	keyless, device bool
+}
+
+func (s *signing) declare(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&s.keyFile, "key", "", "sign with the private key in `FILE`")
+	flags.BoolVar(&s.keyless, "keyless", false, "sign as your OIDC identity, which goes into a public log")
+	flags.StringVar(&s.token, "identity-token", "", "sign keyless with this OIDC `TOKEN`, or the file that holds it")
+	flags.BoolVar(&s.device, "device", false, "sign keyless, signing in on another device")
+	flags.StringVar(&s.options.SigningConfig, "signing-config", "", "the signing configuration `FILE` of a private Sigstore")
+	for _, keyless := range []string{"keyless", "identity-token", "device"} {
+		command.MarkFlagsMutuallyExclusive("key", keyless)
+	}
+}
+
+func (s *signing) signs() bool { return s.keyFile != "" || s.keyless || s.token != "" || s.device }
+
+func (a *app) publisher(project *install.Project) *publish.Publisher {
+	return &publish.Publisher{Registry: project.Registry(), Sigstore: project.Sigstore(), Warn: a.console.warn, Progress: a.console.progress}
+}
+
+// signingPublisher reads a key at once, so that a bad one stops the command
+// before anything is uploaded. A sign-in waits until there is something to sign.
+func (s *signing) signingPublisher(ctx context.Context, project *install.Project) (publisher *publish.Publisher, err error) {
+	publisher = s.publisher(project)
+	if s.keyFile != "" {
+		publisher.Signer = sync.OnceValues(func() (*verify.Signer, error) { return s.keySigner(ctx) })
+		_, err = publisher.Signer()
+	} else if s.signs() {
+		publisher.Signer = sync.OnceValues(func() (*verify.Signer, error) { return s.keylessSigner(ctx, project.Sigstore()) })
+	}
+	return publisher, err
+}
+
+func (s *signing) keySigner(ctx context.Context) (*verify.Signer, error) {
+	key, err := os.ReadFile(s.keyFile)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := verify.NewKeySigner(key, func() (_ []byte, err error) {
+		password, isSet := s.lookupEnv(passwordVariable)
+		if !isSet && s.canAsk() {
+			password, err = s.askSecret(ctx, "Password for "+s.keyFile+":")
+		}
+		return []byte(password), err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.keyFile, err)
+	}
+	return signer, nil
+}
+
+func (s *signing) keylessSigner(ctx context.Context, sigstore *verify.Sigstore) (*verify.Signer, error) {
+	keyless := verify.Keyless{Token: s.token, Getenv: s.getenv, Interactive: s.canAsk(), Device: s.device, Output: s.Stderr}
+	if s.canAsk() {
+		keyless.Confirm = func(notice string) error {
+			if !s.confirm(ctx, notice+"\nGo on?") {
+				return errors.New("nothing was signed")
+			}
+			return nil
+		}
+	}
+	return sigstore.NewKeylessSigner(ctx, keyless)
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/internal/authoring"
+	"skillpkg/skill"
+)
+
+const pathHelp = `
+A path is a skill, its SKILL.md, a zip, or a folder of skills.`
+
+func (a *app) validateCommand() *cobra.Command {
+	var level strictness
+	command := &cobra.Command{
+		Use: "validate PATH...", Short: "Check skills against the specification",
+		Long: `Reports every problem with its file, line and fix, and exits with 1 if a skill
+is not valid. By default, keys that agents define are only warnings.` + pathHelp,
+		Example: "  skillpkg validate skills/ --strict",
+		Args:    takes(1, unlimited),
+		RunE: func(_ *cobra.Command, args []string) error {
+			results, err := authoring.Validate(args, level.or(skill.Standard))
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(results, func(result authoring.Validation) bool { return !result.Valid }) {
+				err = exitError(exitFailure)
+			}
+			if a.json {
+				return errors.Join(err, printArray(a.console, results))
+			}
+			for _, result := range results {
+				a.printValidation(result)
+			}
+			return err
+		},
+	}
+	level.declare(command)
+	return command
+}
+
+// printValidation keeps to the lines and streams of the reference validator.
+func (a *app) printValidation(result authoring.Validation) {
+	failure := "Validation failed for " + result.Path + ":"
+	var warnings []string
+	for _, problem := range result.Problems {
+		if problem.Severity == "error" {
+			failure += "\n  - " + problem.String()
+		} else {
+			warnings = append(warnings, about(result.Path, problem.String()))
+		}
+	}
+	if result.Valid {
+		a.console.summaryf("Valid skill: %s", result.Path)
+	} else {
+		a.console.talk("", "", failure)
+	}
+	for _, warning := range warnings {
+		a.console.warn(warning)
+	}
+}

@@ -1,0 +1,83 @@
+// Package search finds skills in registries by name and description. What it
+// returns is unverified advice, and never decides what is installed.
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"skillpkg/internal/parallel"
+	"skillpkg/registry"
+	"skillpkg/skill"
+)
+
+const repositoriesAtOnce = 16
+
+// A Hit is the newest release of a skill or collection.
+type Hit struct {
+	Name        string        `json:"name"`
+	Source      skill.Source  `json:"source"`
+	Version     skill.Version `json:"version"`
+	Description string        `json:"description"`
+	Collection  bool          `json:"collection,omitempty"`
+	Deprecated  bool          `json:"deprecated,omitempty"`
+}
+
+// Find returns the skills whose name and description hold every word, those
+// with the words in their name first. What could not be searched is an error
+// beside the hits.
+func Find(ctx context.Context, client *registry.Client, namespaces []skill.Namespace, text string) ([]Hit, error) {
+	lists, errs := parallel.Map(namespaces, repositoriesAtOnce, func(namespace skill.Namespace) ([]skill.Source, error) {
+		sources, err := client.Repositories(ctx, namespace)
+		if err != nil {
+			err = fmt.Errorf("%s cannot be searched: %w", namespace, err)
+		}
+		return sources, err
+	})
+	sources := slices.Concat(lists...)
+	client.Expect(sources)
+	hits, more := parallel.Map(sources, repositoriesAtOnce, func(source skill.Source) (Hit, error) { return newest(ctx, client, source) })
+	words := strings.Fields(strings.ToLower(text))
+	lacking := func(text string) int {
+		return len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(strings.ToLower(text), word) }))
+	}
+	hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.Name == "" || lacking(hit.Name+" "+hit.Description) > 0 })
+	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Or(lacking(a.Name)-lacking(b.Name), cmp.Compare(a.Name, b.Name)) })
+	return hits, errors.Join(slices.Concat(errs, more)...)
+}
+
+// newest returns no hit for a repository that has no release to install.
+func newest(ctx context.Context, client *registry.Client, source skill.Source) (Hit, error) {
+	repository := client.Repository(source)
+	tags, err := repository.Tags(ctx)
+	if errors.Is(err, registry.ErrNotFound) {
+		return Hit{}, nil
+	}
+	var status registry.Status
+	if slices.Contains(tags, registry.StatusTag) {
+		if status, _, err = repository.Status(ctx); errors.Is(err, registry.ErrBadStatus) {
+			err = nil
+		}
+	}
+	tagOf := tags.Versions()
+	versions := slices.DeleteFunc(slices.SortedFunc(maps.Keys(tagOf), func(a, b skill.Version) int { return b.Compare(a) }), func(version skill.Version) bool {
+		_, yanked := status.IsYanked(version)
+		return yanked
+	})
+	if err != nil || len(versions) == 0 {
+		return Hit{}, err
+	}
+	version := versions[max(slices.IndexFunc(versions, skill.Range{}.Allows), 0)]
+	manifest, err := repository.Manifest(ctx, tagOf[version])
+	if err != nil {
+		return Hit{}, err
+	}
+	_, deprecated := status.IsDeprecated(version)
+	return Hit{cmp.Or(manifest.Name(), path.Base(source.Location())), source, version, manifest.Description(), manifest.IsCollection(), deprecated}, nil
+}
