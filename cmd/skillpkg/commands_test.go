@@ -28,7 +28,8 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 func scriptCommands() map[string]scriptCommand {
 	commands := map[string]scriptCommand{}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
-		"exits": exits, "skill": writeSkill, "publish": publishSkill, "clone": cloneProject, "edit": editFile, "write": writeFile,
+		"exits": exits, "skill": writeSkill, "skills": writeSkills, "publish": publishSkill, "project": startProject, "clone": cloneProject,
+		"edit": editFile, "write": writeFile,
 		"capture": capture, "snapshot": snapshot, "unchanged": unchanged, "same": sameTrees,
 		"requests": countRequests, "registry": controlRegistry, "sigstore": startSigstore,
 	} {
@@ -63,12 +64,31 @@ func writeSkill(ts *testscript.TestScript, args []string) {
 	writeFile(ts, []string{filepath.Join(args[0], "SKILL.md"), text + "---\n" + args[1] + "\n"})
 }
 
+// skills N DIR writes the skills skill-01 to skill-N.
+func writeSkills(ts *testscript.TestScript, args []string) {
+	count, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	for i := range count {
+		writeSkill(ts, []string{filepath.Join(args[1], fmt.Sprintf("skill-%02d", i+1)), "text"})
+	}
+}
+
 // publish NAME VERSION [REQUIREMENT...] pushes $WORK/src/NAME to $REG, signed
 // with $KEY, with the body "NAME VERSION".
 func publishSkill(ts *testscript.TestScript, args []string) {
 	dir := filepath.Join(ts.Getenv("WORK"), "src", args[0])
 	writeSkill(ts, append([]string{dir, args[0] + " " + args[1]}, args[2:]...))
 	ts.Check(ts.Exec("skillpkg", "push", dir, "--version", args[1], "--registry", ts.Getenv("REG"), "--key", ts.Getenv("KEY")))
+}
+
+// project DIR enters a new project in $WORK/DIR that trusts $PUB for $REG, its
+// default registry.
+func startProject(ts *testscript.TestScript, args []string) {
+	dir := filepath.Join(ts.Getenv("WORK"), args[0])
+	ts.Check(os.MkdirAll(filepath.Join(dir, ".git"), 0o777))
+	ts.Check(ts.Chdir(dir))
+	ts.Setenv("SKILLPKG_REGISTRY", ts.Getenv("REG"))
+	ts.Check(ts.Exec("skillpkg", "trust", ts.Getenv("REG"), "--key", ts.Getenv("PUB")))
 }
 
 // clone DIR enters $WORK/DIR with this folder's manifest and lock, and an empty cache.
