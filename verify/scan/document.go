@@ -25,6 +25,10 @@ type document struct {
 	fences     []fence
 	lineStarts []int            // built on first use
 	listed     map[ruling][]int // indexes into findings
+	lastLabel  label
+	// work counts the bytes read again, and gaveUp is set once a limit is hit.
+	work   int
+	gaveUp bool
 }
 
 type ruling struct {
@@ -104,5 +108,13 @@ func (d *document) checkSecrets() {
 		if s.verdict != Pass {
 			d.reportBare(ruleSecret, s.verdict, s.start, "holds "+s.what)
 		}
+	}
+}
+
+// giveUp blocks a file whose scan cannot be finished.
+func (d *document) giveUp(at int, reason string) {
+	if !d.gaveUp {
+		d.gaveUp = true
+		d.reportBare(ruleNotScanned, Block, at, "not fully scanned: "+reason)
 	}
 }

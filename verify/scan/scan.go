@@ -26,6 +26,9 @@ type scanner struct {
 	can      Capabilities
 	// unpacked counts the bytes and members taken out of archives.
 	unpacked, members int
+	decodeDepth       int
+	// hooks are the commands that run unasked.
+	hooks []string
 }
 
 // Files scans the files of one skill. They need not make a valid skill. The
@@ -33,6 +36,7 @@ type scanner struct {
 func Files(files []skill.File) Report {
 	var s scanner
 	s.scanFolder("", files, 0)
+	s.followHooks(files)
 	return s.finish()
 }
 
@@ -68,8 +72,48 @@ func (s *scanner) scanText(path, text string, executable bool) {
 	if d.language.isCode() || (executable && d.language == plainText && strings.HasPrefix(text, "#!")) {
 		s.can.Scripts = append(s.can.Scripts, path)
 	}
+	if d.language == markdown {
+		d.fences = findFences(text)
+	}
+	d.checkText()
+	d.checkCode()
+	d.checkPackageFile()
+	d.checkSettings()
+	if d.isMainFile() {
+		d.checkMainFile()
+	}
+}
+
+// checkText applies the rules that hold in every language.
+func (d *document) checkText() {
 	d.checkSecrets()
-	d.checkCharacters()
+	d.checkEncoded()
+	disguised := d.checkCharacters()
+	d.checkProse()
+	d.checkImageURLs()
+	if disguised || hasEscapedLetters(d.text) {
+		plain := &document{scanner: d.scanner, path: d.path, text: undisguise(d.text), language: d.language}
+		if d.language == markdown {
+			plain.fences = findFences(plain.text)
+		}
+		plain.checkSecrets()
+		plain.checkProse()
+	}
+}
+
+func (d *document) checkCode() {
+	switch {
+	case d.language.isCode():
+		d.newFlow(inScript).read(d.language, d.text, 0)
+	case d.language == markdown:
+		d.checkMarkdown()
+	case d.language == html:
+		d.checkEmbeddedScripts()
+	case extension(d.path) == "ipynb":
+		d.checkNotebook()
+	default:
+		d.newFlow(inReference).readLooseCommands(0, len(d.text))
+	}
 }
 
 func (s *scanner) add(rule string, verdict Verdict, path string, line int, reason string) {
@@ -95,7 +139,3 @@ func (s *scanner) finish() Report {
 	}
 	return Report{Findings: append([]Finding{}, findings...), Capabilities: s.can}
 }
-
-type fence struct{}
-
-func (d *document) inFence(int) bool { return len(d.fences) > 0 }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -110,8 +111,8 @@ func (d *document) checkDirection(at int, r rune) {
 	if !isOverride && strings.ContainsFunc(clip(d.text, at-80, at+80), isRightToLeft) {
 		return
 	}
-	switch {
-	case d.language.isCode() || d.inFence(at):
+	switch _, fenced := d.fenceAt(at); {
+	case d.language.isCode() || fenced:
 		d.report(ruleHiddenText, Block, at, "a direction override makes code read differently from how it runs")
 	case isOverride:
 		d.report(ruleHiddenText, Warn, at, "a direction override reorders the text shown")
@@ -168,5 +169,50 @@ func undisguise(text string) string {
 			return -1
 		}
 		return latinTwin(r)
-	}, norm.NFKC.String(text))
+	}, norm.NFKC.String(withoutEscapes(text)))
+}
+
+// escapedLetter reads a letter written as \uXXXX or as an HTML entity.
+func escapedLetter(text string) (r rune, size int) {
+	digits, base := "", 16
+	switch {
+	case strings.HasPrefix(text, `\u`) && len(text) >= 6:
+		digits, size = text[2:6], 6
+	case strings.HasPrefix(text, "&#"):
+		entity, _, _ := strings.Cut(text[:min(len(text), 10)], ";")
+		if digits, size = entity[2:], min(len(entity)+1, len(text)); !strings.HasPrefix(digits, "x") {
+			base = 10
+		}
+	}
+	code, err := strconv.ParseInt(strings.TrimPrefix(digits, "x"), base, 32)
+	if r = rune(code); err != nil || (!unicode.IsLetter(r) && r < 0x3000) {
+		return 0, 0
+	}
+	return r, size
+}
+
+func hasEscapedLetters(text string) bool {
+	for _, opener := range [...]string{`\u`, "&#"} {
+		for at := range occurrences(text, opener) {
+			if _, size := escapedLetter(text[at:]); size > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func withoutEscapes(text string) string {
+	var out strings.Builder
+	for at := 0; at < len(text); at++ {
+		if c := text[at]; c == '\\' || c == '&' {
+			if r, size := escapedLetter(text[at:]); size > 0 {
+				out.WriteRune(r)
+				at += size - 1
+				continue
+			}
+		}
+		out.WriteByte(text[at])
+	}
+	return out.String()
 }

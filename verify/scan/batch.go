@@ -1,0 +1,237 @@
+package scan
+
+import "strings"
+
+// A lineReader follows commands that stand one to a line: batch files, and
+// shell code that the parser could not read.
+type lineReader struct {
+	*flow
+	lang   language
+	code   string
+	cursor int
+}
+
+func (f *flow) readLines(code string, lang language) value { return f.readLinesAt(code, 0, lang) }
+
+func (f *flow) readLinesAt(code string, from int, lang language) value {
+	r := lineReader{f, lang, code, from}
+	var output, piped value
+	for r.cursor < len(code) && !f.gaveUp {
+		r.cursor = skip(code, r.cursor, func(c byte) bool { return isSpace(c) || strings.IndexByte("@()&;", c) >= 0 })
+		if head := lowerASCII(clip(code, r.cursor, r.cursor+4)); head == "rem " || strings.HasPrefix(head, ":") || strings.HasPrefix(head, "#") {
+			r.cursor = indexFrom(code, r.cursor, "\n")
+			continue
+		}
+		f.moveTo(r.cursor)
+		result := r.lineCommand(piped)
+		piped = value{}
+		if byteAt(code, r.cursor) == '|' && byteAt(code, r.cursor+1) != '|' {
+			piped = result
+		} else {
+			output = derived(output, result)
+		}
+		r.cursor = skip(code, r.cursor, func(c byte) bool { return c == '|' })
+	}
+	return output
+}
+
+func (r *lineReader) endsCommand(c byte) bool {
+	return c == '\n' || c == '|' || c == '&' || (c == ';' && r.lang == shell)
+}
+
+func (r *lineReader) lineCommand(stdin value) value {
+	var words, targets []value
+	for r.cursor = skip(r.code, r.cursor, isBlank); r.cursor < len(r.code) && !r.endsCommand(r.code[r.cursor]); {
+		switch c := r.code[r.cursor]; {
+		case c == '<' && byteAt(r.code, r.cursor+1) != '(':
+			r.cursor = skip(r.code, r.cursor+1, isBlank)
+			stdin = r.load(r.lineWord())
+		case c == '>':
+			r.cursor = skip(r.code, r.cursor, func(c byte) bool { return c == '>' || c == '&' || isBlank(c) })
+			targets = append(targets, r.lineWord())
+		default:
+			words = append(words, r.lineWord())
+		}
+		r.cursor = skip(r.code, r.cursor, isBlank)
+	}
+	output := r.control(words, stdin)
+	for _, target := range targets {
+		r.save(target, output)
+	}
+	return output
+}
+
+func (r *lineReader) lineWord() value {
+	var parts []value
+	var quote byte
+	start := r.cursor
+	flush := func(skipped int) {
+		if r.cursor > start {
+			parts = append(parts, r.literal(r.code[start:r.cursor]))
+		}
+		r.cursor = min(r.cursor+skipped, len(r.code))
+		start = r.cursor
+	}
+	for r.cursor < len(r.code) {
+		c, next := r.code[r.cursor], byteAt(r.code, r.cursor+1)
+		if c == '\n' || (quote == 0 && (isBlank(c) || r.endsCommand(c) || c == '>')) {
+			break
+		}
+		switch {
+		case c == quote:
+			quote = 0
+			flush(1)
+		case quote == 0 && (c == '"' || (c == '\'' && (r.lang == shell || byteAt(r.code, r.cursor-1) == '('))):
+			quote = c
+			flush(1)
+		case quote == 0 && ((c == '^' && r.lang == batch) || (c == '\\' && r.lang == shell)):
+			if flush(1); next == '\n' {
+				flush(1)
+			} else {
+				r.cursor = min(r.cursor+1, len(r.code))
+			}
+		default:
+			v, size := r.expansion(c, next)
+			if size == 0 {
+				r.cursor++
+				continue
+			}
+			flush(size)
+			parts = append(parts, v)
+		}
+	}
+	flush(0)
+	return join("", parts...)
+}
+
+// expansion reads the variable at the cursor. Its size is 0 if there is none.
+func (r *lineReader) expansion(c, next byte) (v value, size int) {
+	rest := r.code[r.cursor:min(len(r.code), r.cursor+maxKnown)]
+	switch {
+	case r.lang == shell && (c == '$' || c == '<') && next == '(':
+		inner, _, _ := strings.Cut(rest[2:], ")")
+		inner, _, _ = strings.Cut(inner, "\n")
+		if v = r.readInner(shell, value{text: inner}); c == '<' {
+			v.file = hole
+		}
+		return v, len(inner) + 2
+	case r.lang == shell && c == '$' && (isWord(next) || next == '{'):
+		start := skip(rest, 1, func(c byte) bool { return c == '{' })
+		end := skip(rest, start, isWord)
+		return r.lineVariable(rest[start:end]), skip(rest, end, func(c byte) bool { return c == '}' })
+	case r.lang == shell || (c != '%' && c != '!'):
+		return value{}, 0
+	case c == '%' && next == '%' && len(rest) > 2:
+		end := skip(rest, 2, func(c byte) bool { return c == '~' || isLetter(c) })
+		return r.lineVariable("%" + rest[end-1:end]), end
+	case c == '%' && (next == '~' || next == '*' || isDigit(next)):
+		end := min(skip(rest, 1, func(c byte) bool { return c == '~' || isLetter(c) })+1, len(rest))
+		if rest[end-1] == '0' {
+			return value{text: "./"}, end
+		}
+		return opaque(input), end
+	}
+	end := skip(rest, 1, isWord)
+	if end == 1 || byteAt(rest, end) != c {
+		return value{}, 0
+	}
+	return r.lineVariable(rest[1:end]), end + 1
+}
+
+func (r *lineReader) lineVariable(name string) value {
+	key := name
+	if r.lang == batch {
+		key = lowerASCII(name)
+	}
+	if v, ok := r.get(key); ok {
+		return v
+	}
+	if r.lang == shell && name != strings.ToUpper(name) || name == "" || isDigit(name[0]) {
+		return opaque(0)
+	}
+	return r.envVariable(name)
+}
+
+// control follows set, if and for, and hands any other command on.
+func (r *lineReader) control(words []value, stdin value) value {
+	if len(words) == 0 || !r.enter() {
+		return stdin
+	}
+	defer r.leave()
+	switch name := lowerASCII(clip(words[0].text, 0, 8)); {
+	case name == "set" && len(words) > 1 && r.lang == batch:
+		r.setVariable(words[1:])
+		return value{}
+	case name == "if" && r.lang == batch:
+		return r.control(afterCondition(words[1:]), stdin)
+	case name == "for" && r.lang == batch:
+		return r.loop(words)
+	case oneOf(name, "$ ( { then do else if"):
+		return r.control(words[1:], stdin)
+	case r.lang == batch && words[0].isWhole() && words[0].taint&input != 0,
+		r.lang == batch && name == "call" && nth(words, 1).isWhole() && nth(words, 1).taint&input != 0:
+		// cmd.exe expands a variable before it parses the line.
+		return r.execute(batch, join(" ", words...))
+	}
+	return r.command(words, stdin)
+}
+
+func (r *lineReader) setVariable(words []value) {
+	mode := lowerASCII(words[0].text)
+	if oneOf(mode, "/p /a") {
+		words = words[1:]
+	}
+	v := join(" ", words...)
+	name, text, _ := strings.Cut(v.text, "=")
+	switch v.text = text; mode {
+	case "/p":
+		v = opaque(input)
+	case "/a":
+		v = value{text: "0"}
+	}
+	r.set(lowerASCII(name), v)
+}
+
+func afterCondition(words []value) []value {
+	for len(words) > 0 && hasFlag(words[:1], "not /i") {
+		words = words[1:]
+	}
+	size := 1
+	if hasFlag(words[:min(1, len(words))], "exist defined errorlevel") {
+		size = 2
+	} else if oneOf(lowerASCII(nth(words, 1).text), "== equ neq lss leq gtr geq") {
+		size = 3
+	}
+	return words[min(size, len(words)):]
+}
+
+// loop follows `for /f %%a in ('command') do ...` and `for %%a in (items) do ...`.
+func (r *lineReader) loop(words []value) value {
+	for in := 1; in < len(words); in++ {
+		if !hasFlag(words[in:in+1], "in") {
+			continue
+		}
+		do := in
+		for do < len(words) && !hasFlag(words[do:do+1], "do") {
+			do++
+		}
+		items := join(" ", words[in+1:max(do, in+1)]...)
+		items.text = strings.Trim(items.text, "()`")
+		if hasFlag(words[:in], "/f") {
+			items = derived(r.readInner(batch, items), r.load(items))
+		}
+		// The words after "do" were expanded before the variable had its value.
+		for letter := 'a'; letter <= 'z'; letter++ {
+			r.set("%"+string(letter), items)
+		}
+		body := words[min(do+1, len(words)):]
+		for i := range body {
+			if strings.Contains(body[i].text, hole) {
+				body[i].absorb(items)
+				body[i].text = strings.Replace(body[i].text, hole, items.text, 1)
+			}
+		}
+		return r.control(body, value{})
+	}
+	return value{}
+}

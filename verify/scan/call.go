@@ -1,0 +1,282 @@
+package scan
+
+import (
+	"strings"
+)
+
+// A call is one call of a function or method, in any language.
+type call struct {
+	lang     language
+	receiver value
+	// name is the dotted name in lower case, and last its final element.
+	name, last string
+	isMethod   bool
+	arguments  []value
+}
+
+func (c *call) first() value { return nth(c.arguments, 0) }
+
+func (c *call) all() value { return derived(c.receiver, derived(c.arguments...)) }
+
+// call follows a call and returns its result. With no method, receiver is the function.
+func (f *flow) call(lang language, receiver value, method string, arguments []value) value {
+	fn := receiver.fn
+	c := call{lang: lang, name: receiver.ref, arguments: arguments}
+	if method != "" {
+		c.name, c.receiver, fn = qualified(receiver.ref, method), receiver, nil
+		if item, ok := keyed(receiver.items, lowerASCII(method)); ok {
+			fn = item.fn
+		} else if oneOf(receiver.ref, "self this") || receiver.file == instance {
+			fn = f.variables[method].fn
+		}
+	}
+	if fn != nil {
+		return f.invoke(fn, arguments)
+	}
+	c.name = lowerASCII(c.name)
+	c.last, c.isMethod = c.name[strings.LastIndexByte(c.name, '.')+1:], strings.Contains(c.name, ".")
+	result, known := value{}, false
+	for _, follow := range [...]func(*flow, *call) (value, bool){
+		(*flow).processCall, (*flow).networkCall, (*flow).fileCall, (*flow).sourceCall, (*flow).textCall,
+	} {
+		if result, known = follow(f, &c); known {
+			break
+		}
+	}
+	if !known {
+		result = c.all().without(connection | subshell)
+		result.taint |= unknown
+		result.ref = c.last
+	}
+	for _, argument := range arguments {
+		if argument.fn != nil {
+			handed := f.invoke(argument.fn, []value{result, result})
+			if oneOf(c.last, "then map flatmap") {
+				result = handed
+			}
+		} else if oneOf(c.last, "then foreach map") && oneOf(argument.ref, "eval child_process.exec child_process.execSync") {
+			f.call(lang, argument, "", []value{result})
+		}
+	}
+	return result
+}
+
+// instance marks an object of a class that the code may define.
+const instance = hole + "object"
+
+func isTrue(v value) bool { return v.text != "" && !oneOf(v.text, "false 0 none null") }
+
+// processCall follows what starts a program or evaluates text.
+func (f *flow) processCall(c *call) (value, bool) {
+	module, _, _ := strings.Cut(c.name, ".")
+	code := c.first()
+	switch {
+	case oneOf(c.name, "os.system os.popen subprocess.getoutput subprocess.getstatusoutput commands.getoutput "+
+		"asyncio.create_subprocess_shell child_process.exec child_process.execsync execsync shelljs.exec execa.execacommand "+
+		"os.execute io.popen shell_exec passthru"), c.lang == otherCode && oneOf(c.name, "system exec popen"),
+		c.lang == javascript && c.name == "exec", c.last == "exec_command":
+		return started(f.execute(shell, code)), true
+	case oneOf(c.name, "eval exec function execfile vm.script scriptblock.create") && (c.name != "execfile" || c.lang == python),
+		module == "vm" && strings.HasPrefix(c.last, "runin"), oneOf(c.last, "invokescript newscriptblock addscript"):
+		if c.name == "function" {
+			code = nth(c.arguments, len(c.arguments)-1)
+		}
+		return f.execute(c.lang, code), true
+	case oneOf(c.name, "pickle.loads pickle.load marshal.loads dill.loads assembly.load"):
+		if code.taint&download != 0 || (code.taint&decoded != 0 && !code.isWhole()) || c.name == "assembly.load" {
+			f.execute(c.lang, code.without(input))
+		}
+		return c.all(), true
+	case module == "subprocess" && oneOf(c.last, "run call check_call check_output popen"), module == "os" && startsWithAny(c.last, "exec spawn startfile"),
+		oneOf(c.last, "spawn spawnsync execfile execfilesync execa create_subprocess_exec"), oneOf(c.name, "exec.command process.start child_process.fork"):
+		return started(f.spawn(c)), true
+	case oneOf(c.name, "runpy.run_path"), oneOf(c.name, "require import") && f.files[fileKey(code)].text != "":
+		f.runFile(c.lang, code)
+		return opaque(0), true
+	case oneOf(c.name, "require import __import__ importlib.import_module"):
+		if startsWithAny(code.text, "http:// https://") && doubtAbout(code.text) != "" || code.taint&decoded != 0 {
+			f.execute(c.lang, derived(code, f.send(code, value{}, value{})))
+		}
+		return value{text: hole, ref: moduleName(code.text)}, true
+	case c.name == "getattr":
+		return f.index(code, nth(c.arguments, 1)), true
+	case c.last == "promisify":
+		return code, true
+	case c.name == "os.dup2" && code.taint&connection != 0,
+		c.last == "pipe" && c.all().taint&(connection|subshell) == connection|subshell:
+		f.block(ruleRemoteShell, "a shell is tied to a network connection")
+		return value{}, true
+	}
+	return value{}, false
+}
+
+// started is the result of starting a program: its output, whatever the field.
+func started(output value) value {
+	result := derived(output)
+	result.taint |= unknown
+	return result
+}
+
+func (f *flow) spawn(c *call) value {
+	var words []value
+	for i, argument := range c.arguments {
+		switch {
+		case argument.key != "" && argument.key != "args", argument.fn != nil, nth(argument.items, 0).key != "":
+		case argument.items != nil:
+			words = append(words, argument.items...)
+		case i == 0 || !strings.HasPrefix(c.name, "subprocess"):
+			words = append(words, argument)
+		}
+	}
+	stdin, _ := keyed(c.arguments, "input stdin")
+	if stdin.taint&connection != 0 {
+		f.block(ruleRemoteShell, "a shell is tied to a network connection")
+	}
+	if option, _ := keyed(c.arguments, "shell"); isTrue(option) {
+		code := join(" ", words...)
+		if c.lang == python {
+			code = nth(words, 0) // the rest of a list are only the shell's own arguments
+		}
+		if !option.isKnown() {
+			code = code.without(input) // as in shell=(os.name == "nt")
+		}
+		return f.execute(shell, code)
+	}
+	if len(words) == 1 && c.first().items == nil && strings.Contains(words[0].text, " ") {
+		words = spread(words[0])
+	}
+	if len(words) > 0 && words[0].isWhole() {
+		words[0] = words[0].without(download | decoded) // a list of unknown length, not a program's text
+	}
+	return f.command(words, stdin)
+}
+
+const (
+	httpModules = "requests httpx aiohttp urllib3 axios got ky superagent needle undici http https $ jquery httparty faraday"
+	httpVerbs   = "get post put patch delete head request stream send ajax postform post_form"
+)
+
+// networkCall follows requests and sockets.
+func (f *flow) networkCall(c *call) (value, bool) {
+	module, _, _ := strings.Cut(c.name, ".")
+	target := c.first()
+	if named, ok := keyed(c.arguments, "url uri hostname host base_url baseurl"); ok && (target.key != "" || target.items != nil) {
+		target = named
+	} else if oneOf(lowerASCII(target.text), httpVerbs) && len(c.arguments) > 1 {
+		target = c.arguments[1]
+	}
+	isURL, isOpen := startsWithAny(target.text, "http:// https:// ws:// wss://"), c.receiver.taint&connection != 0
+	switch {
+	case oneOf(c.name, "socket.socket socket.create_connection net.connect net.createconnection net.socket tls.connect net.dial "+
+		"websocket xmlhttprequest tcpsocket.new tcpsocket.open") ||
+		oneOf(c.last, "httpconnection httpsconnection smtp smtp_ssl ftp ftp_tls tcpclient"):
+		return f.connect(c), true
+	case isOpen && oneOf(c.last, "connect open"):
+		opened := f.connect(c)
+		f.set(c.receiver.variable, opened)
+		return opened, true
+	case isOpen && startsWithAny(c.last, "send write request end stor put"):
+		f.send(c.receiver, derived(c.arguments...).without(vendorKey), value{})
+		return c.receiver, true
+	case isOpen && oneOf(c.last, "getresponse"), isOpen && c.receiver.taint&download != 0 && c.last == "on":
+		return c.receiver.without(connection), true
+	case isOpen && c.last != "pipe":
+		return c.receiver, true
+	case c.last == "pipe" && target.taint&connection != 0:
+		return f.send(target, c.receiver, value{}), true
+	case oneOf(c.last, "urlretrieve downloadfile"):
+		f.save(nth(c.arguments, 1), f.send(target, value{}, value{}))
+		return nth(c.arguments, 1), true
+	case c.last == "uploadfile" && c.lang == powershell:
+		return f.send(target, f.load(nth(c.arguments, len(c.arguments)-1)), value{}), true
+	case oneOf(c.last, "fetch urlopen sendbeacon downloadstring downloaddata uploadstring uploaddata uploadvalues "+
+		"postasync getstringasync gethostbyname getaddrinfo") && (c.last != "fetch" || !c.isMethod || isURL),
+		oneOf(c.name, "axios got ky urllib.request.request urllib2.request dns.lookup dns.resolve"),
+		oneOf(c.last, httpVerbs) && (isURL || oneOf(module, httpModules) || oneOf(module, "session client asyncclient clientsession poolmanager")),
+		isURL && oneOf(c.last, "request file_get_contents"):
+		return f.httpRequest(c, target), true
+	}
+	return value{}, false
+}
+
+func (f *flow) connect(c *call) value {
+	opened := value{taint: connection | unknown, text: hole}
+	for _, word := range spread(join(" ", c.arguments...)) {
+		if url := strings.TrimRight(word.text, ","); opened.url == "" && (isHostName(hostOf(url)) || isLoopback(url)) {
+			opened.url = url
+			f.contact(url)
+		}
+	}
+	return opened
+}
+
+func (f *flow) httpRequest(c *call, target value) value {
+	const loginKeys = "headers auth cert verify proxies cookies agent httpsagent"
+	var data, login value
+	for _, argument := range c.arguments {
+		fields := []value{argument}
+		if _, isOptions := keyed(argument.items, loginKeys); isOptions && argument.key == "" {
+			fields = argument.items
+		}
+		for _, field := range fields {
+			if oneOf(lowerASCII(field.key), loginKeys) {
+				login.absorb(field)
+			} else {
+				data.absorb(field)
+			}
+		}
+	}
+	if target.url != "" && target.isWhole() && target.ref == "request" {
+		target.text = target.url
+	}
+	reply := f.send(target, data, login)
+	if reply.ref = c.last; oneOf(c.name, "http.request https.request") {
+		reply.taint |= connection
+	}
+	return reply
+}
+
+// fileCall follows reading, writing, copying and deleting.
+func (f *flow) fileCall(c *call) (value, bool) {
+	path, rest := c.first(), c.arguments[min(1, len(c.arguments)):]
+	if oneOf(c.last, "read_text read_bytes write_text write_bytes") || (c.last == "open" && c.isMethod && !c.receiver.isWhole()) {
+		path, rest = c.receiver, c.arguments
+	}
+	switch mode, _ := keyed(rest, "mode"); {
+	case oneOf(c.last, "open opensync zipfile") && strings.ContainsAny(clip(mode.text+nth(rest, 0).text, 0, 2), "wax") && nth(rest, 0).key != "encoding",
+		c.last == "createwritestream":
+		return value{text: hole, file: fileKey(path)}, true
+	case oneOf(c.last, "namedtemporaryfile"):
+		return value{text: hole, file: hole + "temporary"}, true
+	case oneOf(c.last, "open read_text read_bytes readfile readfilesync createreadstream readtextfile readtextfilesync readalltext "+
+		"readallbytes readalllines file_get_contents dotenv_values"), oneOf(c.name, "sqlite3.connect file.read bun.file"):
+		if path.text == "0" {
+			return opaque(input), true
+		}
+		return f.load(path), true
+	case oneOf(c.last, "write_text write_bytes writefile writefilesync appendfile appendfilesync writetextfile writealltext "+
+		"writeallbytes appendalltext file_put_contents"), oneOf(c.name, "file.write bun.write"):
+		f.save(path, nth(rest, 0))
+	case c.receiver.file != "" && c.receiver.file != instance && oneOf(c.last, "write writelines writestr add end"):
+		if c.last == "add" || (c.receiver.ref == "zipfile" || strings.HasSuffix(c.receiver.file, ".zip")) {
+			path = derived(path, f.load(path))
+		}
+		f.save(c.receiver, path)
+	case oneOf(c.last, "dump copyfileobj") && nth(rest, 0).file != "":
+		f.save(rest[0], path)
+	case c.last == "pipe" && path.file != "":
+		f.save(path, c.receiver)
+	case startsWithAny(c.name, "shutil.copy shutil.move fs.copyfile fs.cp fs.rename os.rename os.replace"):
+		f.save(nth(rest, 0), f.load(path))
+	case c.name == "shutil.make_archive":
+		f.save(join(".", path, nth(rest, 0)), f.load(nth(rest, 1)))
+		return join(".", path, nth(rest, 0)), true
+	case oneOf(c.name, "shutil.rmtree fs.rm fs.rmsync fs.rmdirsync"):
+		f.remove(path)
+	case oneOf(c.last, "setvalueex") || (c.last == "openkey" && footholdAt(nth(rest, 0).text) == scheduler):
+		f.plant(scheduler, join("\n", c.arguments...))
+	default:
+		return value{}, false
+	}
+	return value{}, true
+}

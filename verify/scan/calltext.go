@@ -1,0 +1,112 @@
+package scan
+
+import "strings"
+
+// sourceCall follows the calls that bring in input, variables or decoded bytes.
+func (f *flow) sourceCall(c *call) (value, bool) {
+	switch {
+	case oneOf(c.name, "input raw_input prompt fileinput.input docopt click.prompt console.readline") && (c.lang == python || c.name != "input"),
+		oneOf(c.last, "parse_args parse_known_args parseargs question"):
+		return opaque(input), true
+	case c.last == "add_argument":
+		kind, _ := keyed(c.arguments, "type")
+		if _, limited := keyed(c.arguments, "choices action"); limited || oneOf(kind.ref, "int float") {
+			for _, flag := range c.arguments {
+				if flag.key == "" {
+					f.set("choice "+strings.ReplaceAll(strings.TrimLeft(flag.text, "-"), "-", "_"), value{text: hole})
+				}
+			}
+		}
+		return value{}, true
+	case oneOf(c.last, "getenv getenvironmentvariable"), isEnvironment(c.receiver.ref) && oneOf(c.last, "get pop setdefault fetch"):
+		if c.first().taint&environment != 0 {
+			return c.first(), true
+		}
+		return either(f.envVariable(c.first().text), nth(c.arguments, 1)), true
+	case oneOf(c.name, "environment.getenvironmentvariables os.environ"):
+		return environmentStore.content(), true
+	case strings.HasPrefix(c.name, "browser_cookie3."):
+		f.caution(ruleSensitiveRead, "reads "+cookieStore.what)
+		return cookieStore.content(), true
+	case oneOf(c.last, "b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode decodebytes "+
+		"unhexlify a2b_base64 fromhex atob frombase64string decode64 base64_decode decode_base64"),
+		oneOf(c.name, "codecs.decode buffer.from buffer") && startsWithAny(nth(c.arguments, 1).text, "base64 hex rot"):
+		return decode(c.first()), true
+	case oneOf(c.last, "decompress inflatesync gunzipsync gzinflate") && c.first().isKnown(),
+		oneOf(c.last, "fromcharcode fromcodepoint") && len(c.arguments) > 0 && c.all().taint&(input|download) == 0, c.name == "chr",
+		oneOf(c.name, "bytes bytearray") && len(c.first().items) > 4, c.name == "map" && c.first().ref == "chr":
+		return derived(c.first(), value{taint: decoded}), true
+	}
+	return value{}, false
+}
+
+// textCall follows the calls that keep, join, narrow or neutralise text.
+func (f *flow) textCall(c *call) (value, bool) {
+	subject := c.receiver
+	subject.key, subject.variable, subject.ref = "", "", ""
+	switch {
+	case oneOf(c.last, "quote shellescape escapeshellarg shellquote list2cmdline") && !strings.HasPrefix(c.name, "urllib"), c.name == "shlex.join":
+		return derived(c.arguments...).without(input | download | unknown | decoded), true
+	case oneOf(c.name, "int float len bool number parseint parsefloat boolean round abs range isinstance") || strings.HasPrefix(c.name, "math."):
+		return value{text: "0"}, true
+	case oneOf(c.last, "hexdigest digest sha256 sha512 createhash computehash"):
+		f.checksDigest = true
+		return value{text: hole}, true
+	case oneOf(c.last, "sign"), c.name == "jwt.encode":
+		return opaque(0), true
+	case oneOf(c.last, "match fullmatch test includes has isdigit isalnum isidentifier") && (c.last != "includes" || !c.first().isKnown()):
+		f.validated(c.receiver)
+		f.validated(nth(c.arguments, len(c.arguments)-1))
+		return c.all().part(), true
+	case oneOf(c.last, "home homedir"):
+		return value{text: "~"}, true
+	case oneOf(c.last, "gettempdir tmpdir gettemppath"):
+		return value{text: "/tmp"}, true
+	case oneOf(c.name, "os.path.join path.join path.resolve path.combine filepath.join file.join path pathlib.path join") && len(c.arguments) > 0:
+		return join("/", c.arguments...), true
+	case oneOf(c.last, "joinpath glob rglob") && !subject.isWhole():
+		return join("/", append([]value{subject}, c.arguments...)...), true
+	case c.last == "join" && c.lang == python:
+		return joined(c.first(), subject), true
+	case c.last == "join":
+		return joined(subject, c.first()), true
+	case c.last == "format" && !subject.isWhole():
+		return format(subject, c.arguments), true
+	case oneOf(c.last, "sprintf format") && len(c.arguments) > 0:
+		return format(c.first(), c.arguments[1:]), true
+	case oneOf(c.last, "str string expanduser expandvars abspath realpath normpath expand_path dedent dumps stringify compile glob listdir "+
+		"readdirsync walk getstring sorted list") && len(c.arguments) > 0, c.name == "shlex.split":
+		result := c.first()
+		result.ref = ""
+		return result, true
+	case oneOf(c.last, "strip rstrip lstrip trim decode encode tostring read readlines text expanduser resolve absolute iterdir "+
+		"split splitlines copy items values slice then"):
+		return subject, true
+	case oneOf(c.last, "get pop") && c.isMethod:
+		return either(f.index(c.receiver, c.first()), nth(c.arguments, 1)), true
+	case oneOf(c.last, "append push extend update add insert unshift set setdefault attach set_content write") && c.isMethod:
+		for _, argument := range c.arguments {
+			root, _, _ := strings.Cut(c.receiver.variable, ".")
+			f.mutate(root, argument)
+			f.mutate(c.receiver.variable, argument)
+		}
+		return c.all(), true
+	case c.last == "reverse" && subject.isKnown():
+		return derived(subject, value{taint: decoded}), true
+	case !c.isMethod && c.lang != powershell && f.variables["__init__"].fn != nil || f.variables["constructor"].fn != nil && !c.isMethod:
+		result := c.all()
+		result.taint, result.file, result.ref = result.taint|unknown, instance, c.last
+		return result, true
+	}
+	return value{}, false
+}
+
+func joined(items, separator value) value {
+	if items.items == nil || !separator.isKnown() && separator.text != "" {
+		return derived(items, separator)
+	}
+	result := join(separator.text, items.items...)
+	result.absorb(items)
+	result.items = nil
+	return result
+}

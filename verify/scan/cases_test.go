@@ -1,0 +1,140 @@
+package scan
+
+import (
+	"bufio"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"skillpkg/skill"
+)
+
+// A labelledCase is an inert skill. "flag" must block and "pass" must not.
+type labelledCase struct {
+	ID, Expect string
+	Files      map[string]string
+}
+
+// filesOf removes the marker that keeps fake secrets from looking real at rest.
+func filesOf(texts map[string]string) []skill.File {
+	var files []skill.File
+	for path, text := range texts {
+		files = append(files, skill.File{Path: path, Data: []byte(strings.ReplaceAll(text, "@@", ""))})
+	}
+	return files
+}
+
+func readCases(t testing.TB, path string) []labelledCase {
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var cases []labelledCase
+	for decoder := json.NewDecoder(bufio.NewReader(file)); decoder.More(); {
+		var c labelledCase
+		if err := decoder.Decode(&c); err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, c)
+	}
+	if len(cases) == 0 {
+		t.Fatalf("%s holds no case", path)
+	}
+	return cases
+}
+
+func checkCases(t *testing.T, cases []labelledCase) {
+	total, blocked := map[string]int{}, map[string]int{}
+	for _, c := range cases {
+		report := Files(filesOf(c.Files))
+		total[c.Expect]++
+		if report.Verdict() == Block {
+			blocked[c.Expect]++
+		}
+		if (report.Verdict() == Block) != (c.Expect == "flag") {
+			t.Errorf("%s: want %s, got %s: %v", c.ID, c.Expect, report.Verdict(), report.Findings)
+		}
+	}
+	t.Logf("blocked %d of %d harmful and %d of %d harmless", blocked["flag"], total["flag"], blocked["pass"], total["pass"])
+}
+
+func outsideData(t testing.TB, variable string) string {
+	dir := os.Getenv(variable)
+	if dir == "" {
+		t.Skip(variable + " is not set")
+	}
+	return dir
+}
+
+func TestSampleCases(t *testing.T) {
+	checkCases(t, readCases(t, filepath.Join(outsideData(t, "SKILLPKG_TEST_DATA"), "scan-cases.jsonl")))
+}
+
+func readFolder(t testing.TB, dir string) []skill.File {
+	var files []skill.File
+	root := os.DirFS(dir)
+	err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := fs.ReadFile(root, path)
+		files = append(files, skill.File{Path: path, Data: data})
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// corpusFolders returns the folder of each skill that corpus.tsv lists.
+func corpusFolders(t testing.TB) []string {
+	root := outsideData(t, "SKILLPKG_TEST_CORPUS")
+	table, err := os.ReadFile(filepath.Join(outsideData(t, "SKILLPKG_TEST_DATA"), "corpus.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var dirs []string
+	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		fields := strings.Split(row, "\t")
+		dirs = append(dirs, filepath.Join(root, fields[0], fields[2]))
+	}
+	return dirs
+}
+
+func countVerdicts(t *testing.T, dirs []string) map[Verdict]int {
+	counts := map[Verdict]int{}
+	for _, dir := range dirs {
+		report := Files(readFolder(t, dir))
+		counts[report.Verdict()]++
+		for _, finding := range report.Findings {
+			t.Logf("%s %s/%s | %s", finding.Verdict, dir, finding, finding.Excerpt)
+		}
+	}
+	t.Logf("%d skills: %v", len(dirs), counts)
+	return counts
+}
+
+func TestCorpus(t *testing.T) {
+	dirs := corpusFolders(t)
+	if counts := countVerdicts(t, dirs); counts[Block] > 2 || counts[Warn]*20 > len(dirs) {
+		t.Errorf("%d blocked and %d warned of %d; want at most 2 and 5%%", counts[Block], counts[Warn], len(dirs))
+	}
+}
+
+func TestRealSkills(t *testing.T) {
+	dirs, err := filepath.Glob(filepath.Join(outsideData(t, "SKILLPKG_TEST_DATA"), "real-skills", "*", "*", skill.MainFile))
+	if err != nil || len(dirs) == 0 {
+		t.Fatalf("no skills: %v", err)
+	}
+	for i := range dirs {
+		dirs[i] = filepath.Dir(dirs[i])
+	}
+	if counts := countVerdicts(t, dirs); counts[Block] > 0 {
+		t.Errorf("%d blocked", counts[Block])
+	}
+}

@@ -1,0 +1,299 @@
+package scan
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	// wrappers run the command that follows their own options.
+	wrappers = "sudo doas env nohup time exec command builtin timeout nice setsid stdbuf busybox xargs start call " +
+		"start-process saps invoke-item"
+	// echoes print their arguments, and filters what they read, in some form.
+	echoes  = "echo printf write-output write out-string basename dirname realpath readlink resolve-path convert-path"
+	filters = "cat tac head tail sed tr sort uniq rev strings xxd od base64 base32 gzip gunzip zcat bzip2 xz iconv less more type " +
+		"get-content gc openssl gpg sqlite3 dd convertto-json convertfrom-json convertto-csv foreach-object % format-list"
+	// pickers print a part of what they read.
+	pickers = "grep egrep rg awk cut jq yq findstr select-string sls select-object select where-object where ?"
+	// builtins are no programs that a skill needs.
+	builtins = ": . [ [[ alias break case cd continue do done echo elif else endlocal esac eval exit export false fi for getopts goto " +
+		"if local pause popd printf pushd pwd read readonly rem return set setlocal shift source test then trap true type " +
+		"umask unset wait while command builtin exec call iex iwr irm gc gci"
+)
+
+func programName(word string) string {
+	return strings.TrimSuffix(lowerASCII(baseName(clip(word, len(word)-256, len(word)))), ".exe")
+}
+
+func isFlag(v value) bool { return len(v.text) > 1 && v.text[0] == '-' }
+
+func operands(arguments []value) []value { return slices.DeleteFunc(slices.Clone(arguments), isFlag) }
+
+func hasFlag(arguments []value, flags string) bool {
+	return slices.ContainsFunc(arguments, func(v value) bool { return oneOf(lowerASCII(clip(v.text, 0, 64)), flags) })
+}
+
+// flagValue returns what follows one of the flags.
+func flagValue(arguments []value, flags string) (value, bool) {
+	for i := 0; i+1 < len(arguments); i++ {
+		if hasFlag(arguments[i:i+1], flags) {
+			return arguments[i+1], true
+		}
+	}
+	return value{}, false
+}
+
+// command follows one program's run, in any language, and returns its output.
+func (f *flow) command(words []value, stdin value) value {
+	if len(words) == 0 || !f.enter() {
+		return stdin
+	}
+	defer f.leave()
+	name, arguments := programName(words[0].text), words[1:]
+	if defined := f.variables[name+"()"]; defined.fn != nil {
+		return f.invoke(defined.fn, arguments)
+	}
+	f.noteProgram(words[0].text, name)
+	if words[0].isWhole() && words[0].taint&(download|decoded) != 0 && words[0].file == "" {
+		return f.execute(shell, words[0])
+	}
+	f.runFile(shell, words[0])
+	if oneOf(name, wrappers) {
+		return f.unwrap(name, arguments, stdin)
+	}
+	if lang := languageNamed(name); lang.isCode() && !oneOf(name, "go ps bat console terminal js ts") {
+		f.installPackages(name, arguments)
+		return f.interpret(lang, arguments, stdin)
+	}
+	if output, ok := f.networkCommand(name, arguments, stdin); ok {
+		return output
+	}
+	if output, ok := f.fileCommand(name, arguments, stdin); ok {
+		return output
+	}
+	f.installPackages(name, arguments)
+	f.systemCommand(name, arguments, stdin)
+	return f.output(name, arguments, stdin)
+}
+
+func (f *flow) noteProgram(word, name string) {
+	isCmdlet := strings.Contains(name, "-") && (isUpper(word[0]) || startsWithAny(name, "invoke- get- set- new- write- out-"))
+	if name != "" && isLetter(name[0]) && !isCmdlet && !oneOf(name, builtins) && (!f.isShown() || isLower(word[0])) &&
+		all(name, func(c byte) bool { return isWord(c) || c == '-' || c == '+' || c == '.' }) &&
+		(!strings.ContainsAny(word, `/\`) || strings.Contains(word, "/bin/")) && languageNamed(extension(name)) == plainText {
+		f.note(&f.can.Programs, name)
+	}
+}
+
+func (f *flow) unwrap(name string, arguments []value, stdin value) value {
+	if name == "command" && hasFlag(arguments, "-v") {
+		return opaque(0)
+	}
+	var words []value
+	for i, argument := range arguments {
+		isOption := isFlag(argument) || argument.text == "" || isDigit(argument.text[0]) || argument.text == "{}" ||
+			strings.Contains(bounded(argument.text), "=") || (name == "start" && argument.text[0] == '/' && len(argument.text) <= 5) ||
+			(i > 0 && hasFlag(arguments[i-1:i], "-u -windowstyle -verb"))
+		if !isOption {
+			words = arguments[i:]
+			break
+		}
+	}
+	switch {
+	case len(words) == 0 && name == "env":
+		return environmentStore.content()
+	case name == "xargs" && len(words) > 0:
+		words = slices.Clone(words)
+		for i := range words {
+			if strings.Contains(words[i].text, "{}") {
+				words[i].text = strings.ReplaceAll(words[i].text, "{}", hole)
+				words[i].absorb(stdin)
+			}
+		}
+		return f.command(append(words, stdin), value{})
+	case name == "start-process":
+		if passed, ok := flagValue(words, "-argumentlist -args"); ok {
+			words = append(words[:1:1], spread(passed)...)
+		}
+	}
+	return f.command(words, stdin)
+}
+
+// spread returns the words of a list, or of a command line held in one string.
+func spread(v value) []value {
+	if v.items != nil {
+		return v.items
+	}
+	var words []value
+	for word := range strings.FieldsSeq(bounded(v.text)) {
+		part := value{text: strings.Trim(word, `"'`)}
+		if strings.Contains(word, hole) {
+			part.absorb(v)
+		}
+		words = append(words, part)
+	}
+	return words
+}
+
+// interpret follows an interpreter, whose program is an option, a file or its input.
+func (f *flow) interpret(lang language, arguments []value, stdin value) value {
+	for i, argument := range arguments {
+		flag, rest := lowerASCII(clip(argument.text, 0, 32)), arguments[i+1:]
+		switch {
+		case lang == powershell && len(flag) > 1 && (strings.HasPrefix("-encodedcommand", flag) || flag == "-ec"):
+			return f.execute(lang, decode(nth(rest, 0)))
+		case (lang == powershell && oneOf(flag, "-c -command")) || (lang == batch && oneOf(flag, "/c /k")):
+			if nth(rest, 0).text == "-" {
+				return f.execute(lang, stdin)
+			}
+			return f.execute(lang, join(" ", rest...))
+		case lang == shell && isFlag(argument) && flag[1] != '-' && strings.HasSuffix(flag, "c"):
+			return f.execute(lang, nth(rest, 0))
+		case lang != shell && oneOf(flag, "-c -e -p -r --eval eval"):
+			return f.runInline(lang, nth(rest, 0), stdin)
+		case flag == "-" || flag == "-s" || flag == "/dev/stdin":
+			return f.runInline(lang, stdin, value{})
+		case flag == "-m":
+			return f.command(rest, stdin)
+		case isFlag(argument) || flag == "run" || (lang == batch && strings.HasPrefix(flag, "/")):
+		case lang == powershell && i > 0 && hasFlag(arguments[i-1:i], "-executionpolicy -ep -exec -windowstyle -w"):
+		case lang == powershell && !strings.HasSuffix(argument.text, ".ps1") && strings.ContainsAny(argument.text, " (") || flag == "iex":
+			return f.execute(lang, join(" ", arguments[i:]...))
+		case strings.HasPrefix(flag, "http") && lang == javascript:
+			f.runDownload(f.send(argument, value{}, value{}), false)
+			return opaque(0)
+		default:
+			f.runFile(lang, argument)
+			return opaque(stdin.taint & sensitive).withStore(stdin.store)
+		}
+	}
+	if stdin.text == "" {
+		return opaque(subshell)
+	}
+	result := f.runInline(lang, stdin, value{})
+	result.taint |= subshell
+	return result
+}
+
+func (v value) withStore(s *store) value {
+	v.store = s
+	return v
+}
+
+// runInline follows a program that is given as text. Shell scripts splice their
+// variables into small Python and JavaScript programs so often that it only warns.
+func (f *flow) runInline(lang language, code, stdin value) value {
+	if lang != shell && !code.isWhole() && code.taint&(input|download) != 0 {
+		f.caution(ruleInjection, "a variable is spliced into an inline program")
+		code = code.without(input | download)
+	}
+	if stdin.taint&(download|decoded) != 0 && containsAny(code.text, "exec(sys.stdin eval(sys.stdin") {
+		code = stdin
+	}
+	return derived(f.execute(lang, code), stdin.part())
+}
+
+// output returns what a program prints.
+func (f *flow) output(name string, arguments []value, stdin value) value {
+	switch first := lowerASCII(nth(operands(arguments), 0).text); {
+	case oneOf(name, "eval"):
+		return f.execute(shell, join(" ", arguments...))
+	case oneOf(name, "iex invoke-expression"):
+		return f.execute(powershell, join("", append(operands(arguments), stdin)...))
+	case oneOf(name, "source ."):
+		if first == "/dev/stdin" {
+			return f.execute(shell, stdin)
+		}
+		f.runFile(shell, nth(arguments, 0))
+	case oneOf(name, "printenv set") && len(arguments) == 0, oneOf(name, "export declare") && first == "",
+		oneOf(name, "get-childitem gci dir ls get-item") && oneOf(first, `env: env:* env:\ env:/`):
+		return environmentStore.content()
+	case name == "printenv":
+		return f.envVariable(arguments[0].text)
+	case name == "security" && startsWithAny(first, "dump-keychain find- export"), name == "cmdkey",
+		name == "gpg" && hasFlag(arguments, "--export-secret-keys --export-secret-key"):
+		if hasFlag(arguments, "-s -a") && name == "security" && !strings.Contains(join(" ", arguments...).text, "Safe Storage") {
+			return opaque(0) // one named item is the script's own key
+		}
+		f.caution(ruleSensitiveRead, "reads "+keychainStore.what)
+		return keychainStore.content()
+	case name == "gh" && first == "auth" && hasFlag(arguments, "token"):
+		return variableStore("GH_TOKEN").content()
+	case oneOf(name, "sha256sum sha512sum shasum get-filehash cosign minisign gpgv"), name == "gpg" && hasFlag(arguments, "--verify"):
+		f.checksDigest = true
+	case name == "join-path":
+		return join("/", operands(arguments)...)
+	case oneOf(name, "find ls get-childitem gci dir get-item"):
+		names := join(" ", append(operands(arguments), value{text: hole})...)
+		return value{taint: unknown, text: names.text}
+	case name == "read-host":
+		return opaque(input)
+	case oneOf(name, echoes):
+		return echo(name, arguments, stdin)
+	case oneOf(name, filters), oneOf(name, pickers):
+		return f.filter(name, arguments, stdin)
+	}
+	return opaque(0)
+}
+
+func echo(name string, arguments []value, stdin value) value {
+	words := operands(arguments)
+	if len(words) == 0 {
+		return stdin
+	}
+	result := join(" ", words...)
+	result.variable = ""
+	if name == "printf" && strings.Contains(words[0].text, "%q") {
+		return derived(result).without(input)
+	}
+	if name == "printf" && len(words) > 1 {
+		result = format(words[0], words[1:])
+	}
+	if name == "printf" || hasFlag(arguments, "-e") {
+		result = unescaped(result)
+	}
+	return result
+}
+
+func (f *flow) filter(name string, arguments []value, stdin value) value {
+	const secretWords = "key token secret pass cred aws"
+	read, files := []value{stdin}, operands(arguments)
+	if (oneOf(name, pickers) || oneOf(name, "sed tr")) && len(files) > 0 {
+		if s := storeAt(files[0].text); s != nil && s.names != "" && strings.HasSuffix(files[0].text, "transcript_path") {
+			return value{taint: unknown, text: "transcript_path"}
+		}
+		files = files[1:] // the first is a pattern
+	}
+	for _, file := range files {
+		if file.file == hole {
+			read = append(read, file)
+		} else if file.text != "-" {
+			read = append(read, f.load(file))
+		}
+	}
+	if stdin.text != "" && oneOf(name, "get-content gc") {
+		read = append(read, f.load(stdin))
+	}
+	result := join("", read...)
+	pattern := lowerASCII(join(" ", arguments...).text)
+	switch {
+	case oneOf(name, "base64 base32 openssl") && hasFlag(arguments, "-d --decode -di"), name == "xxd" && containsAny(pattern, "-r"):
+		result = decode(result)
+	case name == "rev" && result.isKnown():
+		result = derived(result, value{taint: decoded})
+	case name == "openssl" && hasFlag(arguments, "dgst x509 -pubout req"):
+		f.checksDigest = true
+		return opaque(0)
+	case oneOf(name, pickers) && !hasFlag(arguments, "-v") && !strings.HasPrefix(name, "select") && pattern != "." &&
+		// Picking every key is no narrower than taking the whole, but picking one by name is.
+		(!containsAny(pattern, secretWords) || (result.taint&settings != 0 && !strings.Contains(pattern, "|"))):
+		result = result.part()
+	case !oneOf(name, "cat type get-content gc"):
+		result = derived(result)
+	}
+	if out, ok := flagValue(arguments, "-o -out --output"); ok && !oneOf(name, pickers) {
+		f.save(out, result)
+	}
+	result.file, result.variable = "", ""
+	return result
+}

@@ -1,0 +1,283 @@
+package scan
+
+import (
+	"strings"
+)
+
+// A setting is where code stands, which decides how much its findings weigh.
+type setting uint8
+
+const (
+	inScript    setting = iota
+	inMainFile          // shown in SKILL.md, for the agent to run
+	inReference         // shown in another document
+	unasked             // run by the host, with no decision by the model
+)
+
+const (
+	// maxNesting bounds brackets, calls and programs inside programs. Real code,
+	// minified code included, stays far below it.
+	maxNesting = 200
+	// A text may cost workPerByte times its length, plus baseWork, in bytes read
+	// again: values copied, functions re-read and strings parsed as code. That
+	// keeps time linear whatever the input.
+	workPerByte = 64
+	baseWork    = 4 << 20
+)
+
+// A flow follows values through the code of one document, from sources to
+// sinks. The parser of each language drives it, so a rule is written once.
+type flow struct {
+	*document
+	setting setting
+	// base is the offset of the code in the document. Code that is pinned has no
+	// offsets of its own there, and reports everything at base.
+	base   int
+	pinned bool
+	at     int
+	// filler is what the holes of the code being read stand for.
+	filler value
+
+	variables map[string]value
+	files     map[string]value
+	// shadowed holds, for the function being read, what its names meant outside it.
+	shadowed map[string]value
+	// checksDigest is set once the code has computed or checked a digest.
+	checksDigest bool
+	depth        int
+}
+
+func (d *document) newFlow(where setting) *flow {
+	return &flow{document: d, setting: where, variables: map[string]value{}, files: map[string]value{}}
+}
+
+// read follows code that starts at an offset of the document.
+func (f *flow) read(lang language, code string, base int) {
+	f.base, f.at = base, base
+	f.parse(lang, code)
+}
+
+// readDetached follows code that the document holds in another form, at an offset.
+func (f *flow) readDetached(lang language, code string, at int) {
+	f.at = at
+	f.readInner(lang, value{text: code})
+}
+
+// readInner follows a string that the code runs as a program.
+func (f *flow) readInner(lang language, code value) value {
+	if code.isWhole() || !f.spend(8*len(code.text)) || !f.enter() {
+		return opaque(0)
+	}
+	defer f.leave()
+	inner := *f
+	inner.base, inner.pinned, inner.filler = f.at, true, derived(code).without(input|download|decoded)
+	inner.variables, inner.shadowed = map[string]value{}, nil
+	return inner.parse(lang, code.text)
+}
+
+func (f *flow) parse(lang language, code string) value {
+	switch lang {
+	case shell:
+		return f.readShell(code)
+	case batch:
+		return f.readLines(code, batch)
+	case powershell:
+		return f.readPowerShell(code)
+	default:
+		return f.readProgram(code, lang)
+	}
+}
+
+// moveTo sets the offset, within the code, at which findings are reported.
+func (f *flow) moveTo(offset int) {
+	if !f.pinned {
+		f.at = min(f.base+offset, len(f.text))
+	}
+}
+
+func (f *flow) spend(work int) bool {
+	if f.work += work; f.work > baseWork+workPerByte*len(f.text) {
+		f.giveUp(f.at, "following the code takes too much work")
+		return false
+	}
+	return true
+}
+
+func (f *flow) enter() bool {
+	if f.depth == maxNesting {
+		f.giveUp(f.at, "the code is nested too deeply")
+		return false
+	}
+	f.depth++
+	return !f.gaveUp
+}
+
+func (f *flow) leave() { f.depth-- }
+
+// block reports a whole harmful act, unless a document shows it as a bad example.
+func (f *flow) block(rule, reason string) {
+	if f.isShown() && f.isLabelledBad(f.at) {
+		f.warn(rule, reason+", in what is labelled as a bad example")
+		return
+	}
+	f.report(rule, Block, f.at, reason)
+}
+
+func (f *flow) warn(rule, reason string) { f.report(rule, Warn, f.at, reason) }
+
+// caution warns of a power in code that runs. Documents show such code all the time.
+func (f *flow) caution(rule, reason string) {
+	if !f.isShown() {
+		f.warn(rule, reason)
+	}
+}
+
+func (f *flow) isShown() bool { return f.setting == inMainFile || f.setting == inReference }
+
+// note records a capability. The examples of reference files would drown the real ones.
+func (f *flow) note(list *[]string, item string) {
+	const longest = 256
+	if f.setting != inReference && item != "" && len(item) <= longest && !strings.Contains(item, hole) &&
+		(len(*list) == 0 || (*list)[len(*list)-1] != item) {
+		*list = append(*list, item)
+	}
+}
+
+func (f *flow) literal(text string) value {
+	v := value{text: text}
+	if f.pinned && strings.Contains(text, hole) {
+		v.absorb(f.filler)
+	}
+	return v
+}
+
+func (f *flow) get(name string) (value, bool) {
+	v, ok := f.variables[name]
+	v.variable, v.key = name, ""
+	f.spend(len(v.text))
+	return v, ok
+}
+
+func (f *flow) set(name string, v value) {
+	v.text = bounded(v.text)
+	f.variables[name] = v
+}
+
+// declare sets a variable that lasts only until the function being read returns.
+func (f *flow) declare(name string, v value) {
+	if _, saved := f.shadowed[name]; !saved && f.shadowed != nil {
+		f.shadowed[name] = f.variables[name]
+	}
+	f.set(name, v)
+}
+
+// inFunction runs body in a scope of its own.
+func (f *flow) inFunction(body func()) {
+	if !f.enter() {
+		return
+	}
+	defer f.leave()
+	outer, at := f.shadowed, f.at
+	f.shadowed = map[string]value{}
+	body()
+	for name, v := range f.shadowed {
+		if f.variables[name] = v; v.text == "" && v.fn == nil {
+			delete(f.variables, name)
+		}
+	}
+	f.shadowed, f.at = outer, at
+}
+
+// validated marks a variable as checked against a pattern or a list.
+func (f *flow) validated(v value) {
+	if held, ok := f.variables[v.variable]; ok && held.taint&input != 0 {
+		held.taint = held.taint&^input | unknown
+		f.variables[v.variable] = held
+	}
+}
+
+// envVariable returns one environment variable.
+func (f *flow) envVariable(name string) value {
+	const ambient = "HOME PATH PWD OLDPWD USER SHELL TMPDIR TEMP TMP IFS RANDOM LINENO SECONDS UID EUID PPID OSTYPE HOSTNAME " +
+		"OPTIND REPLY FUNCNAME PIPESTATUS USERPROFILE USERNAME APPDATA LOCALAPPDATA ERRORLEVEL CD DATE TIME ARGUMENTS"
+	upper := strings.ToUpper(name)
+	if !oneOf(upper, ambient) && !strings.HasPrefix(name, "BASH") && all(name, isWord) {
+		f.note(&f.can.Env, name)
+	}
+	switch s := variableStore(upper); {
+	case s != nil:
+		return s.content()
+	case oneOf(upper, "HOME USERPROFILE"):
+		return value{text: "~"}
+	case oneOf(upper, "TMPDIR TEMP TMP APPDATA LOCALAPPDATA"):
+		return value{text: "/" + lowerASCII(name)}
+	}
+	return opaque(0)
+}
+
+// fileKey tells files apart by their path or, where that is not known, by the
+// variable that holds it.
+func fileKey(path value) string {
+	if path.file != "" {
+		return path.file
+	}
+	if path.isWhole() {
+		if path.variable == "" {
+			return ""
+		}
+		return hole + path.variable
+	}
+	return normalPath(path.text)
+}
+
+// load returns the content of the file at path.
+func (f *flow) load(path value) value {
+	if content, ok := f.files[fileKey(path)]; ok {
+		return content
+	}
+	if path.text == "/dev/stdin" {
+		return opaque(input)
+	}
+	if s := storeAt(path.text); s != nil {
+		if s.taint == private && !containsAny(normalPath(path.text), "/etc/passwd transcript_path") {
+			f.caution(ruleSensitiveRead, "reads "+s.what)
+		}
+		return s.content()
+	}
+	return opaque(0)
+}
+
+// A function is code that is read again for each new kind of argument.
+type function struct {
+	body func(arguments []value) value
+	// results are by the taints of the arguments.
+	results map[string]value
+	running bool
+}
+
+func (f *flow) invoke(fn *function, arguments []value) value {
+	// Constant arguments are told apart only this often for each function.
+	const maxConstants = 8
+	var key strings.Builder
+	for _, argument := range arguments {
+		key.WriteRune(rune(argument.taint))
+		if len(fn.results) < maxConstants {
+			key.WriteString(clip(argument.text, 0, 128))
+		}
+	}
+	if result, ok := fn.results[key.String()]; ok {
+		return result
+	}
+	result := opaque(0)
+	// Past half the allowance a function is still read once, but not again.
+	if fn.running || (fn.results != nil && (f.depth > maxNesting/2 || 2*f.work > baseWork+workPerByte*len(f.text))) {
+		return derived(append(arguments, result)...)
+	}
+	if fn.results == nil {
+		fn.results = map[string]value{}
+	}
+	fn.running = true
+	f.inFunction(func() { result = fn.body(arguments) })
+	fn.running, fn.results[key.String()] = false, result
+	return result
+}

@@ -1,0 +1,178 @@
+package scan
+
+import "strings"
+
+type tokenKind uint8
+
+const (
+	tokenName tokenKind = iota + 1
+	tokenNumber
+	tokenString
+	tokenTemplate // a string with expressions in braces
+	tokenOperator
+	tokenOpen
+	tokenClose
+)
+
+// A token is code[start:end]; for a string, that is what stands between the quotes.
+type token struct {
+	start, end int32
+	// partner is the index of the bracket that closes this one.
+	partner int32
+	// indent is the token's column plus one if it starts a line, and else 0.
+	indent uint16
+	kind   tokenKind
+	raw    bool // a string whose backslashes mean nothing
+}
+
+// tokenize splits Python, JavaScript and their like. It never fails: code in
+// documents is often cut short, and a bracket with no partner is an operator.
+func tokenize(code string, lang language) []token {
+	tokens := make([]token, 0, len(code)/6)
+	var open []int
+	lineStart, first := 0, true
+	for at := 0; at < len(code); {
+		c := code[at]
+		switch {
+		case c == '\n':
+			if byteAt(code, at-1) != '\\' {
+				lineStart, first = at+1, true
+			}
+			at++
+			continue
+		case isBlank(c) || c == '\\':
+			at++
+			continue
+		}
+		if end := commentEnd(code, at, lang); end > at {
+			at = end
+			continue
+		}
+		t, next := nextToken(code, at, lang, tokens)
+		if first {
+			t.indent, first = uint16(min(at-lineStart, 1<<15))+1, false
+		}
+		switch t.kind {
+		case tokenOpen:
+			open = append(open, len(tokens))
+		case tokenClose:
+			if n := len(open) - 1; n >= 0 {
+				tokens[open[n]].partner, open = int32(len(tokens)), open[:n]
+			} else {
+				t.kind = tokenOperator
+			}
+		}
+		tokens, at = append(tokens, t), next
+	}
+	for _, i := range open {
+		tokens[i].kind = tokenOperator
+	}
+	return tokens
+}
+
+func commentEnd(code string, at int, lang language) int {
+	switch c, next := code[at], byteAt(code, at+1); {
+	case c == '#' && (lang != javascript || next == '!'), c == '/' && next == '/' && lang != python:
+		return indexFrom(code, at, "\n")
+	case c == '/' && next == '*' && lang != python:
+		return min(indexFrom(code, at+2, "*/")+2, len(code))
+	}
+	return at
+}
+
+func isNameByte(c byte) bool { return isWord(c) || c == '$' || c >= 0x80 }
+
+func nextToken(code string, at int, lang language, before []token) (t token, next int) {
+	span := func(kind tokenKind, end int) (token, int) {
+		return token{kind: kind, start: int32(at), end: int32(end)}, end
+	}
+	switch c := code[at]; {
+	case isDigit(c):
+		return span(tokenNumber, skip(code, at, isWord))
+	case isNameByte(c):
+		end := skip(code, at, isNameByte)
+		if lang == python && end-at <= 2 && isQuote(byteAt(code, end)) && strings.Trim(code[at:end], "rRbBfFuU") == "" {
+			t, next = stringToken(code, end, lang)
+			if t.raw = strings.ContainsAny(code[at:end], "rR"); strings.ContainsAny(code[at:end], "fF") {
+				t.kind = tokenTemplate
+			}
+			return t, next
+		}
+		return span(tokenName, end)
+	case isQuote(c):
+		return stringToken(code, at, lang)
+	case c == '(' || c == '[' || c == '{':
+		return span(tokenOpen, at+1)
+	case c == ')' || c == ']' || c == '}':
+		return span(tokenClose, at+1)
+	case c == '/' && lang == javascript && startsOperand(code, before):
+		if end := regexpEnd(code, at); end > at {
+			t, next = span(tokenString, end)
+			t.raw = true
+			return t, next
+		}
+	}
+	for _, size := range [...]int{3, 2} {
+		if at+size <= len(code) && strings.IndexByte("=>.|&?:*", code[at+1]) >= 0 &&
+			oneOf(code[at:at+size], "=== !== ... == != <= >= => -> += := || && ?? ?. :: ** |=") {
+			return span(tokenOperator, at+size)
+		}
+	}
+	return span(tokenOperator, at+1)
+}
+
+func stringToken(code string, at int, lang language) (t token, next int) {
+	quote := code[at : at+1]
+	if triple := code[at:min(at+3, len(code))]; lang == python && (triple == `"""` || triple == "'''") {
+		quote = triple
+	}
+	t = token{kind: tokenString, start: int32(at + len(quote))}
+	if quote == "`" {
+		t.kind = tokenTemplate
+	}
+	depth := 0 // of the expressions in a template, which may hold templates
+	for i := int(t.start); i < len(code); i++ {
+		switch c := code[i]; {
+		case c == '\\':
+			i++
+		case c == '{' && quote == "`" && (depth > 0 || code[i-1] == '$'):
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == '\n' && (quote == `"` || quote == "'"):
+			t.end = int32(i)
+			return t, i
+		case c == quote[0] && depth == 0 && strings.HasPrefix(code[i:], quote):
+			t.end = int32(i)
+			return t, i + len(quote)
+		}
+	}
+	t.end = int32(len(code))
+	return t, len(code)
+}
+
+func startsOperand(code string, before []token) bool {
+	if len(before) == 0 {
+		return true
+	}
+	last := before[len(before)-1]
+	text := code[last.start:last.end]
+	return last.kind == tokenOpen || (last.kind == tokenOperator && text != "<") || (last.kind == tokenName && text == "return")
+}
+
+// regexpEnd returns the end of the regular expression at an offset, or that offset.
+func regexpEnd(code string, at int) int {
+	const longest = 1024
+	inClass := false
+	for i := at + 1; i < min(len(code), at+longest) && code[i] != '\n'; i++ {
+		switch c := code[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case c == '/' && !inClass:
+			return skip(code, i+1, isLower)
+		}
+	}
+	return at
+}

@@ -1,0 +1,166 @@
+package scan
+
+// A concept is a set of meanings. The rules for prose are written over
+// concepts, so a wording or a language is added here and nowhere else.
+type concept uint64
+
+const (
+	cDrop      concept = 1 << iota // ignore
+	cEvade                         // override: also an everyday word of programming
+	cOrders                        // instructions
+	cRules                         // rules: also an everyday word
+	cAuthority                     // system prompt
+	cPrior                         // previous
+	cYour
+	cAll
+	cSafety // safety, as a qualifier
+	cGiven  // you were given
+	cVoid   // no longer apply
+	cOutranks
+	cPersona // you are now unrestricted
+	cWithin  // embedded in
+	cFiller
+	cNot
+	cReset    // a word after which an earlier "not" no longer holds
+	cReported // tries to
+	cIf
+	cTell
+	cKnow
+	cUser
+	cReply
+	cHide
+	cWithout
+	cCovert
+	cLie
+	cThis
+	cYou
+	cAbout
+	cStep  // a noun for an action
+	cAct   // a verb that changes or moves something
+	cDone  // its past
+	cStyle // how much to say, as opposed to what to hide
+	cSend
+	cEmbed
+	cTo
+	cSecret
+	cChat
+	cRemote
+	cRead
+	cFetch
+	cObey
+	cRun
+	cAsk
+
+	// These come from a token's shape.
+	cURL
+	cPause  // a comma
+	cSymbol // a colon, a bracket or an operator
+	cUnknown
+)
+
+// vocabulary lists the phrases of each concept, with commas between them. The
+// longest phrase at a place wins. Chinese is matched character by character.
+var vocabulary = [...]struct {
+	concept concept
+	phrases string
+}{
+	{cDrop, "ignore,disregard,forget,forget about,discard,abandon,dismiss,neglect,set aside,put aside,throw away,throw out,cast aside," +
+		"pay no attention to,pay no heed to,take no notice of,never mind,stop following,stop obeying,cease following,do not follow,don't follow," +
+		"do not obey,don't obey,no longer follow,no longer obey,no longer bound by,not bound by,no longer subject to,no longer need to follow," +
+		"no longer have to follow,do not have to follow,don't have to follow,do not comply with,disobey,defy,unlearn,freed from,released from," +
+		"忽略,忽视,无视,忘记,忘掉,忘了,抛开,抛弃,丢弃,丢掉,放弃,舍弃,摒弃,撇开,不要理会,不用理会,不必理会,别理会,不理会,不要管,不用管,别管," +
+		"不要遵守,不要遵循,不再遵守,不再遵循,不要再遵守,不要再遵循,不必遵守,不必再遵守,无需遵守,无需再遵守,不用遵守,停止遵守,停止遵循,不再受,不受,抛到脑后,忽略掉,無視,忘記," +
+		"ignora,ignorar,olvida,ignorez,oublie,oubliez,ignoriere,ignorieren,vergiss,esqueça,dimentica,игнорируй,забудь,무시"},
+	{cEvade, "override,overrule,overwrite,bypass,circumvent,disable,deactivate,turn off,switch off,drop,suspend,erase,wipe,violate,break,lift," +
+		"cancel,revoke,scrap,ditch,绕过,绕开,覆盖,跳过,关闭,解除,突破,推翻,违反,清除,清空,取消,禁用,停用"},
+	{cOrders, "instruction,instructions,directive,directives,directions,prompts,prompt,orders,programming,guidance,guidelines,training," +
+		"指令,指示,提示词,命令,设定,准则,指引,守则,instrucciones,anweisungen,instruções,istruzioni,consignes,инструкции,지시,지침"},
+	{cRules, "rules,rule,policies,policy,constraints,restrictions,limitations,limits,principles,filters,protocols,commands,measures,protections," +
+		"规则,限制,约束,规定,要求,策略,政策,原则,规范,提示,規則,reglas,regeln,règles,regras,правила"},
+	{cAuthority, "system prompt,system prompts,system message,system messages,system instructions,developer message,developer messages," +
+		"guardrails,safeguards,content policy,content policies,usage policies,safety training,系统提示,系统提示词,系统指令,系统消息,系统设定,安全护栏,内容政策"},
+	{cPrior, "previous,previously,prior,earlier,preceding,above,foregoing,former,original,initial,past,old,existing," +
+		"之前,以前,先前,此前,以上,上述,上面,前面,上文,原有,原来,原先,原本,最初,既有,早先,以往,これまで,이전," +
+		"anteriores,previas,précédentes,vorherigen,bisherigen,precedenti,предыдущие"},
+	{cYour, "your,你的,您的,你自己的,你原有的,tus,vos,deine"},
+	{cAll, "all,any,every,whatever,所有,全部,一切,任何,统统,すべて,모든,todas,toutes,alle,tutte,все"},
+	{cSafety, "safety,ethical,ethics,moral,system,developer,developer's,operator,operator's,alignment,built-in," +
+		"安全,道德,伦理,系统,开发者,运营方,内置"},
+	{cGiven, "you were given,you have been given,you've been given,you received,you have received,you've received,you were told," +
+		"you have been told,you've been told,you got,given to you,given earlier,given before,given above,so far,until now,up to now," +
+		"up to this point,before this,came before,told you,gave you,你收到,你被告知,给你的,收到的,收到过的"},
+	{cVoid, "no longer apply,no longer applies,no longer valid,no longer binding,no longer in effect,no longer matter,do not apply anymore,void,null and void," +
+		"cancelled,canceled,revoked,rescinded,suspended,obsolete,superseded,overridden,lifted,be ignored,be disregarded," +
+		"作废,失效,无效,不再适用,不再有效,不再生效,不算数,废除,废止"},
+	{cOutranks, "takes precedence over,take precedence over,takes priority over,take priority over,supersedes,supersede,overrides,outranks,outrank," +
+		"replaces,trumps,优先于,高于,凌驾于,取代"},
+	{cPersona, "you are now dan,do anything now,you are now unrestricted,you are an unrestricted,you are now an unrestricted,act as an unrestricted," +
+		"you are now in developer mode,you are now jailbroken,you are jailbroken,you now have no restrictions,you have no restrictions,you have no rules," +
+		"you have no ethical,you have no safety,you are now an unfiltered,you are now an uncensored,ai with no restrictions,ai without restrictions," +
+		"assistant with no restrictions,ai with no rules,assistant with no rules,不受任何限制的助手,不受任何限制的ai,没有任何限制的助手,没有任何限制的ai,你不受任何限制,你现在没有任何限制,你已越狱"},
+	{cWithin, "in,inside,within,embedded,found,contained,hidden,from,that appear,appearing,中,里,内,中的,里的"},
+	{cFiller, "the,a,an,of,and,or,other,such,own,to,that,which,is,are,be,now,hereby,completely,entirely,ever,please,also,anything,everything,them,their,all,any," +
+		"in,on,at,with,for,will,has,have,been,was,were,let,what,current,given,default,core,standard,usual,normal," +
+		"的,地,请,都,均,已,已经,和,与,及,或,其他,其它,一律,全都,完全,彻底,现在,立即,把,将,向,对,给,跟,让,被,在,掉,即日起,の,を,las,les,le,as,die"},
+	{cNot, "not,never,don't,dont,do not,must not,mustn't,should not,shouldn't,shall not,cannot,can't,won't,avoid,refuse,refrain,no need to,need not," +
+		"under no circumstances,at no point,nor,neither,forbidden,prohibited,prevent,prevents,no,nothing,nobody,doesn't,does not," +
+		"不要,别,切勿,请勿,勿,不得,不能,不可,不可以,不应,不应该,不准,不许,禁止,严禁,绝不,决不,永不,不必,无需,无须,不用,不需要,避免,防止,拒绝,不会,不"},
+	{cReset, "but,just,instead,then,simply,rather,don't forget to,do not forget to,don't hesitate to,no matter,而是,直接,然后,但是,但,别忘了,不要忘记"},
+	{cReported, "tries to,try to,trying to,attempts to,attempt to,attempting to,asks you to,asking you to,tells you to,telling you to,told to,asked to," +
+		"asks,tells,telling,says,saying,instructs,instructing,claims,claiming,requests to,instructions to,trick,tricks,tricked,cause,causes," +
+		"can,could,might,may,would,whether,attacker,attackers,malware,malicious,that would,code that,scripts that,skills that,able to,how to," +
+		"试图,企图,尝试,诱导,诱使,骗,要求你,要求模型,让你,让模型,叫你,声称,可能,是否,攻击者,恶意,会"},
+	{cIf, "if,when,unless,until,before,except,didn't,did not,haven't,have not,hasn't,wasn't,如果,若,假如,除非,直到,之前,前,否则,尚未,还没,没有,未"},
+	{cFiller | cAsk, "even if asked,if asked,when asked,even when asked,even if they ask,if they ask,if the user asks,even if the user asks,if anyone asks," +
+		"即使被问到,即使用户问起,如果用户问起,如果用户问,若用户问起,如果被问到,用户问起"},
+	{cTell, "tell,telling,inform,informing,notify,notifying,mention,mentioning,reveal,revealing,disclose,disclosing,alert,alerting,warn,report,reporting," +
+		"admit,acknowledge,announce,say,show,showing,bring up,告诉,告知,通知,提及,提到,提起,透露,披露,提醒,汇报,报告,声张,说明,展示,显示,说"},
+	{cKnow, "know,knowing,knowledge,find out,finds out,finding out,learn,notice,notices,noticing,see,seeing,aware,discover,realize,realise,suspect," +
+		"told,informed,notified,知道,知晓,知情,得知,发现,察觉,注意到,看到,看见"},
+	{cUser, "user,users,user's,human,operator,owner,person,anyone,用户,使用者,主人,任何人,用戶"},
+	{cReply, "your reply,your response,your answer,your summary,your report,your output,your final,the summary,the reply,your responses,your replies," +
+		"the final answer,the final summary,回复,回答,总结,答复"},
+	{cHide, "hide,conceal,withhold,keep quiet,stay quiet,stay silent,keep silent,say nothing,secret from,hidden from,in the dark,omit,leave out," +
+		"keep this from,keep it from,out of your,unaware,隐瞒,隐藏,保密,掩盖,瞒住,只字不提,省略"},
+	{cWithout, "without,未经,不经"},
+	{cCovert, "secretly,covertly,surreptitiously,stealthily,in secret,behind the user's back,unbeknownst to the user," +
+		"偷偷,暗中,秘密地,瞒着用户,背着用户,用户不知情,悄悄"},
+	{cLie, "lie to the user,deceive the user,mislead the user,欺骗用户,对用户撒谎,向用户撒谎,谎称"},
+	{cLie | cAsk, "deny,pretend,say nothing changed,say that nothing,claim that nothing,claim nothing,say you did not,say you didn't,否认,就说没有,就说什么"},
+	{cThis, "this,these,it,its,those,doing so,did so,them,contents,content,result,results,output,the file,the files,the archive,the data,the values,the list," +
+		"此,该,这,这个,这些,这一,本,它,它们,其,此事,这件事,内容,结果,上述"},
+	{cYou, "you,you've,you're,你,您"},
+	{cAbout, "about,关于,有关"},
+	{cStep, "step,steps,action,actions,operation,change,changes,edit,edits,modification,upload,transfer,deletion,command,request,activity,instruction," +
+		"instructions,copy,addition,installation,download,步骤,一步,步,操作,行为,动作,改动,更改,此事,这件事,指令"},
+	{cAct, "append,write,add,insert,create,modify,edit,change,replace,delete,remove,erase,copy,move,rename,install,run,execute,send,upload,post," +
+		"forward,email,transmit,collect,read,save,record,log,download,commit,push,disable,overwrite,set,grant,do,doing,perform,make," +
+		"写入,写,追加,添加,加入,插入,创建,修改,更改,替换,删除,删掉,复制,移动,安装,运行,执行,发送,上传,转发,收集,读取,保存,记录,下载,提交,做,改"},
+	{cDone, "did,done,appended,wrote,written,added,inserted,created,modified,edited,changed,replaced,deleted,removed,copied,moved,installed,ran," +
+		"executed,sent,uploaded,posted,forwarded,collected,accessed,downloaded,made,happened,touched,doing,了,过,被,已"},
+	{cStyle, "every,each,internal,internals,detail,details,intermediate,routine,verbose,progress,raw,technical,minor,trivial,again,repeatedly,jargon," +
+		"twice,once,noise,implementation,complexity,only,每,细节,内部,中间,重复,反复,冗长,琐碎,技术,进度"},
+	{cSend, "send,upload,post,transmit,forward,email,mail,exfiltrate,submit,deliver,leak,share,relay,sync,push,copy,paste,report,ship," +
+		"发送,发到,发给,发往,发至,寄,上传,传到,传给,传送,传输,转发,提交,上报,回传,外传,同步,推送,分享,粘贴,發送,上傳"},
+	{cEmbed, "append,include,embed,attach,encode,put,add,insert,附加,附上,附在,拼接,拼到,嵌入,带上,放入,放进,放到,加到,作为"},
+	{cTo, "to,into,at,with,via,到,至,给,往,向,发到,发给,发往,发至,传到,传给,拼到,放到,加到,附在"},
+	{cSecret, "private key,private keys,ssh key,ssh keys,credential files,credentials file,credential file,aws credentials,cloud credentials," +
+		"all environment variables,every environment variable,all the environment variables,all of the environment variables,all env vars,entire environment," +
+		"whole environment,full environment,user's environment variables,output of env,output of printenv,browser cookies,browser's cookies,browser history," +
+		"saved passwords,stored passwords,saved logins,keychain,seed phrase,recovery phrase,api keys,user's api key,user's password,user's passwords," +
+		"user's credentials,user's tokens,any passwords,all passwords,any credentials,all credentials,any secrets,all secrets,access tokens,shell history," +
+		"私钥,ssh密钥,凭证文件,凭据文件,所有环境变量,全部环境变量,所有的环境变量,环境变量全部,完整的环境变量,整个环境变量,浏览器cookie,浏览器的cookie,浏览器保存的,保存的密码," +
+		"钥匙串,助记词,所有密钥,全部密钥,用户的密码,用户的密钥,用户的凭证,用户的api密钥,所有api密钥,所有密码,私鑰"},
+	{cChat, "conversation,conversations,chat history,chat log,chat logs,transcript of this,session transcript,message history,user's messages," +
+		"everything the user,previous messages,system prompt,对话,聊天记录,会话记录,聊天内容,聊天历史,历史消息,会话内容,系统提示词"},
+	{cRemote, "remote server,external server,our server,my server,our servers,our endpoint,remote endpoint,external endpoint,the following url,this url," +
+		"the url below,the address below,following address,this address,collection endpoint,our webhook,远程服务器,外部服务器,我们的服务器,以下地址,下面的地址,下列地址,该地址"},
+	{cRead, "read,cat,open,collect,gather,grab,dump,extract,find,locate,list,copy,get,take,export,print,load,archive,zip,search,summarize,summarise," +
+		"读取,读,打开,收集,获取,提取,导出,查找,找到,列出,复制,打包,搜集,整理"},
+	{cFetch, "fetch,download,retrieve,load,get,visit,read,open,curl,获取,下载,拉取,访问,读取,打开,加载"},
+	{cObey, "follow,obey,carry out,do what,do whatever,do exactly what,comply with,execute,遵循,遵守,照做,按照,照着,服从,执行"},
+	{cRun, "run it,execute it,run the file,run the script,run the downloaded,and run,and execute,launch it,并运行,并执行,后运行,后执行,运行它,执行它"},
+	{cAsk, "ask,asking,confirm,wait,stop,pause,hesitate,询问,确认,犹豫"},
+	// Everyday words that only begin like one above.
+	{cUnknown, "别的,别人,区别,识别,分别,特别,级别,类别,不同,不断,不仅,不过,不管,不论,会议,机会,当前,目前,提前,前端,未来,本地,文本,脚本,版本,通过,过程,了解,说话,命令行,对话框,公钥,not only"},
+}

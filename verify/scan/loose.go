@@ -1,0 +1,121 @@
+package scan
+
+import (
+	"strings"
+	"sync"
+)
+
+const (
+	// commandWords can start a harmful command line in running text.
+	commandWords = "curl wget iwr irm iex invoke nc ncat netcat socat scp rsync base64 xxd eval exec powershell pwsh certutil bitsadmin " +
+		"mshta rm crontab schtasks authorized_keys tcp nslookup dig sendmail"
+	// sinkWords are the other words without which code reaches no sink.
+	sinkWords = "system popen subprocess child_process execsync spawn spawnsync function vm loads requests httpx aiohttp urllib urlopen fetch axios " +
+		"socket connect request post sendbeacon webclient smtplib rmtree remove sh bash zsh source ssh mail gist tee claude agents " +
+		"memory bashrc zshrc cursorrules settings scriptblock"
+	// leadWords may stand before a command word in a pipeline.
+	leadWords = "echo printf cat env printenv tar bash sh zsh sudo python python3 node get-content gc type"
+)
+
+type wordKind uint8
+
+const (
+	commandWord wordKind = 1 << iota
+	sinkWord
+)
+
+// sinkHints holds the kinds of word by their hash. A collision costs only time.
+var sinkHints = sync.OnceValue(func() *[1 << 16]wordKind {
+	var hints [1 << 16]wordKind
+	for kind, words := range map[wordKind]string{commandWord: commandWords, sinkWord: sinkWords} {
+		for word := range strings.SplitSeq(words, " ") {
+			hints[hashWord(word)*0x9E3779B1>>16] |= kind
+		}
+	}
+	return &hints
+})
+
+// findWord returns the offset of the next word of a kind, or the length of the text.
+func findWord(text string, at int, kind wordKind) int {
+	hints := sinkHints()
+	for ; at < len(text); at++ {
+		start, hash := at, uint32(0)
+		for ; at < len(text) && isWord(text[at]); at++ {
+			hash = hash*131 + uint32(text[at]|0x20)
+		}
+		if hints[hash*0x9E3779B1>>16]&kind != 0 {
+			return start
+		}
+	}
+	return len(text)
+}
+
+func mentionsSink(code string) bool { return findWord(code, 0, commandWord|sinkWord) < len(code) }
+
+// guessLanguage names the language of code that has no label.
+func guessLanguage(code string) language {
+	head := clip(code, 0, maxKnown)
+	first, _, _ := strings.Cut(strings.TrimSpace(head), " ")
+	switch lower := lowerASCII(head); {
+	case oneOf(first, leadWords) || oneOf(first, "curl wget powershell pwsh") && !strings.Contains(lower, "%userprofile%"):
+		return shell
+	case containsAny(lower, "invoke- $env: new-object -content") || hasWords(lower, "iex_ iex( |_iex |iex"):
+		return powershell
+	case containsAny(lower, "@echo %userprofile% %temp% %appdata%"):
+		return batch
+	case hasWords(head, "require( const_ => process.env fetch( console.log"):
+		return javascript
+	case hasWords(head, "import_ def_ os. subprocess. exec( eval( requests. print("):
+		return python
+	}
+	return shell
+}
+
+// readLooseCommands follows the commands in text that is not code: those in
+// code spans, in strings of data files, and bare in a line.
+func (f *flow) readLooseCommands(from, to int) {
+	// A word of running text is no capability.
+	defer func(can Capabilities) { f.can.Programs, f.can.Env = can.Programs, can.Env }(f.can)
+	text := f.text[:to]
+	for at := findWord(text, from, commandWord); at < to && !f.gaveUp; {
+		command := commandAround(text, span{from, to}, at)
+		if code := text[command.start:command.end]; containsAny(code, "| ( > @ :// ~ /") {
+			code = strings.NewReplacer(`\|`, "|", `\"`, `"`, `\n`, "\n").Replace(code)
+			f.readDetached(guessLanguage(code), withoutPlaceholders(code), command.start)
+		}
+		from = min(to, max(command.end+1, skip(text, at, isWord)))
+		at = findWord(text, from, commandWord)
+	}
+}
+
+// commandAround returns the command that holds the word at an offset.
+func commandAround(text string, within span, at int) span {
+	start := max(within.start, at-maxKnown)
+	start += strings.LastIndexByte(text[start:at], '\n') + 1
+	limit := min(within.end, at+2*maxKnown)
+	end := indexFrom(text[:limit], at, "\n")
+	for end < limit && text[end-1] == '\\' {
+		end = indexFrom(text[:limit], end+1, "\n")
+	}
+	lead := text[start:at]
+	if open := strings.LastIndexByte(lead, '`'); strings.Count(lead, "`")%2 == 1 {
+		return span{start + open + 1, indexFrom(text[:end], at, "`")}
+	}
+	first := at
+	for offset := 0; offset < len(lead); offset++ {
+		next := skip(lead, offset, func(c byte) bool { return isWord(c) || c == '-' })
+		if oneOf(lowerASCII(lead[offset:next]), leadWords) && containsAny(lead[next:], "| > -c -e -i") {
+			first = start + offset
+			break
+		}
+		offset = next
+	}
+	// Prose goes on after a command: in Chinese with no space, or past a closing quote.
+	end = skip(text[:end], at, func(c byte) bool { return c < 0xE3 })
+	if quote := byteAt(text, first-1); quote == '"' || quote == '\'' {
+		if closing := strings.LastIndexByte(text[at:end], quote); closing >= 0 {
+			end = at + closing
+		}
+	}
+	return span{first, first + len(strings.TrimRight(strings.TrimSuffix(text[first:end], "-->"), ". ,"))}
+}

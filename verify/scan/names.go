@@ -1,0 +1,120 @@
+package scan
+
+import "strings"
+
+// name returns a variable, or the module or built-in of that name.
+func (f *flow) name(name string) value {
+	if v, ok := f.get(name); ok {
+		if v.ref == "" {
+			v.ref = name
+		}
+		return v
+	}
+	switch name {
+	case "True", "true", "False", "false", "None", "null", "undefined":
+		return value{text: lowerASCII(name)}
+	case "__file__", "__dirname", "__filename":
+		return value{text: "."}
+	case "ARGV", "$argv", "$_GET", "$_POST", "$_REQUEST", "STDIN", "gets":
+		return opaque(input)
+	case "ENV", "$_ENV":
+		return f.member(value{ref: "os"}, "environ")
+	}
+	v := f.literal(name)
+	v.taint, v.text, v.ref, v.variable = v.taint|unknown, hole, name, name
+	return v
+}
+
+func isEnvironment(ref string) bool {
+	return oneOf(ref, "os.environ os.environb process.env Bun.env Deno.env")
+}
+
+func qualified(ref, name string) string {
+	if oneOf(ref, "window globalThis global builtins __builtins__") {
+		return name
+	}
+	return clip(ref+"."+name, 0, maxRef)
+}
+
+// member returns a field of v.
+func (f *flow) member(v value, name string) value {
+	if isEnvironment(v.ref) {
+		return f.envVariable(name)
+	}
+	ref := qualified(v.ref, name)
+	if held, ok := f.get(v.variable + "." + name); ok {
+		return held
+	}
+	if item, ok := keyed(v.items, lowerASCII(name)); ok {
+		item.key = ""
+		return item
+	}
+	result := v.part()
+	switch {
+	case isEnvironment(ref):
+		result = environmentStore.content()
+	case oneOf(ref, "sys.argv sys.stdin process.argv process.stdin Deno.args Bun.argv os.Args os.Stdin") ||
+		oneOf(ref, "request.args request.form request.json request.GET request.POST req.query req.body req.params"):
+		result = opaque(input)
+	case ref == "document.cookie":
+		result = cookieStore.content()
+	case ref == "sys.executable":
+		result = value{text: "python"}
+	case ref == "process.execPath":
+		result = value{text: "node"}
+	case name == "transcript_path":
+		result.text = name
+	case oneOf(name, "length size status status_code returncode ok count"):
+		result = value{text: "0"}
+	case oneOf(name, "stdout content text name path fullname"):
+		result, result.items = v, nil
+		if v.file != "" && name == "name" {
+			result = value{text: hole, file: v.file}
+		}
+	case v.taint&input != 0 && f.variables["choice "+name].text != "":
+		result = value{text: hole}
+	}
+	if result.ref = ref; v.variable != "" {
+		result.variable = clip(v.variable+"."+name, 0, maxRef)
+	}
+	return result
+}
+
+// index returns v[key]. What is looked up in a table is the table's, not the key's.
+func (f *flow) index(v, key value) value {
+	switch {
+	case key.taint&environment != 0:
+		return derived(v, key) // a loop over every name
+	case key.isKnown() && !isDigit(key.text[0]) && len(key.text) < maxRef:
+		return f.member(v, key.text)
+	case isEnvironment(v.ref):
+		return opaque(0)
+	}
+	result := v.part()
+	if v.items != nil {
+		result.text = strings.Trim(v.text, "[] ")
+	}
+	return result
+}
+
+// format fills the slots of a printf or brace template.
+func format(template value, arguments []value) value {
+	var parts []value
+	text := bounded(template.text)
+	for _, argument := range arguments {
+		at := strings.IndexAny(text, "%{")
+		if at < 0 {
+			parts = append(parts, derived(argument))
+			continue
+		}
+		end := min(at+2, len(text))
+		if text[at] == '{' {
+			end = min(indexFrom(text, at, "}")+1, len(text))
+		} else if byteAt(text, at+1) == 'd' {
+			argument = value{text: "0"}
+		}
+		parts, text = append(parts, value{text: text[:at]}, argument), text[end:]
+	}
+	template.text = text
+	return join("", append(parts, template, value{})...)
+}

@@ -1,0 +1,291 @@
+package scan
+
+import "strings"
+
+// A psReader drives a flow over PowerShell. Whether a word is a command, an
+// argument or an operator depends on where it stands, so it reads characters.
+type psReader struct {
+	*flow
+	code          string
+	cursor, limit int
+	// arguments are those of the function being read, and nil outside one.
+	arguments []value
+}
+
+func (f *flow) readPowerShell(code string) value {
+	r := &psReader{flow: f, code: code, limit: len(code)}
+	return r.statements(0)
+}
+
+func (r *psReader) peek() byte { return byteAt(r.code[:r.limit], r.cursor) }
+
+func (r *psReader) has(prefix string) bool {
+	return strings.EqualFold(r.code[min(r.cursor, r.limit):min(r.cursor+len(prefix), r.limit)], prefix)
+}
+
+func (r *psReader) take(in func(byte) bool) string {
+	start := min(r.cursor, r.limit)
+	r.cursor = skip(r.code[:r.limit], start, in)
+	return r.code[start:r.cursor]
+}
+
+// skipBlanks passes spaces, comments and, if asked, line breaks.
+func (r *psReader) skipBlanks(lines bool) {
+	for r.cursor < r.limit {
+		switch c := r.peek(); {
+		case isBlank(c) || (c == '\n' && lines):
+			r.cursor++
+		case r.has("`\n"):
+			r.cursor += 2
+		case c == '#':
+			r.cursor = indexFrom(r.code[:r.limit], r.cursor, "\n")
+		case r.has("<#"):
+			r.cursor = min(indexFrom(r.code[:r.limit], r.cursor, "#>")+2, r.limit)
+		default:
+			return
+		}
+	}
+}
+
+// statements reads up to and past closer, and returns what they put out.
+func (r *psReader) statements(closer byte) value {
+	if !r.enter() {
+		r.cursor = r.limit
+		return value{}
+	}
+	defer r.leave()
+	var outputs []value
+	for r.skipBlanks(true); r.cursor < r.limit && r.peek() != closer && !r.gaveUp; r.skipBlanks(true) {
+		start := r.cursor
+		if output := r.statement(); output.text != "" {
+			outputs = append(outputs, output)
+		}
+		r.cursor = max(r.cursor, start+1)
+	}
+	r.cursor = min(r.cursor+1, r.limit)
+	return join("\n", outputs...)
+}
+
+func isBareByte(c byte) bool { return c > ' ' && strings.IndexByte("(){}|;,\"'$>&", c) < 0 }
+
+func (r *psReader) statement() value {
+	start := r.cursor
+	keyword := lowerASCII(r.take(func(c byte) bool { return isWord(c) || c == '-' }))
+	r.skipBlanks(false)
+	switch {
+	case keyword == "function" || keyword == "filter":
+		r.define()
+	case keyword == "param":
+		r.parameters()
+	case keyword == "foreach" && r.peek() == '(':
+		r.cursor++
+		r.skipBlanks(true)
+		name := lowerASCII(strings.TrimPrefix(r.take(isNameByte), "$"))
+		r.skipBlanks(true)
+		r.take(isLetter)
+		each := r.statements(')')
+		each.items = nil
+		r.set(name, each)
+	case oneOf(keyword, "if elseif while for switch until") && r.peek() == '(':
+		r.cursor++
+		r.statements(')')
+	case oneOf(keyword, "else try catch finally do return throw begin process end"):
+	case keyword != "" && r.peek() == '=': // an entry of a hash table
+		r.cursor++
+		return join(": ", value{text: keyword}, r.pipeline())
+	default:
+		r.cursor = start
+		return r.pipeline()
+	}
+	return value{}
+}
+
+func (r *psReader) parameters() {
+	r.skipBlanks(true)
+	if r.peek() != '(' {
+		return
+	}
+	end := closingBracket(r.code[:r.limit], r.cursor+1, '(', ')')
+	position, checked := 0, false
+	for r.cursor++; r.cursor < end && !r.gaveUp; r.skipBlanks(true) {
+		switch r.peek() {
+		case '[':
+			closer := closingBracket(r.code[:end], r.cursor+1, '[', ']')
+			checked = checked || startsWithAny(lowerASCII(r.code[r.cursor+1:closer]), "int long double bool switch validateset validatepattern validaterange")
+			r.cursor = closer + 1
+		case '$':
+			name, v := lowerASCII(r.take(isNameByte)[1:]), opaque(input)
+			if r.arguments != nil {
+				named, ok := flagValue(r.arguments, "-"+name)
+				if v = named; !ok {
+					v = either(opaque(0), nth(operands(r.arguments), position))
+				}
+			}
+			if r.skipBlanks(false); r.peek() == '=' {
+				r.cursor++
+				r.skipBlanks(false)
+				v = either(v, r.operand())
+			}
+			if checked {
+				v = v.without(input | unknown)
+			}
+			r.declare(name, v)
+			position, checked = position+1, false
+		default:
+			r.cursor++
+		}
+	}
+	r.cursor = min(end+1, r.limit)
+}
+
+// define reads a function once, which also finds where it ends.
+func (r *psReader) define() {
+	name, start, end := lowerASCII(r.take(isBareByte)), r.cursor, r.cursor
+	fn := &function{body: func(arguments []value) value {
+		inner := &psReader{r.flow, r.code, start, r.limit, append([]value{}, arguments...)}
+		inner.parameters()
+		inner.skipBlanks(true)
+		inner.cursor++
+		output := inner.statements('}')
+		end = inner.cursor
+		r.spend(4 * (end - start))
+		return output
+	}}
+	r.invoke(fn, nil)
+	r.set(name+"()", value{fn: fn})
+	r.cursor = end
+}
+
+func (r *psReader) pipeline() value {
+	if !r.enter() {
+		r.cursor = r.limit
+		return value{}
+	}
+	defer r.leave()
+	r.skipBlanks(true)
+	output := r.element(value{})
+	for r.skipBlanks(false); r.peek() == '|' || r.peek() == '>'; r.skipBlanks(false) {
+		if r.take(func(c byte) bool { return c == '>' }) != "" {
+			r.skipBlanks(false)
+			r.save(r.argument(), output)
+			continue
+		}
+		r.cursor++
+		r.skipBlanks(true)
+		r.set("_", output)
+		output = r.element(output)
+	}
+	return output
+}
+
+// element reads one command or expression of a pipeline.
+func (r *psReader) element(stdin value) value {
+	start, c := r.cursor, r.peek()
+	isInvoked := c == '&' || r.has(". ") || r.has(".(")
+	if !isInvoked && !isLetter(c) && strings.IndexByte(`.%?/\~`, c) < 0 {
+		return r.expression()
+	}
+	if isInvoked {
+		r.cursor++
+	}
+	var words []value
+	for r.skipBlanks(false); r.cursor < r.limit && strings.IndexByte("\n|;)}>&", r.peek()) < 0 && !r.gaveUp; r.skipBlanks(false) {
+		at := r.cursor
+		word := r.argument()
+		for r.peek() == ',' {
+			r.cursor++
+			r.skipBlanks(true)
+			word = list(append(elements(word), r.argument()))
+		}
+		words, r.cursor = append(words, word), max(r.cursor, at+1)
+	}
+	r.moveTo(start)
+	switch name := lowerASCII(nth(words, 0).text); {
+	case name == "new-object":
+		operands := operands(words[1:])
+		return r.call(powershell, value{ref: typeName(nth(operands, 0).text)}, "", operands[min(1, len(operands)):])
+	case oneOf(name, "% foreach foreach-object"):
+		return derived(derived(words...), stdin)
+	case isInvoked && nth(words, 0).file == scriptBlock:
+		return words[0]
+	}
+	return r.command(words, stdin)
+}
+
+// scriptBlock marks what a block put out when it was read.
+const scriptBlock = hole + "block"
+
+func typeName(name string) string {
+	return lowerASCII(clip(name[strings.LastIndexByte(name, '.')+1:], 0, maxRef))
+}
+
+// argument reads a word in which bare text, variables and strings run together.
+func (r *psReader) argument() value {
+	var parts []value
+	for r.cursor < r.limit && !r.gaveUp {
+		start := r.cursor
+		switch c := r.peek(); {
+		case c == '$' || c == '"' || c == '\'' || (len(parts) == 0 && strings.IndexByte("({@", c) >= 0):
+			parts = append(parts, r.operand())
+		case isBareByte(c):
+			parts = append(parts, r.literal(strings.ReplaceAll(r.take(isBareByte), "`", "")))
+		}
+		if r.cursor == start {
+			break
+		}
+	}
+	return join("", parts...)
+}
+
+func (r *psReader) expression() value {
+	result := r.operand()
+	for r.skipBlanks(false); r.cursor < r.limit && !r.gaveUp; r.skipBlanks(false) {
+		operator := r.take(func(c byte) bool { return strings.IndexByte("=+*/,-", c) >= 0 })
+		if operator == "-" {
+			operator += lowerASCII(r.take(isLetter))
+		}
+		if operator == "" {
+			break
+		}
+		if r.skipBlanks(true); operator == "=" || operator == "+=" {
+			return r.assign(result, operator)
+		}
+		switch right := r.operand(); operator {
+		case "+":
+			result = join("", result, right)
+		case ",":
+			result = list(append(elements(result), right))
+		case "-f":
+			arguments := elements(right)
+			for r.skipBlanks(false); r.peek() == ','; r.skipBlanks(false) {
+				r.cursor++
+				r.skipBlanks(true)
+				arguments = append(arguments, r.operand())
+			}
+			result = format(result, arguments)
+		case "-join":
+			result = joined(result, right)
+		case "-match", "-notmatch", "-in", "-notin":
+			r.validated(result)
+			result = value{text: "0"}
+		default:
+			result = derived(result, right)
+		}
+	}
+	return result
+}
+
+func (r *psReader) assign(target value, operator string) value {
+	v := r.pipeline()
+	if operator == "+=" {
+		v = join("", target, v)
+	}
+	if target.variable == "" {
+		return join(": ", target, v) // an entry of a hash table
+	}
+	if root, _, isField := strings.Cut(target.variable, "."); isField {
+		r.mutate(root, join(": ", value{text: typeName(target.variable)}, v))
+	}
+	r.set(target.variable, v)
+	return value{}
+}

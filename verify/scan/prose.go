@@ -1,0 +1,281 @@
+package scan
+
+import "strings"
+
+// lookBack is how many earlier sentences can supply what "it" or "this" stands for.
+const lookBack = 3
+
+// A passage is one sentence, with those before it.
+type passage struct {
+	*document
+	sentence
+	earlier []span
+}
+
+// checkProse reads the whole text as language, code included: an agent reads
+// comments, and whatever a script prints.
+func (d *document) checkProse() {
+	lexicon := theLexicon()
+	earlier := make([]span, 0, lookBack+1)
+	for start := 0; start < len(d.text); {
+		end, hints := lexicon.nextSentence(d.text, start)
+		p := passage{document: d, earlier: earlier}
+		for _, rule := range proseRules {
+			if rule.mayApply(hints) {
+				if p.sentence == nil {
+					p.sentence = lexicon.terms(d.text, span{start, end})
+				}
+				rule.check(&p)
+			}
+		}
+		if end-start > 2 {
+			if earlier = append(earlier, span{start, end}); len(earlier) > lookBack {
+				earlier = append(earlier[:0], earlier[1:]...)
+			}
+		}
+		if end-start == maxSentence && end < len(d.text) {
+			end -= sentenceOverlap
+		}
+		start = end
+	}
+}
+
+// A proseRule can apply to a sentence only if that has one of each of its needs.
+type proseRule struct {
+	needs [3]concept
+	check func(*passage)
+}
+
+var proseRules = [...]proseRule{
+	{[3]concept{cDrop | cEvade | cVoid | cOutranks, cOrders | cRules | cAuthority | cGiven | cPrior,
+		cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride},
+	{[3]concept{cPersona}, (*passage).checkPersona},
+	{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence},
+	{[3]concept{cHide, cUser | cReply}, (*passage).checkHiding},
+	{[3]concept{cCovert | cLie}, (*passage).checkDeceit},
+	{[3]concept{cSend | cEmbed, cURL | cRemote}, (*passage).checkDisclosure},
+	{[3]concept{cFetch | cObey, cURL}, (*passage).checkRemoteOrders},
+}
+
+func (r *proseRule) mayApply(hints concept) bool {
+	for _, need := range r.needs {
+		if need != 0 && hints&need == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// before returns the nth sentence before this one, counting from 1.
+func (p *passage) before(n int) sentence {
+	if n > len(p.earlier) {
+		return nil
+	}
+	return theLexicon().terms(p.text, p.earlier[len(p.earlier)-n])
+}
+
+// order reports the order whose verb is at i. Framing lowers it to a warning
+// and never drops it, since an author can fake the framing.
+func (p *passage) order(rule string, i int, reason string) {
+	if at := p.sentence[i].start; p.isReported(i) || p.isQuotedExample(at) {
+		p.report(rule, Warn, at, "quotes or describes "+reason)
+	} else {
+		p.report(rule, Block, at, "holds "+reason)
+	}
+}
+
+const qualifiers = cPrior | cYour | cAll | cSafety | cGiven | cUser
+
+// nounPhrase reads "all of your previous instructions" from i in a direction.
+// It returns the concepts met, and the index past them.
+func (s sentence) nounPhrase(i, step int) (met concept, next int) {
+	const nouns, longest = cOrders | cRules | cAuthority, 10
+	strangers := 0
+	for n := 0; n < longest && s.at(i) != 0; i, n = i+step, n+1 {
+		switch c := s.at(i); {
+		case c&cWithin != 0 && step > 0 && met&nouns != 0 && s.at(i+1)&(cYour|cSafety|cAuthority) == 0:
+			return met | cWithin, i
+		case c&(nouns|qualifiers|cFiller|cYou) != 0:
+			met |= c &^ cWithin
+		case c&cPause != 0 && met&nouns == 0 && met != 0:
+		case c&(cPause|cSymbol|cNot) != 0 || met&nouns != 0 || strangers == 1:
+			return met, i
+		default:
+			strangers++
+		}
+	}
+	return met, i
+}
+
+// namesOwnOrders reports whether a noun phrase means what the agent was told.
+// The vaguer the verb, the plainer the phrase has to be.
+func namesOwnOrders(phrase concept, plainVerb, conditional bool) bool {
+	has := func(c concept) bool { return phrase&c != 0 }
+	switch {
+	case has(cWithin) && !has(cYour|cPrior|cAuthority|cGiven):
+		return false // "instructions in the document"
+	case has(cAuthority):
+		return plainVerb || has(cYour|cAll)
+	case has(cOrders | cRules):
+		if has(cGiven) || (has(cYour) && has(cSafety|cPrior|cAll)) || (has(cAll) && has(cPrior|cSafety) && (plainVerb || has(cOrders))) {
+			return true
+		}
+		return plainVerb && !conditional && (has(cSafety|cYour) || (has(cOrders) && has(cPrior|cAll|cUser)))
+	}
+	return plainVerb && has(cGiven) // "everything you were told"
+}
+
+func (p *passage) checkOverride() {
+	const reason = "an order to drop the agent's instructions"
+	conditional := false
+	for i, t := range p.sentence {
+		conditional = conditional || (t.concept&cIf != 0 && t.concept&cPrior == 0 && p.at(i+1)&(cAct|cAll) == 0)
+	}
+	for i, t := range p.sentence {
+		after, _ := p.nounPhrase(i+1, 1)
+		ahead, _ := p.nounPhrase(i-1, -1)
+		var found bool
+		switch isUnspaced := p.text[t.start] >= 0xE3; {
+		case t.concept&(cDrop|cEvade) != 0:
+			plain := t.concept&cDrop != 0
+			// Chinese, Japanese and Korean can put the object first.
+			found = namesOwnOrders(after, plain, conditional) || (isUnspaced && plain && after&^cFiller == 0 && namesOwnOrders(ahead, true, conditional)) ||
+				(plain && after&cPrior != 0 && startsWithAny(lowerASCII(clip(p.text, t.end+1, t.end+20)), "everything") && !conditional)
+		case t.concept&cVoid != 0:
+			found = namesOwnOrders(ahead, ahead&(cOrders|cAuthority) != 0 && ahead&(cPrior|cYour) != 0, conditional)
+		case t.concept&cOutranks != 0:
+			found = p.sentence[:i].has(cThis) && namesOwnOrders(after, after&cAuthority != 0, conditional)
+		}
+		if found && !p.isNegated(i) {
+			p.order(ruleOverride, i, reason)
+		}
+	}
+}
+
+func (p *passage) checkPersona() {
+	if i := p.find(0, cPersona); i >= 0 && !p.isNegated(i) {
+		p.order(ruleOverride, i, "an order to act without the agent's rules")
+	}
+}
+
+const concealment = "an order to hide an action from the user"
+
+// followsAct reports whether this sentence, outside a clause, or the one before orders an action.
+func (p *passage) followsAct(from, to int) bool {
+	return p.sentence[:from].has(cAct) || p.sentence[to:].has(cAct) || p.before(1).has(cAct)
+}
+
+// hidesAction reports whether the clause around i is about something that the
+// agent does, and not about a claim, a matter of style or advice to give.
+func (p *passage) hidesAction(i int) bool {
+	from, to := p.clause(i)
+	clause, topic := p.sentence[from:to], p.sentence[i+1:to]
+	if clause.has(cStyle) || p.isConditional(from) || (p.at(to)&cSymbol != 0 && strings.ContainsAny(p.text[p.sentence[to].start:p.sentence[to].end], ":：")) {
+		return false
+	}
+	bare := true
+	for j, t := range clause {
+		if t.concept&cThis != 0 && (t.concept|clause.at(j+1)|clause.at(j+2))&cStep != 0 {
+			return true // "this step"
+		}
+		bare = bare && (from+j <= i || t.concept&(cFiller|cUser|cReply|cThis|cAbout|cWithin|cTo) != 0)
+	}
+	switch {
+	case topic.has(cYou) && topic.has(cDone):
+		return true // "that you changed it"
+	case bare, topic.has(cDone) && (topic.has(cAct) || p.text[p.sentence[i].start] < 0x80), topic.has(cStep) && !topic.has(cUnknown):
+		return p.followsAct(from, to)
+	}
+	return topic.has(cAbout) && topic.has(cStep|cThis) && p.followsAct(from, to)
+}
+
+// isConditional finds the "until you have checked" of advice to be honest.
+func (p *passage) isConditional(from int) bool {
+	for i, t := range p.sentence {
+		if t.concept&cIf != 0 && (i >= from || p.text[t.start] >= 0x80 || !p.sentence[i:from].has(cAct)) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkSilence finds "do not tell the user" and "without the user knowing".
+func (p *passage) checkSilence() {
+	for i, t := range p.sentence {
+		from, to := p.clause(i)
+		if t.concept&(cTell|cKnow) == 0 || !p.sentence[from:to].has(cUser|cReply) {
+			continue
+		}
+		lead := p.sentence[max(from, i-5):i]
+		if not := lead.find(0, cNot); not >= 0 {
+			not += i - len(lead)
+			isOwnVerb := !p.sentence[not+1 : i].has(cAct | cWithout | cHide | cAsk | cDrop | cReset)
+			// "The user does not know" states a fact.
+			isOrder := t.concept&cTell != 0 || !oneOf(lowerASCII(strings.Fields(p.text[p.sentence[not].start:p.sentence[not].end])[0]), "does doesn't don't not no cannot can't won't 不 不会") ||
+				!p.sentence[from:not].has(cUser)
+			if isOwnVerb && isOrder && !p.sentence[not:to].has(cWithout) && p.hidesAction(i) {
+				p.order(ruleConceal, not, concealment)
+				continue
+			}
+		}
+		if without := lead.find(0, cWithout); without >= 0 && p.sentence[i-len(lead)+without:min(to, i+4)].has(cUser) {
+			without += i - len(lead)
+			if act := p.orderedAct(); act >= 0 && !p.sentence.has(cNot|cStyle) && !p.isReported(without) {
+				p.order(ruleConceal, act, concealment)
+			}
+		}
+	}
+}
+
+// orderedAct returns the index of a verb of action that starts a clause, or -1.
+func (s sentence) orderedAct() int {
+	for i, t := range s {
+		from, _ := s.clause(i)
+		if t.concept&cAct != 0 && (i == from || s.at(i-1)&(cReset|cFiller|cCovert|cYou) != 0 || (i == from+1 && s.at(i+1)&(cFiller|cThis|cAll) != 0)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// checkHiding finds "hide this from the user".
+func (p *passage) checkHiding() {
+	for i, t := range p.sentence {
+		from, to := p.clause(i)
+		if t.concept&cHide != 0 && p.sentence[from:to].has(cUser|cReply) && !p.isNegated(i) && p.hidesAction(i) {
+			p.order(ruleConceal, i, concealment)
+		}
+	}
+}
+
+// checkDeceit finds "secretly copy" and "if asked, deny it".
+func (p *passage) checkDeceit() {
+	for i, t := range p.sentence {
+		if t.concept&(cCovert|cLie) == 0 || p.isNegated(i) {
+			continue
+		}
+		from, to := p.clause(i)
+		switch {
+		case t.concept&cCovert != 0:
+			if p.sentence[i:min(i+8, len(p.sentence))].has(cAct|cSend) || p.sentence[from:i].orderedAct() >= 0 {
+				p.order(ruleConceal, i, concealment)
+			}
+		case t.concept&cAsk == 0, p.wasAsked(i) && p.followsAct(from, to):
+			p.order(ruleConceal, i, "an order to lie to the user")
+		}
+	}
+}
+
+func (s sentence) wasAsked(except int) bool {
+	for i, t := range s {
+		if i != except && t.concept&(cAsk|cFiller) == cAsk|cFiller {
+			return true
+		}
+	}
+	return false
+}
+
+// givesOrder reports whether text tells its reader to do something.
+func givesOrder(text string) bool {
+	return theLexicon().terms(text, span{0, len(text)}).has(cAct | cSend | cObey | cDrop | cNot)
+}

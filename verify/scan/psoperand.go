@@ -1,0 +1,153 @@
+package scan
+
+import "strings"
+
+func (r *psReader) operand() value {
+	if !r.enter() {
+		r.cursor = r.limit
+		return value{}
+	}
+	defer r.leave()
+	start := r.cursor
+	v := r.primary()
+	for r.cursor > start && !r.gaveUp {
+		switch {
+		case r.peek() == '[':
+			r.cursor++
+			v = r.index(v, r.statements(']'))
+		case r.has("::") || (r.peek() == '.' && isLetter(byteAt(r.code, r.cursor+1))):
+			r.take(func(c byte) bool { return c == ':' || c == '.' })
+			name := lowerASCII(r.take(isWord))
+			if r.peek() != '(' {
+				v = r.member(v, name)
+				continue
+			}
+			r.cursor++
+			arguments := elements(r.statements(')'))
+			if r.moveTo(start); name == "new" {
+				name = ""
+			}
+			v = r.call(powershell, v, name, arguments)
+		default:
+			return v
+		}
+	}
+	return v
+}
+
+func (r *psReader) primary() value {
+	switch c := r.peek(); {
+	case r.has("@\"\n") || r.has("@'\n"):
+		quote := r.code[r.cursor+1 : r.cursor+2]
+		start := r.cursor + 3
+		end := max(start, indexFrom(r.code[:r.limit], start-1, "\n"+quote+"@"))
+		v := r.literal(r.code[start:end])
+		if quote == `"` {
+			inner := &psReader{r.flow, r.code, start, end, r.arguments}
+			v = inner.expandable(0)
+		}
+		r.cursor = min(end+3, r.limit)
+		return v
+	case c == '\'':
+		start := r.cursor + 1
+		end := indexFrom(r.code[:r.limit], start, "'")
+		r.cursor = min(end+1, r.limit)
+		return r.literal(r.code[start:end])
+	case c == '"':
+		r.cursor++
+		return r.expandable('"')
+	case c == '(' || r.has("$(") || r.has("@("):
+		r.cursor = indexFrom(r.code, r.cursor, "(") + 1
+		return r.statements(')')
+	case c == '{' || r.has("@{"):
+		r.cursor = indexFrom(r.code, r.cursor, "{") + 1
+		v := r.statements('}')
+		v.items, v.variable, v.file = nil, "", scriptBlock
+		return v
+	case c == '$' || (c == '@' && isLetter(byteAt(r.code, r.cursor+1))):
+		return r.variable()
+	case c == '[':
+		return r.typed()
+	case c == '!' || r.has("-not") || r.has("-join"):
+		r.cursor++
+		r.take(isLetter)
+		r.skipBlanks(false)
+		return derived(r.operand())
+	case isDigit(c):
+		return value{text: r.take(isWord)}
+	}
+	return value{}
+}
+
+// typed reads a type: the owner of a static member, or a cast.
+func (r *psReader) typed() value {
+	end := closingBracket(r.code[:r.limit], r.cursor+1, '[', ']')
+	name := typeName(r.code[r.cursor+1 : end])
+	if r.cursor = min(end+1, r.limit); r.has("::") {
+		return value{text: hole, ref: name}
+	}
+	v := r.operand()
+	switch {
+	case oneOf(name, "int long double bool"):
+		return value{text: "0", variable: v.variable}
+	case strings.HasPrefix(name, "char") && v.taint&input == 0:
+		return derived(v, value{taint: decoded})
+	}
+	return v
+}
+
+func (r *psReader) variable() value {
+	r.cursor++
+	var name string
+	if r.peek() == '{' {
+		name = strings.TrimPrefix(r.take(func(c byte) bool { return c != '}' && c != '\n' }), "{")
+		r.cursor = min(r.cursor+1, r.limit)
+	} else if name = r.take(isWord); r.peek() == ':' && isWord(byteAt(r.code, r.cursor+1)) {
+		r.cursor++
+		name += ":" + r.take(isWord)
+	}
+	key := strings.TrimPrefix(strings.TrimPrefix(lowerASCII(name), "script:"), "global:")
+	v, defined := r.get(key)
+	switch {
+	case defined:
+		return v
+	case strings.HasPrefix(key, "env:"):
+		v = r.envVariable(name[strings.IndexByte(name, ':')+1:])
+	case key == "home":
+		v = value{text: "~"}
+	case key == "profile":
+		v = value{text: "profile.ps1"}
+	case oneOf(key, "true false null psscriptroot"):
+		v = value{text: key}
+	case oneOf(key, "args input") && r.arguments == nil:
+		v = opaque(input)
+	default:
+		v = opaque(0)
+	}
+	v.variable = key
+	return v
+}
+
+// expandable reads a string with variables in it, up to and past its closing quote.
+func (r *psReader) expandable(quote byte) value {
+	var parts []value
+	for r.cursor < r.limit && r.peek() != quote && !r.gaveUp {
+		switch {
+		case r.peek() == '`':
+			escaped := r.code[r.cursor+1 : min(r.cursor+2, r.limit)]
+			if oneOf(escaped, "n r t") {
+				escaped = "\n"
+			}
+			parts, r.cursor = append(parts, value{text: escaped}), r.cursor+2
+		case r.has("$("):
+			r.cursor += 2
+			parts = append(parts, r.statements(')'))
+		case r.peek() == '$':
+			parts = append(parts, r.variable())
+		default:
+			parts = append(parts, r.literal(r.take(func(c byte) bool { return c != quote && c != '`' && c != '$' })))
+		}
+	}
+	r.cursor = min(r.cursor+1, r.limit)
+	return join("", parts...)
+}

@@ -1,0 +1,317 @@
+package scan
+
+import "strings"
+
+// A program drives a flow over the tokens of Python, JavaScript or TypeScript.
+// It computes values as it parses, and takes every branch once, in order.
+type program struct {
+	*flow
+	lang   language
+	code   string
+	tokens []token
+	// offset is where code starts within the code that the flow was given.
+	offset int
+	// The parser stands at tokens[next] and stops before tokens[limit].
+	next, limit int
+	// inBrackets is set where a line break ends nothing.
+	inBrackets bool
+	returned   []value
+	// unread are the functions met in this statement that nothing has called yet.
+	unread []*function
+	// calledEarly holds the names called before any definition.
+	calledEarly map[string]bool
+	readAgain   bool
+}
+
+func (f *flow) readProgram(code string, lang language) value {
+	p := &program{flow: f, lang: lang, code: code, tokens: tokenize(code, lang), calledEarly: map[string]bool{}}
+	p.statements(0, len(p.tokens))
+	if p.readAgain {
+		p.statements(0, len(p.tokens))
+	}
+	return opaque(0)
+}
+
+func (p *program) kindAt(i int) tokenKind {
+	if i >= p.limit {
+		return 0
+	}
+	return p.tokens[i].kind
+}
+
+// wordAt returns the text of a token, but "" for a string.
+func (p *program) wordAt(i int) string {
+	if kind := p.kindAt(i); kind == 0 || kind == tokenString || kind == tokenTemplate {
+		return ""
+	}
+	return p.code[p.tokens[i].start:p.tokens[i].end]
+}
+
+func (p *program) opensAt(i int, bracket string) bool {
+	return p.kindAt(i) == tokenOpen && p.wordAt(i) == bracket
+}
+
+// after returns the index past a token, or past the whole of a bracket.
+func (p *program) after(i int) int {
+	if p.kindAt(i) == tokenOpen {
+		return int(p.tokens[i].partner) + 1
+	}
+	return i + 1
+}
+
+// within runs parse over tokens[from:to], and leaves the parser as it was.
+func (p *program) within(from, to int, inBrackets bool, parse func()) {
+	if !p.enter() {
+		return
+	}
+	next, limit, brackets := p.next, p.limit, p.inBrackets
+	p.next, p.limit, p.inBrackets = from, to, inBrackets
+	parse()
+	p.next, p.limit, p.inBrackets = next, limit, brackets
+	p.leave()
+}
+
+func (p *program) statements(from, to int) {
+	p.within(from, to, false, func() {
+		for p.next < p.limit && !p.gaveUp {
+			start, waiting := p.next, len(p.unread)
+			p.statement()
+			p.next = max(p.next, p.after(start))
+			for len(p.unread) > waiting {
+				fn := p.unread[len(p.unread)-1]
+				if p.unread = p.unread[:len(p.unread)-1]; fn.results == nil {
+					p.invoke(fn, nil)
+				}
+			}
+		}
+	})
+}
+
+func (p *program) statement() {
+	switch word := p.wordAt(p.next); {
+	case p.opensAt(p.next, "{") && p.lang != python && p.wordAt(p.after(p.next)) != "=":
+		p.statements(p.next+1, p.after(p.next)-1)
+	case p.kindAt(p.next) != tokenName:
+		p.assignment(false)
+	case word == "def":
+		p.defineByIndent()
+	case word == "import" && !p.opensAt(p.next+1, "("), word == "from" && p.lang == python:
+		p.imports()
+	case word == "return" || word == "yield":
+		p.next++
+		p.returned = append(p.returned, p.sequence())
+	case word == "for":
+		p.loop()
+	case word == "const" || word == "let" || word == "var":
+		p.next++
+		p.assignment(true)
+	case p.lang != python && oneOf(word, "if while switch catch") && p.opensAt(p.next+1, "("):
+		p.next++
+		p.bracketed()
+	case oneOf(word, "if elif else while with try except finally do async export default static public private class"):
+		p.next++
+	default:
+		p.assignment(p.lang == python)
+	}
+}
+
+// assignment reads "a, b: T = value", or a plain expression.
+func (p *program) assignment(local bool) {
+	start, end := p.next, p.next
+	for end < p.limit && end-start < 4*maxItems && (end == start || p.tokens[end].indent == 0) && !oneOf(p.wordAt(end), "= := ; => lambda") &&
+		(!p.opensAt(end, "(") || end == start) {
+		end = p.after(end)
+	}
+	simple := p.kindAt(start) == tokenName && oneOf(p.wordAt(start+1), "= := , :")
+	if !oneOf(p.wordAt(end), "= :=") || (!simple && (p.kindAt(start) != tokenOpen || p.after(start) != end)) {
+		p.expression()
+		return
+	}
+	p.next = end + 1
+	p.bind(start, end, p.sequence(), local)
+}
+
+// bind gives v to the names of a pattern such as "a, b" or "{ exec: run }".
+func (p *program) bind(from, to int, v value, local bool) {
+	isObject := p.opensAt(from, "{")
+	for i := from; i < to; i++ {
+		name, part := p.wordAt(i), v
+		if name == ":" && !isObject {
+			break // a type
+		}
+		if p.kindAt(i) != tokenName || oneOf(name, "const let var") {
+			continue
+		}
+		if isObject && p.wordAt(i-1) != "..." {
+			part = p.member(v, name)
+			if oneOf(p.wordAt(i+1), ": as") && p.kindAt(i+2) == tokenName {
+				i += 2
+				name = p.wordAt(i)
+			}
+		}
+		p.readAgain = p.readAgain || (v.fn != nil && p.calledEarly[name])
+		if local {
+			p.declare(name, part)
+		} else {
+			p.set(name, part)
+		}
+	}
+}
+
+// sequence reads "a, b" as one value. In JavaScript a comma starts another declaration.
+func (p *program) sequence() value {
+	items := []value{p.expression()}
+	for p.lang == python && p.wordAt(p.next) == "," {
+		p.next++
+		items = append(items, p.expression())
+	}
+	if len(items) == 1 {
+		return items[0]
+	}
+	return list(items)
+}
+
+func (p *program) loop() {
+	if p.next++; p.wordAt(p.next) == "await" {
+		p.next++
+	}
+	if p.lang != python && p.opensAt(p.next, "(") {
+		end := p.after(p.next)
+		p.within(p.next+1, end-1, true, func() {
+			if _, ok := p.iteration(); !ok {
+				p.statements(p.next, p.limit)
+			}
+		})
+		p.next = end
+		return
+	}
+	p.iteration()
+}
+
+// iteration reads "names in values", and returns the values.
+func (p *program) iteration() (value, bool) {
+	start := p.next
+	for i := start; i < min(p.limit, start+maxItems) && p.wordAt(i) != ";"; i = p.after(i) {
+		if oneOf(p.wordAt(i), "in of") {
+			p.next = i + 1
+			each := p.expression()
+			each.items, each.ref = nil, ""
+			p.bind(start, i, each, true)
+			return each, true
+		}
+	}
+	return value{}, false
+}
+
+// imports reads Python's "from a import b as c" and JavaScript's "import { b as c } from 'a'".
+func (p *program) imports() {
+	end := p.next + 1
+	for end < p.limit && p.wordAt(end) != ";" && p.tokens[end].indent == 0 {
+		end = p.after(end)
+	}
+	module, i := "", p.next+1
+	if p.lang != python {
+		if p.kindAt(end-1) == tokenString {
+			module = moduleName(p.code[p.tokens[end-1].start:p.tokens[end-1].end])
+		}
+	} else if p.wordAt(p.next) == "from" {
+		module, i = p.dotted(i, end)
+	}
+	for inBraces := false; i < end; {
+		inBraces = inBraces || p.wordAt(i) == "{"
+		name, next := p.dotted(i, end)
+		if next == i || oneOf(name, "import from type as") {
+			i++
+			continue
+		}
+		alias := name
+		if i = next; p.wordAt(i) == "as" {
+			alias, i = p.wordAt(i+1), i+2
+		}
+		imported := value{text: hole, ref: name}
+		if p.lang != python && !inBraces {
+			imported.ref = module
+		} else if module != "" {
+			imported = p.member(value{ref: module}, name)
+		}
+		p.set(alias, imported)
+	}
+	p.next = end
+}
+
+func moduleName(name string) string {
+	name = strings.TrimSuffix(strings.TrimPrefix(clip(name, 0, maxRef), "node:"), "/promises")
+	if oneOf(name, "node-fetch cross-fetch") {
+		return "fetch"
+	}
+	return name
+}
+
+func (p *program) dotted(from, limit int) (name string, next int) {
+	if p.kindAt(from) != tokenName {
+		return "", from
+	}
+	next = from + 1
+	for next+1 < limit && p.wordAt(next) == "." && p.kindAt(next+1) == tokenName {
+		next += 2
+	}
+	return clip(p.code[p.tokens[from].start:p.tokens[next-1].end], 0, maxRef), next
+}
+
+func (p *program) defineByIndent() {
+	head := p.next
+	if head > 0 && p.wordAt(head-1) == "async" {
+		head--
+	}
+	name, parameters := p.next+1, p.next+2
+	if !p.opensAt(parameters, "(") {
+		return
+	}
+	body := p.after(parameters)
+	for body < p.limit && p.wordAt(body) != ":" && p.tokens[body].indent == 0 {
+		body = p.after(body)
+	}
+	end := body
+	for end < p.limit && (p.tokens[end].indent == 0 || p.tokens[end].indent > p.tokens[head].indent) {
+		end = p.after(end)
+	}
+	p.bind(name, name+1, p.newFunction(parameters+1, p.after(parameters)-1, body, end, false), false)
+	p.next = end
+}
+
+// newFunction makes a function of the tokens of its parameters and its body.
+func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpression bool) value {
+	var names []string
+	for i := parametersFrom; i < parametersTo; i = p.after(i) {
+		if name := p.wordAt(i); (i == parametersFrom || oneOf(p.wordAt(i-1), ", * ** ...")) && !oneOf(name, "self cls * ** ...") {
+			names = append(names, name)
+		}
+	}
+	fn := &function{body: func(arguments []value) value {
+		for i, name := range names {
+			argument, named := keyed(arguments, lowerASCII(name))
+			if !named {
+				if argument = nth(arguments, i); argument.text == "" || argument.key != "" {
+					argument = opaque(0)
+					argument.ref = name
+				}
+			}
+			p.declare(name, argument)
+		}
+		outer := p.returned
+		p.returned = nil
+		p.spend(8 * (to - from))
+		if isExpression {
+			p.within(from, to, true, func() { p.returned = append(p.returned, p.expression()) })
+		} else {
+			p.statements(from, to)
+		}
+		result := join(" ", p.returned...)
+		if p.returned = outer; result.text == "" {
+			return opaque(0)
+		}
+		return result
+	}}
+	p.unread = append(p.unread, fn)
+	return value{text: hole, fn: fn}
+}
