@@ -138,3 +138,13 @@ func TestRealSkills(t *testing.T) {
 		t.Errorf("%d blocked", counts[Block])
 	}
 }
+
+func TestLabelledCases(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.jsonl")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) { checkCases(t, readCases(t, path)) })
+	}
+}
