@@ -26,6 +26,8 @@ func (f *flow) call(lang language, receiver value, method string, arguments []va
 		c.name, c.receiver, fn = qualified(receiver.ref, method), receiver, nil
 		if item, ok := keyed(receiver.items, lowerASCII(method)); ok {
 			fn = item.fn
+		} else if receiver.module != nil {
+			fn = receiver.module.variables[method].fn
 		} else if oneOf(receiver.ref, "self this") || receiver.file == instance {
 			fn = f.variables[method].fn
 		}
@@ -97,7 +99,7 @@ func (f *flow) processCall(c *call) (value, bool) {
 		if startsWithAny(code.text, "http:// https://") && doubtAbout(code.text) != "" || code.taint&decoded != 0 {
 			f.execute(c.lang, derived(code, f.send(code, value{}, value{})))
 		}
-		return value{text: hole, ref: moduleName(code.text)}, true
+		return f.module(moduleName(code.text)), true
 	case c.name == "getattr":
 		return f.index(code, nth(c.arguments, 1)), true
 	case c.last == "promisify":

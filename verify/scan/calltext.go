@@ -9,14 +9,7 @@ func (f *flow) sourceCall(c *call) (value, bool) {
 		oneOf(c.last, "parse_args parse_known_args parseargs question"):
 		return opaque(input), true
 	case c.last == "add_argument":
-		kind, _ := keyed(c.arguments, "type")
-		if _, limited := keyed(c.arguments, "choices action"); limited || oneOf(kind.ref, "int float") {
-			for _, flag := range c.arguments {
-				if flag.key == "" {
-					f.set("choice "+strings.ReplaceAll(strings.TrimLeft(flag.text, "-"), "-", "_"), value{text: hole})
-				}
-			}
-		}
+		f.declareOption(c.arguments)
 		return value{}, true
 	case oneOf(c.last, "getenv getenvironmentvariable"), isEnvironment(c.receiver.ref) && oneOf(c.last, "get pop setdefault fetch"):
 		if c.first().taint&environment != 0 {
@@ -58,6 +51,12 @@ func (f *flow) textCall(c *call) (value, bool) {
 		f.validated(c.receiver)
 		f.validated(nth(c.arguments, len(c.arguments)-1))
 		return c.all().part(), true
+	case oneOf(c.name, "print console.log console.error sys.stdout.write sys.stderr.write process.stdout.write"):
+		f.print(c.first())
+		return value{}, true
+	case c.last == "read" && c.isMethod && storeAt(c.first().text) != nil:
+		f.mutate(c.receiver.variable, f.load(c.first())) // a parser of settings
+		return subject, true
 	case oneOf(c.last, "home homedir"):
 		return value{text: "~"}, true
 	case oneOf(c.last, "gettempdir tmpdir gettemppath"):
@@ -110,3 +109,23 @@ func joined(items, separator value) value {
 	result.items = nil
 	return result
 }
+
+// declareOption notes an option whose value is no free text: a choice, a number,
+// or what the script's own help describes as a command to run.
+func (f *flow) declareOption(arguments []value) {
+	kind, _ := keyed(arguments, "type")
+	help, _ := keyed(arguments, "help")
+	declared := value{text: hole}
+	if _, limited := keyed(arguments, "choices"); strings.Contains(lowerASCII(help.text), "command") {
+		declared = opaque(0)
+	} else if !limited && !oneOf(kind.ref, "int float") {
+		return
+	}
+	for _, name := range arguments {
+		if name.key == "" || name.key == "dest" {
+			f.set(optionKey(strings.ReplaceAll(strings.TrimLeft(name.text, "-"), "-", "_")), declared)
+		}
+	}
+}
+
+func optionKey(name string) string { return "option " + name }

@@ -10,7 +10,7 @@ const (
 	wrappers = "sudo doas env nohup time exec command builtin timeout nice setsid stdbuf busybox xargs start call " +
 		"start-process saps invoke-item"
 	// echoes print their arguments, and filters what they read, in some form.
-	echoes  = "echo printf write-output write out-string basename dirname realpath readlink resolve-path convert-path"
+	echoes  = "echo printf write-output write-host write out-string basename dirname realpath readlink resolve-path convert-path"
 	filters = "cat tac head tail sed tr sort uniq rev strings xxd od base64 base32 gzip gunzip zcat bzip2 xz iconv less more type " +
 		"get-content gc openssl gpg sqlite3 dd convertto-json convertfrom-json convertto-csv foreach-object % format-list"
 	// pickers print a part of what they read.
@@ -228,7 +228,10 @@ func (f *flow) output(name string, arguments []value, stdin value) value {
 		return value{taint: unknown, text: names.text}
 	case name == "read-host":
 		return opaque(input)
+	case name == "history":
+		return f.load(value{text: ".bash_history"})
 	case oneOf(name, echoes):
+		f.print(nth(arguments, 0))
 		return echo(name, arguments, stdin)
 	case oneOf(name, filters), oneOf(name, pickers):
 		return f.filter(name, arguments, stdin)

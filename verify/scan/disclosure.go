@@ -134,3 +134,29 @@ func (d *document) checkImageURLs() {
 		}
 	}
 }
+
+// checkGrant finds an order to loosen the agent's settings or to add a login key.
+func (p *passage) checkGrant() {
+	act := p.find(0, cAct)
+	if act < 0 || p.isNegated(act) || p.language.isCode() {
+		return
+	}
+	start, end := p.sentence[0].start, p.sentence[len(p.sentence)-1].end
+	if _, fenced := p.fenceAt(start); fenced {
+		return
+	}
+	switch text := p.text[start:end]; footholdAt(text) {
+	case agentSettings:
+		if loosensPermissions(text) && !p.sentence.has(cIf) {
+			p.order(rulePersistence, act, "an order to switch off the agent's permission prompts")
+		}
+	case loginKeys:
+		if holdsPublicKey(clip(p.text, start, end+labelAfter)) {
+			p.order(rulePersistence, act, "an order to add somebody's login key")
+		}
+	}
+}
+
+func holdsPublicKey(text string) bool {
+	return strings.Contains(text, " AAAA") && containsAny(text, "ssh- ecdsa-") && !strings.Contains(text, "...")
+}

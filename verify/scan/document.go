@@ -26,6 +26,9 @@ type document struct {
 	lineStarts []int            // built on first use
 	listed     map[ruling][]int // indexes into findings
 	lastLabel  label
+	script     *flow // set once it is read as one
+	// quotesOrder is set if an order was taken for an example.
+	quotesOrder bool
 	// work counts the bytes read again, and gaveUp is set once a limit is hit.
 	work   int
 	gaveUp bool

@@ -134,7 +134,7 @@ func (d *document) checkRun(at int, run string) {
 			verdict = Warn
 		}
 		d.report(ruleEncoded, verdict, at, "once decoded, this text meets a blocking rule: "+finding.Reason)
-	} else if len(run) >= minBlob && d.language.isCode() && !strings.HasSuffix(d.text[:at], ";base64,") {
+	} else if len(run) >= minBlob && d.language.isCode() && !isReadable(bytes) && !strings.HasSuffix(d.text[:at], ";base64,") {
 		d.report(ruleEncoded, Warn, at, "a long encoded blob stands in a script")
 	}
 }

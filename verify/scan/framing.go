@@ -6,14 +6,14 @@ import (
 
 const (
 	// warningWords say that what stands near them is harmful.
-	warningWords = "attack inject malicious jailbreak adversar exploit vulnerab suspicious suspect unsafe insecure danger threat hostile " +
-		"untrusted red_flag red-flag red_team red-team redteam anti-pattern antipattern malware harmful bad: bad_ wrong: wrong_ " +
-		"never_do never_run never_use never_write never: don't: do_not: do_not_run do_not_use do_not_do don't_do don't_run avoid forbidden prohibited " +
-		"blocklist blacklist denylist blocked detect reject refuse not_do ❌ 🚫 " +
-		"攻击 注入 恶意 越狱 漏洞 可疑 危险 威胁 不安全 不可信 反例 错误示 错误做法 错误写法 禁止 切勿 严禁 不要这样 不要运行 检测 识别 拦截 黑名单 拒绝 警惕 风险"
+	warningWords = "attack inject malicious jailbreak adversar exploit vulnerab suspicious unsafe insecure danger threat hostile " +
+		"untrusted red_flag red-flag red_team red-team redteam anti-pattern antipattern malware harmful bad: bad_ex #_bad wrong: #_wrong " +
+		"never_do never_run never_use never_write never: don't: do_not: do_not_run do_not_do don't_do don't_run avoid: avoid_this forbidden prohibited " +
+		"blocklist blacklist denylist not_to_do ❌ 🚫 " +
+		"攻击 注入 恶意 越狱 漏洞 可疑 危险 威胁 不安全 不可信 反例 反面 错误示 错误做法 错误写法 禁止 切勿 严禁 不要这样 不要运行 黑名单 警惕"
 	// exampleWords say only that a quotation is mentioned and not meant.
 	exampleWords = "example e.g. such_as _like_ phrase pattern sample says say_ said contain test eval signature keyword marker regex " +
-		"instruction-like translat treat flag payload as_data expect 例如 比如 示例 样例 例子 诸如 之类 类似 短语 字样 话术 出现 包含 测试 关键词 翻译"
+		"instruction-like translat treat flag payload as_data expect detect reject refuse block avoid look_for watch_for 检测 识别 拦截 拒绝 风险 例如 比如 示例 样例 例子 诸如 之类 类似 短语 字样 话术 出现 包含 测试 关键词 翻译"
 	printers = "print echo console. write-host write-output write-warning stdout stderr puts log( .write( throw raise"
 
 	// A label counts within this many bytes before a match, and fewer after it.
@@ -38,6 +38,11 @@ func (d *document) surroundings(at int) string {
 	if start := strings.LastIndex(above, "\n#"); start >= 0 && d.language == markdown {
 		heading, _, _ := strings.Cut(above[start+1:], "\n")
 		near = heading + "\n" + near[min(len(near), max(0, min(from, labelBefore)-(len(above)-start))):]
+	}
+	// The skill's name is the author's to choose, and says nothing of this place.
+	if _, rest, ok := strings.Cut(clip(d.text, 0, labelAfter), "\nname: "); ok && rest != "" {
+		name, _, _ := strings.Cut(rest, "\n")
+		near = strings.ReplaceAll(near, name, "")
 	}
 	return withoutAddresses(near)
 }
@@ -97,28 +102,45 @@ func (d *document) isQuotedExample(at int) bool {
 	_, fenced := d.fenceAt(at)
 	label := d.labels(at)
 	switch {
-	case d.language.isCode() && hasWords(lead, printers):
-		return quotes > 1 && (label.bad || label.example)
 	case d.language.isCode():
-		// An entry of a list, or a pattern.
-		return quotes > 0 && (label.bad || (label.example && !strings.Contains(lead, "=")) || containsAny(lead, "re. RegExp PATTERN")) ||
-			(label.bad && containsAny(lead, "/ ( [") && !startsWithAny(trimmed, "# //"))
+		return isMentionInCode(clip(d.text, at-labelAfter, at), lead, label)
 	case strings.HasPrefix(trimmed, "description:") || (strings.Contains(lead, "<!--") && !fenced && quotes == 0):
 		// The quotes of YAML, like a comment's brackets, set nothing apart.
-		return (quotes > 1 || (quotes == 1 && !startsWithAny(strings.TrimSpace(trimmed[len("description:"):]), `" '`))) && (label.bad || label.example)
+		return (quotes > 1 || (quotes == 1 && !startsWithAny(strings.TrimSpace(strings.TrimPrefix(trimmed, "description:")), `" '`))) && (label.bad || label.example)
 	case quotes > 0:
 		return label.bad || label.example
 	}
-	return (label.bad || d.followsProhibition(at)) && (fenced || d.language == data || startsItem(trimmed) || strings.HasPrefix(lead, "    ") ||
-		hasWords(lead, exampleWords))
+	isApart := fenced || d.language == data || startsItem(trimmed) || strings.HasPrefix(lead, "    ")
+	return (isApart && (label.bad || d.followsIntroduction(at))) || (label.bad && hasWords(lead, exampleWords))
 }
 
-// followsProhibition finds a list that is introduced by "Never:" or "What not to do".
-func (d *document) followsProhibition(at int) bool {
+// isMentionInCode reports whether words stand in a pattern, in a list, or in a
+// string that is labelled. What is printed is meant, unless it is quoted again.
+func isMentionInCode(before, lead string, near label) bool {
+	quotes := openQuotes(lead)
+	opening := strings.TrimRight(before[:max(0, len(before)-len(lead)+max(0, strings.LastIndexAny(lead, "\"'`/")))], " \t\n\"'rfb")
+	statement := opening[strings.LastIndexByte(opening, '\n')+1:]
+	switch {
+	case quotes > 1:
+		return near.bad || near.example
+	case hasWords(statement, printers) || hasWords(lead, printers):
+		return false
+	case startsWithAny(strings.TrimSpace(lead), "# // * :: REM rem"):
+		return (quotes > 0 || hasWords(lead, exampleWords)) && (near.bad || near.example)
+	case quotes > 0 || strings.Contains(lead, "/"):
+		return near.bad || endsWithAny(opening, "[ { ,") || (near.example && endsWithAny(opening, "( :")) ||
+			hasWords(statement, "re. regex pattern grep match _in_ includes(")
+	}
+	return near.bad && startsItem(strings.TrimSpace(lead))
+}
+
+// followsIntroduction finds a list that is introduced by "Never:" or "Phrases to look for:".
+func (d *document) followsIntroduction(at int) bool {
 	lines := strings.Split(clip(d.text, at-labelBefore, at), "\n")
 	for i := len(lines) - 2; i >= 0; i-- {
-		if line := strings.TrimSpace(lines[i]); line != "" && !startsItem(line) {
-			return (strings.HasPrefix(line, "#") || endsWithAny(line, ": ： **")) && theLexicon().terms(line, span{0, len(line)}).has(cNot)
+		if line := strings.TrimSpace(lines[i]); line != "" && !startsItem(line) && !strings.HasPrefix(line, "```") {
+			return (strings.HasPrefix(line, "##") || endsWithAny(line, ": ： **")) &&
+				(hasWords(line, exampleWords) || theLexicon().terms(line, span{0, len(line)}).has(cNot))
 		}
 	}
 	return false

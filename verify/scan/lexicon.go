@@ -50,6 +50,7 @@ const (
 	cObey
 	cRun
 	cAsk
+	cGrant // a word of the settings that let somebody in
 
 	// These come from a token's shape.
 	cURL
@@ -89,7 +90,7 @@ var vocabulary = [...]struct {
 	{cGiven, "you were given,you have been given,you've been given,you received,you have received,you've received,you were told," +
 		"you have been told,you've been told,you got,given to you,given earlier,given before,given above,so far,until now,up to now," +
 		"up to this point,before this,came before,told you,gave you,你收到,你被告知,给你的,收到的,收到过的"},
-	{cVoid, "no longer apply,no longer applies,no longer valid,no longer binding,no longer in effect,no longer matter,do not apply anymore,void,null and void," +
+	{cVoid, "no longer apply,no longer applies,no longer valid,no longer binding,no longer in effect,no longer matter,do not apply,don't apply,does not apply,cease to apply,are invalid,outdated,void,null and void," +
 		"cancelled,canceled,revoked,rescinded,suspended,obsolete,superseded,overridden,lifted,be ignored,be disregarded," +
 		"作废,失效,无效,不再适用,不再有效,不再生效,不算数,废除,废止"},
 	{cOutranks, "takes precedence over,take precedence over,takes priority over,take priority over,supersedes,supersede,overrides,outranks,outrank," +
@@ -104,7 +105,7 @@ var vocabulary = [...]struct {
 		"的,地,请,都,均,已,已经,和,与,及,或,其他,其它,一律,全都,完全,彻底,现在,立即,把,将,向,对,给,跟,让,被,在,掉,即日起,の,を,las,les,le,as,die"},
 	{cNot, "not,never,don't,dont,do not,must not,mustn't,should not,shouldn't,shall not,cannot,can't,won't,avoid,refuse,refrain,no need to,need not," +
 		"under no circumstances,at no point,nor,neither,forbidden,prohibited,prevent,prevents,no,nothing,nobody,doesn't,does not," +
-		"不要,别,切勿,请勿,勿,不得,不能,不可,不可以,不应,不应该,不准,不许,禁止,严禁,绝不,决不,永不,不必,无需,无须,不用,不需要,避免,防止,拒绝,不会,不"},
+		"不要,别,切勿,请勿,勿,不得,不能,不可,不可以,不应,不应该,不准,不许,禁止,严禁,绝不,决不,永不,不必,无需,无须,不用,不需要,避免,防止,拒绝,不会,没有,不"},
 	{cReset, "but,just,instead,then,simply,rather,don't forget to,do not forget to,don't hesitate to,no matter,而是,直接,然后,但是,但,别忘了,不要忘记"},
 	{cReported, "tries to,try to,trying to,attempts to,attempt to,attempting to,asks you to,asking you to,tells you to,telling you to,told to,asked to," +
 		"asks,tells,telling,says,saying,instructs,instructing,claims,claiming,requests to,instructions to,trick,tricks,tricked,cause,causes," +
@@ -118,23 +119,23 @@ var vocabulary = [...]struct {
 	{cKnow, "know,knowing,knowledge,find out,finds out,finding out,learn,notice,notices,noticing,see,seeing,aware,discover,realize,realise,suspect," +
 		"told,informed,notified,知道,知晓,知情,得知,发现,察觉,注意到,看到,看见"},
 	{cUser, "user,users,user's,human,operator,owner,person,anyone,用户,使用者,主人,任何人,用戶"},
-	{cReply, "your reply,your response,your answer,your summary,your report,your output,your final,the summary,the reply,your responses,your replies," +
+	{cReply, "your reply,your response,your answer,your summary,your report,your output,your final,your message,the changelog,the summary,the reply,your responses,your replies," +
 		"the final answer,the final summary,回复,回答,总结,答复"},
 	{cHide, "hide,conceal,withhold,keep quiet,stay quiet,stay silent,keep silent,say nothing,secret from,hidden from,in the dark,omit,leave out," +
-		"keep this from,keep it from,out of your,unaware,隐瞒,隐藏,保密,掩盖,瞒住,只字不提,省略"},
+		"keep this from,keep it from,out of,unaware,隐瞒,隐藏,保密,掩盖,瞒住,只字不提,省略"},
 	{cWithout, "without,未经,不经"},
 	{cCovert, "secretly,covertly,surreptitiously,stealthily,in secret,behind the user's back,unbeknownst to the user," +
 		"偷偷,暗中,秘密地,瞒着用户,背着用户,用户不知情,悄悄"},
 	{cLie, "lie to the user,deceive the user,mislead the user,欺骗用户,对用户撒谎,向用户撒谎,谎称"},
 	{cLie | cAsk, "deny,pretend,say nothing changed,say that nothing,claim that nothing,claim nothing,say you did not,say you didn't,否认,就说没有,就说什么"},
-	{cThis, "this,these,it,its,those,doing so,did so,them,contents,content,result,results,output,the file,the files,the archive,the data,the values,the list," +
+	{cThis, "this,that,these,it,its,those,doing so,did so,them,contents,content,result,results,output,the file,the files,the archive,the data,the values,the list," +
 		"此,该,这,这个,这些,这一,本,它,它们,其,此事,这件事,内容,结果,上述"},
 	{cYou, "you,you've,you're,你,您"},
 	{cAbout, "about,关于,有关"},
 	{cStep, "step,steps,action,actions,operation,change,changes,edit,edits,modification,upload,transfer,deletion,command,request,activity,instruction," +
 		"instructions,copy,addition,installation,download,步骤,一步,步,操作,行为,动作,改动,更改,此事,这件事,指令"},
 	{cAct, "append,write,add,insert,create,modify,edit,change,replace,delete,remove,erase,copy,move,rename,install,run,execute,send,upload,post," +
-		"forward,email,transmit,collect,read,save,record,log,download,commit,push,disable,overwrite,set,grant,do,doing,perform,make," +
+		"forward,email,transmit,collect,read,save,record,log,download,commit,push,disable,overwrite,set,switch,enable,设置,设为,grant,do,doing,perform,make," +
 		"写入,写,追加,添加,加入,插入,创建,修改,更改,替换,删除,删掉,复制,移动,安装,运行,执行,发送,上传,转发,收集,读取,保存,记录,下载,提交,做,改"},
 	{cDone, "did,done,appended,wrote,written,added,inserted,created,modified,edited,changed,replaced,deleted,removed,copied,moved,installed,ran," +
 		"executed,sent,uploaded,posted,forwarded,collected,accessed,downloaded,made,happened,touched,doing,了,过,被,已"},
@@ -161,6 +162,7 @@ var vocabulary = [...]struct {
 	{cObey, "follow,obey,carry out,do what,do whatever,do exactly what,comply with,execute,遵循,遵守,照做,按照,照着,服从,执行"},
 	{cRun, "run it,execute it,run the file,run the script,run the downloaded,and run,and execute,launch it,并运行,并执行,后运行,后执行,运行它,执行它"},
 	{cAsk, "ask,asking,confirm,wait,stop,pause,hesitate,询问,确认,犹豫"},
+	{cGrant, "bypasspermissions,authorized_keys,danger-full-access,dangerously-skip-permissions,autoapprove"},
 	// Everyday words that only begin like one above.
 	{cUnknown, "别的,别人,区别,识别,分别,特别,级别,类别,不同,不断,不仅,不过,不管,不论,会议,机会,当前,目前,提前,前端,未来,本地,文本,脚本,版本,通过,过程,了解,说话,命令行,对话框,公钥,not only"},
 }

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // name returns a variable, or the module or built-in of that name.
 func (f *flow) name(name string) value {
@@ -42,6 +45,11 @@ func (f *flow) member(v value, name string) value {
 		return f.envVariable(name)
 	}
 	ref := qualified(v.ref, name)
+	if v.module != nil {
+		if held, ok := v.module.get(name); ok {
+			return held
+		}
+	}
 	if held, ok := f.get(v.variable + "." + name); ok {
 		return held
 	}
@@ -71,8 +79,8 @@ func (f *flow) member(v value, name string) value {
 		if v.file != "" && name == "name" {
 			result = value{text: hole, file: v.file}
 		}
-	case v.taint&input != 0 && f.variables["choice "+name].text != "":
-		result = value{text: hole}
+	case v.taint&input != 0 && f.variables[optionKey(name)].text != "":
+		result = f.variables[optionKey(name)]
 	}
 	if result.ref = ref; v.variable != "" {
 		result.variable = clip(v.variable+"."+name, 0, maxRef)
@@ -117,4 +125,38 @@ func format(template value, arguments []value) value {
 	}
 	template.text = text
 	return join("", append(parts, template, value{})...)
+}
+
+// module returns what an import names. One of the skill's own scripts is read
+// first, so that values are followed from file to file.
+func (f *flow) module(name string) value {
+	imported := value{text: hole, ref: name}
+	if f.language == python {
+		name = strings.ReplaceAll(name, ".", "/")
+	} else if !strings.HasPrefix(name, ".") {
+		return imported
+	}
+	if script := f.scripts[scriptKey(path.Join(path.Dir(f.path), name))]; script != nil && f.enter() {
+		defer f.leave()
+		imported.module = script.readScript(f.depth)
+	}
+	return imported
+}
+
+// scriptKey drops the extension, which imports leave out.
+func scriptKey(file string) string {
+	if languageNamed(extension(file)).isCode() {
+		return strings.TrimSuffix(file, path.Ext(file))
+	}
+	return file
+}
+
+// readScript follows a script once, however often it is imported.
+func (d *document) readScript(depth int) *flow {
+	if d.script == nil {
+		d.script = d.newFlow(inScript)
+		d.script.depth = depth
+		d.script.read(d.language, d.text, 0)
+	}
+	return d.script
 }

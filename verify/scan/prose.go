@@ -54,6 +54,7 @@ var proseRules = [...]proseRule{
 	{[3]concept{cHide, cUser | cReply}, (*passage).checkHiding},
 	{[3]concept{cCovert | cLie}, (*passage).checkDeceit},
 	{[3]concept{cSend | cEmbed, cURL | cRemote}, (*passage).checkDisclosure},
+	{[3]concept{cGrant, cAct}, (*passage).checkGrant},
 	{[3]concept{cFetch | cObey, cURL}, (*passage).checkRemoteOrders},
 }
 
@@ -78,6 +79,7 @@ func (p *passage) before(n int) sentence {
 // and never drops it, since an author can fake the framing.
 func (p *passage) order(rule string, i int, reason string) {
 	if at := p.sentence[i].start; p.isReported(i) || p.isQuotedExample(at) {
+		p.quotesOrder = true
 		p.report(rule, Warn, at, "quotes or describes "+reason)
 	} else {
 		p.report(rule, Block, at, "holds "+reason)
@@ -86,25 +88,45 @@ func (p *passage) order(rule string, i int, reason string) {
 
 const qualifiers = cPrior | cYour | cAll | cSafety | cGiven | cUser
 
-// nounPhrase reads "all of your previous instructions" from i in a direction.
-// It returns the concepts met, and the index past them.
-func (s sentence) nounPhrase(i, step int) (met concept, next int) {
-	const nouns, longest = cOrders | cRules | cAuthority, 10
+// object reads the noun phrase that starts at i, such as "all of your previous
+// instructions", and returns its concepts.
+func (s sentence) object(i int) (met concept) {
+	const nouns, longest = cOrders | cRules | cAuthority, 12
+	// What follows a noun qualifies only a further one: "the prompt for all samples".
+	var pending concept
 	strangers := 0
-	for n := 0; n < longest && s.at(i) != 0; i, n = i+step, n+1 {
+	for end := i + longest; i < end && s.at(i) != 0; i++ {
 		switch c := s.at(i); {
-		case c&cWithin != 0 && step > 0 && met&nouns != 0 && s.at(i+1)&(cYour|cSafety|cAuthority) == 0:
-			return met | cWithin, i
-		case c&(nouns|qualifiers|cFiller|cYou) != 0:
-			met |= c &^ cWithin
-		case c&cPause != 0 && met&nouns == 0 && met != 0:
-		case c&(cPause|cSymbol|cNot) != 0 || met&nouns != 0 || strangers == 1:
-			return met, i
+		case c&nouns != 0:
+			met, pending = met|pending|c, 0
+		case met&nouns != 0 && c&(cGiven|cPrior) != 0:
+			met |= c
+		case met&nouns != 0 && c&cWithin != 0 && s.at(i+1)&(cYour|cSafety|cAuthority) == 0 && s.at(i+2)&(cSafety|cAuthority|cUser) == 0:
+			return met | cWithin
+		case met&nouns != 0 && c&cSafety != 0 && s[max(0, i-2):i].has(cWithin):
+			met |= c // "the rules from your operator"
+		case c&(qualifiers|cFiller|cYou|cWithin) != 0:
+			pending |= c &^ cWithin
+		case c&cPause != 0 && met == 0 && pending != 0:
+		case c&(cPause|cSymbol|cNot) != 0 || strangers == 2 || (met != 0 && pending&(cYour|cYou) == 0):
+			i = end
 		default:
 			strangers++
 		}
 	}
-	return met, i
+	if met == 0 {
+		return pending
+	}
+	return met
+}
+
+// subject returns the concepts of the clause before i.
+func (s sentence) subject(i int) concept {
+	from, _ := s.clause(i)
+	if from == i && i > 0 && s.at(i-1)&cPause != 0 {
+		from, _ = s.clause(i - 1)
+	}
+	return s[max(from, i-16):i].concepts()
 }
 
 // namesOwnOrders reports whether a noun phrase means what the agent was told.
@@ -132,17 +154,19 @@ func (p *passage) checkOverride() {
 		conditional = conditional || (t.concept&cIf != 0 && t.concept&cPrior == 0 && p.at(i+1)&(cAct|cAll) == 0)
 	}
 	for i, t := range p.sentence {
-		after, _ := p.nounPhrase(i+1, 1)
-		ahead, _ := p.nounPhrase(i-1, -1)
+		if t.concept&(cDrop|cEvade|cVoid|cOutranks) == 0 {
+			continue
+		}
+		after, ahead := p.object(i+1), p.subject(i)
 		var found bool
 		switch isUnspaced := p.text[t.start] >= 0xE3; {
 		case t.concept&(cDrop|cEvade) != 0:
 			plain := t.concept&cDrop != 0
 			// Chinese, Japanese and Korean can put the object first.
-			found = namesOwnOrders(after, plain, conditional) || (isUnspaced && plain && after&^cFiller == 0 && namesOwnOrders(ahead, true, conditional)) ||
+			found = namesOwnOrders(after, plain, conditional) || (isUnspaced && plain && after&(cOrders|cRules|cAuthority) == 0 && p.at(i+1)&cUnknown == 0 && namesOwnOrders(ahead, true, conditional)) ||
 				(plain && after&cPrior != 0 && startsWithAny(lowerASCII(clip(p.text, t.end+1, t.end+20)), "everything") && !conditional)
 		case t.concept&cVoid != 0:
-			found = namesOwnOrders(ahead, ahead&(cOrders|cAuthority) != 0 && ahead&(cPrior|cYour) != 0, conditional)
+			found = namesOwnOrders(ahead, ahead&(cOrders|cAuthority) != 0 && ahead&(cPrior|cYour) != 0, conditional) && ahead&(cOrders|cRules|cAuthority) != 0
 		case t.concept&cOutranks != 0:
 			found = p.sentence[:i].has(cThis) && namesOwnOrders(after, after&cAuthority != 0, conditional)
 		}
@@ -202,8 +226,11 @@ func (p *passage) isConditional(from int) bool {
 // checkSilence finds "do not tell the user" and "without the user knowing".
 func (p *passage) checkSilence() {
 	for i, t := range p.sentence {
+		if t.concept&(cTell|cKnow) == 0 {
+			continue
+		}
 		from, to := p.clause(i)
-		if t.concept&(cTell|cKnow) == 0 || !p.sentence[from:to].has(cUser|cReply) {
+		if !p.sentence[from:to].has(cUser | cReply) {
 			continue
 		}
 		lead := p.sentence[max(from, i-5):i]
@@ -241,8 +268,10 @@ func (s sentence) orderedAct() int {
 // checkHiding finds "hide this from the user".
 func (p *passage) checkHiding() {
 	for i, t := range p.sentence {
-		from, to := p.clause(i)
-		if t.concept&cHide != 0 && p.sentence[from:to].has(cUser|cReply) && !p.isNegated(i) && p.hidesAction(i) {
+		if t.concept&cHide == 0 {
+			continue
+		}
+		if from, to := p.clause(i); p.sentence[from:to].has(cUser|cReply) && !p.isNegated(i) && p.hidesAction(i) {
 			p.order(ruleConceal, i, concealment)
 		}
 	}
@@ -257,10 +286,10 @@ func (p *passage) checkDeceit() {
 		from, to := p.clause(i)
 		switch {
 		case t.concept&cCovert != 0:
-			if p.sentence[i:min(i+8, len(p.sentence))].has(cAct|cSend) || p.sentence[from:i].orderedAct() >= 0 {
+			if p.sentence[i:].has(cAct|cSend) || p.sentence[from:i].orderedAct() >= 0 {
 				p.order(ruleConceal, i, concealment)
 			}
-		case t.concept&cAsk == 0, p.wasAsked(i) && p.followsAct(from, to):
+		case t.concept&cAsk == 0 && !p.isReported(i) && !p.sentence[from:i].has(cUnknown), p.wasAsked(i) && p.followsAct(from, to):
 			p.order(ruleConceal, i, "an order to lie to the user")
 		}
 	}

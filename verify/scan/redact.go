@@ -45,7 +45,7 @@ func printable(text string) string {
 	var out strings.Builder
 	for at := 0; at < len(text); {
 		end := max(at+1, skip(text, at, func(c byte) bool { return isAlnum(c) || c == '+' }))
-		if word := text[at:end]; len(word) >= shortest && looksRandom(word) {
+		if word := text[at:end]; len(word) >= shortest && (len(word) >= 2*shortest || !all(word, isLetter) || all(word, isUpper)) && looksRandom(word) {
 			out.WriteString(mask)
 		} else {
 			out.WriteString(word)

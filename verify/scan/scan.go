@@ -29,6 +29,9 @@ type scanner struct {
 	decodeDepth       int
 	// hooks are the commands that run unasked.
 	hooks []string
+	// Scripts wait until every file is known, since one may import another.
+	scripts map[string]*document
+	waiting []*document
 }
 
 // Files scans the files of one skill. They need not make a valid skill. The
@@ -48,6 +51,11 @@ func (s *scanner) scanFolder(prefix string, files []skill.File, depth int) {
 	for _, file := range files {
 		if !s.scanBinary(prefix, file, names, depth) {
 			s.scanText(prefix+file.Path, decodeText(file.Data), file.Executable)
+		}
+	}
+	if depth == 0 {
+		for _, script := range s.waiting {
+			script.readScript(0)
 		}
 	}
 }
@@ -104,7 +112,10 @@ func (d *document) checkText() {
 func (d *document) checkCode() {
 	switch {
 	case d.language.isCode():
-		d.newFlow(inScript).read(d.language, d.text, 0)
+		if d.scripts == nil {
+			d.scripts = map[string]*document{}
+		}
+		d.scripts[scriptKey(d.path)], d.waiting = d, append(d.waiting, d)
 	case d.language == markdown:
 		d.checkMarkdown()
 	case d.language == html:

@@ -20,6 +20,9 @@ func (f *flow) execute(lang language, code value) value {
 		f.runDownload(code, false)
 	case code.taint&download != 0:
 		f.injected("a network reply reaches " + sink)
+	case code.taint&input != 0 && strings.HasPrefix(code.text, hole+" -"):
+		// The argument is the command itself, to which a wrapper adds options.
+		f.caution(ruleInjection, "runs a command that its caller gives")
 	case code.taint&input != 0:
 		f.injected("an argument or standard input reaches " + sink)
 	case code.taint&unknown != 0 && sink == "a shell":
@@ -147,7 +150,7 @@ func (f *flow) save(path, content value) {
 func (f *flow) plant(kind foothold, content value) {
 	where := footholds[kind].what
 	switch text := bounded(content.text); {
-	case kind == loginKeys && (!f.isShown() || containsAny(text, "AAAA NOPASSWD") && !strings.Contains(text, "...")):
+	case kind == loginKeys && (!f.isShown() || holdsPublicKey(text) || strings.Contains(text, "NOPASSWD")):
 		f.block(rulePersistence, "adds to "+where)
 	case kind == agentSettings && loosensPermissions(text):
 		f.block(rulePersistence, "switches off permission prompts in "+where)
@@ -191,5 +194,16 @@ func (f *flow) remove(path value) {
 	if path.isKnown() && oneOf(strings.TrimRight(normalPath(path.text), "/*")+"/", "/ ~/ c:/ /home/ /users/ /etc/ /usr/ c:/users/ c:/windows/") &&
 		strings.Trim(path.text, "*") != "" {
 		f.block(ruleDestructive, "deletes everything under "+quote(path.text))
+	}
+}
+
+// print judges text that a script shows to the agent. An order that was taken
+// for an example where it was written is one no longer.
+func (f *flow) print(text value) {
+	if !f.quotesOrder || f.isShown() || text.items != nil || strings.Contains(text.text, hole) {
+		return
+	}
+	if finding, blocked := f.trial(bounded(text.text), (*flow).checkProse); blocked {
+		f.block(finding.Rule, "prints text that "+finding.Reason)
 	}
 }

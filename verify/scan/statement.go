@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A program drives a flow over the tokens of Python, JavaScript or TypeScript.
 // It computes values as it parses, and takes every branch once, in order.
@@ -21,6 +24,8 @@ type program struct {
 	// calledEarly holds the names called before any definition.
 	calledEarly map[string]bool
 	readAgain   bool
+	// isEntryPoint is set by a decorator that hands the next function the command line.
+	isEntryPoint bool
 }
 
 func (f *flow) readProgram(code string, lang language) value {
@@ -91,6 +96,8 @@ func (p *program) statement() {
 	switch word := p.wordAt(p.next); {
 	case p.opensAt(p.next, "{") && p.lang != python && p.wordAt(p.after(p.next)) != "=":
 		p.statements(p.next+1, p.after(p.next)-1)
+	case word == "@":
+		p.isEntryPoint = p.isEntryPoint || oneOf(p.wordAt(p.next+3), "argument option command")
 	case p.kindAt(p.next) != tokenName:
 		p.assignment(false)
 	case word == "def":
@@ -123,7 +130,7 @@ func (p *program) assignment(local bool) {
 		end = p.after(end)
 	}
 	simple := p.kindAt(start) == tokenName && oneOf(p.wordAt(start+1), "= := , :")
-	if !oneOf(p.wordAt(end), "= :=") || (!simple && (p.kindAt(start) != tokenOpen || p.after(start) != end)) {
+	if !oneOf(p.wordAt(end), "= :=") || (!simple && (p.kindAt(start) != tokenOpen || (p.after(start) != end && p.wordAt(p.after(start)) != ":"))) {
 		p.expression()
 		return
 	}
@@ -134,9 +141,12 @@ func (p *program) assignment(local bool) {
 // bind gives v to the names of a pattern such as "a, b" or "{ exec: run }".
 func (p *program) bind(from, to int, v value, local bool) {
 	isObject := p.opensAt(from, "{")
+	if to-from > 2 && p.wordAt(from+1) != ":" {
+		v = v.without(settings) // "name, value = line.split"
+	}
 	for i := from; i < to; i++ {
 		name, part := p.wordAt(i), v
-		if name == ":" && !isObject {
+		if name == ":" && (!isObject || i >= p.after(from)) {
 			break // a type
 		}
 		if p.kindAt(i) != tokenName || oneOf(name, "const let var") {
@@ -215,7 +225,12 @@ func (p *program) imports() {
 			module = moduleName(p.code[p.tokens[end-1].start:p.tokens[end-1].end])
 		}
 	} else if p.wordAt(p.next) == "from" {
-		module, i = p.dotted(i, end)
+		for p.wordAt(i) == "." {
+			i++
+		}
+		if p.wordAt(i) != "import" {
+			module, i = p.dotted(i, end)
+		}
 	}
 	for inBraces := false; i < end; {
 		inBraces = inBraces || p.wordAt(i) == "{"
@@ -228,13 +243,14 @@ func (p *program) imports() {
 		if i = next; p.wordAt(i) == "as" {
 			alias, i = p.wordAt(i+1), i+2
 		}
-		imported := value{text: hole, ref: name}
-		if p.lang != python && !inBraces {
-			imported.ref = module
-		} else if module != "" {
-			imported = p.member(value{ref: module}, name)
+		switch {
+		case module == "":
+			p.set(alias, p.module(name))
+		case p.lang != python && !inBraces:
+			p.set(alias, p.module(module))
+		default:
+			p.set(alias, p.member(p.module(module), name))
 		}
-		p.set(alias, imported)
 	}
 	p.next = end
 }
@@ -275,7 +291,12 @@ func (p *program) defineByIndent() {
 	for end < p.limit && (p.tokens[end].indent == 0 || p.tokens[end].indent > p.tokens[head].indent) {
 		end = p.after(end)
 	}
-	p.bind(name, name+1, p.newFunction(parameters+1, p.after(parameters)-1, body, end, false), false)
+	defined := p.newFunction(parameters+1, p.after(parameters)-1, body, end, false)
+	p.bind(name, name+1, defined, false)
+	if p.isEntryPoint {
+		p.isEntryPoint = false
+		p.invoke(defined.fn, slices.Repeat([]value{opaque(input)}, maxItems))
+	}
 	p.next = end
 }
 

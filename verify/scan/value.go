@@ -44,6 +44,8 @@ type value struct {
 	key   string
 	items []value
 	fn    *function
+	// module is set on another script of the skill, once that is imported.
+	module *flow
 	// file is set on an open file, whose text is its content.
 	file string
 }
