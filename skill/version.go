@@ -40,10 +40,25 @@ func ParseVersion(text string) (Version, error) {
 // commit would pass for the newest release.
 func VersionOfTag(tag string) (Version, bool) {
 	parsed, err := semver.StrictNewVersion(strings.Replace(strings.TrimPrefix(tag, "v"), "_", "+", 1))
-	if err != nil {
+	if err != nil || len(parsed.Original()) > maxTagLength {
 		return Version{}, false
 	}
 	return Version{*parsed}, true
+}
+
+// IsStatedBy reports whether each text, unless it is empty, is v as a tag or as
+// a person writes it.
+func (v Version) IsStatedBy(texts ...string) bool {
+	for _, text := range texts {
+		stated, isTag := VersionOfTag(text)
+		if !isTag {
+			stated, _ = ParseVersion(text)
+		}
+		if text != "" && stated != v {
+			return false
+		}
+	}
+	return true
 }
 
 // IsZero reports whether v stands for no version.
