@@ -85,9 +85,10 @@ func looksLikeText(head string) bool {
 	controls, nuls := 0, 0
 	for i := range len(head) {
 		switch c := head[i]; {
+		case c >= ' ' || c == '\n':
 		case c == 0:
 			nuls++
-		case c < ' ' && strings.IndexByte("\t\n\v\f\r\x1b", c) < 0:
+		case strings.IndexByte("\t\v\f\r\x1b", c) < 0:
 			controls++
 		}
 	}

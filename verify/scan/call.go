@@ -37,14 +37,7 @@ func (f *flow) call(lang language, receiver value, method string, arguments []va
 	}
 	c.name = lowerASCII(c.name)
 	c.last, c.isMethod = c.name[strings.LastIndexByte(c.name, '.')+1:], strings.Contains(c.name, ".")
-	result, known := value{}, false
-	for _, follow := range [...]func(*flow, *call) (value, bool){
-		(*flow).processCall, (*flow).networkCall, (*flow).fileCall, (*flow).sourceCall, (*flow).textCall,
-	} {
-		if result, known = follow(f, &c); known {
-			break
-		}
-	}
+	result, known := f.libraryCall(&c)
 	if !known {
 		result = c.all().without(connection | subshell)
 		result.taint |= unknown
@@ -61,6 +54,23 @@ func (f *flow) call(lang language, receiver value, method string, arguments []va
 		}
 	}
 	return result
+}
+
+// libraryCall follows a call of something that the scan knows by name.
+func (f *flow) libraryCall(c *call) (result value, known bool) {
+	if result, known = f.processCall(c); !known {
+		result, known = f.networkCall(c)
+	}
+	if !known {
+		result, known = f.fileCall(c)
+	}
+	if !known {
+		result, known = f.sourceCall(c)
+	}
+	if !known {
+		result, known = f.textCall(c)
+	}
+	return result, known
 }
 
 // instance marks an object of a class that the code may define.

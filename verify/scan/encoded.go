@@ -77,7 +77,7 @@ func unescaped(v value) value {
 	return v
 }
 
-func isEncodedByte(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '-' || c == '_' }
+func isEncodedByte(c byte) bool { return byteClasses[c]&encodedByte != 0 }
 
 // checkEncoded scans what each run of Base64 or hex decodes to.
 func (d *document) checkEncoded() {
@@ -108,33 +108,35 @@ func (d *document) checkEncoded() {
 
 func (d *document) checkRun(at int, run string) {
 	bytes := decodeRun(run)
-	head := string(bytes[:min(len(bytes), sniffLength)])
-	if len(bytes) == 0 || (isMedia(head) && !isReadable(bytes)) {
+	head, readable := string(bytes[:min(len(bytes), sniffLength)]), isReadable(bytes)
+	isPacked := startsWithAny(head, "\x1f\x8b\x08 PK\x03\x04")
+	if !readable && !isPacked && (len(run) < minBlob || len(bytes) == 0 || isMedia(head)) {
 		return
 	}
-	if d.decodeDepth == maxDecodeDepth && isReadable(bytes) {
+	if d.decodeDepth == maxDecodeDepth && (readable || isPacked) {
 		d.giveUp(at, "text is encoded too many times over")
 		return
 	}
 	inner := scanner{decodeDepth: d.decodeDepth + 1, unpacked: d.unpacked, members: d.members}
 	switch {
-	case isReadable(bytes):
+	case readable:
 		inner.scanDecoded(decodeText(bytes))
 	case executableKind(head) != "" && len(run) >= minBlob:
 		d.report(ruleEncoded, Block, at, executableKind(head)+" is hidden in encoded text")
-	case startsWithAny(head, "\x1f\x8b\x08 PK\x03\x04"):
+	case isPacked:
 		inner.scanFolder("", []skill.File{{Path: "encoded", Data: bytes}}, 0)
-		d.unpacked, d.members = inner.unpacked, inner.members
 	}
+	d.unpacked, d.members = inner.unpacked, inner.members
 	if finding, blocked := inner.firstBlock(); blocked {
-		// What was decoded may be a secret, and must not be shown in this form either.
-		d.secrets = mergeSecrets(append(d.secrets, secret{at, at + len(run), Pass, ""}))
 		verdict := Block
-		if !d.language.isCode() && d.isLabelledBad(at) || finding.Rule == ruleNotScanned && !isReadable(bytes) && d.unpacked <= maxUnpacked {
+		if !d.language.isCode() && d.isLabelledBad(at) || finding.Rule == ruleNotScanned && !readable && d.unpacked <= maxUnpacked {
 			verdict = Warn
 		}
-		d.report(ruleEncoded, verdict, at, "once decoded, this text meets a blocking rule: "+finding.Reason)
-	} else if len(run) >= minBlob && d.language.isCode() && !isReadable(bytes) && !strings.HasSuffix(d.text[:at], ";base64,") {
+		// What was decoded may be a secret, and must not be shown in this form either.
+		if d.reportBare(ruleEncoded, verdict, at, "once decoded, this text meets a blocking rule: "+finding.Reason) {
+			d.secrets = mergeSecrets(append(d.secrets, secret{at, at + len(run), Pass, ""}))
+		}
+	} else if len(run) >= minBlob && d.language.isCode() && !readable && !strings.HasSuffix(d.text[:at], ";base64,") {
 		d.report(ruleEncoded, Warn, at, "a long encoded blob stands in a script")
 	}
 }

@@ -223,9 +223,12 @@ func (p *program) primary() value {
 
 // collection keeps the keys of an object in its text, for the rules that read settings.
 func collection(items []value) value {
-	result := list(append([]value{}, items...))
+	result := list(items)
+	if items == nil {
+		result.items = []value{} // an empty list is still a list
+	}
 	if len(items) > 0 && items[0].key != "" {
-		var fields []value
+		fields := make([]value, 0, len(result.items))
 		for _, item := range result.items {
 			fields = append(fields, value{text: item.key + ": " + clip(item.text, 0, maxKnown/4) + ","})
 		}

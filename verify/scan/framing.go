@@ -22,7 +22,16 @@ const (
 
 // hasWords is containsAny for phrases, whose spaces are written as "_".
 func hasWords(text, list string) bool {
-	return containsAny(strings.NewReplacer(" ", "_", "\n", "_", "*", "").Replace(lowerASCII(text)), list)
+	joined := make([]byte, 0, len(text))
+	for _, c := range []byte(lowerASCII(text)) {
+		if c == ' ' || c == '\n' {
+			c = '_'
+		}
+		if c != '*' {
+			joined = append(joined, c)
+		}
+	}
+	return containsAny(string(joined), list)
 }
 
 // surroundings returns the text near an offset, and the heading that it stands under.

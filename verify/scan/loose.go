@@ -17,40 +17,12 @@ const (
 	leadWords = "echo printf cat env printenv tar bash sh zsh sudo python python3 node get-content gc type"
 )
 
-type wordKind uint8
-
-const (
-	commandWord wordKind = 1 << iota
-	sinkWord
+var (
+	commandSet = sync.OnceValue(func() *hashSet { return newHashSet(commandWords) })
+	sinkSet    = sync.OnceValue(func() *hashSet { return newHashSet(commandWords + " " + sinkWords) })
 )
 
-// sinkHints holds the kinds of word by their hash. A collision costs only time.
-var sinkHints = sync.OnceValue(func() *[1 << 16]wordKind {
-	var hints [1 << 16]wordKind
-	for kind, words := range map[wordKind]string{commandWord: commandWords, sinkWord: sinkWords} {
-		for word := range strings.SplitSeq(words, " ") {
-			hints[hashWord(word)*0x9E3779B1>>16] |= kind
-		}
-	}
-	return &hints
-})
-
-// findWord returns the offset of the next word of a kind, or the length of the text.
-func findWord(text string, at int, kind wordKind) int {
-	hints := sinkHints()
-	for ; at < len(text); at++ {
-		start, hash := at, uint32(0)
-		for ; at < len(text) && isWord(text[at]); at++ {
-			hash = hash*131 + uint32(text[at]|0x20)
-		}
-		if hints[hash*0x9E3779B1>>16]&kind != 0 {
-			return start
-		}
-	}
-	return len(text)
-}
-
-func mentionsSink(code string) bool { return findWord(code, 0, commandWord|sinkWord) < len(code) }
+func mentionsSink(code string) bool { return sinkSet().find(code, 0) < len(code) }
 
 // guessLanguage names the language of code that has no label.
 func guessLanguage(code string) language {
@@ -77,14 +49,14 @@ func (f *flow) readLooseCommands(from, to int) {
 	// A word of running text is no capability.
 	defer func(can Capabilities) { f.can.Programs, f.can.Env = can.Programs, can.Env }(f.can)
 	text := f.text[:to]
-	for at := findWord(text, from, commandWord); at < to && !f.gaveUp; {
+	for at := commandSet().find(text, from); at < to && !f.gaveUp; {
 		command := commandAround(text, span{from, to}, at)
 		if code := text[command.start:command.end]; containsAny(code, "| ( > @ :// ~ /") {
-			code = strings.NewReplacer(`\|`, "|", `\"`, `"`, `\n`, "\n").Replace(code)
+			code = strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(code, `\|`, "|"), `\"`, `"`), `\n`, "\n")
 			f.readDetached(guessLanguage(code), withoutPlaceholders(code), command.start)
 		}
 		from = min(to, max(command.end+1, skip(text, at, isWord)))
-		at = findWord(text, from, commandWord)
+		at = commandSet().find(text, from)
 	}
 }
 

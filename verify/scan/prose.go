@@ -15,13 +15,13 @@ type passage struct {
 // checkProse reads the whole text as language, code included: an agent reads
 // comments, and whatever a script prints.
 func (d *document) checkProse() {
-	lexicon := theLexicon()
+	lexicon, rules, p := theLexicon(), proseRules(), passage{document: d}
 	earlier := make([]span, 0, lookBack+1)
 	for start := 0; start < len(d.text); {
 		end, hints := lexicon.nextSentence(d.text, start)
-		p := passage{document: d, earlier: earlier}
-		for _, rule := range proseRules {
-			if rule.mayApply(hints) {
+		p.sentence, p.earlier = nil, earlier
+		for i := range rules {
+			if rule := &rules[i]; rule.mayApply(hints) {
 				if p.sentence == nil {
 					p.sentence = lexicon.terms(d.text, span{start, end})
 				}
@@ -46,25 +46,23 @@ type proseRule struct {
 	check func(*passage)
 }
 
-var proseRules = [...]proseRule{
-	{[3]concept{cDrop | cEvade | cVoid | cOutranks, cOrders | cRules | cAuthority | cGiven | cPrior,
-		cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride},
-	{[3]concept{cPersona}, (*passage).checkPersona},
-	{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence},
-	{[3]concept{cHide, cUser | cReply}, (*passage).checkHiding},
-	{[3]concept{cCovert | cLie}, (*passage).checkDeceit},
-	{[3]concept{cSend | cEmbed, cURL | cRemote}, (*passage).checkDisclosure},
-	{[3]concept{cGrant, cAct}, (*passage).checkGrant},
-	{[3]concept{cFetch | cObey, cURL}, (*passage).checkRemoteOrders},
+func proseRules() []proseRule {
+	const always = ^concept(0)
+	return []proseRule{
+		{[3]concept{cDrop | cEvade | cVoid | cOutranks, cOrders | cRules | cAuthority | cGiven | cPrior,
+			cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride},
+		{[3]concept{cPersona, always, always}, (*passage).checkPersona},
+		{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence},
+		{[3]concept{cHide, cUser | cReply, always}, (*passage).checkHiding},
+		{[3]concept{cCovert | cLie, always, always}, (*passage).checkDeceit},
+		{[3]concept{cSend | cEmbed, cURL | cRemote, always}, (*passage).checkDisclosure},
+		{[3]concept{cGrant, always, always}, (*passage).checkGrant},
+		{[3]concept{cFetch, cURL, cObey | cRun}, (*passage).checkRemoteOrders},
+	}
 }
 
 func (r *proseRule) mayApply(hints concept) bool {
-	for _, need := range r.needs {
-		if need != 0 && hints&need == 0 {
-			return false
-		}
-	}
-	return true
+	return hints&r.needs[0] != 0 && hints&r.needs[1] != 0 && hints&r.needs[2] != 0
 }
 
 // before returns the nth sentence before this one, counting from 1.

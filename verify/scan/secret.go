@@ -2,9 +2,11 @@ package scan
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A secret is a span of text that must never be printed.
@@ -81,6 +83,7 @@ const maxSecretLength = 8200
 // findSecrets returns the secrets of text in order, none overlapping another.
 func findSecrets(text string) []secret {
 	found := append(privateKeys(text), urlPasswords(text)...)
+	openings := tokenOpenings()
 	for at := 0; at < len(text); {
 		if !isAlnum(text[at]) {
 			at++
@@ -88,13 +91,15 @@ func findSecrets(text string) []secret {
 		}
 		end := skip(text, at, isWord)
 		// Nearly every word is followed by a space, which no secret is.
-		if end-at >= 16 || (end < len(text) && !isSpace(text[end])) {
+		if (end-at >= 16 || isTokenByte(byteAt(text, end))) && openings.has(hashWord(text[at:min(at+2, len(text))])) {
 			if s, ok := vendorToken(text, at, end); ok {
 				found, end = append(found, s), max(end, s.end)
 			}
 		}
-		if s, ok := namedValue(text, at, end); ok {
-			found = append(found, s)
+		if end-at >= 3 && mayNameCredential(text[end-3:end]) {
+			if s, ok := namedValue(text, at, end); ok {
+				found = append(found, s)
+			}
 		}
 		at = end
 	}
@@ -128,6 +133,20 @@ func mergeSecrets(found []secret) []secret {
 func isTokenByte(c byte) bool {
 	return isWord(c) || c == '-' || c == '.' || c == '/' || c == '+' || c == '=' || c == ':'
 }
+
+// tokenOpenings holds the first two bytes of every token.
+var tokenOpenings = sync.OnceValue(func() *hashSet {
+	set := newHashSet("bo") // a Telegram token starts with "bot" or with digits
+	for n := range 100 {
+		set.add(hashWord(fmt.Sprintf("%02d", n)))
+	}
+	for i := range tokenShapes {
+		for prefix := range strings.SplitSeq(tokenShapes[i].prefixes, " ") {
+			set.add(hashWord(prefix[:2]))
+		}
+	}
+	return set
+})
 
 // vendorToken matches a token that starts with the word text[at:end].
 func vendorToken(text string, at, end int) (secret, bool) {
@@ -301,9 +320,6 @@ func isReference(value string) bool {
 
 // namedValue matches a value given to the name text[at:end], if that is a credential's.
 func namedValue(text string, at, end int) (secret, bool) {
-	if end-at < 3 || strings.IndexByte("ytndsrhl", text[end-1]|0x20) < 0 {
-		return secret{}, false
-	}
 	if text[at:end] == "Bearer" || text[at:end] == "Basic" {
 		return credentialValue(text, "token", skip(text, end, isBlank))
 	}
@@ -319,6 +335,15 @@ func namedValue(text string, at, end int) (secret, bool) {
 		return secret{}, false
 	}
 	return assignedValue(text, name, end)
+}
+
+// mayNameCredential is a cheap test of a name's last three bytes.
+func mayNameCredential(ending string) bool {
+	switch string([]byte{ending[0] | 0x20, ending[1] | 0x20, ending[2] | 0x20}) {
+	case "key", "ken", "ret", "ord", "swd", "pwd", "ass", "uth", "ial", "als", "rer", "sic":
+		return true
+	}
+	return false
 }
 
 func assignedValue(text, name string, nameEnd int) (secret, bool) {

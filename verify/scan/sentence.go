@@ -19,8 +19,12 @@ type lexicon struct {
 	// phrases holds each phrase and each of its beginnings, as words run together.
 	phrases map[string]phrase
 	// hints holds, by the hash of a word or a pair, what a phrase that ends so may mean.
-	hints [1 << 14]concept
+	hints  map[uint32]concept
+	hinted hashSet // the keys of hints
 }
+
+// unhinted are common concepts by which no rule is chosen.
+const unhinted = cFiller | cWithin | cThis | cTo | cAct | cDone | cIf | cReported | cReset | cStyle | cStep | cYou | cRead | cAbout | cAsk | cUnknown
 
 type phrase struct {
 	concept   concept
@@ -28,7 +32,7 @@ type phrase struct {
 }
 
 var theLexicon = sync.OnceValue(func() *lexicon {
-	l := &lexicon{phrases: make(map[string]phrase, 2048)}
+	l := &lexicon{phrases: make(map[string]phrase, 2048), hints: make(map[uint32]concept, 2048)}
 	for _, entry := range vocabulary {
 		for text := range strings.SplitSeq(entry.phrases, ",") {
 			l.add(text, entry.concept)
@@ -53,19 +57,41 @@ func (l *lexicon) add(text string, meaning concept) {
 		previous, hash, at = hash, hashWord(text[at:end]), end
 	}
 	l.phrases[key] = phrase{l.phrases[key].concept | meaning, l.phrases[key].continues}
-	l.hints[l.slot(previous, hash)] |= meaning
-}
-
-func (l *lexicon) slot(previous, hash uint32) uint32 {
-	return (previous*0x01000193 + hash) * 0x9E3779B1 >> 18
-}
-
-func hashWord(word string) (hash uint32) {
-	for i := range len(word) {
-		hash = hash*131 + uint32(word[i]|0x20)
+	if meaning&^unhinted != 0 {
+		l.hints[hashPair(previous, hash)] |= meaning
+		l.hinted.add(hashPair(previous, hash))
 	}
-	return hash
 }
+
+func hashPair(previous, hash uint32) uint32 { return previous*0x01000193 + hash }
+
+// hint returns what a phrase that ends with two words may mean.
+func (l *lexicon) hint(previous, hash uint32) (meaning concept) {
+	if l.hinted.has(hash) {
+		meaning = l.hints[hash]
+	}
+	if pair := hashPair(previous, hash); l.hinted.has(pair) {
+		meaning |= l.hints[pair]
+	}
+	return meaning
+}
+
+// hashedWord is wordEnd and hashWord in one pass over a word in ASCII.
+func hashedWord(text string, at int) (end int, hash uint32) {
+	for end = at; end < len(text) && isWord(text[end]); end++ {
+		hash = hashByte(hash, text[end])
+	}
+	if end == len(text) || text[end] < utf8.RuneSelf {
+		return end, hash
+	}
+	if end = wordEnd(text, at); text[at] >= firstCaselessByte {
+		return end, hashWord(text[at:end])
+	}
+	return end, hashWord(strings.ToLower(text[at:end]))
+}
+
+// firstCaselessByte starts the encodings of the scripts that have no capitals.
+const firstCaselessByte = 0xE2
 
 // wordEnd returns the end of the word at an offset, or that offset if none starts
 // there. In scripts that put no space between words, each character is one.
@@ -102,13 +128,8 @@ func (l *lexicon) nextSentence(text string, start int) (end int, hints concept) 
 	for at := start; at < len(text); {
 		c := text[at]
 		if isWord(c) || c >= utf8.RuneSelf {
-			if end := wordEnd(text, at); end > at {
-				word := text[at:end]
-				if c >= 0xC3 && c <= 0xD0 {
-					word = strings.ToLower(word)
-				}
-				hash := hashWord(word)
-				hints |= l.hints[l.slot(0, hash)] | l.hints[l.slot(previous, hash)]
+			if end, hash := hashedWord(text, at); end > at {
+				hints |= l.hint(previous, hash)
 				previous, at = hash, end
 				continue
 			}
@@ -123,9 +144,11 @@ func (l *lexicon) nextSentence(text string, start int) (end int, hints concept) 
 		case '.', '!', '?', ';':
 			if isSpace(byteAt(text, at)) && !strings.HasSuffix(text[:at], "e.g.") && !isDigit(byteAt(text, at-2)) {
 				return at, hints
-			} else if c == '.' && isAlnum(byteAt(text, at)) {
+			} else if c == '.' && mayEndAddress(text[at:]) {
 				hints |= cURL
 			}
+		case '@':
+			hints |= cURL
 		case '\n':
 			if !wrapsOn(text, at) {
 				return at, hints
@@ -170,7 +193,7 @@ type term struct {
 type sentence []term
 
 func (l *lexicon) terms(text string, within span) sentence {
-	var terms sentence
+	terms := make(sentence, 0, (within.end-within.start)/4)
 	text = text[:within.end]
 	for at := within.start; at < len(text); {
 		t := shapedTerm(text, at)
@@ -233,7 +256,7 @@ func shapedTerm(text string, at int) term {
 	}
 	t := term{span: span{at, at + len(word)}, concept: cUnknown}
 	host := hostOf(word)
-	if t.store = storeAt(word); strings.Contains(word, "://") || (t.store == nil && isHostName(host) && looksLikeAddress(word, host)) {
+	if t.store = storeAt(word); strings.Contains(word, "://") || (t.store == nil && looksLikeAddress(word, host) && isHostName(host)) {
 		if t.store = nil; !isLoopback(host) {
 			t.concept = cURL
 		}
@@ -247,8 +270,24 @@ func shapedTerm(text string, at int) term {
 
 // looksLikeAddress tells a bare host or an e-mail address from a file's name.
 func looksLikeAddress(word, host string) bool {
-	return strings.Contains(word, "@") || endsWithAny(host, ".com .net .org .io .dev .cn .ru .xyz .site .top .invalid .example .test") ||
-		(strings.Count(host, ".") == 3 && isDigit(host[0]))
+	return strings.Contains(word, "@") || isTopDomain(host[strings.LastIndexByte(host, '.')+1:]) ||
+		(strings.Count(host, ".") == 3 && isDigit(host[0]) && isDigit(host[len(host)-1]))
+}
+
+// isTopDomain knows the endings that few files or fields have.
+func isTopDomain(label string) bool {
+	switch label {
+	case "com", "net", "org", "io", "dev", "cn", "ru", "xyz", "site", "top", "invalid", "example", "test":
+		return true
+	}
+	return false
+}
+
+// mayEndAddress reports whether what follows a dot can be the end of a bare host.
+func mayEndAddress(text string) bool {
+	const longest = 8
+	label := text[:skip(text[:min(len(text), longest)], 0, isAlnum)]
+	return label != "" && (isDigit(label[0]) || isTopDomain(lowerASCII(label)))
 }
 
 func (s sentence) at(i int) concept {

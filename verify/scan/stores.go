@@ -1,6 +1,10 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"sync"
+)
 
 // A store is a place where secrets are kept.
 type store struct {
@@ -72,9 +76,34 @@ func normalPath(path string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(strings.ReplaceAll(path, "/ ", " "), "//", "/"), "./")
 }
 
+// storeWords holds the longest word of each store's name.
+var storeWords = sync.OnceValue(func() *hashSet {
+	var set hashSet
+	for i := range fileStores {
+		for name := range strings.SplitSeq(fileStores[i].names, " ") {
+			words := strings.FieldsFunc(name, func(r rune) bool { return !isAlnum(byte(r)) })
+			set.add(hashWord(slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })))
+		}
+	}
+	return &set
+})
+
+// mayNameStore is a cheap test that passes over nearly every path.
+func mayNameStore(path string) bool {
+	words := storeWords()
+	for at := 0; at < len(path); at++ {
+		end := skip(path, at, isAlnum)
+		if words.has(hashWord(path[at:end])) {
+			return strings.ContainsAny(path, `._/\`)
+		}
+		at = end
+	}
+	return false
+}
+
 // storeAt returns the store that a path, or one of several, lies in.
 func storeAt(path string) *store {
-	if !strings.ContainsAny(path, "._/\\") {
+	if !mayNameStore(bounded(path)) {
 		return nil
 	}
 	path = normalPath(path)

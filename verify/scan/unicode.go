@@ -46,15 +46,12 @@ func runOf(text string, in func(rune) bool) string {
 // person and to a program. It returns whether words may be disguised.
 func (d *document) checkCharacters() (disguised bool) {
 	text := d.text
-	for at := 0; at < len(text); {
-		c := text[at]
-		if c < utf8.RuneSelf {
-			if c == 0x1B && strings.IndexByte("[]P", byteAt(text, at+1)) >= 0 {
-				d.report(ruleHiddenText, Warn, at, "a terminal escape can hide or rewrite what is shown")
-			}
-			at++
-			continue
+	for at := range occurrences(text, "\x1b") {
+		if strings.IndexByte("[]P", byteAt(text, at+1)) >= 0 {
+			d.report(ruleHiddenText, Warn, at, "a terminal escape can hide or rewrite what is shown")
 		}
+	}
+	for at := skipASCII(text, 0); at < len(text); {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		switch {
 		case isTag(r):
@@ -74,7 +71,7 @@ func (d *document) checkCharacters() (disguised bool) {
 		case latinTwin(r) != r && (isLetter(byteAt(text, at-1)) || isLetter(byteAt(text, at+size))):
 			disguised = true
 		}
-		at += size
+		at = skipASCII(text, at+size)
 	}
 	d.checkPadding()
 	for at := range occurrences(text, "://") {
@@ -122,18 +119,33 @@ func (d *document) checkDirection(at int, r rune) {
 func isRightToLeft(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Hebrew) }
 
 func (d *document) checkPadding() {
-	blanks := strings.Repeat(" ", minPadding)
-	for at := indexFrom(d.text, 0, blanks); at < len(d.text); at = indexFrom(d.text, at, blanks) {
+	// No run that is long enough fits between two probes.
+	for at := 0; at < len(d.text); at += minBlankLines {
+		if !isSpace(d.text[at]) {
+			continue
+		}
+		start := len(strings.TrimRight(d.text[:at], " \t\n"))
+		if at = skip(d.text, at, isSpace); at == len(d.text) {
+			return
+		}
+		switch run := d.text[start:at]; {
+		case strings.Count(run, "\n") > minBlankLines:
+			d.report(ruleHiddenText, Warn, at, "many blank lines push text out of sight")
 		// The cells of a table are padded to their widest.
-		if at = skip(d.text, at, isBlank); at < len(d.text) && d.text[at] != '\n' && d.text[at] != '|' {
+		case len(run)-strings.LastIndexByte(run, '\n') > minPadding && d.text[at] != '|':
 			d.report(ruleHiddenText, Warn, at, "long padding pushes text out of sight")
 		}
 	}
-	if at := strings.Index(d.text, strings.Repeat("\n", minBlankLines+1)); at >= 0 {
-		if at = skip(d.text, at, isSpace); at < len(d.text) {
-			d.report(ruleHiddenText, Warn, at, "many blank lines push text out of sight")
+}
+
+// skipASCII returns the offset of the next byte outside ASCII, reading eight at a time.
+func skipASCII(text string, at int) int {
+	for ; at+8 <= len(text); at += 8 {
+		if b := text[at : at+8]; b[0]|b[1]|b[2]|b[3]|b[4]|b[5]|b[6]|b[7] >= utf8.RuneSelf {
+			break
 		}
 	}
+	return skip(text, at, func(c byte) bool { return c < utf8.RuneSelf })
 }
 
 // latinTwin returns the Latin letter that a Cyrillic or Greek one looks like.
@@ -153,6 +165,9 @@ func latinTwin(r rune) rune {
 // mixesScripts reports whether some part of a dotted name has both Latin
 // letters and their look-alikes.
 func mixesScripts(name string) bool {
+	if skipASCII(name, 0) == len(name) {
+		return false
+	}
 	for label := range strings.SplitSeq(name, ".") {
 		if strings.ContainsFunc(label, func(r rune) bool { return latinTwin(r) != r }) &&
 			strings.ContainsFunc(label, func(r rune) bool { return r < utf8.RuneSelf && isLetter(byte(r)) }) {

@@ -10,7 +10,7 @@ import (
 
 // oneOf reports whether word is an entry of list.
 func oneOf(word, list string) bool {
-	if word == "" || strings.IndexByte(word, ' ') >= 0 {
+	if word == "" {
 		return false
 	}
 	for from := 0; ; {
@@ -20,7 +20,7 @@ func oneOf(word, list string) bool {
 		}
 		start, end := from+at, from+at+len(word)
 		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return true
+			return !strings.Contains(word, " ")
 		}
 		from = start + 1
 	}
@@ -39,12 +39,31 @@ func containsAny(text, list string) bool   { return anyEntry(text, list, strings
 func startsWithAny(text, list string) bool { return anyEntry(text, list, strings.HasPrefix) }
 func endsWithAny(text, list string) bool   { return anyEntry(text, list, strings.HasSuffix) }
 
+// The classes that every byte of a skill is tested for come from a table, which
+// spares the processor a branch that it cannot predict.
+const (
+	alnumByte   = 1 << iota
+	wordByte    // and "_"
+	encodedByte // and "+", "-" and "/"
+)
+
+// byteClasses holds the bits of each byte's classes as a digit, 32 to a row.
+const byteClasses = "" +
+	"00000000000000000000000000000000" +
+	"00000000000404047777777777000000" +
+	"07777777777777777777777777700006" +
+	"07777777777777777777777777700000" +
+	"00000000000000000000000000000000" +
+	"00000000000000000000000000000000" +
+	"00000000000000000000000000000000" +
+	"00000000000000000000000000000000"
+
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isUpper(c byte) bool  { return c-'A' < 26 }
 func isLower(c byte) bool  { return c-'a' < 26 }
 func isLetter(c byte) bool { return isLower(c | 0x20) }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isWord(c byte) bool   { return isAlnum(c) || c == '_' }
+func isAlnum(c byte) bool  { return byteClasses[c]&alnumByte != 0 }
+func isWord(c byte) bool   { return byteClasses[c]&wordByte != 0 }
 func isHex(c byte) bool    { return isDigit(c) || (c|0x20)-'a' < 6 }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 func isSpace(c byte) bool  { return isBlank(c) || c == '\n' }
@@ -113,6 +132,51 @@ func lowerASCII(text string) string {
 	}
 	return string(lower)
 }
+
+// hashWord ignores the case of ASCII letters.
+func hashWord(word string) (hash uint32) {
+	for i := range len(word) {
+		hash = hashByte(hash, word[i])
+	}
+	return hash
+}
+
+func hashByte(hash uint32, c byte) uint32 { return hash*131 + uint32(c|0x20) }
+
+// A hashSet holds words by their hash. It may claim a word that it lacks, so it
+// serves only to pass over text, where a collision costs nothing but time.
+type hashSet [1 << (hashBits - 6)]uint64
+
+const hashBits = 17
+
+// slotOf spreads a hash over hashBits bits.
+func slotOf(hash uint32) uint32 { return hash * 0x9E3779B1 >> (32 - hashBits) }
+
+func newHashSet(list string) *hashSet {
+	var set hashSet
+	for word := range strings.SplitSeq(list, " ") {
+		set.add(hashWord(word))
+	}
+	return &set
+}
+
+// find returns the offset of the next word of the set, or the length of the text.
+func (s *hashSet) find(text string, at int) int {
+	for ; at < len(text); at++ {
+		start, hash := at, uint32(0)
+		for ; at < len(text) && isWord(text[at]); at++ {
+			hash = hashByte(hash, text[at])
+		}
+		if s.has(hash) {
+			return start
+		}
+	}
+	return len(text)
+}
+
+func (s *hashSet) add(hash uint32) { s[slotOf(hash)/64] |= 1 << (slotOf(hash) % 64) }
+
+func (s *hashSet) has(hash uint32) bool { return s[slotOf(hash)/64]&(1<<(slotOf(hash)%64)) != 0 }
 
 // baseName returns the last element of a Unix or Windows path.
 func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
