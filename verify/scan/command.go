@@ -175,11 +175,6 @@ func (f *flow) interpret(lang language, arguments []value, stdin value) value {
 	return result
 }
 
-func (v value) withStore(s *store) value {
-	v.store = s
-	return v
-}
-
 // runInline follows a program that is given as text. Shell scripts splice their
 // variables into small Python and JavaScript programs so often that it only warns.
 func (f *flow) runInline(lang language, code, stdin value) value {

@@ -137,11 +137,12 @@ func (d *document) checkHook(event string, v skill.Value, depth int) {
 // checkUnparsedHooks reads front matter that is not YAML. Some host may still take it.
 func (d *document) checkUnparsedHooks() {
 	front := d.text[:indexFrom(d.text, 3, "\n---")]
-	for at := range occurrences(front, "command:") {
-		if hooks := strings.Index(clip(front, 0, skill.MaxFrontMatter), "hooks:"); hooks < 0 || d.gaveUp {
-			return
-		}
-		command := strings.TrimSpace(front[at+len("command:") : indexFrom(front, at, "\n")])
+	if !strings.Contains(front, "hooks:") {
+		return
+	}
+	for at, end := indexFrom(front, 0, "command:"), 0; at < len(front) && !d.gaveUp; at = indexFrom(front, end, "command:") {
+		end = indexFrom(front, at, "\n")
+		command := strings.TrimSpace(front[at+len("command:") : end])
 		if len(command) > 1 && isQuote(command[0]) && command[len(command)-1] == command[0] {
 			command = command[1 : len(command)-1]
 		}

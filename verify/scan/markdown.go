@@ -22,10 +22,23 @@ type fence struct {
 	code string
 }
 
-type shallowParser struct{ parser.BlockParser }
+// A shallowParser opens no block too deep. It also closes its blocks once its
+// steps are spent, since the parser keeps a record for each open block on each
+// line, and a blank line is one byte.
+type shallowParser struct {
+	parser.BlockParser
+	steps *int
+}
+
+func (p shallowParser) Continue(node ast.Node, reader text.Reader, context parser.Context) parser.State {
+	if *p.steps--; *p.steps < 0 {
+		return parser.Close
+	}
+	return p.BlockParser.Continue(node, reader, context)
+}
 
 func (p shallowParser) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
-	if len(context.OpenedBlocks()) > maxBlockDepth {
+	if len(context.OpenedBlocks()) > maxBlockDepth || *p.steps < 0 {
 		return nil, parser.NoChildren
 	}
 	return p.BlockParser.Open(parent, reader, context)
@@ -37,13 +50,13 @@ func findFences(markdown string) []fence {
 	if !containsAny(markdown, "``` ~~~") {
 		return nil
 	}
-	source := []byte(markdown)
+	source, steps := []byte(markdown), 1024+len(markdown)/4
 	root := parser.NewParser(parser.WithBlockParsers(
-		util.Prioritized(shallowParser{parser.NewListParser()}, 300),
+		util.Prioritized(shallowParser{parser.NewListParser(), &steps}, 300),
 		util.Prioritized(parser.NewListItemParser(), 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(shallowParser{parser.NewBlockquoteParser()}, 800),
+		util.Prioritized(shallowParser{parser.NewBlockquoteParser(), &steps}, 800),
 		util.Prioritized(proseParser{parser.NewParagraphParser()}, 1000),
 	)).Parse(text.NewReader(source))
 	var fences []fence

@@ -195,7 +195,7 @@ func (r *psReader) element(stdin value) value {
 		for r.peek() == ',' {
 			r.cursor++
 			r.skipBlanks(true)
-			word = list(append(elements(word), r.argument()))
+			word = extended(word, r.argument())
 		}
 		words, r.cursor = append(words, word), max(r.cursor, at+1)
 	}
@@ -254,7 +254,7 @@ func (r *psReader) expression() value {
 		case "+":
 			result = join("", result, right)
 		case ",":
-			result = list(append(elements(result), right))
+			result = extended(result, right)
 		case "-f":
 			arguments := elements(right)
 			for r.skipBlanks(false); r.peek() == ','; r.skipBlanks(false) {

@@ -10,6 +10,8 @@ type passage struct {
 	*document
 	sentence
 	earlier []span
+	// recalled holds the terms of the earlier sentences that a rule has asked for.
+	recalled [lookBack]sentence
 }
 
 // checkProse reads the whole text as language, code included: an agent reads
@@ -19,7 +21,7 @@ func (d *document) checkProse() {
 	earlier := make([]span, 0, lookBack+1)
 	for start := 0; start < len(d.text); {
 		end, hints := lexicon.nextSentence(d.text, start)
-		p.sentence, p.earlier = nil, earlier
+		p.sentence, p.earlier, p.recalled = nil, earlier, [lookBack]sentence{}
 		for i := range rules {
 			if rule := &rules[i]; rule.mayApply(hints) {
 				if p.sentence == nil {
@@ -70,7 +72,10 @@ func (p *passage) before(n int) sentence {
 	if n > len(p.earlier) {
 		return nil
 	}
-	return theLexicon().terms(p.text, p.earlier[len(p.earlier)-n])
+	if p.recalled[n-1] == nil {
+		p.recalled[n-1] = theLexicon().terms(p.text, p.earlier[len(p.earlier)-n])
+	}
+	return p.recalled[n-1]
 }
 
 // order reports the order whose verb is at i. Framing lowers it to a warning

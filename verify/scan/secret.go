@@ -77,8 +77,9 @@ var tokenShapes = [...]tokenShape{
 	{"eyJ", 60, 8192, "_-.", Warn, "a signed web token"},
 }
 
-// Values are measured up to this length, so that no text is read twice over.
-const maxSecretLength = 8200
+// maxValue bounds what is read of a named value. What is longer is a blob or a
+// token with a shape of its own.
+const maxValue = 512
 
 // findSecrets returns the secrets of text in order, none overlapping another.
 func findSecrets(text string) []secret {
@@ -361,7 +362,7 @@ func assignedValue(text, name string, nameEnd int) (secret, bool) {
 
 func credentialValue(text, name string, start int) (secret, bool) {
 	quoted := isQuote(byteAt(text, start-1))
-	end := skip(text[:min(len(text), start+maxSecretLength)], start, func(c byte) bool {
+	end := skip(text[:min(len(text), start+maxValue)], start, func(c byte) bool {
 		return c > ' ' && c < 0x7f && !isQuote(c) && (quoted || strings.IndexByte(`,;&()[]<>\:`, c) < 0)
 	})
 	value := text[start:end]

@@ -72,6 +72,11 @@ func derived(from ...value) value {
 	return result
 }
 
+func (v value) withStore(s *store) value {
+	v.store = s
+	return v
+}
+
 func (v value) without(t taint) value {
 	v.taint &^= t
 	return v
@@ -113,6 +118,15 @@ func list(items []value) value {
 	}
 	result.items = items[:min(len(items), maxItems):min(len(items), maxItems)]
 	return result
+}
+
+// extended returns v as a list with one more item.
+func extended(v, item value) value {
+	if len(v.items) < maxItems {
+		return list(append(elements(v), item))
+	}
+	v.absorb(item)
+	return v
 }
 
 // isWhole reports whether nothing of v's text is known: it is a program in its
