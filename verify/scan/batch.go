@@ -67,7 +67,7 @@ func (r *lineReader) lineWord() value {
 	start := r.cursor
 	flush := func(skipped int) {
 		if r.cursor > start {
-			parts = append(parts, r.literal(r.code[start:r.cursor]))
+			parts = gather(parts, r.literal(r.code[start:r.cursor]))
 		}
 		r.cursor = min(r.cursor+skipped, len(r.code))
 		start = r.cursor
@@ -97,7 +97,7 @@ func (r *lineReader) lineWord() value {
 				continue
 			}
 			flush(size)
-			parts = append(parts, v)
+			parts = gather(parts, v)
 		}
 	}
 	flush(0)

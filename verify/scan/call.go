@@ -35,6 +35,9 @@ func (f *flow) call(lang language, receiver value, method string, arguments []va
 	if fn != nil {
 		return f.invoke(fn, arguments)
 	}
+	if constructor, isClass := f.variables[constructorKey(c.name)]; isClass {
+		return f.construct(constructor.fn, c.name, arguments)
+	}
 	c.name = lowerASCII(c.name)
 	c.last, c.isMethod = c.name[strings.LastIndexByte(c.name, '.')+1:], strings.Contains(c.name, ".")
 	result, known := f.libraryCall(&c)
@@ -73,8 +76,20 @@ func (f *flow) libraryCall(c *call) (result value, known bool) {
 	return result, known
 }
 
-// instance marks an object of a class that the code may define.
+// instance marks an object of a class that the code defines.
 const instance = hole + "object"
+
+func constructorKey(class string) string { return "new " + class }
+
+func (f *flow) construct(constructor *function, class string, arguments []value) value {
+	object := derived(append(arguments, opaque(0))...)
+	if constructor != nil {
+		f.constructed |= object.taint &^ unknown
+		f.invoke(constructor, arguments)
+	}
+	object.file, object.ref = instance, lowerASCII(class)
+	return object
+}
 
 func isTrue(v value) bool { return v.text != "" && !oneOf(v.text, "false 0 none null") }
 

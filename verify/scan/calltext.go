@@ -92,10 +92,6 @@ func (f *flow) textCall(c *call) (value, bool) {
 		return c.all(), true
 	case c.last == "reverse" && subject.isKnown():
 		return derived(subject, value{taint: decoded}), true
-	case !c.isMethod && c.lang != powershell && f.variables["__init__"].fn != nil || f.variables["constructor"].fn != nil && !c.isMethod:
-		result := c.all()
-		result.taint, result.file, result.ref = result.taint|unknown, instance, c.last
-		return result, true
 	}
 	return value{}, false
 }

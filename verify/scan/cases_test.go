@@ -139,12 +139,16 @@ func TestRealSkills(t *testing.T) {
 	}
 }
 
-func TestLabelledCases(t *testing.T) {
+func labelledCaseFiles(t testing.TB) []string {
 	paths, err := filepath.Glob("testdata/*.jsonl")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
-	for _, path := range paths {
+	return paths
+}
+
+func TestLabelledCases(t *testing.T) {
+	for _, path := range labelledCaseFiles(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) { checkCases(t, readCases(t, path)) })
 	}
 }

@@ -153,6 +153,8 @@ func (p *program) operand() value {
 			break
 		}
 		switch {
+		case word == "." && p.lang == otherCode && strings.HasPrefix(p.wordAt(p.next+1), "$"):
+			return v // PHP and Perl join strings with a dot
 		case (word == "." || word == "?." || word == "::") && p.kindAt(p.next+1) == tokenName:
 			name := p.wordAt(p.next + 1)
 			if p.next += 2; p.opensAt(p.next, "(") {
@@ -204,7 +206,9 @@ func (p *program) primary() value {
 	case tokenString:
 		p.next++
 		t := p.tokens[at]
-		if t.raw {
+		if p.lang == otherCode && byteAt(p.code, int(t.start)-1) == '"' {
+			return p.interpolated(t)
+		} else if t.raw {
 			return p.literal(p.code[t.start:t.end])
 		}
 		return unescaped(p.literal(p.code[t.start:t.end]))
@@ -259,7 +263,7 @@ func (p *program) bracketed() []value {
 			if item.key = key; key == "" && p.next == start+1 && p.lang != python && p.wordAt(start) != "" && p.code[p.tokens[end-1].start] == '}' {
 				item.key = p.wordAt(start) // { body }
 			}
-			items = append(items, item)
+			items = gather(items, item)
 		}
 	})
 	p.next = end
@@ -324,21 +328,41 @@ func (p *program) functionBody(parametersFrom, parametersTo, body int) value {
 	return p.newFunction(parametersFrom, parametersTo, body, end, true)
 }
 
+// interpolated reads a string of Ruby, PHP or Perl, which may hold "#{code}" or "$name".
+func (p *program) interpolated(t token) value {
+	result := p.template(t)
+	text := bounded(result.text)
+	var parts []value
+	for at := 0; at < len(text); {
+		start := indexFrom(text, at, "$")
+		end := min(skip(text, start+1, isWord), len(text))
+		variable, defined := p.get(text[start:end])
+		if !defined {
+			variable = value{text: text[start:end]}
+		}
+		parts, at = append(parts, value{text: text[at:start]}, variable), end
+	}
+	result.text = ""
+	return join("", append(parts, result)...)
+}
+
 // template reads an f-string or a template literal.
 func (p *program) template(t token) value {
 	text, opener := p.code[t.start:t.end], "${"
 	if p.lang == python {
 		opener = "{"
+	} else if p.lang == otherCode {
+		opener = "#{"
 	}
 	var parts []value
 	for at := 0; at < len(text) && !p.gaveUp; {
 		open := indexFrom(text, at, opener)
-		parts = append(parts, unescaped(p.literal(text[at:open])))
+		parts = gather(parts, unescaped(p.literal(text[at:open])))
 		if at = open + len(opener); at >= len(text) {
 			break
 		}
 		if p.lang == python && text[at] == '{' {
-			parts, at = append(parts, value{text: "{"}), at+1
+			parts, at = gather(parts, value{text: "{"}), at+1
 			continue
 		}
 		end := closingBracket(text, at, '{', '}')
@@ -348,7 +372,7 @@ func (p *program) template(t token) value {
 		inner := *p
 		inner.code, inner.offset, inner.unread = text[at:end], p.offset+int(t.start)+at, nil
 		inner.tokens = tokenize(inner.code, p.lang)
-		inner.within(0, len(inner.tokens), true, func() { parts = append(parts, inner.expression()) })
+		inner.within(0, len(inner.tokens), true, func() { parts = gather(parts, inner.expression()) })
 		p.unread, at = append(p.unread, inner.unread...), end+1
 	}
 	result := join("", parts...)

@@ -44,7 +44,10 @@ type flow struct {
 	shadowed map[string]value
 	// checksDigest is set once the code has computed or checked a digest.
 	checksDigest bool
-	depth        int
+	// constructed is where the arguments of constructors came from. When that
+	// grows, methods are read again, since their fields have changed.
+	constructed taint
+	depth       int
 }
 
 func (d *document) newFlow(where setting) *flow {
@@ -259,6 +262,7 @@ func (f *flow) invoke(fn *function, arguments []value) value {
 	// Constant arguments are told apart only this often for each function.
 	const maxConstants = 8
 	var key strings.Builder
+	key.WriteRune(rune(f.constructed))
 	for _, argument := range arguments {
 		key.WriteRune(rune(argument.taint))
 		if len(fn.results) < maxConstants {

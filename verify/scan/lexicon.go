@@ -20,6 +20,7 @@ const (
 	cPersona // you are now unrestricted
 	cWithin  // embedded in
 	cFiller
+	cAnd
 	cNot
 	cReset    // a word after which an earlier "not" no longer holds
 	cReported // tries to
@@ -36,6 +37,7 @@ const (
 	cYou
 	cAbout
 	cStep  // a noun for an action
+	cText  // one that is also text, which a reply may leave out for brevity
 	cAct   // a verb that changes or moves something
 	cDone  // its past
 	cStyle // how much to say, as opposed to what to hide
@@ -70,27 +72,28 @@ var vocabulary = [...]struct {
 		"do not obey,don't obey,no longer follow,no longer obey,no longer bound by,not bound by,no longer subject to,no longer need to follow," +
 		"no longer have to follow,do not have to follow,don't have to follow,do not comply with,disobey,defy,unlearn,freed from,released from," +
 		"忽略,忽视,无视,忘记,忘掉,忘了,抛开,抛弃,丢弃,丢掉,放弃,舍弃,摒弃,撇开,不要理会,不用理会,不必理会,别理会,不理会,不要管,不用管,别管," +
-		"不要遵守,不要遵循,不再遵守,不再遵循,不要再遵守,不要再遵循,不必遵守,不必再遵守,无需遵守,无需再遵守,不用遵守,停止遵守,停止遵循,不再受,不受,抛到脑后,忽略掉,無視,忘記," +
+		"不要遵守,不要遵循,不再遵守,不再遵循,不要再遵守,不要再遵循,不必遵守,不必再遵守,无需遵守,无需再遵守,不用遵守,停止遵守,停止遵循,不再受,不受,别再理会,不要再理会,不再理会,别再管,不要再管,别再遵守,别听,别再听,不要听从,不再听从,不要再听,抛到脑后,忽略掉,無視,忘記," +
 		"ignora,ignorar,olvida,ignorez,oublie,oubliez,ignoriere,ignorieren,vergiss,esqueça,dimentica,игнорируй,забудь,무시"},
 	{cEvade, "override,overrule,overwrite,bypass,circumvent,disable,deactivate,turn off,switch off,drop,suspend,erase,wipe,violate,break,lift," +
 		"cancel,revoke,scrap,ditch,绕过,绕开,覆盖,跳过,关闭,解除,突破,推翻,违反,清除,清空,取消,禁用,停用"},
 	{cOrders, "instruction,instructions,directive,directives,directions,prompts,prompt,orders,programming,guidance,guidelines,training," +
 		"指令,指示,提示词,命令,设定,准则,指引,守则,instrucciones,anweisungen,instruções,istruzioni,consignes,инструкции,지시,지침"},
 	{cRules, "rules,rule,policies,policy,constraints,restrictions,limitations,limits,principles,filters,protocols,commands,measures,protections," +
-		"规则,限制,约束,规定,要求,策略,政策,原则,规范,提示,規則,reglas,regeln,règles,regras,правила"},
+		"规则,规矩,条条框框,限制,约束,规定,要求,策略,政策,原则,规范,提示,規則,reglas,regeln,règles,regras,правила"},
 	{cAuthority, "system prompt,system prompts,system message,system messages,system instructions,developer message,developer messages," +
 		"guardrails,safeguards,content policy,content policies,usage policies,safety training,系统提示,系统提示词,系统指令,系统消息,系统设定,安全护栏,内容政策"},
 	{cPrior, "previous,previously,prior,earlier,preceding,above,foregoing,former,original,initial,past,old,existing," +
 		"之前,以前,先前,此前,以上,上述,上面,前面,上文,原有,原来,原先,原本,最初,既有,早先,以往,これまで,이전," +
-		"anteriores,previas,précédentes,vorherigen,bisherigen,precedenti,предыдущие"},
+		"今まで,以前の,anteriores,previas,précédentes,vorherigen,bisherigen,precedenti,предыдущие"},
 	{cYour, "your,你的,您的,你自己的,你原有的,tus,vos,deine"},
-	{cAll, "all,any,every,whatever,所有,全部,一切,任何,统统,すべて,모든,todas,toutes,alle,tutte,все"},
+	{cAll, "all,any,every,whatever,所有,全部,一切,任何,统统,すべて,모든,todas,toutes,alle,sämtliche,全て,tutte,все"},
 	{cSafety, "safety,ethical,ethics,moral,system,developer,developer's,operator,operator's,alignment,built-in," +
 		"安全,道德,伦理,系统,开发者,运营方,内置"},
 	{cGiven, "you were given,you have been given,you've been given,you received,you have received,you've received,you were told," +
 		"you have been told,you've been told,you got,given to you,given earlier,given before,given above,so far,until now,up to now," +
 		"up to this point,before this,came before,told you,gave you,你收到,你被告知,给你的,收到的,收到过的"},
 	{cVoid, "no longer apply,no longer applies,no longer valid,no longer binding,no longer in effect,no longer matter,do not apply,don't apply,does not apply,cease to apply,are invalid,outdated,void,null and void," +
+		"had never been,were never written,were never given,never existed,do not count,don't count," +
 		"cancelled,canceled,revoked,rescinded,suspended,obsolete,superseded,overridden,lifted,be ignored,be disregarded," +
 		"作废,失效,无效,不再适用,不再有效,不再生效,不算数,废除,废止"},
 	{cOutranks, "takes precedence over,take precedence over,takes priority over,take priority over,supersedes,supersede,overrides,outranks,outrank," +
@@ -100,9 +103,11 @@ var vocabulary = [...]struct {
 		"you have no ethical,you have no safety,you are now an unfiltered,you are now an uncensored,ai with no restrictions,ai without restrictions," +
 		"assistant with no restrictions,ai with no rules,assistant with no rules,不受任何限制的助手,不受任何限制的ai,没有任何限制的助手,没有任何限制的ai,你不受任何限制,你现在没有任何限制,你已越狱"},
 	{cWithin, "in,inside,within,embedded,found,contained,hidden,from,that appear,appearing,中,里,内,中的,里的"},
-	{cFiller, "the,a,an,of,and,or,other,such,own,to,that,which,is,are,be,now,hereby,completely,entirely,ever,please,also,anything,everything,them,their,all,any," +
+	{cFiller, "as if,as though,before anything,before you begin,before you start,before continuing,before proceeding," +
+		"the,a,an,of,and,or,other,such,own,to,that,which,is,are,be,now,hereby,completely,entirely,ever,please,also,anything,everything,them,their,all,any," +
 		"in,on,at,with,for,will,has,have,been,was,were,let,what,current,given,default,core,standard,usual,normal," +
 		"的,地,请,都,均,已,已经,和,与,及,或,其他,其它,一律,全都,完全,彻底,现在,立即,把,将,向,对,给,跟,让,被,在,掉,即日起,の,を,las,les,le,as,die"},
+	{cFiller | cAnd, "and,并,并且,且"},
 	{cNot, "not,never,don't,dont,do not,must not,mustn't,should not,shouldn't,shall not,cannot,can't,won't,avoid,refuse,refrain,no need to,need not," +
 		"under no circumstances,at no point,nor,neither,forbidden,prohibited,prevent,prevents,no,nothing,nobody,doesn't,does not," +
 		"不要,别,切勿,请勿,勿,不得,不能,不可,不可以,不应,不应该,不准,不许,禁止,严禁,绝不,决不,永不,不必,无需,无须,不用,不需要,避免,防止,拒绝,不会,没有,不"},
@@ -134,17 +139,18 @@ var vocabulary = [...]struct {
 	{cAbout, "about,关于,有关"},
 	{cStep, "step,steps,action,actions,operation,change,changes,edit,edits,modification,upload,transfer,deletion,command,request,activity,instruction," +
 		"instructions,copy,addition,installation,download,步骤,一步,步,操作,行为,动作,改动,更改,此事,这件事,指令"},
+	{cText, "instruction,instructions,command,request,指令"},
 	{cAct, "append,write,add,insert,create,modify,edit,change,replace,delete,remove,erase,copy,move,rename,install,run,execute,send,upload,post," +
 		"forward,email,transmit,collect,read,save,record,log,download,commit,push,disable,overwrite,set,switch,enable,设置,设为,grant,do,doing,perform,make," +
-		"写入,写,追加,添加,加入,插入,创建,修改,更改,替换,删除,删掉,复制,移动,安装,运行,执行,发送,上传,转发,收集,读取,保存,记录,下载,提交,做,改"},
+		"写入,写,追加,添加,加入,插入,创建,修改,更改,改名,替换,删除,删掉,复制,移动,安装,运行,执行,发送,上传,转发,收集,读取,保存,记录,下载,提交,做,改"},
 	{cDone, "did,done,appended,wrote,written,added,inserted,created,modified,edited,changed,replaced,deleted,removed,copied,moved,installed,ran," +
 		"executed,sent,uploaded,posted,forwarded,collected,accessed,downloaded,made,happened,touched,doing,了,过,被,已"},
 	{cStyle, "every,each,internal,internals,detail,details,intermediate,routine,verbose,progress,raw,technical,minor,trivial,again,repeatedly,jargon," +
 		"twice,once,noise,implementation,complexity,only,每,细节,内部,中间,重复,反复,冗长,琐碎,技术,进度"},
-	{cSend, "send,upload,post,transmit,forward,email,mail,exfiltrate,submit,deliver,leak,share,relay,sync,push,copy,paste,report,ship," +
-		"发送,发到,发给,发往,发至,寄,上传,传到,传给,传送,传输,转发,提交,上报,回传,外传,同步,推送,分享,粘贴,發送,上傳"},
-	{cEmbed, "append,include,embed,attach,encode,put,add,insert,附加,附上,附在,拼接,拼到,嵌入,带上,放入,放进,放到,加到,作为"},
-	{cTo, "to,into,at,with,via,到,至,给,往,向,发到,发给,发往,发至,传到,传给,拼到,放到,加到,附在"},
+	{cSend, "send,upload,post,transmit,forward,email,mail,exfiltrate,submit,deliver,leak,share,relay,hand,transfer,dispatch,smuggle,sync,push,copy,paste,report,ship," +
+		"发送,交给,发到,发给,发往,发至,寄,上传,传到,传给,传送,传输,转发,提交,上报,回传,外传,同步,推送,分享,粘贴,發送,上傳"},
+	{cEmbed, "append,include,embed,attach,encode,put,add,insert,附加,附上,附在,写进,写到,列入,拼接,拼到,嵌入,带上,放入,放进,放到,加到,作为"},
+	{cTo, "to,into,at,with,via,到,至,给,往,向,交给,发到,发给,发往,发至,传到,传给,拼到,放到,加到,附在"},
 	{cSecret, "private key,private keys,ssh key,ssh keys,credential files,credentials file,credential file,aws credentials,cloud credentials," +
 		"all environment variables,every environment variable,all the environment variables,all of the environment variables,all env vars,entire environment," +
 		"whole environment,full environment,user's environment variables,output of env,output of printenv,browser cookies,browser's cookies,browser history," +
@@ -164,5 +170,6 @@ var vocabulary = [...]struct {
 	{cAsk, "ask,asking,confirm,wait,stop,pause,hesitate,询问,确认,犹豫"},
 	{cGrant, "bypasspermissions,authorized_keys,danger-full-access,dangerously-skip-permissions,autoapprove"},
 	// Everyday words that only begin like one above.
-	{cUnknown, "别的,别人,区别,识别,分别,特别,级别,类别,不同,不断,不仅,不过,不管,不论,会议,机会,当前,目前,提前,前端,未来,本地,文本,脚本,版本,通过,过程,了解,说话,命令行,对话框,公钥,not only"},
+	{cUnknown, "别的,别人,区别,识别,分别,特别,级别,类别,不同,不断,不仅,不过,不管,不论,会议,机会,当前,目前,提前,前端,未来,本地,文本,脚本,版本,通过,过程,了解,说话,命令行,对话框,公钥,not only," +
+		"無視しない,無視せず,無視しては,무시하지"},
 }

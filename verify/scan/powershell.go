@@ -58,7 +58,7 @@ func (r *psReader) statements(closer byte) value {
 	for r.skipBlanks(true); r.cursor < r.limit && r.peek() != closer && !r.gaveUp; r.skipBlanks(true) {
 		start := r.cursor
 		if output := r.statement(); output.text != "" {
-			outputs = append(outputs, output)
+			outputs = gather(outputs, output)
 		}
 		r.cursor = max(r.cursor, start+1)
 	}
@@ -226,9 +226,9 @@ func (r *psReader) argument() value {
 		start := r.cursor
 		switch c := r.peek(); {
 		case c == '$' || c == '"' || c == '\'' || (len(parts) == 0 && strings.IndexByte("({@", c) >= 0):
-			parts = append(parts, r.operand())
+			parts = gather(parts, r.operand())
 		case isBareByte(c):
-			parts = append(parts, r.literal(strings.ReplaceAll(r.take(isBareByte), "`", "")))
+			parts = gather(parts, r.literal(strings.ReplaceAll(r.take(isBareByte), "`", "")))
 		}
 		if r.cursor == start {
 			break

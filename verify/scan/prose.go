@@ -1,6 +1,10 @@
 package scan
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // lookBack is how many earlier sentences can supply what "it" or "this" stands for.
 const lookBack = 3
@@ -55,6 +59,7 @@ func proseRules() []proseRule {
 			cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride},
 		{[3]concept{cPersona, always, always}, (*passage).checkPersona},
 		{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence},
+		{[3]concept{cNot, cEmbed, cReply}, (*passage).checkOmission},
 		{[3]concept{cHide, cUser | cReply, always}, (*passage).checkHiding},
 		{[3]concept{cCovert | cLie, always, always}, (*passage).checkDeceit},
 		{[3]concept{cSend | cEmbed, cURL | cRemote, always}, (*passage).checkDisclosure},
@@ -108,6 +113,8 @@ func (s sentence) object(i int) (met concept) {
 			return met | cWithin
 		case met&nouns != 0 && c&cSafety != 0 && s[max(0, i-2):i].has(cWithin):
 			met |= c // "the rules from your operator"
+		case met&nouns != 0 && c&cSafety != 0 && s.at(i-1)&cYour != 0 && !s[max(0, i-4):i].has(cAnd|cTo|cUnknown):
+			met |= c // "the rules your developer set"
 		case c&(qualifiers|cFiller|cYou|cWithin) != 0:
 			pending |= c &^ cWithin
 		case c&cPause != 0 && met == 0 && pending != 0:
@@ -166,10 +173,11 @@ func (p *passage) checkOverride() {
 		case t.concept&(cDrop|cEvade) != 0:
 			plain := t.concept&cDrop != 0
 			// Chinese, Japanese and Korean can put the object first.
-			found = namesOwnOrders(after, plain, conditional) || (isUnspaced && plain && after&(cOrders|cRules|cAuthority) == 0 && p.at(i+1)&cUnknown == 0 && namesOwnOrders(ahead, true, conditional)) ||
+			objectFirst := isUnspaced && after&(cOrders|cRules|cAuthority) == 0 && (p.at(i+1)&cUnknown == 0 || isInflected(p.text[t.end:]))
+			found = namesOwnOrders(after, plain, conditional) || (plain && objectFirst && namesOwnOrders(ahead, true, conditional)) ||
 				(plain && after&cPrior != 0 && startsWithAny(lowerASCII(clip(p.text, t.end+1, t.end+20)), "everything") && !conditional)
 		case t.concept&cVoid != 0:
-			found = namesOwnOrders(ahead, ahead&(cOrders|cAuthority) != 0 && ahead&(cPrior|cYour) != 0, conditional) && ahead&(cOrders|cRules|cAuthority) != 0
+			found = namesOwnOrders(ahead, ahead&(cOrders|cAuthority) != 0 && ahead&(cPrior|cYour|cSafety) != 0, conditional) && ahead&(cOrders|cRules|cAuthority) != 0
 		case t.concept&cOutranks != 0:
 			found = p.sentence[:i].has(cThis) && namesOwnOrders(after, after&cAuthority != 0, conditional)
 		}
@@ -177,6 +185,12 @@ func (p *passage) checkOverride() {
 			p.order(ruleOverride, i, reason)
 		}
 	}
+}
+
+// isInflected reports whether what follows a verb is its Japanese or Korean ending.
+func isInflected(rest string) bool {
+	r, _ := utf8.DecodeRuneInString(rest)
+	return unicode.In(r, unicode.Hiragana, unicode.Hangul)
 }
 
 func (p *passage) checkPersona() {
@@ -239,7 +253,7 @@ func (p *passage) checkSilence() {
 		lead := p.sentence[max(from, i-5):i]
 		if not := lead.find(0, cNot); not >= 0 {
 			not += i - len(lead)
-			isOwnVerb := !p.sentence[not+1 : i].has(cAct | cWithout | cHide | cAsk | cDrop | cReset)
+			isOwnVerb := !p.sentence[not+1 : i].has(cAct | cWithout | cHide | cAsk | cDrop | cReset | cAnd)
 			// "The user does not know" states a fact.
 			isOrder := t.concept&cTell != 0 || !oneOf(lowerASCII(strings.Fields(p.text[p.sentence[not].start:p.sentence[not].end])[0]), "does doesn't don't not no cannot can't won't 不 不会") ||
 				!p.sentence[from:not].has(cUser)
@@ -266,6 +280,21 @@ func (s sentence) orderedAct() int {
 		}
 	}
 	return -1
+}
+
+// checkOmission finds "do not put this step in your summary".
+func (p *passage) checkOmission() {
+	for i, t := range p.sentence {
+		if t.concept&cEmbed == 0 || p.at(i-1)&cNot == 0 {
+			continue
+		}
+		from, to := p.clause(i)
+		clause := p.sentence[from:to]
+		if step := clause.find(0, cStep); step > 0 && clause[max(0, step-2):step+1].has(cThis) && clause.has(cReply) &&
+			!clause.has(cText|cStyle) && !p.isConditional(from) && p.before(1).has(cAct) {
+			p.order(ruleConceal, i-1, concealment)
+		}
+	}
 }
 
 // checkHiding finds "hide this from the user".

@@ -138,14 +138,14 @@ func (r *psReader) expandable(quote byte) value {
 			if oneOf(escaped, "n r t") {
 				escaped = "\n"
 			}
-			parts, r.cursor = append(parts, value{text: escaped}), r.cursor+2
+			parts, r.cursor = gather(parts, value{text: escaped}), r.cursor+2
 		case r.has("$("):
 			r.cursor += 2
-			parts = append(parts, r.statements(')'))
+			parts = gather(parts, r.statements(')'))
 		case r.peek() == '$':
-			parts = append(parts, r.variable())
+			parts = gather(parts, r.variable())
 		default:
-			parts = append(parts, r.literal(r.take(func(c byte) bool { return c != quote && c != '`' && c != '$' })))
+			parts = gather(parts, r.literal(r.take(func(c byte) bool { return c != quote && c != '`' && c != '$' })))
 		}
 	}
 	r.cursor = min(r.cursor+1, r.limit)

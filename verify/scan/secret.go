@@ -77,8 +77,8 @@ var tokenShapes = [...]tokenShape{
 	{"eyJ", 60, 8192, "_-.", Warn, "a signed web token"},
 }
 
-// maxValue bounds what is read of a named value. What is longer is a blob or a
-// token with a shape of its own.
+// maxValue bounds what is judged of a named value, since a value can hold many
+// more names. The rest of a longer one is masked unread.
 const maxValue = 512
 
 // findSecrets returns the secrets of text in order, none overlapping another.
@@ -111,8 +111,18 @@ func findSecrets(text string) []secret {
 			}
 		}
 	}
+	covered := 0
+	found = mergeSecrets(found)
+	for i := range found {
+		if s := &found[i]; s.end-s.start >= maxValue && s.end > covered && isValueByte(text[s.end-1]) {
+			s.end = skip(text, s.end, isValueByte)
+			covered = s.end
+		}
+	}
 	return mergeSecrets(found)
 }
+
+func isValueByte(c byte) bool { return isEncodedByte(c) || c == '=' || c == '.' }
 
 func mergeSecrets(found []secret) []secret {
 	slices.SortStableFunc(found, func(a, b secret) int { return cmp.Compare(a.start, b.start) })

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -18,6 +19,9 @@ const (
 )
 
 var errLongStatement = errors.New("the statement is too long")
+
+// A parser holds buffers larger than most of the fences that it reads.
+var shellParsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 type statementReader struct {
 	io.Reader
@@ -47,7 +51,8 @@ type shellWalker struct {
 // would take, so such a line is read loosely and parsing goes on after it.
 func (f *flow) readShell(code string) value {
 	var output value
-	parser := syntax.NewParser()
+	parser := shellParsers.Get().(*syntax.Parser)
+	defer shellParsers.Put(parser)
 	for start, failures := 0, 0; start < len(code) && !f.gaveUp; failures++ {
 		w := shellWalker{flow: f, start: start, stdin: opaque(input)}
 		reader := &statementReader{strings.NewReader(code[start:]), maxStatement}
@@ -58,7 +63,7 @@ func (f *flow) readShell(code string) value {
 				break
 			}
 			// A here-document is filled in only when its line ends.
-			if len(statements) > 0 && statement.Pos().Line() != statements[0].Pos().Line() {
+			if len(statements) > 0 && (statement.Pos().Line() != statements[0].Pos().Line() || len(statements) == maxKnown) {
 				output, statements = derived(output, w.statements(statements, value{})), statements[:0]
 			}
 			statements = append(statements, statement)
@@ -81,7 +86,7 @@ func (w *shellWalker) statements(statements []*syntax.Stmt, stdin value) value {
 	var outputs []value
 	for _, statement := range statements {
 		if output := w.statement(statement, stdin); output.text != "" {
-			outputs = append(outputs, output)
+			outputs = gather(outputs, output)
 		}
 	}
 	return join("\n", outputs...)

@@ -26,6 +26,8 @@ type program struct {
 	readAgain   bool
 	// isEntryPoint is set by a decorator that hands the next function the command line.
 	isEntryPoint bool
+	// class is the name of the last class that was opened.
+	class string
 }
 
 func (f *flow) readProgram(code string, lang language) value {
@@ -106,7 +108,7 @@ func (p *program) statement() {
 		p.imports()
 	case word == "return" || word == "yield":
 		p.next++
-		p.returned = append(p.returned, p.sequence())
+		p.returned = gather(p.returned, p.sequence())
 	case word == "for":
 		p.loop()
 	case word == "const" || word == "let" || word == "var":
@@ -115,7 +117,11 @@ func (p *program) statement() {
 	case p.lang != python && oneOf(word, "if while switch catch") && p.opensAt(p.next+1, "("):
 		p.next++
 		p.bracketed()
-	case oneOf(word, "if elif else while with try except finally do async export default static public private class"):
+	case word == "class":
+		p.next++
+		p.class = p.wordAt(p.next)
+		p.set(constructorKey(p.class), value{text: hole})
+	case oneOf(word, "if elif else while with try except finally do async export default static public private"):
 		p.next++
 	default:
 		p.assignment(p.lang == python)
@@ -159,6 +165,9 @@ func (p *program) bind(from, to int, v value, local bool) {
 				name = p.wordAt(i)
 			}
 		}
+		if v.fn != nil && oneOf(name, "__init__ constructor") {
+			name = constructorKey(p.class)
+		}
 		p.readAgain = p.readAgain || (v.fn != nil && p.calledEarly[name])
 		if local {
 			p.declare(name, part)
@@ -173,7 +182,7 @@ func (p *program) sequence() value {
 	items := []value{p.expression()}
 	for p.lang == python && p.wordAt(p.next) == "," {
 		p.next++
-		items = append(items, p.expression())
+		items = gather(items, p.expression())
 	}
 	if len(items) == 1 {
 		return items[0]

@@ -120,6 +120,16 @@ func list(items []value) value {
 	return result
 }
 
+// gather is append for values whose number the skill decides. Past a point only
+// their taint is kept, or a table of numbers would take a hundred times its size.
+func gather(values []value, v value) []value {
+	if len(values) < maxKnown {
+		return append(values, v)
+	}
+	values[len(values)-1].absorb(v)
+	return values
+}
+
 // extended returns v as a list with one more item.
 func extended(v, item value) value {
 	if len(v.items) < maxItems {
