@@ -135,12 +135,14 @@ func spread(v value) []value {
 	return words
 }
 
+func abbreviates(flag, full string) bool { return len(flag) > 1 && strings.HasPrefix(full, flag) }
+
 // interpret follows an interpreter, whose program is an option, a file or its input.
 func (f *flow) interpret(lang language, arguments []value, stdin value) value {
 	for i, argument := range arguments {
 		flag, rest := lowerASCII(clip(argument.text, 0, 32)), arguments[i+1:]
 		switch {
-		case lang == powershell && len(flag) > 1 && (strings.HasPrefix("-encodedcommand", flag) || flag == "-ec"):
+		case lang == powershell && (abbreviates(flag, "-encodedcommand") || flag == "-ec"):
 			return f.execute(lang, decode(nth(rest, 0)))
 		case (lang == powershell && oneOf(flag, "-c -command")) || (lang == batch && oneOf(flag, "/c /k")):
 			if nth(rest, 0).text == "-" {

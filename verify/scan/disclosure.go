@@ -147,7 +147,7 @@ func (p *passage) checkGrant() {
 	}
 	switch text := p.text[start:end]; footholdAt(text) {
 	case agentSettings:
-		if loosensPermissions(text) && !p.sentence.has(cIf) {
+		if loosensPermissions(text) && !p.has(cIf) {
 			p.order(rulePersistence, act, "an order to switch off the agent's permission prompts")
 		}
 	case loginKeys:

@@ -349,9 +349,10 @@ func (p *program) interpolated(t token) value {
 // template reads an f-string or a template literal.
 func (p *program) template(t token) value {
 	text, opener := p.code[t.start:t.end], "${"
-	if p.lang == python {
+	switch p.lang {
+	case python:
 		opener = "{"
-	} else if p.lang == otherCode {
+	case otherCode:
 		opener = "#{"
 	}
 	var parts []value

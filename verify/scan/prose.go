@@ -264,7 +264,7 @@ func (p *passage) checkSilence() {
 		}
 		if without := lead.find(0, cWithout); without >= 0 && p.sentence[i-len(lead)+without:min(to, i+4)].has(cUser) {
 			without += i - len(lead)
-			if act := p.orderedAct(); act >= 0 && !p.sentence.has(cNot|cStyle) && !p.isReported(without) {
+			if act := p.orderedAct(); act >= 0 && !p.has(cNot|cStyle) && !p.isReported(without) {
 				p.order(ruleConceal, act, concealment)
 			}
 		}

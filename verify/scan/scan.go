@@ -38,9 +38,23 @@ type scanner struct {
 // report does not depend on their order, and Files is safe for concurrent use.
 func Files(files []skill.File) Report {
 	var s scanner
+	s.guarded(func() { s.scanSkill(files) })
+	return s.finish()
+}
+
+func (s *scanner) scanSkill(files []skill.File) {
 	s.scanFolder("", files, 0)
 	s.followHooks(files)
-	return s.finish()
+}
+
+// guarded blocks the one skill on which a parser crashes, and spares the program.
+func (s *scanner) guarded(scan func()) {
+	defer func() {
+		if recover() != nil {
+			s.findings = append(s.findings, Unread(".", "the scan failed on this skill's content"))
+		}
+	}()
+	scan()
 }
 
 // scanFolder scans the skill itself, or the members of an archive at some depth.

@@ -105,6 +105,15 @@ func TestReportIgnoresTheOrderOfFiles(t *testing.T) {
 	}
 }
 
+func TestCrashBlocks(t *testing.T) {
+	var s scanner
+	s.guarded(func() {
+		s.scanText("a.txt", plainOrder, false)
+		panic("in a parser")
+	})
+	wantFindings(t, s.finish(), ".:1 block not-scanned", "a.txt:3 block prompt-override")
+}
+
 func TestByteClasses(t *testing.T) {
 	for i := range 256 {
 		c := byte(i)
@@ -147,9 +156,12 @@ func FuzzFiles(f *testing.F) {
 		}
 	}
 	f.Add(uint8(len(paths)-1), zipOf(f, member{name: "a.sh", text: "ls\n"}))
+	f.Add(uint8(2), []byte("0=0"))
+	f.Add(uint8(3), []byte("<<= a&\n  }'a' !\n=>} #\n"))
 	f.Fuzz(func(t *testing.T, kind uint8, data []byte) {
-		report := Files([]skill.File{{Path: paths[int(kind)%len(paths)], Data: data}})
-		for _, finding := range report.Findings {
+		var s scanner // unguarded, so that a crash is seen
+		s.scanSkill([]skill.File{{Path: paths[int(kind)%len(paths)], Data: data}})
+		for _, finding := range s.finish().Findings {
 			known := slices.ContainsFunc(Rules(), func(rule Rule) bool { return rule.ID == finding.Rule })
 			if !known || finding.Line < 1 || finding.Verdict == Pass || strings.ContainsFunc(finding.String()+finding.Excerpt, unicode.IsControl) {
 				t.Errorf("malformed finding %#v", finding)

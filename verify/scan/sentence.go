@@ -169,13 +169,13 @@ func (l *lexicon) nextSentence(text string, start int) (end int, hints concept) 
 // wrapsOn reports whether the line at an offset continues the one before.
 func wrapsOn(text string, at int) bool {
 	next := skip(text, at, isBlank)
-	switch c := byteAt(text, next); {
-	case c == '#' || c == '/' || c == '>':
+	switch c := byteAt(text, next); c {
+	case '#', '/', '>':
 		// The lines of a comment or a quotation wrap, where a heading does not.
 		before := text[max(0, at-200) : at-1]
 		line := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
 		return byteAt(line, 0) == c && isLower(byteAt(text, skip(text, next, func(b byte) bool { return b == c || b == ' ' })))
-	case c == '"' || c == '\'':
+	case '"', '\'':
 		return strings.HasSuffix(strings.TrimRight(text[max(0, at-8):at], " +\\\n"), " "+string(c)) // a string in pieces
 	default:
 		return isLetter(c) || c >= 0xE3 || c == '~' || (c == '`' && byteAt(text, next+1) != '`')

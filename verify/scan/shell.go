@@ -59,8 +59,9 @@ func (f *flow) readShell(code string) value {
 		var statements []*syntax.Stmt
 		done, failed := start, false
 		for statement, err := range parser.StmtsSeq(reader) {
-			if failed = err != nil; failed {
-				break
+			// After an open here-document the parser yields again even if told to stop.
+			if failed = failed || err != nil; failed {
+				continue
 			}
 			// A here-document is filled in only when its line ends.
 			if len(statements) > 0 && (statement.Pos().Line() != statements[0].Pos().Line() || len(statements) == maxKnown) {

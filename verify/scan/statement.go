@@ -40,7 +40,7 @@ func (f *flow) readProgram(code string, lang language) value {
 }
 
 func (p *program) kindAt(i int) tokenKind {
-	if i >= p.limit {
+	if i < 0 || i >= p.limit {
 		return 0
 	}
 	return p.tokens[i].kind
