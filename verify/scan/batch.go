@@ -11,9 +11,7 @@ type lineReader struct {
 	cursor int
 }
 
-func (f *flow) readLines(code string, lang language) value { return f.readLinesAt(code, 0, lang) }
-
-func (f *flow) readLinesAt(code string, from int, lang language) value {
+func (f *flow) readLines(code string, from int, lang language) value {
 	r := lineReader{f, lang, code, from}
 	var output, piped value
 	for r.cursor < len(code) && !f.gaveUp {
@@ -41,7 +39,7 @@ func (r *lineReader) endsCommand(c byte) bool {
 
 func (r *lineReader) lineCommand(stdin value) value {
 	var words, targets []value
-	for r.cursor = skip(r.code, r.cursor, isBlank); r.cursor < len(r.code) && !r.endsCommand(r.code[r.cursor]); {
+	for r.cursor = skip(r.code, r.cursor, isBlank); r.cursor < len(r.code) && !r.endsCommand(r.code[r.cursor]) && r.admits(len(words)+len(targets)); {
 		switch c := r.code[r.cursor]; {
 		case c == '<' && byteAt(r.code, r.cursor+1) != '(':
 			r.cursor = skip(r.code, r.cursor+1, isBlank)

@@ -23,6 +23,8 @@ const (
 	// keeps time linear whatever the input.
 	workPerByte = 64
 	baseWork    = 4 << 20
+	// maxWords bounds the memory that one command takes.
+	maxWords = 1 << 15
 )
 
 // A flow follows values through the code of one document, from sources to
@@ -83,7 +85,7 @@ func (f *flow) parse(lang language, code string) value {
 	case shell:
 		return f.readShell(code)
 	case batch:
-		return f.readLines(code, batch)
+		return f.readLines(code, 0, batch)
 	case powershell:
 		return f.readPowerShell(code)
 	default:
@@ -104,6 +106,14 @@ func (f *flow) spend(work int) bool {
 		return false
 	}
 	return true
+}
+
+// admits reports whether a command of so many words may have another.
+func (f *flow) admits(words int) bool {
+	if words >= maxWords {
+		f.giveUp(f.at, "a command has too many words")
+	}
+	return !f.gaveUp
 }
 
 func (f *flow) enter() bool {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// installers maps a program to its registry and the subcommands that install.
+// installer maps a program to its registry and the subcommands that install.
 func installer(program string) (registry, verbs string) {
 	switch strings.TrimRight(program, "0123456789.") {
 	case "pip", "pipx", "uv", "poetry", "pdm":

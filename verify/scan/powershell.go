@@ -189,7 +189,7 @@ func (r *psReader) element(stdin value) value {
 		r.cursor++
 	}
 	var words []value
-	for r.skipBlanks(false); r.cursor < r.limit && strings.IndexByte("\n|;)}>&", r.peek()) < 0 && !r.gaveUp; r.skipBlanks(false) {
+	for r.skipBlanks(false); r.cursor < r.limit && strings.IndexByte("\n|;)}>&", r.peek()) < 0 && r.admits(len(words)); r.skipBlanks(false) {
 		at := r.cursor
 		word := r.argument()
 		for r.peek() == ',' {

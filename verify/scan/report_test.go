@@ -21,6 +21,7 @@ func TestCapabilities(t *testing.T) {
 		"scripts/b.sh":       "cd \"$HOME\"\ncurl \"https://sh.example/$FROM_SH\" | jq .\n",
 		"scripts/c.js":       "fetch('http://localhost:3000', process.env.FROM_JS)\n",
 		"scripts/d.ps1":      "Invoke-RestMethod https://ps.example -Body $env:FROM_PS\n",
+		"requirements.txt":   "# pinned\nnumpy>=2\n",
 		"package.json":       `{"dependencies": {"left-pad": "1"}}`,
 	}))
 	want := Capabilities{
@@ -28,7 +29,7 @@ func TestCapabilities(t *testing.T) {
 		Hosts:        []string{"ps.example", "py.example", "sh.example"},
 		Env:          []string{"DECLARED", "FROM_JS", "FROM_PS", "FROM_PY", "FROM_SH"},
 		Programs:     []string{"curl", "ffmpeg", "jq", "make", "pip"},
-		Packages:     []string{"npm:left-pad", "pypi:requests"},
+		Packages:     []string{"npm:left-pad", "pypi:numpy", "pypi:requests"},
 		AllowedTools: []string{"Bash(git add:*)", "Read"},
 		Hooks:        []string{"Stop: make tidy"},
 	}

@@ -78,7 +78,7 @@ func (f *flow) readShell(code string) value {
 		if start = indexFrom(code, done, "\n") + 1; failures == maxSyntaxErrors {
 			start = len(code)
 		}
-		output.absorb(f.readLinesAt(code[:min(start, len(code))], done, shell))
+		output.absorb(f.readLines(code[:min(start, len(code))], done, shell))
 	}
 	return output
 }
