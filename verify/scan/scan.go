@@ -26,14 +26,35 @@ type scanner struct {
 	can      Capabilities
 	// unpacked counts the bytes and members taken out of archives.
 	unpacked, members int
+	decodeDepth       int
+	// hooks are the commands that run unasked.
+	hooks []string
+	// Scripts wait until every file is known, since one may import another.
+	scripts map[string]*document
+	waiting []*document
 }
 
 // Files scans the files of one skill. They need not make a valid skill. The
 // report does not depend on their order, and Files is safe for concurrent use.
 func Files(files []skill.File) Report {
 	var s scanner
-	s.scanFolder("", files, 0)
+	s.guarded(func() { s.scanSkill(files) })
 	return s.finish()
+}
+
+func (s *scanner) scanSkill(files []skill.File) {
+	s.scanFolder("", files, 0)
+	s.followHooks(files)
+}
+
+// guarded blocks the one skill on which a parser crashes, and spares the program.
+func (s *scanner) guarded(scan func()) {
+	defer func() {
+		if recover() != nil {
+			s.findings = append(s.findings, Unread(".", "the scan failed on this skill's content"))
+		}
+	}()
+	scan()
 }
 
 // scanFolder scans the skill itself, or the members of an archive at some depth.
@@ -44,6 +65,11 @@ func (s *scanner) scanFolder(prefix string, files []skill.File, depth int) {
 	for _, file := range files {
 		if !s.scanBinary(prefix, file, names, depth) {
 			s.scanText(prefix+file.Path, decodeText(file.Data), file.Executable)
+		}
+	}
+	if depth == 0 {
+		for _, script := range s.waiting {
+			script.readScript(0)
 		}
 	}
 }
@@ -68,8 +94,51 @@ func (s *scanner) scanText(path, text string, executable bool) {
 	if d.language.isCode() || (executable && d.language == plainText && strings.HasPrefix(text, "#!")) {
 		s.can.Scripts = append(s.can.Scripts, path)
 	}
+	if d.language == markdown {
+		d.fences = findFences(text)
+	}
+	d.checkText()
+	d.checkCode()
+	d.checkPackageFile()
+	d.checkSettings()
+	if d.isMainFile() {
+		d.checkMainFile()
+	}
+}
+
+// checkText applies the rules that hold in every language.
+func (d *document) checkText() {
 	d.checkSecrets()
-	d.checkCharacters()
+	d.checkEncoded()
+	disguised := d.checkCharacters()
+	d.checkProse()
+	d.checkImageURLs()
+	if disguised || hasEscapedLetters(d.text) {
+		plain := &document{scanner: d.scanner, path: d.path, text: undisguise(d.text), language: d.language}
+		if d.language == markdown {
+			plain.fences = findFences(plain.text)
+		}
+		plain.checkSecrets()
+		plain.checkProse()
+	}
+}
+
+func (d *document) checkCode() {
+	switch {
+	case d.language.isCode():
+		if d.scripts == nil {
+			d.scripts = map[string]*document{}
+		}
+		d.scripts[scriptKey(d.path)], d.waiting = d, append(d.waiting, d)
+	case d.language == markdown:
+		d.checkMarkdown()
+	case d.language == html:
+		d.checkEmbeddedScripts()
+	case extension(d.path) == "ipynb":
+		d.checkNotebook()
+	default:
+		d.newFlow(inReference).readLooseCommands(0, len(d.text))
+	}
 }
 
 func (s *scanner) add(rule string, verdict Verdict, path string, line int, reason string) {
@@ -95,7 +164,3 @@ func (s *scanner) finish() Report {
 	}
 	return Report{Findings: append([]Finding{}, findings...), Capabilities: s.can}
 }
-
-type fence struct{}
-
-func (d *document) inFence(int) bool { return len(d.fences) > 0 }
