@@ -151,13 +151,15 @@ func parseNames(args []string) ([]skill.Name, error) {
 	return names, nil
 }
 
-// artifactRef reads the reference of something that is published.
+// artifactRef reads the reference of something that is published. The manifest
+// may supply its source, but never the versions that are signed or recalled.
 func artifactRef(project *install.Project, text string) (skill.Ref, error) {
 	ref, err := skill.ParseRef(text)
 	if err != nil {
 		return ref, usageError{err}
 	}
-	if ref, err = project.Expand(ref); err == nil && !ref.Source.IsOCI() {
+	expanded, err := project.Expand(ref)
+	if ref.Source = expanded.Source; err == nil && !ref.Source.IsOCI() {
 		err = misuse("%s is in no registry", ref.Source)
 	}
 	return ref, err
