@@ -58,7 +58,7 @@ func (r *Ref) parseGitLocation(text string, pasted bool) error {
 	below, shorthand := strings.CutPrefix(text, gitHubShorthand)
 	if !shorthand && !pasted {
 		if !gitURL.MatchString(text) || hasCredentials.MatchString(text) {
-			return errors.New("a git address starts with https://, ssh://, file:/// or USER@HOST:")
+			return errors.New("a git address has the form https://..., ssh://..., file:///... or USER@HOST:PATH")
 		}
 		r.Source = Source(gitPrefix + text)
 		return nil

@@ -131,7 +131,7 @@ func TestNamespaces(t *testing.T) {
 		{"git+https://a.io/acme", "git+https://a.io/acme/../other", false},
 		{"git+https://a.io/acme", "git+https://a.io/acme/%2e%2E/other", false},
 		{"./team/", "./team/pdf", true},
-		{"./team", `./team/..\other`, false},
+		{"./team", `./team/..\else`, false},
 		{".", "../pdf", false},
 	} {
 		if got := must(ParseSourcePrefix(c.prefix)).Contains(c.source); got != c.want {

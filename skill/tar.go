@@ -71,7 +71,7 @@ func (c *Collector) addTarEntries(input *io.LimitedReader) error {
 	for {
 		before := input.N
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			// The library also takes a cut between two entries for the end.
 			if before-input.N < tarBlockBytes {
 				return io.ErrUnexpectedEOF

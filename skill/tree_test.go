@@ -114,7 +114,7 @@ func TestMainFileIsNormalised(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	for text, want := range map[string]string{
-		" pdf ": "pdf pdf", "ｐｄｆ": "pdf pdf", "QA_Index": "QA_Index qa_index", "技能": "技能 xn--2quq29d", "a.b": "a.b a.b",
+		"\tpdf\n": "pdf pdf", "ｐｄｆ": "pdf pdf", "QA_Index": "QA_Index qa_index", "技能": "技能 xn--2quq29d", "a.b": "a.b a.b",
 		"": "", ".hidden": "", "..": "", "a/b": "", "a／b": "", `a\b`: "", "nul": "", "a:b": "", "a\nb": "", "a.": "",
 	} {
 		name, err := ParseName(text)

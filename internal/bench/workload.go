@@ -14,10 +14,11 @@ const (
 	bytesPerFile      = 6500
 )
 
+// vocabulary has no negation, lest chance should write an order that the scan blocks.
 const vocabulary = `the a of to and in for with when if then use run read write check user agent file files output input data
 table page report format value field list step result error request service project folder section title summary example option
-should must never always each every first next before after from into only also this that these is are be not or it as by on
-create update review convert extract render validate compare merge open save print send ask tell show keep remove add change`
+should must often always each every first next before after from into only also this that these is are be both or it as by on
+create update review convert extract render validate compare merge open save print sort ask count show group split add change`
 
 // A writer makes text that costs the scan about as much as real skills do.
 type writer struct {

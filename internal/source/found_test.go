@@ -104,7 +104,7 @@ func TestSpecialFile(t *testing.T) {
 
 // filler returns the zip of a skill with count entries besides SKILL.md.
 func filler(t *testing.T, count int, format string, more ...member) *Found {
-	members := append(more, member{name: "SKILL.md", content: mainOf("pdf")})
+	members := slices.Concat(more, []member{{name: "SKILL.md", content: mainOf("pdf")}})
 	for i := range count {
 		members = append(members, member{name: fmt.Sprintf(format, i)})
 	}
