@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ func (l outsideLink) problem() Problem {
 const maxLinkSearch = 512 << 10
 
 // Skills also name a sibling's instructions in a code span.
-var siblingMainFile = regexp.MustCompile(`^(\.\./)+[^/\s]+/SKILL\.md$`)
+var siblingMainFile = lazyPattern(`^(\.\./)+[^/\s]+/SKILL\.md$`)
 
 // outsideLinks returns the first link to each place outside the skill.
 func (t *Tree) outsideLinks() []outsideLink {
@@ -131,7 +130,7 @@ func linkTargets(markdown []byte) []string {
 		case *ast.Image:
 			targets = append(targets, string(node.Destination))
 		case *ast.CodeSpan:
-			if span, ok := node.FirstChild().(*ast.Text); ok && siblingMainFile.Match(span.Value(markdown)) {
+			if span, ok := node.FirstChild().(*ast.Text); ok && siblingMainFile().Match(span.Value(markdown)) {
 				targets = append(targets, string(span.Value(markdown)))
 			}
 		}

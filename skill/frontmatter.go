@@ -3,7 +3,6 @@ package skill
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -85,7 +84,7 @@ func firstInvalidLine(text []byte) int {
 }
 
 // With core.symlinks=false, git checks a link out as a file holding its target.
-var gitLinkText = regexp.MustCompile(`^([^\s#]\S*|\.\./.*)\.md\s*$`)
+var gitLinkText = lazyPattern(`^([^\s#]\S*|\.\./.*)\.md\s*$`)
 
 // splitFences returns the lines up to the closing fence, the opening one
 // blanked so that line numbers hold, and the rest of the text.
@@ -118,7 +117,7 @@ func splitFences(text []byte, problems *Problems) (lines []string, body []byte, 
 	switch {
 	case opened:
 		problems.add(Unusable, 1, "the front matter is not closed", "end it with --- on a line of its own")
-	case len(text) <= maxLinkBytes && gitLinkText.Match(text):
+	case len(text) <= maxLinkBytes && gitLinkText().Match(text):
 		problems.add(Unusable, 1, fmt.Sprintf("the file is an unresolved git link to %q", bytes.TrimSpace(text)),
 			"clone with core.symlinks=true, or use the folder that it points to")
 	default:
@@ -181,10 +180,10 @@ func notYAMLText(r rune) bool {
 	return r < ' ' && r != '\t' || r >= 0x7f && r <= 0x9f && r != 0x85 || r == 0xfffe || r == 0xffff
 }
 
-var yamlMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var yamlMessage = lazyPattern(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 func yamlFault(err error) (line int, message string) {
-	match := yamlMessage.FindStringSubmatch(err.Error())
+	match := yamlMessage().FindStringSubmatch(err.Error())
 	if match == nil {
 		return 1, err.Error()
 	}

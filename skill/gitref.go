@@ -2,7 +2,6 @@ package skill
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 )
 
@@ -12,21 +11,21 @@ const (
 )
 
 var (
-	gitHubAddress = regexp.MustCompile(`^(https?://)?(www\.)?github\.com/`)
-	gitHubName    = regexp.MustCompile(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
+	gitHubAddress = lazyPattern(`^(https?://)?(www\.)?github\.com/`)
+	gitHubName    = lazyPattern(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
 	// Addresses that are plainly git's need no "git+".
-	cloneAddress = regexp.MustCompile(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
-	gitURL       = regexp.MustCompile(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
+	cloneAddress = lazyPattern(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
+	gitURL       = lazyPattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
 )
 
 func isGitAddress(text string) bool {
 	return strings.HasPrefix(text, gitPrefix) || strings.HasPrefix(text, gitHubShorthand) ||
-		gitHubAddress.MatchString(text) || cloneAddress.MatchString(text)
+		gitHubAddress().MatchString(text) || cloneAddress().MatchString(text)
 }
 
 func (r *Ref) parseGit(text string) error {
 	text = strings.TrimPrefix(text, gitPrefix)
-	pasted := gitHubAddress.MatchString(text)
+	pasted := gitHubAddress().MatchString(text)
 	text, fragment, _ := strings.Cut(text, "#")
 	if pasted {
 		// A browser adds "?tab=readme-ov-file" and "#readme".
@@ -57,16 +56,16 @@ func (r *Ref) parseGit(text string) error {
 func (r *Ref) parseGitLocation(text string, pasted bool) error {
 	below, shorthand := strings.CutPrefix(text, gitHubShorthand)
 	if !shorthand && !pasted {
-		if !gitURL.MatchString(text) || hasCredentials.MatchString(text) {
+		if !gitURL().MatchString(text) || hasCredentials().MatchString(text) {
 			return errors.New("a git address has the form https://..., ssh://..., file:///... or USER@HOST:PATH")
 		}
 		r.Source = Source(gitPrefix + text)
 		return nil
 	}
-	owner, rest, _ := strings.Cut(gitHubAddress.ReplaceAllString(below, ""), "/")
+	owner, rest, _ := strings.Cut(gitHubAddress().ReplaceAllString(below, ""), "/")
 	name, rest, _ := strings.Cut(rest, "/")
 	repository := owner + "/" + strings.TrimSuffix(name, ".git")
-	if !gitHubName.MatchString(repository) {
+	if !gitHubName().MatchString(repository) {
 		return errors.New("write github:OWNER/REPO, or github:OWNER/REPO/NAME for one skill")
 	}
 	r.Source = Source(gitPrefix + gitHubURL + repository)
@@ -82,5 +81,5 @@ func (r *Ref) parseGitLocation(text string, pasted bool) error {
 
 func (s Source) gitHubRepository() (string, bool) {
 	repository, ok := strings.CutPrefix(string(s), gitPrefix+gitHubURL)
-	return repository, ok && gitHubName.MatchString(repository)
+	return repository, ok && gitHubName().MatchString(repository)
 }

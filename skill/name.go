@@ -3,7 +3,6 @@ package skill
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/idna"
@@ -34,8 +33,8 @@ func (n Name) Folded() string { return fold(string(n)) }
 
 var (
 	// repositoryElement is the OCI distribution specification's grammar.
-	repositoryElement = regexp.MustCompile(`^[a-z0-9]+(?:(?:\.|_|__|-+)[a-z0-9]+)*$`)
-	notAlphanumeric   = regexp.MustCompile(`[^a-z0-9]+`)
+	repositoryElement = lazyPattern(`^[a-z0-9]+(?:(?:\.|_|__|-+)[a-z0-9]+)*$`)
+	notAlphanumeric   = lazyPattern(`[^a-z0-9]+`)
 )
 
 // Repository returns the last element of the repository that holds the skill:
@@ -44,8 +43,8 @@ var (
 // digits of the name's SHA-256 follow, so that two names never share one.
 func (n Name) Repository() string {
 	lower := strings.ToLower(string(n))
-	if encoded, err := idna.Punycode.ToASCII(lower); err == nil && repositoryElement.MatchString(encoded) {
+	if encoded, err := idna.Punycode.ToASCII(lower); err == nil && repositoryElement().MatchString(encoded) {
 		return encoded
 	}
-	return strings.TrimPrefix(notAlphanumeric.ReplaceAllString(lower+"-", "-")+hashHex([]byte(n))[:8], "-")
+	return strings.TrimPrefix(notAlphanumeric().ReplaceAllString(lower+"-", "-")+hashHex([]byte(n))[:8], "-")
 }

@@ -2,7 +2,6 @@ package skill
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,7 +22,7 @@ type PathError struct {
 func (e *PathError) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Reason) }
 
 // Windows maps these names to devices, whatever extension follows.
-var windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
+var windowsDevice = lazyPattern(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
 
 // checkPath accepts the slash-separated paths that stay inside their folder
 // and can be created on Linux, macOS and Windows alike.
@@ -59,7 +58,7 @@ func elementFault(element string) string {
 		return fmt.Sprintf("contains %q, which a file name cannot hold on every system", element[strings.IndexAny(element, `/\<>:"|?*`)])
 	case strings.HasSuffix(element, ".") || strings.HasSuffix(element, " "):
 		return "ends in a dot or a space, which Windows drops"
-	case windowsDevice.MatchString(element):
+	case windowsDevice().MatchString(element):
 		return "is a reserved device name on Windows"
 	case isGitDir(element):
 		return "is git's own data, which can make git run commands"

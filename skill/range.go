@@ -2,7 +2,6 @@ package skill
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,10 +25,10 @@ type alternative struct {
 }
 
 var (
-	namedPrerelease = regexp.MustCompile(`(\d+\.\d+\.\d+)-[0-9A-Za-z]`)
+	namedPrerelease = lazyPattern(`(\d+\.\d+\.\d+)-[0-9A-Za-z]`)
 	// The library lets ~0.0.0 match everything and ^* nothing.
-	tildeZero     = regexp.MustCompile(`~>?\s*v?0\.0\.0($|[\s,])`)
-	caretWildcard = regexp.MustCompile(`\^\s*[*xX]`)
+	tildeZero     = lazyPattern(`~>?\s*v?0\.0\.0($|[\s,])`)
+	caretWildcard = lazyPattern(`\^\s*[*xX]`)
 )
 
 // ParseRange reads a range such as "^1.2", "~2.1.0", ">=1 <3" or "1.2.3".
@@ -41,13 +40,13 @@ func ParseRange(text string) (Range, error) {
 		return r, nil
 	}
 	for part := range strings.SplitSeq(r.text, "||") {
-		part = caretWildcard.ReplaceAllString(tildeZero.ReplaceAllString(part, "~0.0$1"), "*")
+		part = caretWildcard().ReplaceAllString(tildeZero().ReplaceAllString(part, "~0.0$1"), "*")
 		constraints, err := semver.NewConstraint(part)
 		if err != nil {
 			return Range{}, fmt.Errorf("%q is not a version range such as ^1.2, ~1.2.3, 1.2.3 or \">=1 <3\"", text)
 		}
 		next := alternative{constraints: constraints}
-		for _, match := range namedPrerelease.FindAllStringSubmatch(part, -1) {
+		for _, match := range namedPrerelease().FindAllStringSubmatch(part, -1) {
 			next.prereleasesOf = append(next.prereleasesOf, match[1])
 		}
 		r.alternatives = append(r.alternatives, next)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 )
 
@@ -33,19 +32,19 @@ type Ref struct {
 }
 
 var (
-	tagPattern    = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
-	digestPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	tagPattern    = lazyPattern(`^\w[\w.-]{0,127}$`)
+	digestPattern = lazyPattern(`^sha256:[0-9a-f]{64}$`)
 	// A zip or a SKILL.md is plainly a path, even with no "./" before it.
-	isFileName  = regexp.MustCompile(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
-	aliasPrefix = regexp.MustCompile(`^([^/\\:@#=]+)=(.*)$`)
+	isFileName  = lazyPattern(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
+	aliasPrefix = lazyPattern(`^([^/\\:@#=]+)=(.*)$`)
 )
 
 // IsDigest reports whether text is a SHA-256 digest as OCI writes them.
-func IsDigest(text string) bool { return digestPattern.MatchString(text) }
+func IsDigest(text string) bool { return digestPattern().MatchString(text) }
 
 // ParseRef reads a reference.
 func ParseRef(text string) (Ref, error) {
-	if match := aliasPrefix.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
+	if match := aliasPrefix().FindStringSubmatch(strings.TrimSpace(text)); match != nil {
 		name, err := ParseName(match[1])
 		if err != nil {
 			return Ref{}, err
@@ -77,13 +76,13 @@ func parseTarget(name Name, text string) (Ref, error) {
 		return Ref{}, errors.New("the reference is empty: write a name such as pdf or pdf@^1")
 	case len(text) > maxRefLength:
 		return Ref{}, fmt.Errorf("the reference %q is longer than %d bytes", excerpt(text), maxRefLength)
-	case hasCredentials.MatchString(text):
+	case hasCredentials().MatchString(text):
 		return Ref{}, errors.New("a reference must hold no user or token, since it is written into the manifest: use a credential helper")
 	case strings.ContainsFunc(text, isControl):
 		err = errors.New("it contains a control character")
 	case isGitAddress(text):
 		err = ref.parseGit(text)
-	case filePath.MatchString(location) || isFileName.MatchString(location):
+	case filePath().MatchString(location) || isFileName().MatchString(location):
 		err = ref.parsePath(text)
 	default:
 		err = ref.parseRepository(text)
@@ -94,11 +93,11 @@ func parseTarget(name Name, text string) (Ref, error) {
 	return ref, nil
 }
 
-var hasCredentials = regexp.MustCompile(`^((git\+)?https?://[^/]*@|(git\+)?ssh://[^/:]*:[^/]*@|(oci://)?[^/@:]+:[^/@]+@[^/@]+\.[^/@]+/)`)
+var hasCredentials = lazyPattern(`^((git\+)?https?://[^/]*@|(git\+)?ssh://[^/:]*:[^/]*@|(oci://)?[^/@:]+:[^/@]+@[^/@]+\.[^/@]+/)`)
 
 // PathSource returns the source for a folder or zip at a path.
 func PathSource(location string) Source {
-	if location = cleanPath(location); !filePath.MatchString(location) {
+	if location = cleanPath(location); !filePath().MatchString(location) {
 		location = "./" + location
 	}
 	return Source(location)
@@ -163,7 +162,7 @@ func (r *Ref) parseRepository(text string) error {
 	last, wanted, hasWanted := strings.Cut(last, "@")
 	last, tag, hasTag := strings.Cut(last, ":")
 	if hasTag {
-		if r.Tag = strings.Replace(tag, "+", "_", 1); !tagPattern.MatchString(r.Tag) {
+		if r.Tag = strings.Replace(tag, "+", "_", 1); !tagPattern().MatchString(r.Tag) {
 			return fmt.Errorf("%q is not a tag: a range follows \"@\", as in %s@^1", tag, last)
 		}
 	}
@@ -196,7 +195,7 @@ func (r *Ref) parseRepository(text string) error {
 		return errors.New("a registry's host must follow the scheme")
 	case Short:
 		for element := range strings.SplitSeq(string(r.Source), "/") {
-			if !repositoryElement.MatchString(element) {
+			if !repositoryElement().MatchString(element) {
 				return fmt.Errorf("%q is neither a registry's host nor its name in lower case", element)
 			}
 		}

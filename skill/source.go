@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -35,10 +34,10 @@ const (
 )
 
 var (
-	filePath = regexp.MustCompile(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
+	filePath = lazyPattern(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
 	// climbs finds "..", however Windows or a web server lets it be spelled.
-	climbs       = regexp.MustCompile(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;]|%2f|%5c)`)
-	registryHost = regexp.MustCompile(`^(\[[0-9a-f:.]+\]|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)(:[0-9]{1,5})?$`)
+	climbs       = lazyPattern(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;]|%2f|%5c)`)
+	registryHost = lazyPattern(`^(\[[0-9a-f:.]+\]|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)(:[0-9]{1,5})?$`)
 )
 
 // Kind returns the form of the source.
@@ -50,7 +49,7 @@ func (s Source) Kind() Kind {
 		return Layout
 	case strings.HasPrefix(text, gitPrefix):
 		return Git
-	case filePath.MatchString(text):
+	case filePath().MatchString(text):
 		return Path
 	case hasSlash && first == string(LocalRegistry):
 		return Local
@@ -98,11 +97,11 @@ func ParseNamespace(text string) (Namespace, error) {
 		return "", fmt.Errorf("a registry is written without a user, password or version, such as ghcr.io/acme/skills")
 	}
 	elements := strings.Split(clean, "/")
-	if host := elements[0]; host != string(LocalRegistry) && (!isHost(host) || !registryHost.MatchString(host)) {
+	if host := elements[0]; host != string(LocalRegistry) && (!isHost(host) || !registryHost().MatchString(host)) {
 		return "", fmt.Errorf("%q is not a registry: write HOST/PATH such as ghcr.io/acme/skills, oci:FOLDER, or local", text)
 	}
 	for _, element := range elements[1:] {
-		if !repositoryElement.MatchString(element) {
+		if !repositoryElement().MatchString(element) {
 			return "", fmt.Errorf("%q in %q cannot be part of a repository's name: use letters, digits and single . _ - between them", element, text)
 		}
 	}
@@ -140,19 +139,19 @@ func (n Namespace) Contains(source Source) bool {
 		return source.Kind() == Layout && filepath.IsLocal(source.Location())
 	}
 	below, ok := strings.CutPrefix(string(source), strings.TrimSuffix(string(n), "/")+"/")
-	return string(source) == string(n) || ok && !climbs.MatchString(below)
+	return string(source) == string(n) || ok && !climbs().MatchString(below)
 }
 
 // ParseSourcePrefix reads a namespace, or the start of a git address or a
 // path, such as "github:acme" or "./skills". It is for lists of sources.
 func ParseSourcePrefix(text string) (Namespace, error) {
 	switch clean := strings.TrimRight(strings.TrimSpace(text), "/"); {
-	case strings.HasPrefix(clean, gitHubShorthand) || gitHubAddress.MatchString(strings.TrimPrefix(clean, gitPrefix)):
-		below := gitHubAddress.ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(clean, gitHubShorthand), gitPrefix), "")
+	case strings.HasPrefix(clean, gitHubShorthand) || gitHubAddress().MatchString(strings.TrimPrefix(clean, gitPrefix)):
+		below := gitHubAddress().ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(clean, gitHubShorthand), gitPrefix), "")
 		return Namespace(gitPrefix + gitHubURL + strings.TrimSuffix(below, ".git")), nil
 	case isGitAddress(clean):
 		return Namespace(gitPrefix + strings.TrimPrefix(clean, gitPrefix)), nil
-	case filePath.MatchString(clean):
+	case filePath().MatchString(clean):
 		return Namespace(PathSource(clean)), nil
 	}
 	return ParseNamespace(text)

@@ -124,7 +124,7 @@ func TestNames(t *testing.T) {
 	}
 	seen := map[string]bool{}
 	for _, name := range []Name{"a-b", "a b", "a  b", "a+b", "-a-b", "+", "++", "é é"} {
-		if repository := name.Repository(); seen[repository] || !repositoryElement.MatchString(repository) {
+		if repository := name.Repository(); seen[repository] || !repositoryElement().MatchString(repository) {
 			t.Errorf("%q is kept in %q", name, repository)
 		}
 		seen[name.Repository()] = true

@@ -3,7 +3,6 @@ package skill
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -19,13 +18,13 @@ type Version struct {
 }
 
 // A date such as 2024-01-01 is not taken for 2024.0.0-01-01.
-var shortVersion = regexp.MustCompile(`^\d+(\.\d+)?$`)
+var shortVersion = lazyPattern(`^\d+(\.\d+)?$`)
 
 // ParseVersion reads a version as a person states it: a leading "v" is
 // dropped, and "1.10" is 1.10.0.
 func ParseVersion(text string) (Version, error) {
 	full := strings.TrimPrefix(strings.TrimSpace(text), "v")
-	if shortVersion.MatchString(full) {
+	if shortVersion().MatchString(full) {
 		full += strings.Repeat(".0", 2-strings.Count(full, "."))
 	}
 	parsed, err := semver.StrictNewVersion(full)

@@ -2,7 +2,6 @@ package skill
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,7 +66,7 @@ func dropRepeatedKeys(mapping *yaml.Node, problems *Problems) {
 	mapping.Content = kept
 }
 
-var keyAndValue = regexp.MustCompile(`^( *)([\w.-]+):[ \t]+([^\s#].*)$`)
+var keyAndValue = lazyPattern(`^( *)([\w.-]+):[ \t]+([^\s#].*)$`)
 
 // quoteBareValues mends the commonest mistake in real skills, text such as
 // `Use when: deploying` or `[file] or name` written without quotes, and reports
@@ -76,7 +75,7 @@ func quoteBareValues(lines []string, problems *Problems) []string {
 	mended := slices.Clone(lines)
 	for start, end := 0, 0; start < len(lines); start = end {
 		end = start + 1
-		match := keyAndValue.FindStringSubmatch(lines[start])
+		match := keyAndValue().FindStringSubmatch(lines[start])
 		if match == nil {
 			continue
 		}
@@ -96,12 +95,12 @@ func quoteBareValues(lines []string, problems *Problems) []string {
 	return mended
 }
 
-var fieldLine = regexp.MustCompile(`^[a-z][\w.-]*:( |$)`)
+var fieldLine = lazyPattern(`^[a-z][\w.-]*:( |$)`)
 
 // readsAsText is false where quoting would be a guess: a block, an unclosed
 // quote or bracket, or a further field that was indented by mistake.
 func readsAsText(text string, continuation []string) bool {
-	if slices.ContainsFunc(continuation, fieldLine.MatchString) {
+	if slices.ContainsFunc(continuation, fieldLine().MatchString) {
 		return false
 	}
 	switch first := text[:1]; first {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 )
@@ -20,7 +19,7 @@ const (
 
 // uploadName is what AstrBot takes for a skill's folder, once it has turned
 // white space into underscores.
-var uploadName = regexp.MustCompile(`^[\pL\pN_. -]+$`)
+var uploadName = lazyPattern(`^[\pL\pN_. -]+$`)
 
 // WriteZip writes each tree below a folder of its name, as the upload pages of
 // AstrBot and QwenPaw expect. The bytes depend on nothing but the names, paths,
@@ -66,7 +65,7 @@ func checkUpload(names []Name, trees map[Name]*Tree) error {
 		if _, err := ParseName(string(name)); err != nil {
 			return err
 		}
-		if !uploadName.MatchString(string(name)) {
+		if !uploadName().MatchString(string(name)) {
 			return fmt.Errorf("the name %q has characters other than letters, digits and . _ -, which AstrBot refuses", name)
 		}
 		if other, taken := folders[name.Folded()]; taken {

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 )
 
@@ -14,33 +17,37 @@ const rootExample = `  skillpkg install ghcr.io/acme/skills/pdf@^1
   skillpkg install --locked
   skillpkg push skills/ --registry ghcr.io/acme/skills --keyless --bump patch`
 
-// usageTemplate names the global flags in one line, so that a command's help
-// is about that command.
-const usageTemplate = `Usage:
-  {{if .HasAvailableSubCommands}}{{.CommandPath}} COMMAND{{else}}{{.UseLine}}{{end}}
-{{- if .Aliases}}
-
-Aliases:
-  {{.NameAndAliases}}{{end}}
-{{- if .HasExample}}
-
-Examples:
-{{.Example}}{{end}}
-{{- $commands := .Commands}}{{range $group := .Groups}}
-
-{{.Title}}:{{range $commands}}{{if eq .GroupID $group.ID}}
-  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}{{end}}
-{{- if and .HasAvailableSubCommands (not .Groups)}}
-
-Commands:{{range $commands}}
-  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}
-
-Flags:
-{{.LocalFlags.FlagUsagesWrapped 80 | trimTrailingWhitespaces}}
-
-{{if .HasParent}}"skillpkg help" lists the global flags, such as -C, --json and --offline.
-{{else}}"skillpkg help COMMAND" explains a command.
-{{end}}`
+// printUsage names the global flags in one line, so that a command's help is
+// about that command. A template would keep the linker from dropping unused methods.
+func printUsage(command *cobra.Command) error {
+	var text strings.Builder
+	section := func(title, body string) {
+		if body != "" {
+			fmt.Fprintf(&text, "%s:\n%s\n\n", title, strings.TrimRight(body, " \n"))
+		}
+	}
+	use, last := command.UseLine(), `"skillpkg help" lists the global flags, such as -C, --json and --offline.`
+	if !command.HasParent() {
+		use, last = "skillpkg COMMAND", `"skillpkg help COMMAND" explains a command.`
+	}
+	section("Usage", "  "+use)
+	if len(command.Aliases) > 0 {
+		section("Aliases", "  "+command.NameAndAliases())
+	}
+	section("Examples", command.Example)
+	for _, group := range command.Groups() {
+		var members strings.Builder
+		for _, member := range command.Commands() {
+			if member.GroupID == group.ID {
+				fmt.Fprintf(&members, "  %-*s %s\n", member.NamePadding(), member.Name(), member.Short)
+			}
+		}
+		section(group.Title, members.String())
+	}
+	section("Flags", command.LocalFlags().FlagUsagesWrapped(80))
+	_, err := fmt.Fprintln(command.OutOrStderr(), text.String()+last)
+	return err
+}
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -51,8 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
-	root.SetUsageTemplate(usageTemplate)
-	root.SetVersionTemplate("skillpkg {{.Version}}\n")
+	root.SetUsageFunc(printUsage)
 	a.globalFlags(root)
 
 	group := func(title string, commands ...*cobra.Command) {

@@ -24,9 +24,9 @@ const pinPrefix = "refs/pins/"
 var (
 	// refusesCommit is how git, JGit and a plain web server decline to send
 	// one commit by itself.
-	refusesCommit = regexp.MustCompile(`not our ref|unadvertised object|not valid|couldn't find remote ref|not support shallow`)
+	refusesCommit = lazyPattern(`not our ref|unadvertised object|not valid|couldn't find remote ref|not support shallow`)
 	// lacksObjects is how a repository with missing files fails to send any.
-	lacksObjects = regexp.MustCompile(`possible repository corruption|did not send all necessary objects`)
+	lacksObjects = lazyPattern(`possible repository corruption|did not send all necessary objects`)
 )
 
 // A bare is the cache's copy of one repository.
@@ -69,7 +69,7 @@ func (b *bare) obtain(ctx context.Context, commit string) (runner, error) {
 		}
 		b.of.log("fetching %.12s of %s", commit, shown(b.source))
 		err := b.fetch(ctx, from, []string{"--depth=1"}, "+"+commit+":"+pinPrefix+commit)
-		if !says(err, refusesCommit) {
+		if !says(err, refusesCommit()) {
 			return err
 		}
 		if err := b.fetchHistory(ctx, from); err != nil {
@@ -108,7 +108,7 @@ func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote) er
 		return runner{}, err
 	}
 	git := b.git
-	if err = fetch(from); from.folder != "" && says(err, lacksObjects) {
+	if err = fetch(from); from.folder != "" && says(err, lacksObjects()) {
 		// A partial clone on this machine may still hold all of a skill.
 		git, err = git.setting(borrowFrom(from.folder)), nil
 	}

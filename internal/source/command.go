@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -94,16 +93,16 @@ func (r runner) run(ctx context.Context, args ...string) (string, error) {
 }
 
 var (
-	urlCredentials = regexp.MustCompile(`://[^/\s]*@`)
-	gitLabel       = regexp.MustCompile(`^(remote: )?((fatal|error): )?`)
+	urlCredentials = lazyPattern(`://[^/\s]*@`)
+	gitLabel       = lazyPattern(`^(remote: )?((fatal|error): )?`)
 )
 
 // summarize joins git's complaints into one line, leaving out its advice.
 func summarize(complaint string, exit error) string {
 	complaint, _, _ = strings.Cut(complaint, "Please make sure you have the correct access rights")
 	var lines []string
-	for line := range strings.Lines(urlCredentials.ReplaceAllString(complaint, "://")) {
-		line = strings.TrimSuffix(gitLabel.ReplaceAllString(strings.TrimSpace(line), ""), ".")
+	for line := range strings.Lines(urlCredentials().ReplaceAllString(complaint, "://")) {
+		line = strings.TrimSuffix(gitLabel().ReplaceAllString(strings.TrimSpace(line), ""), ".")
 		if line != "" && !strings.HasPrefix(line, "hint:") && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -53,7 +52,7 @@ type remote struct {
 	git    runner
 }
 
-var fullCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullCommit = lazyPattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (g *Git) log(format string, args ...any) {
 	if g.Log != nil {
@@ -93,7 +92,7 @@ func (g *Git) reach(ctx context.Context, source skill.Source) (*remote, error) {
 // Open returns the skills of a commit, given in full. It uses no network if
 // the commit was fetched before. The set can be read until [Git.Close].
 func (g *Git) Open(ctx context.Context, source skill.Source, commit string) (*Set, error) {
-	if !fullCommit.MatchString(commit) {
+	if !fullCommit().MatchString(commit) {
 		return nil, fmt.Errorf("%q is not a full commit id", commit)
 	}
 	set, err := g.sets.get(ctx, pin{source, commit}, func() (*Set, error) {
@@ -135,7 +134,7 @@ func (g *Git) Close() {
 
 func shown(source skill.Source) string {
 	if address := source.Location(); strings.HasPrefix(address, "http") {
-		return urlCredentials.ReplaceAllString(address, "://")
+		return urlCredentials().ReplaceAllString(address, "://")
 	}
 	return source.Location()
 }

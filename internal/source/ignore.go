@@ -134,19 +134,19 @@ func compileGlob(glob string) *regexp.Regexp {
 }
 
 var (
-	bracketExpression = regexp.MustCompile(`(?s)^\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]`)
-	bracketItem       = regexp.MustCompile(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
+	bracketExpression = lazyPattern(`(?s)^\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]`)
+	bracketItem       = lazyPattern(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
 )
 
 // translateClass reads the bracket expression that opens glob. The length is
 // zero if it is not closed.
 func translateClass(glob string) (expression string, length int) {
-	class := bracketExpression.FindStringSubmatch(glob)
+	class := bracketExpression().FindStringSubmatch(glob)
 	if class == nil || class[2] == "" {
 		return "", 0
 	}
 	members := ""
-	for _, item := range bracketItem.FindAllStringSubmatch(class[2], -1) {
+	for _, item := range bracketItem().FindAllStringSubmatch(class[2], -1) {
 		if item[1] != "" {
 			members += item[1]
 			continue

@@ -3,13 +3,12 @@ package source
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"strings"
 )
 
 // ownFilter finds a filter in a repository's own configuration, as
 // `git config --null --show-scope --list` prints it.
-var ownFilter = regexp.MustCompile(`(^|\x00)(local|worktree)\x00filter\.[^\n]*\.(clean|process)\n`)
+var ownFilter = lazyPattern(`(^|\x00)(local|worktree)\x00filter\.[^\n]*\.(clean|process)\n`)
 
 // Provenance returns the web address of the origin, and the commit, of the git
 // work tree that holds dir. Each is "" when unknown, and the revision also when
@@ -22,7 +21,7 @@ func Provenance(ctx context.Context, dir string) (url, revision string) {
 	origin, _ := git.run(ctx, "config", "--get", "remote.origin.url")
 	url = WebAddress(origin)
 	// Status runs filters, and the folder may be a stranger's with its .git.
-	if settings, err := git.run(ctx, "config", "--null", "--show-scope", "--list"); err != nil || ownFilter.MatchString(settings) {
+	if settings, err := git.run(ctx, "config", "--null", "--show-scope", "--list"); err != nil || ownFilter().MatchString(settings) {
 		return url, ""
 	}
 	// The second name fails for a folder that git ignores.
@@ -38,7 +37,7 @@ func Provenance(ctx context.Context, dir string) (url, revision string) {
 
 // WebAddress returns the https form of a remote's address, or "".
 func WebAddress(remote string) string {
-	if match := scpAddress.FindStringSubmatch(remote); match != nil {
+	if match := scpAddress().FindStringSubmatch(remote); match != nil {
 		remote = "ssh://" + match[1] + "/" + strings.TrimPrefix(match[2], "/")
 	}
 	parsed, err := url.Parse(remote)

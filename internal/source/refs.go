@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"skillpkg/skill"
@@ -34,7 +33,7 @@ func parseRefs(listing string) refs {
 	for line := range strings.Lines(listing) {
 		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		// "^{}" marks the commit behind an annotated tag.
-		if name, peeled := strings.CutSuffix(name, "^{}"); fullCommit.MatchString(id) && (peeled || listed[name] == "") {
+		if name, peeled := strings.CutSuffix(name, "^{}"); fullCommit().MatchString(id) && (peeled || listed[name] == "") {
 			listed[name] = id
 		}
 	}
@@ -81,13 +80,13 @@ func (g *Git) Tags(ctx context.Context, source skill.Source) (map[string]string,
 }
 
 // Git abbreviates to no fewer than four digits.
-var abbreviatedCommit = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
+var abbreviatedCommit = lazyPattern(`^[0-9a-fA-F]{4,64}$`)
 
 // Resolve returns the full commit of a branch, a tag or a commit's first
 // digits; "" is the default branch. A full commit is taken at its word, so
 // that no branch of that name can stand in for it.
 func (g *Git) Resolve(ctx context.Context, source skill.Source, ref string) (commit string, err error) {
-	if commit = strings.ToLower(ref); fullCommit.MatchString(commit) {
+	if commit = strings.ToLower(ref); fullCommit().MatchString(commit) {
 		return commit, nil
 	}
 	listed, err := g.list(ctx, source)
@@ -98,7 +97,7 @@ func (g *Git) Resolve(ctx context.Context, source skill.Source, ref string) (com
 		return found, nil
 	}
 	err = &NoSuchRefError{ref}
-	if abbreviatedCommit.MatchString(ref) {
+	if abbreviatedCommit().MatchString(ref) {
 		// Any commit shows which hash the repository uses.
 		for _, sample := range listed {
 			commit, err = g.copyOf(source, sample).expand(ctx, commit)
@@ -118,7 +117,7 @@ func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (
 		page = parent(page)
 	}
 	first, rest, _ := strings.Cut(page, "/")
-	if fullCommit.MatchString(first) || page == "" {
+	if fullCommit().MatchString(first) || page == "" {
 		return first, rest, nil
 	}
 	listed, err := g.list(ctx, source)
@@ -130,7 +129,7 @@ func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (
 			return ref, strings.TrimPrefix(page[len(ref):], "/"), nil
 		}
 	}
-	if abbreviatedCommit.MatchString(first) {
+	if abbreviatedCommit().MatchString(first) {
 		return first, rest, nil
 	}
 	return "", "", fmt.Errorf("%s: %w", shown(source), &NoSuchRefError{first})

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -21,17 +20,17 @@ const (
 
 // scpAddress is git's [USER@]HOST:PATH. A second colon would name a helper
 // program, and a leading dash an option of ssh.
-var scpAddress = regexp.MustCompile(`^(?:\w[\w.-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:.]+\]):(/?[^:/-].*)$`)
+var scpAddress = lazyPattern(`^(?:\w[\w.-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:.]+\]):(/?[^:/-].*)$`)
 
 // transportOf returns how git would reach an address, if that is allowed.
 func transportOf(address string) (transport, error) {
 	if filepath.IsAbs(address) || strings.HasPrefix(address, "file:///") {
 		return overFile, nil
 	}
-	if scpAddress.MatchString(address) {
+	if scpAddress().MatchString(address) {
 		return overSSH, nil
 	}
-	shown := urlCredentials.ReplaceAllString(address, "://")
+	shown := urlCredentials().ReplaceAllString(address, "://")
 	// Go lowers the scheme's case, where git would look for a helper of that name.
 	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(address, parsed.Scheme+"://") &&
 		parsed.Hostname() != "" && !strings.HasPrefix(parsed.Host, "-") && !strings.HasPrefix(parsed.User.Username(), "-") {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +30,7 @@ var (
 	errZipEntries = fmt.Errorf("%w: the zip has more than %d entries", skill.ErrTooLarge, maxZipEntries)
 	errZipBytes   = fmt.Errorf("%w: the zip unpacks to more than %d MiB", skill.ErrTooLarge, maxZipBytes>>20)
 
-	absoluteName = regexp.MustCompile(`^(/|[A-Za-z]:)`)
+	absoluteName = lazyPattern(`^(/|[A-Za-z]:)`)
 )
 
 // An archive is the store in a zip file. The file is open only while it is
@@ -105,7 +104,7 @@ func (a *archive) add(member *zip.File) error {
 	switch {
 	case name == "/":
 		return nil
-	case absoluteName.MatchString(name):
+	case absoluteName().MatchString(name):
 		fault = "is an absolute path"
 	case slices.Contains(strings.Split(name, "/"), ".."):
 		fault = "leads out of its folder"
@@ -164,7 +163,7 @@ func (a *archive) checkLinks(folder entry) error {
 			if err != nil {
 				return err
 			}
-			if absoluteName.Match(target) || leavesTop(path.Join(folder.path, string(target))) {
+			if absoluteName().Match(target) || leavesTop(path.Join(folder.path, string(target))) {
 				return &skill.PathError{Path: child.path, Reason: fmt.Sprintf("is a link to %q, which is outside the zip", target)}
 			}
 		}
