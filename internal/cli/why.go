@@ -13,7 +13,7 @@ import (
 func (a *app) whyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "why NAME", Short: "Show who needs a skill",
-		Long:    "Follows the requirements of a skill back to the manifest, each as it was written.",
+		Long:    "Follows the requirements on a skill back to the manifest, each as written.",
 		Example: "  skillpkg why ocr",
 		Args:    takes(1, 1), ValidArgsFunction: a.completeSkills,
 		RunE: a.inProject(func(_ context.Context, project *install.Project, args []string) error {
