@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"skillpkg/internal/registrytest"
+)
+
+const interopVariable = "SKILLPKG_TEST_INTEROP"
+
+// TestInterop runs the scripts that use other projects' programs and artifacts.
+// The condition [program:NAME] says whether one is installed; with
+// SKILLPKG_TEST_INTEROP set, a missing one is a failure.
+func TestInterop(t *testing.T) {
+	params := paramsFor("interop", registrytest.Options{})
+	otherCondition := params.Condition
+	params.Condition = func(name string) (bool, error) {
+		program, isProgram := strings.CutPrefix(name, "program:")
+		if !isProgram {
+			return otherCondition(name)
+		}
+		_, err := exec.LookPath(program)
+		if err != nil && os.Getenv(interopVariable) != "" {
+			return false, fmt.Errorf("%s is set: %w", interopVariable, err)
+		}
+		return err == nil, nil
+	}
+	for name, run := range map[string]func(*testscript.TestScript, []string){
+		"docker-registry": startDockerRegistry, "copy-skills": copySkills, "install-each": installEach,
+	} {
+		params.Cmds[name] = func(ts *testscript.TestScript, negated bool, args []string) {
+			if negated {
+				ts.Fatalf("%s cannot be negated", name)
+			}
+			run(ts, args)
+		}
+	}
+	testscript.Run(t, params)
+}
+
+// docker-registry [HTPASSWD] starts the real registry, and points $HOST and $REG
+// at it. Given a password file it also speaks TLS, under the authority in $CA.
+func startDockerRegistry(ts *testscript.TestScript, args []string) {
+	dir := filepath.Join(ts.Getenv("HOME"), "docker-registry")
+	ts.Check(os.MkdirAll(dir, 0o777))
+	config := "version: 0.1\nlog: {accesslog: {disabled: true}}\nstorage: {inmemory: {}}\nhttp:\n  addr: 127.0.0.1:0\n"
+	if len(args) > 0 {
+		authority, err := registrytest.NewAuthority("127.0.0.1")
+		ts.Check(err)
+		for name, data := range map[string][]byte{"ca.pem": authority.Root, "cert.pem": authority.Certificate, "key.pem": authority.Key} {
+			ts.Check(os.WriteFile(filepath.Join(dir, name), data, 0o600))
+		}
+		ts.Setenv("CA", filepath.Join(dir, "ca.pem"))
+		config += fmt.Sprintf("  tls: {certificate: cert.pem, key: key.pem}\nauth: {htpasswd: {realm: test, path: %q}}\n", ts.MkAbs(args[0]))
+	}
+	ts.Check(os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o666))
+
+	server := exec.Command("docker-registry", "serve", "config.yml")
+	// Its own variables, such as REGISTRY_HTTP_ADDR, would override the file.
+	server.Dir, server.Env = dir, scratchEnviron(ts.Getenv("WORK"))
+	log, err := server.StderrPipe()
+	ts.Check(err)
+	ts.Check(server.Start())
+	stop := func() { _ = server.Process.Kill() }
+	ts.Defer(func() {
+		stop()
+		_ = server.Wait()
+	})
+	defer time.AfterFunc(time.Minute, stop).Stop()
+	host, err := announcedAddress(log)
+	ts.Check(err)
+	ts.Setenv("HOST", host)
+	ts.Setenv("REG", host+"/acme/skills")
+}
+
+// announcedAddress reads the log up to the port that the server was given, and
+// drains the rest so that the server never blocks on it.
+func announcedAddress(log io.Reader) (string, error) {
+	announcement := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)`)
+	var seen []string
+	for lines := bufio.NewScanner(log); lines.Scan(); seen = append(seen, lines.Text()) {
+		if match := announcement.FindStringSubmatch(lines.Text()); match != nil {
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			return match[1], nil
+		}
+	}
+	return "", errors.New("docker-registry did not start:\n" + strings.Join(seen, "\n"))
+}
+
+// copy-skills COUNT PATTERN DIR copies the folders of the matching SKILL.md
+// files, of which there must be COUNT, into DIR.
+func copySkills(ts *testscript.TestScript, args []string) {
+	matches, err := filepath.Glob(filepath.Join(args[1], "SKILL.md"))
+	if ts.Check(err); strconv.Itoa(len(matches)) != args[0] {
+		ts.Fatalf("%d skills match %s, not %s", len(matches), args[1], args[0])
+	}
+	for _, match := range matches {
+		folder := filepath.Dir(match)
+		ts.Check(os.CopyFS(filepath.Join(ts.MkAbs(args[2]), filepath.Base(folder)), os.DirFS(folder)))
+	}
+}
+
+// install-each DIR [FLAG...] installs from $REG, in one command, the skill named
+// as each folder of DIR.
+func installEach(ts *testscript.TestScript, args []string) {
+	folders, err := os.ReadDir(ts.MkAbs(args[0]))
+	ts.Check(err)
+	command := append([]string{"install"}, args[1:]...)
+	for _, folder := range folders {
+		command = append(command, ts.Getenv("REG")+"/"+folder.Name())
+	}
+	ts.Check(ts.Exec("skillpkg", command...))
+}
