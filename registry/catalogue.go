@@ -11,6 +11,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 
+	"skillpkg/internal/parallel"
 	"skillpkg/skill"
 )
 
@@ -82,8 +83,7 @@ func (c *Client) Catalogue(ctx context.Context, namespace skill.Namespace, sourc
 	if err != nil {
 		return err
 	}
-	_, err = gather(sources, func(source skill.Source) (struct{}, error) {
-		return struct{}{}, catalogue.Tag(ctx, manifest, lastElement(source))
-	})
-	return err
+	return parallel.First(parallel.Each(sources, requestsAtOnce, func(source skill.Source) error {
+		return catalogue.Tag(ctx, manifest, lastElement(source))
+	}))
 }

@@ -39,6 +39,9 @@ type Options struct {
 	// Warn, if set, receives what the user should know about a request that
 	// succeeded or is being retried. Log receives a line for every request.
 	Warn, Log func(message string)
+
+	// backoff gives the pause before a request is repeated. Tests shorten it.
+	backoff func(attempt int) time.Duration
 }
 
 // A Host says how to reach a registry.
@@ -73,6 +76,9 @@ func New(options Options) *Client {
 	}
 	if options.Timeout == 0 {
 		options.Timeout = defaultTimeout
+	}
+	if options.backoff == nil {
+		options.backoff = backoff
 	}
 	return &Client{options: options, hosts: map[string]*host{}}
 }

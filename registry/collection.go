@@ -34,7 +34,7 @@ func (m *Manifest) IsCollection() bool {
 // PackCollection returns the index for a set of skills. Registries take it only
 // once each member has been copied into the collection's own repository.
 func PackCollection(name skill.Name, description string, members []Member, options PackOptions) (*Artifact, error) {
-	body := manifestBody{MediaType: ocispec.MediaTypeImageIndex}
+	body := manifestBody{MediaType: ocispec.MediaTypeImageIndex, Manifests: []ocispec.Descriptor{}}
 	if !options.Compat {
 		body.ArtifactType = collectionType
 	}

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"oras.land/oras-go/v2/registry/remote"
@@ -33,7 +32,7 @@ func (h *host) findCredentials() []credential {
 			found = append(found, credential{stored, h.options.DockerConfig})
 		}
 	}
-	if h.name == gitHubRegistry && h.options.GitHubToken != "" && !h.settings.PlainHTTP {
+	if h.name == gitHubRegistry && h.options.GitHubToken != "" && !h.plainHTTP {
 		found = append(found, credential{auth.Credential{Username: "token", Password: h.options.GitHubToken}, "GITHUB_TOKEN"})
 	}
 	return append(found, credential{})
@@ -95,8 +94,5 @@ func (c *Client) Logout(ctx context.Context, registry string) (bool, error) {
 func (h *host) registry() *remote.Registry {
 	registry := &remote.Registry{}
 	registry.Client, registry.Reference.Registry = h, h.name
-	registry.RepositoryListPageSize = pageSize
 	return registry
 }
-
-var errNoCatalog = fmt.Errorf("the registry does not list its repositories: %w", errors.ErrUnsupported)

@@ -32,20 +32,22 @@ func tooLarge(limit int64) error {
 // A DeniedError reports that a registry refused access.
 type DeniedError struct {
 	Host string
-	// Credential names where the refused credential came from. It is empty if
+
+	// credential names where the refused credential came from. It is empty if
 	// there was none; then a missing and a private repository may look alike.
-	Credential string
-	// Write is set if the request was to change something.
-	Write  bool
-	Detail string
+	credential string
+	write      bool
+	// missingToStrangers is set if the same request, made anonymously, got 404.
+	missingToStrangers bool
+	detail             string
 }
 
 func (e *DeniedError) Error() string {
 	switch {
-	case e.Credential != "":
-		return fmt.Sprintf("%s denied access with the credential from %s (%s)", e.Host, e.Credential, e.Detail)
-	case e.Write:
-		return fmt.Sprintf("%s denied access, and no credential for it was found (%s)", e.Host, e.Detail)
+	case e.credential != "":
+		return fmt.Sprintf("%s denied access with the credential from %s (%s)", e.Host, e.credential, e.detail)
+	case e.write:
+		return fmt.Sprintf("%s denied access, and no credential for it was found (%s)", e.Host, e.detail)
 	}
-	return fmt.Sprintf("%s denied anonymous access: the repository is private or does not exist (%s)", e.Host, e.Detail)
+	return fmt.Sprintf("%s denied anonymous access: the repository is private or does not exist (%s)", e.Host, e.detail)
 }

@@ -27,7 +27,7 @@ const maxScopes = 50
 type host struct {
 	name        string
 	options     *Options
-	settings    Host
+	plainHTTP   bool
 	clients     func() ([]*auth.Client, error) // one per credential
 	credentials func() []credential
 
@@ -37,13 +37,14 @@ type host struct {
 	opened  chan struct{}
 	open    func()
 
-	plain       atomic.Bool
-	noReferrers atomic.Bool
+	plain atomic.Bool
 	// refusesBatches is set once a token for many repositories has failed.
 	refusesBatches atomic.Bool
 	// worksWith maps a repository to the credential that last served it.
 	worksWith sync.Map
-	warnOnce  sync.Once
+	// noReferrers holds the repositories that lack the referrers API.
+	noReferrers sync.Map
+	warned      sync.Map
 
 	mu       sync.Mutex
 	expected []string
@@ -53,8 +54,8 @@ type host struct {
 func newHost(name string, options *Options) *host {
 	all, own := options.Hosts[""], options.Hosts[name]
 	h := &host{name: name, options: options, opened: make(chan struct{}), batches: map[string][]string{}}
-	h.settings.PlainHTTP = all.PlainHTTP || own.PlainHTTP
-	h.plain.Store(h.settings.PlainHTTP || isLoopback(name))
+	h.plainHTTP = all.PlainHTTP || own.PlainHTTP
+	h.plain.Store(h.plainHTTP || isLoopback(name))
 	h.open = sync.OnceFunc(func() { close(h.opened) })
 	h.credentials = sync.OnceValue(h.findCredentials)
 	h.clients = sync.OnceValues(func() ([]*auth.Client, error) {
@@ -74,8 +75,8 @@ func (h *host) newClients(caFiles []string) ([]*auth.Client, error) {
 		return nil, err
 	}
 	retrying := &http.Client{Transport: &retry.Transport{
-		Base:   loggedTransport{transport, h.options.Log},
-		Policy: func() retry.Policy { return retryPolicy{h.name, h.options.Warn} },
+		Base:   reportingTransport{transport, h.options.Log, h.warn},
+		Policy: func() retry.Policy { return retryPolicy{h.name, h.warn, h.options.backoff} },
 	}}
 	clients := make([]*auth.Client, maxCredentials)
 	for i := range clients {
@@ -96,6 +97,16 @@ func (h *host) newClients(caFiles []string) ([]*auth.Client, error) {
 
 // address is the host that serves the registry's API.
 func (h *host) address() string { return h.registry().Reference.Host() }
+
+// url returns the address of a path in the API. The scheme is settled by send.
+func (h *host) url(path string) string { return "https://" + h.address() + "/v2/" + path }
+
+// warn says each thing once, since a wave of requests meets it many times.
+func (h *host) warn(message string) {
+	if _, said := h.warned.LoadOrStore(message, true); !said {
+		h.options.Warn(message)
+	}
+}
 
 type tokenCache struct {
 	auth.Cache
@@ -184,22 +195,28 @@ func (h *host) tryCredentials(request *http.Request) (*http.Response, error) {
 		return response, err
 	}
 	credentials := h.credentials()
+	refusal := &DeniedError{Host: h.name, credential: credentials[0].origin, write: !reading || strings.HasSuffix(scope, ","+auth.ActionPush), detail: detail}
 	for i := first + 1; i < len(credentials); i++ {
-		if response, err = h.tryScopes(request, i, scope); err != nil {
+		response, err = h.tryScopes(request, i, scope)
+		switch _, denied := denial(response, err); {
+		case denied:
+			continue
+		case err != nil:
+			return nil, err
+		// Some registries hide a private repository from strangers with 404.
+		case response.StatusCode == http.StatusNotFound && credentials[i].origin == "":
+			response.Body.Close()
+			refusal.missingToStrangers = true
 			continue
 		}
-		// Some registries hide a private repository from strangers with 404.
-		if response.StatusCode < http.StatusBadRequest || response.StatusCode == http.StatusNotFound && credentials[i].origin != "" {
+		if response.StatusCode < http.StatusBadRequest {
 			h.worksWith.Store(scope, i)
-			h.warnOnce.Do(func() {
-				h.options.Warn(fmt.Sprintf("%s refused the credential from %s, which may have expired; going on with %s",
-					h.name, credentials[first].origin, cmp.Or(credentials[i].origin, "anonymous access")))
-			})
-			return response, nil
 		}
-		response.Body.Close()
+		h.warn(fmt.Sprintf("%s refused the credential from %s, which may have expired; going on with %s",
+			h.name, credentials[first].origin, cmp.Or(credentials[i].origin, "anonymous access")))
+		return response, nil
 	}
-	return nil, &DeniedError{Host: h.name, Credential: credentials[0].origin, Write: !reading || strings.Contains(scope, auth.ActionPush), Detail: detail}
+	return nil, refusal
 }
 
 // tryScopes uses the token of the request's batch, and then one of its own.
@@ -245,8 +262,9 @@ func denial(response *http.Response, err error) (detail string, denied bool) {
 		err = readFailure(response)
 	}
 	failure, ok := errors.AsType[*errcode.ErrorResponse](err)
-	if !ok || !refuses(failure.StatusCode) {
-		return "", false
+	// OAuth refuses an expired refresh token with 400.
+	if ok && (refuses(failure.StatusCode) || failure.StatusCode == http.StatusBadRequest && failure.Method == http.MethodPost && isFromTokenService(failure)) {
+		return describe(failure), true
 	}
-	return describe(failure), true
+	return "", false
 }

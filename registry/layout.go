@@ -165,7 +165,7 @@ func (s *layoutStore) referrers(ctx context.Context, subject string) ([]ocispec.
 	}
 	var found []ocispec.Descriptor
 	for _, entry := range index.Manifests {
-		if tagOf(entry) != "" {
+		if tagOf(entry) != "" || isForeign(entry) {
 			continue
 		}
 		var manifest struct{ Subject ocispec.Descriptor }

@@ -3,7 +3,9 @@ package registry
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -33,6 +35,14 @@ const (
 	dockerListType     = "application/vnd.docker.distribution.manifest.list.v2+json"
 )
 
+var manifestTypes = []string{ocispec.MediaTypeImageManifest, ocispec.MediaTypeImageIndex, dockerManifestType, dockerListType}
+
+// isForeign reports an index's entry that is no manifest. The image
+// specification has readers pass over those.
+func isForeign(entry ocispec.Descriptor) bool {
+	return entry.MediaType != "" && !slices.Contains(manifestTypes, entry.MediaType)
+}
+
 // A Manifest is an OCI image manifest or index.
 type Manifest struct {
 	Digest string
@@ -54,10 +64,18 @@ type manifestBody struct {
 func parseManifest(data []byte) (*Manifest, error) {
 	manifest := &Manifest{Digest: digestOf(data), raw: data}
 	if err := json.Unmarshal(data, &manifest.body); err != nil || manifest.body.SchemaVersion != 2 {
-		return nil, fmt.Errorf("the answer is not an OCI manifest")
+		return nil, errors.New("the answer is not an OCI manifest")
 	}
-	if manifest.body.Manifests != nil && manifest.body.Layers != nil {
-		return nil, fmt.Errorf("the manifest is ambiguous: it has both layers and manifests")
+	// Bytes that one tool reads as an index and another as an image could be
+	// reviewed as one thing and installed as another.
+	body := manifest.body
+	asIndex := body.Manifests != nil || body.MediaType == ocispec.MediaTypeImageIndex || body.MediaType == dockerListType
+	asImage := body.Config != nil || body.Layers != nil || body.MediaType == ocispec.MediaTypeImageManifest || body.MediaType == dockerManifestType
+	switch {
+	case asIndex && asImage:
+		return nil, errors.New("the manifest is ambiguous: it is both an image and an index")
+	case asImage && body.Config == nil:
+		return nil, errors.New("the manifest has no config")
 	}
 	return manifest, nil
 }
@@ -96,9 +114,9 @@ func (m *Manifest) blobs() []ocispec.Descriptor {
 }
 
 // Layer returns the digest of the one layer of an artifact in the Agent Skills
-// format, or "". Other layers may not be worth fetching.
+// format, if it is one for [Repository.Prefetch], or "".
 func (m *Manifest) Layer() string {
-	if layers := m.body.Layers; len(layers) == 1 && layers[0].MediaType == contentType && layers[0].Size <= maxLayerBytes {
+	if layers := m.body.Layers; len(layers) == 1 && layers[0].MediaType == contentType && layers[0].Size <= maxPrefetchBytes {
 		return layers[0].Digest.String()
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -20,9 +21,10 @@ import (
 const (
 	// maxIndexDepth admits a collection of multi-platform skills.
 	maxIndexDepth = 2
-	// layersAtOnce matters for artifacts with a layer per file.
-	layersAtOnce = 8
-	unpackKey    = "io.deis.oras.content.unpack"
+	// maxInflatedBytes bounds all layers together. Each could otherwise spend a
+	// skill's whole size on padding.
+	maxInflatedBytes = skill.MaxBytes + 64<<20
+	unpackKey        = "io.deis.oras.content.unpack"
 )
 
 var errIndexTooDeep = errors.New("its indexes nest too deeply")
@@ -79,7 +81,7 @@ func (r *Repository) image(ctx context.Context, manifest *Manifest, name skill.N
 	if !manifest.isIndex() {
 		return manifest, nil
 	}
-	entries := manifest.body.Manifests
+	entries := slices.DeleteFunc(slices.Clone(manifest.body.Manifests), isForeign)
 	if len(entries) == 0 {
 		return nil, fmt.Errorf("%w: its index is empty", ErrNotSkill)
 	}
@@ -130,7 +132,7 @@ func titleOf(layer ocispec.Descriptor) string { return layer.Annotations[ocispec
 func (r *Repository) unpack(ctx context.Context, layers []ocispec.Descriptor) (*skill.Collector, error) {
 	blobs := make([][]byte, len(layers))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(layersAtOnce)
+	group.SetLimit(requestsAtOnce)
 	for i, layer := range layers {
 		group.Go(func() (err error) {
 			blobs[i], err = r.described(ctx, layer, maxLayerBytes)
@@ -142,8 +144,13 @@ func (r *Repository) unpack(ctx context.Context, layers []ocispec.Descriptor) (*
 	}
 	looseFiles := slices.ContainsFunc(layers, func(layer ocispec.Descriptor) bool { return skill.IsMainFile(path.Base(titleOf(layer))) })
 	files := &skill.Collector{}
+	inflated := &io.LimitedReader{N: maxInflatedBytes}
 	for i, layer := range layers {
-		if err := addLayer(files, layer, blobs[i], looseFiles); err != nil {
+		err := addLayer(files, layer, blobs[i], looseFiles, inflated)
+		if inflated.N == 0 {
+			return nil, fmt.Errorf("%w: its layers unpack to more than %d MiB", skill.ErrTooLarge, skill.MaxBytes>>20)
+		}
+		if err != nil {
 			return nil, err
 		}
 		blobs[i] = nil
@@ -153,7 +160,7 @@ func (r *Repository) unpack(ctx context.Context, layers []ocispec.Descriptor) (*
 
 // addLayer decides by the bytes, since oras calls a raw file a tar. Among loose
 // files an archive is a file too, unless it is marked as a packed folder.
-func addLayer(files *skill.Collector, layer ocispec.Descriptor, data []byte, looseFiles bool) error {
+func addLayer(files *skill.Collector, layer ocispec.Descriptor, data []byte, looseFiles bool, inflated *io.LimitedReader) error {
 	const tarMagicOffset = 257
 	isGzip := bytes.HasPrefix(data, []byte("\x1f\x8b"))
 	isTar := len(data) > tarMagicOffset && bytes.HasPrefix(data[tarMagicOffset:], []byte("ustar"))
@@ -166,7 +173,8 @@ func addLayer(files *skill.Collector, layer ocispec.Descriptor, data []byte, loo
 		if err != nil {
 			return fmt.Errorf("the archive is damaged or cut short: %w", err)
 		}
-		return files.AddTar(archive)
+		inflated.R = archive
+		return files.AddTar(inflated)
 	case isTar || layer.MediaType == contentType:
 		return files.AddTar(bytes.NewReader(data))
 	}
@@ -195,18 +203,18 @@ func choose(files *skill.Collector, name skill.Name) (*skill.Tree, error) {
 			names = append(names, found)
 		}
 	}
-	return nil, &SeveralSkillsError{Wanted: name, Names: names}
+	return nil, &SeveralSkillsError{Names: names, wanted: name}
 }
 
 // A SeveralSkillsError reports an artifact with several skills, none of which
 // has the name asked for.
 type SeveralSkillsError struct {
-	Wanted skill.Name
 	Names  []skill.Name
+	wanted skill.Name
 }
 
 func (e *SeveralSkillsError) Error() string {
-	return fmt.Sprintf("the artifact holds no skill named %q, but %q", e.Wanted, e.Names)
+	return fmt.Sprintf("the artifact holds no skill named %q, but %q", e.wanted, e.Names)
 }
 
 // configVersion returns the version in a config of the Agent Skills format.

@@ -23,7 +23,7 @@ func (r *Repository) referrers(ctx context.Context, digest string) ([]ocispec.De
 		return nil, fmt.Errorf("%s: %w", r.source, err)
 	}
 	// Copied layouts and upgraded registries can have both kinds of list.
-	if _, onDisk := r.store.(*layoutStore); len(entries) > 0 && !onDisk {
+	if _, onDisk := r.store.(*layoutStore); slices.ContainsFunc(entries, maybeSignature) && !onDisk {
 		return entries, nil
 	}
 	listed, err := r.fallbackList(ctx, digest)
@@ -55,8 +55,13 @@ func without(entries, others []ocispec.Descriptor) []ocispec.Descriptor {
 // its own, and then writes the index until it lists every such tag. Whoever
 // writes last checks last, and so sees all the others.
 func (r *Repository) listReferrer(ctx context.Context, referrer *Manifest, subject string) error {
-	if _, err := r.store.referrers(ctx, subject); !errors.Is(err, errors.ErrUnsupported) {
-		return err
+	// Some registries have the API and still pass over a manifest's subject.
+	byAPI, err := r.store.referrers(ctx, subject)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return fmt.Errorf("%s: %w", r.source, err)
+	}
+	if len(without([]ocispec.Descriptor{referrer.descriptor()}, byAPI)) == 0 {
+		return nil
 	}
 	prefix := fallbackTag(subject) + ".ref-"
 	ownTag := prefix + strings.TrimPrefix(referrer.Digest, "sha256:")[:16]
@@ -101,7 +106,12 @@ func (r *Repository) taggedReferrers(ctx context.Context, prefix string, known m
 	}
 	var entries []ocispec.Descriptor
 	for _, manifest := range known {
-		entries = append(entries, manifest.listing())
+		entry := manifest.listing()
+		// The distribution specification asks this of a referrer with no type.
+		if entry.ArtifactType == "" && !manifest.isIndex() {
+			entry.ArtifactType = manifest.body.Config.MediaType
+		}
+		entries = append(entries, entry)
 	}
 	slices.SortFunc(entries, func(a, b ocispec.Descriptor) int { return strings.Compare(a.Digest.String(), b.Digest.String()) })
 	return entries, nil

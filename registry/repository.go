@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	oras "oras.land/oras-go/v2/registry"
 
 	"skillpkg/skill"
 )
@@ -17,8 +18,11 @@ const (
 	maxManifestBytes = 4 << 20
 	// maxLayerBytes leaves room for the headers of files that do not compress.
 	maxLayerBytes = skill.MaxBytes + 32<<20
-	maxTags       = 100_000
-	maxReferrers  = 1000
+	// maxPrefetchBytes is low because no manifest has stated the size yet, and
+	// a whole project's layers are fetched at once.
+	maxPrefetchBytes = 4 << 20
+	maxTags          = 100_000
+	maxReferrers     = 1000
 )
 
 var (
@@ -55,6 +59,14 @@ func checkDigest(text string) error {
 	return nil
 }
 
+// checkReference does the same for a tag or a digest.
+func checkReference(text string) error {
+	if !skill.IsDigest(text) && (oras.Reference{Reference: text}).ValidateReferenceAsTag() != nil {
+		return fmt.Errorf("%.140q is neither a tag nor a SHA-256 digest", text)
+	}
+	return nil
+}
+
 // Tags lists every tag. It fails with ErrNotFound if the repository is missing.
 func (r *Repository) Tags(ctx context.Context) (Tags, error) {
 	tags, err := r.store.tags(ctx)
@@ -80,6 +92,9 @@ func (tags Tags) Versions() map[skill.Version]string {
 
 // Manifest fetches the manifest with a tag or a digest.
 func (r *Repository) Manifest(ctx context.Context, reference string) (*Manifest, error) {
+	if err := checkReference(reference); err != nil {
+		return nil, err
+	}
 	var data []byte
 	var err error
 	separator := "@"
@@ -109,9 +124,10 @@ func (r *Repository) listed(ctx context.Context, entry ocispec.Descriptor) (*Man
 	return r.Manifest(ctx, entry.Digest.String())
 }
 
-// Prefetch brings a layer into the cache before its manifest is known.
+// Prefetch brings a layer into the cache before its manifest is known. It fails
+// for one above 4 MiB, which [Repository.Pull] then fetches.
 func (r *Repository) Prefetch(ctx context.Context, layer string) error {
-	_, err := r.blob(ctx, layer, maxLayerBytes)
+	_, err := r.blob(ctx, layer, maxPrefetchBytes)
 	return err
 }
 
@@ -165,15 +181,25 @@ func (r *Repository) keep(digest string, data []byte) error {
 // [Repository.Tag] makes it visible.
 func (r *Repository) Push(ctx context.Context, artifact *Artifact) error {
 	for _, blob := range artifact.Manifest.blobs() {
-		if err := r.store.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()]); err != nil {
-			return fmt.Errorf("push to %s: %w", r.source, err)
+		if err := r.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()]); err != nil {
+			return err
 		}
 	}
 	return r.Tag(ctx, artifact.Manifest, artifact.Manifest.Digest)
 }
 
+func (r *Repository) pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
+	if err := r.store.pushBlob(ctx, blob, data); err != nil {
+		return fmt.Errorf("push to %s: %w", r.source, err)
+	}
+	return nil
+}
+
 // Tag points a tag at a manifest whose blobs are in the repository.
 func (r *Repository) Tag(ctx context.Context, manifest *Manifest, tag string) error {
+	if err := checkReference(tag); err != nil {
+		return err
+	}
 	if err := r.store.pushManifest(ctx, manifest.descriptor(), manifest.raw, tag); err != nil {
 		return fmt.Errorf("push to %s: %w", r.source, err)
 	}
@@ -204,8 +230,8 @@ func (r *Repository) copyFrom(ctx context.Context, from *Repository, manifest *M
 		if err != nil {
 			return err
 		}
-		if err := r.store.pushBlob(ctx, blob, data); err != nil {
-			return fmt.Errorf("push to %s: %w", r.source, err)
+		if err := r.pushBlob(ctx, blob, data); err != nil {
+			return err
 		}
 	}
 	return r.Tag(ctx, manifest, manifest.Digest)

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
 	"oras.land/oras-go/v2/content"
+
+	"skillpkg/internal/parallel"
 )
 
 // What cosign writes.
@@ -21,15 +24,16 @@ const (
 	cosign2Suffix     = ".sig"
 )
 
-const signaturesAtOnce = 8
+// requestsAtOnce bounds the requests for one skill.
+const requestsAtOnce = 8
 
 // A Signature is stored beside an artifact, and has not been verified.
 type Signature struct {
-	// Data is a Sigstore bundle, or the payload that cosign 2 signed.
-	Data []byte
-	// Cosign2 is nil for a bundle. Otherwise it holds the annotations in which
-	// cosign 2 keeps the signature and the certificate.
-	Cosign2 map[string]string
+	// data is a Sigstore bundle, or the payload that cosign 2 signed.
+	data []byte
+	// layer has the annotations in which cosign 2 keeps the signature and the
+	// certificate.
+	layer ocispec.Descriptor
 }
 
 // Encoded returns each signature as one value: a bundle as it is, and one of
@@ -37,8 +41,8 @@ type Signature struct {
 func Encoded(signatures []Signature, encode func(payload []byte, annotations map[string]string) []byte) [][]byte {
 	encoded := make([][]byte, len(signatures))
 	for i, signature := range signatures {
-		if encoded[i] = signature.Data; signature.Cosign2 != nil {
-			encoded[i] = encode(signature.Data, signature.Cosign2)
+		if encoded[i] = signature.data; signature.layer.MediaType == simpleSigningType {
+			encoded[i] = encode(signature.data, signature.layer.Annotations)
 		}
 	}
 	return encoded
@@ -63,22 +67,28 @@ func (r *Repository) Signatures(ctx context.Context, digest string) ([]Signature
 	}
 	signatures, fetchErr := gather(layers, func(layer ocispec.Descriptor) (Signature, error) {
 		data, err := r.described(ctx, layer, maxManifestBytes)
-		if layer.MediaType == simpleSigningType {
-			return Signature{data, cosign2Annotations(layer)}, err
-		}
-		return Signature{Data: data}, err
+		return Signature{data, layer}, err
 	})
-	if err = errors.Join(err, fetchErr); err != nil {
-		err = fmt.Errorf("the signatures could not be looked up: %w", err)
-	}
-	return signatures, err
+	return signatures, lookUpFailure(cmp.Or(err, fetchErr))
 }
 
-func cosign2Annotations(layer ocispec.Descriptor) map[string]string {
-	if layer.Annotations == nil {
-		return map[string]string{}
+// lookUpFailure never matches ErrNotFound: a signature that is listed and then
+// missing says nothing of whether the artifact exists or is signed.
+func lookUpFailure(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrNotFound):
+		err = errors.New(err.Error())
 	}
-	return layer.Annotations
+	return fmt.Errorf("the signatures could not be looked up: %w", err)
+}
+
+// maybeSignature judges a referrer before it is fetched. cosign 3 lists its
+// bundles under the empty config's type.
+func maybeSignature(entry ocispec.Descriptor) bool {
+	kind := entry.ArtifactType
+	return !isForeign(entry) && (kind == "" || kind == ocispec.MediaTypeEmptyJSON || strings.HasPrefix(kind, bundleTypePrefix))
 }
 
 func isSignature(layer ocispec.Descriptor) bool {
@@ -87,28 +97,22 @@ func isSignature(layer ocispec.Descriptor) bool {
 
 // gather makes a request for every item, and returns what it got and what failed.
 func gather[Item, T any](items []Item, fetch func(Item) (T, error)) ([]T, error) {
-	results, errs := make([]T, len(items)), make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(signaturesAtOnce)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i], errs[i] = fetch(item)
-			return errs[i]
-		})
-	}
-	err := group.Wait()
+	results, errs := parallel.Map(items, requestsAtOnce, fetch)
 	var got []T
 	for i, result := range results {
 		if errs[i] == nil {
 			got = append(got, result)
 		}
 	}
-	return got, err
+	return got, parallel.First(errs)
 }
 
 // signatureManifests returns the referrers that may be signatures, and the
 // manifest under cosign 2's tag.
 func (r *Repository) signatureManifests(ctx context.Context, digest string) ([]*Manifest, error) {
+	if err := checkDigest(digest); err != nil {
+		return nil, err
+	}
 	var cosign2 *Manifest
 	var group errgroup.Group
 	group.Go(func() (err error) {
@@ -116,21 +120,13 @@ func (r *Repository) signatureManifests(ctx context.Context, digest string) ([]*
 		return err
 	})
 	entries, listErr := r.referrers(ctx, digest)
-	// cosign 3 lists its bundles under the empty config's type.
-	entries = slices.DeleteFunc(entries, func(entry ocispec.Descriptor) bool {
-		return entry.ArtifactType != "" && entry.ArtifactType != ocispec.MediaTypeEmptyJSON && !strings.HasPrefix(entry.ArtifactType, bundleTypePrefix)
-	})
+	entries = slices.DeleteFunc(entries, func(entry ocispec.Descriptor) bool { return !maybeSignature(entry) })
 	holders, fetchErr := gather(entries, func(entry ocispec.Descriptor) (*Manifest, error) { return r.listed(ctx, entry) })
 	cosign2Err := group.Wait()
 	if cosign2 != nil {
 		holders = append(holders, cosign2)
 	}
-	for _, err := range []error{listErr, fetchErr, cosign2Err} {
-		if err != nil {
-			return holders, err
-		}
-	}
-	return holders, nil
+	return holders, cmp.Or(listErr, fetchErr, cosign2Err)
 }
 
 // optional returns nil if the registry says that the tag does not exist.
@@ -165,7 +161,7 @@ func (r *Repository) Attach(ctx context.Context, subject *Manifest, bundle []byt
 func (r *Repository) CopySignatures(ctx context.Context, from *Repository, digest string) (int, error) {
 	holders, err := from.signatureManifests(ctx, digest)
 	if err != nil {
-		return 0, fmt.Errorf("the signatures could not be looked up: %w", err)
+		return 0, lookUpFailure(err)
 	}
 	holders = slices.DeleteFunc(holders, func(holder *Manifest) bool { return !slices.ContainsFunc(holder.body.Layers, isSignature) })
 	for _, holder := range holders {

@@ -10,8 +10,9 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
-	"syscall"
+	"strings"
 	"time"
 
 	"oras.land/oras-go/v2/registry/remote/retry"
@@ -19,7 +20,9 @@ import (
 
 const (
 	defaultTimeout = 30 * time.Second
-	maxRetries     = 4
+	// The number of retries and the longest pause are the library's.
+	maxRetries = 5
+	maxBackoff = 3 * time.Second
 	// A silent server has cost a whole time-out already.
 	maxRetriesAfterSilence = 1
 	// A longer Retry-After is reported instead of waited for.
@@ -85,9 +88,12 @@ func (c watchedConn) Write(p []byte) (int, error) {
 // retryPolicy differs from the library's in honouring Retry-After: that one
 // cuts it to three seconds, and reads neither dates nor a 503's.
 type retryPolicy struct {
-	host string
-	warn func(string)
+	host    string
+	warn    func(string)
+	backoff func(attempt int) time.Duration
 }
+
+func backoff(attempt int) time.Duration { return min(retry.DefaultBackoff(attempt, nil), maxBackoff) }
 
 func (p retryPolicy) Retry(attempt int, response *http.Response, err error) (time.Duration, error) {
 	const giveUp = -1
@@ -95,7 +101,7 @@ func (p retryPolicy) Retry(attempt int, response *http.Response, err error) (tim
 		if attempt >= retriesFor(err) {
 			return giveUp, err
 		}
-		return retry.DefaultBackoff(attempt, nil), nil
+		return p.backoff(attempt), nil
 	}
 	if again, _ := retry.DefaultPredicate(response, nil); !again || attempt >= maxRetries || response.StatusCode == http.StatusNotImplemented {
 		return giveUp, nil
@@ -103,7 +109,7 @@ func (p retryPolicy) Retry(attempt int, response *http.Response, err error) (tim
 	wait, asked := retryAfter(response.Header.Get("Retry-After"), time.Now())
 	switch {
 	case !asked:
-		return retry.DefaultBackoff(attempt, nil), nil
+		return p.backoff(attempt), nil
 	case wait > maxRetryAfter:
 		return giveUp, fmt.Errorf("%s answered %q and asks to try again in %s", p.host, response.Status, wait.Round(time.Second))
 	case wait >= 2*time.Second:
@@ -114,14 +120,20 @@ func (p retryPolicy) Retry(attempt int, response *http.Response, err error) (tim
 
 // retriesFor says how often a request that failed with err is worth repeating.
 func retriesFor(err error) int {
-	var network net.Error
+	// The operation tells a reset on every system, unlike the error's number.
+	network, isNetwork := errors.AsType[*net.OpError](err)
 	switch {
-	case errors.As(err, &network) && network.Timeout():
+	case isSilence(err):
 		return maxRetriesAfterSilence
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), isNetwork && slices.Contains([]string{"read", "write", "readfrom"}, network.Op):
 		return maxRetries
 	}
 	return 0
+}
+
+func isSilence(err error) bool {
+	network, ok := errors.AsType[net.Error](err)
+	return ok && network.Timeout()
 }
 
 func retryAfter(header string, now time.Time) (time.Duration, bool) {
@@ -132,18 +144,25 @@ func retryAfter(header string, now time.Time) (time.Duration, bool) {
 	return max(date.Sub(now), 0), err == nil
 }
 
-// A loggedTransport reports each request without its headers and query, which
-// is where credentials and signed addresses are.
-type loggedTransport struct {
-	base http.RoundTripper
-	log  func(string)
+// A reportingTransport logs each request without its headers and query, which
+// is where credentials and signed addresses are, and passes on the registry's
+// warnings.
+type reportingTransport struct {
+	base      http.RoundTripper
+	log, warn func(string)
 }
 
-func (t loggedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t reportingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.base.RoundTrip(request)
 	outcome := "failed"
 	if err == nil {
 		outcome = strconv.Itoa(response.StatusCode)
+		for _, header := range response.Header.Values("Warning") {
+			// Other codes and agents are those of caches on the way.
+			if text, err := strconv.Unquote(strings.TrimPrefix(header, "299 - ")); err == nil {
+				t.warn(fmt.Sprintf("%s says: %.300q", request.URL.Host, text))
+			}
+		}
 	}
 	t.log(fmt.Sprintf("%s %s://%s%s: %s", request.Method, request.URL.Scheme, request.URL.Host, request.URL.EscapedPath(), outcome))
 	return response, err

@@ -1,0 +1,84 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+)
+
+// A reply is a whole answer with the status 200.
+type reply struct {
+	body   []byte
+	header http.Header
+	url    *url.URL
+}
+
+func (r reply) mediaType() string {
+	mediaType, _, _ := mime.ParseMediaType(r.header.Get("Content-Type"))
+	return mediaType
+}
+
+// get does without the library's Fetch, which needs a size that a lock's hint
+// lacks, and does not repeat a download that breaks off. Its errors are for
+// translate.
+func (h *host) get(ctx context.Context, address, accept string, limit int64) (reply, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return reply{}, err
+	}
+	request.Header.Set("Accept", accept)
+	for attempt := 0; ; attempt++ {
+		response, err := h.Do(request)
+		if err != nil {
+			return reply{}, err
+		}
+		if response.StatusCode != http.StatusOK {
+			return reply{}, readFailure(response)
+		}
+		body, err := readLimited(response.Body, response.ContentLength, limit)
+		response.Body.Close()
+		if err == nil || errors.Is(err, errTooLarge) {
+			return reply{body, response.Header, response.Request.URL}, err
+		}
+		if attempt >= maxRetries || isSilence(err) && attempt >= maxRetriesAfterSilence {
+			return reply{}, fmt.Errorf("the download from %s broke off: %w", h.name, err)
+		}
+		select {
+		case <-time.After(h.options.backoff(attempt)):
+		case <-ctx.Done():
+			return reply{}, ctx.Err()
+		}
+	}
+}
+
+// readLimited reads r, whose size is given or negative, up to limit bytes.
+func readLimited(r io.Reader, size, limit int64) ([]byte, error) {
+	if size > limit {
+		return nil, tooLarge(limit)
+	}
+	if size >= 0 {
+		data := make([]byte, size)
+		_, err := io.ReadFull(r, data)
+		return data, err
+	}
+	// Pieces, since a growing buffer would hold an endless answer twice.
+	var pieces [][]byte
+	for total, next := int64(0), int64(16<<10); total <= limit; next = min(2*next, 1<<20) {
+		piece := bytes.NewBuffer(make([]byte, 0, next+bytes.MinRead))
+		read, err := piece.ReadFrom(io.LimitReader(r, next))
+		if err != nil {
+			return nil, err
+		}
+		if pieces, total = append(pieces, piece.Bytes()), total+read; read < next && total <= limit {
+			return slices.Concat(pieces...), nil
+		}
+	}
+	return nil, tooLarge(limit)
+}

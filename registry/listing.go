@@ -1,0 +1,185 @@
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+)
+
+// The lists are read here because the library's calls take a full page with no
+// Link header for the last, cannot repeat a page that breaks off, and take a
+// missing second page of referrers for a registry that has none.
+
+const (
+	// GHCR's own page is 100, and ECR takes no more than 1,000.
+	pageSize = 1000
+	// maxPages reaches maxTags in pages of 100, and ends a list that never does.
+	maxPages = maxTags/100 + 1
+	// maxPageBytes admits maxTags of full length on one page, for registries
+	// that do not page.
+	maxPageBytes = maxTags * 132
+)
+
+var (
+	errTooManyPages = fmt.Errorf("the list has more than %d pages", maxPages)
+	errNoCatalog    = fmt.Errorf("the registry does not list its repositories: %w", errors.ErrUnsupported)
+)
+
+func (s *remoteStore) tags(ctx context.Context) ([]string, error) {
+	tags, err := s.host.names(s.scoped(ctx), s.url("tags/list"))
+	return tags, translate(err)
+}
+
+// catalog returns the names of the repositories directly below prefix.
+func (h *host) catalog(ctx context.Context, prefix string) ([]string, error) {
+	all, err := h.names(auth.AppendScopesForHost(ctx, h.address(), auth.ScopeRegistryCatalog), h.url("_catalog"))
+	_, denied := errors.AsType[*DeniedError](err)
+	if denied || lacksAPI(err) || errors.Is(err, errTooManyTags) || errors.Is(err, errTooManyPages) {
+		return nil, errNoCatalog
+	}
+	var names []string
+	for _, repository := range all {
+		if name, ok := strings.CutPrefix(repository, prefix); ok && !strings.Contains(name, "/") {
+			names = append(names, name)
+		}
+	}
+	return names, translate(err)
+}
+
+// lacksAPI takes more than the specification's 404, as older registries need.
+func lacksAPI(err error) bool {
+	failure, ok := errors.AsType[*errcode.ErrorResponse](err)
+	return ok && !isFromTokenService(failure) && slices.Contains([]int{
+		http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented,
+	}, failure.StatusCode)
+}
+
+// names reads a list of tags or of repositories, which are paged alike.
+func (h *host) names(ctx context.Context, address string) ([]string, error) {
+	address += "?n=" + strconv.Itoa(pageSize)
+	var names []string
+	seen := map[string]bool{}
+	err := h.eachPage(ctx, address, "application/json", func(page reply, next string) (string, error) {
+		var body struct{ Tags, Repositories []string }
+		if json.Unmarshal(page.body, &body) != nil {
+			return "", fmt.Errorf("the answer of %s is not a registry's list", h.name)
+		}
+		listed, before := slices.Concat(body.Tags, body.Repositories), len(names)
+		for _, name := range listed {
+			if !seen[name] {
+				seen[name], names = true, append(names, name)
+			}
+		}
+		switch grew := len(names) > before; {
+		case len(names) > maxTags:
+			return "", errTooManyTags
+		case next != "" && len(listed) > 0 && !grew:
+			return "", errors.New("the registry repeats a page of the list")
+		case next == "" && len(listed) == pageSize && grew:
+			// The Link header is optional, so a full page may have another after it.
+			return address + "&last=" + url.QueryEscape(listed[pageSize-1]), nil
+		}
+		return next, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return names, nil
+}
+
+func (s *remoteStore) referrers(ctx context.Context, subject string) ([]ocispec.Descriptor, error) {
+	// This is kept by repository, since one host can serve several kinds.
+	if _, lacks := s.host.noReferrers.Load(s.repository); lacks {
+		return nil, errors.ErrUnsupported
+	}
+	var all []ocispec.Descriptor
+	err := s.onceVisible(ctx, func(ctx context.Context) (err error) {
+		all, err = s.host.referrers(ctx, s.url("referrers/"+subject))
+		return err
+	})
+	if errors.Is(err, errors.ErrUnsupported) || lacksAPI(err) && !hasCode(err, errcode.ErrorCodeNameUnknown) {
+		s.host.noReferrers.Store(s.repository, true)
+		return nil, errors.ErrUnsupported
+	}
+	return all, translate(err)
+}
+
+func (h *host) referrers(ctx context.Context, address string) ([]ocispec.Descriptor, error) {
+	var all []ocispec.Descriptor
+	pages := 0
+	err := h.eachPage(ctx, address, ocispec.MediaTypeImageIndex, func(page reply, next string) (string, error) {
+		if pages++; pages == 1 && page.mediaType() != ocispec.MediaTypeImageIndex {
+			return "", errors.ErrUnsupported
+		}
+		var index ocispec.Index
+		if json.Unmarshal(page.body, &index) != nil {
+			return "", errors.New("the list of referrers is not an OCI index")
+		}
+		if all = append(all, index.Manifests...); len(all) > maxReferrers {
+			return "", errTooManyReferrers
+		}
+		return next, nil
+	})
+	return all, err
+}
+
+// eachPage gives visit every page and the address that it links to, and goes on
+// at the address that visit returns. Only the first page can be "not found".
+func (h *host) eachPage(ctx context.Context, address, accept string, visit func(page reply, next string) (string, error)) error {
+	for number := range maxPages {
+		page, err := h.get(ctx, address, accept, maxPageBytes)
+		if failure, answered := errors.AsType[*errcode.ErrorResponse](err); answered && number > 0 {
+			return fmt.Errorf("the list breaks off: %s answered %s", h.name, describe(failure))
+		}
+		if err != nil {
+			return err
+		}
+		next, err := nextPage(page)
+		if err != nil {
+			return err
+		}
+		if address, err = visit(page, next); err != nil || address == "" {
+			return err
+		}
+	}
+	return errTooManyPages
+}
+
+// nextPage returns the address in the Link header, or "".
+func nextPage(page reply) (string, error) {
+	header := strings.Join(page.header.Values("Link"), ",")
+	if header == "" {
+		return "", nil
+	}
+	links := regexp.MustCompile(`<([^>]*)>([^<]*)`).FindAllStringSubmatch(header, -1)
+	at := slices.IndexFunc(links, func(link []string) bool {
+		parameters := strings.ToLower(link[2])
+		return strings.Contains(parameters, "next") || !strings.Contains(parameters, "rel")
+	})
+	if at < 0 && len(links) > 0 {
+		return "", nil
+	}
+	if at >= 0 {
+		if next, err := page.url.Parse(links[at][1]); err == nil && withoutUsualPort(next.Host) == withoutUsualPort(page.url.Host) {
+			// A registry behind a proxy that ends TLS links to plain HTTP.
+			next.Scheme, next.Host = page.url.Scheme, page.url.Host
+			return next.String(), nil
+		}
+	}
+	return "", errors.New("the list breaks off: its next page is not an address on this registry")
+}
+
+func withoutUsualPort(host string) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80"))
+}
