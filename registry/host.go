@@ -115,10 +115,21 @@ type tokenCache struct {
 
 func (c tokenCache) Set(ctx context.Context, registry string, scheme auth.Scheme, key string, fetch func(context.Context) (string, error)) (string, error) {
 	token, err := c.Cache.Set(ctx, registry, scheme, key, fetch)
-	if err == nil {
-		c.onToken()
+	if err != nil {
+		return "", tokenError{err}
 	}
-	return token, err
+	c.onToken()
+	return token, nil
+}
+
+// A tokenError comes from getting a token, and says nothing of the repository.
+type tokenError struct{ error }
+
+func (e tokenError) Unwrap() error { return e.error }
+
+func isTokenError(err error) bool {
+	_, is := errors.AsType[tokenError](err)
+	return is
 }
 
 func (h *host) expect(repository string) {
@@ -263,7 +274,7 @@ func denial(response *http.Response, err error) (detail string, denied bool) {
 	}
 	failure, ok := errors.AsType[*errcode.ErrorResponse](err)
 	// OAuth refuses an expired refresh token with 400.
-	if ok && (refuses(failure.StatusCode) || failure.StatusCode == http.StatusBadRequest && failure.Method == http.MethodPost && isFromTokenService(failure)) {
+	if ok && (refuses(failure.StatusCode) || failure.StatusCode == http.StatusBadRequest && failure.Method == http.MethodPost && isTokenError(err)) {
 		return describe(failure), true
 	}
 	return "", false

@@ -60,7 +60,7 @@ func (h *host) catalog(ctx context.Context, prefix string) ([]string, error) {
 // lacksAPI takes more than the specification's 404, as older registries need.
 func lacksAPI(err error) bool {
 	failure, ok := errors.AsType[*errcode.ErrorResponse](err)
-	return ok && !isFromTokenService(failure) && slices.Contains([]int{
+	return ok && !isTokenError(err) && slices.Contains([]int{
 		http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented,
 	}, failure.StatusCode)
 }

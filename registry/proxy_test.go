@@ -2,6 +2,7 @@ package registry
 
 import (
 	"crypto/tls"
+	"errors"
 	"io"
 	"log"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -25,8 +27,8 @@ var routes sync.Map
 func TestMain(m *testing.M) {
 	proxy := httptest.NewServer(http.HandlerFunc(serveProxy))
 	defer proxy.Close()
-	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "no_proxy": "", "NO_PROXY": ""} {
-		if err := os.Setenv(name, value); err != nil {
+	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": ""} {
+		if err := errors.Join(os.Setenv(name, value), os.Setenv(strings.ToLower(name), value)); err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -112,12 +113,6 @@ func hasCode(err error, code string) bool {
 	return ok && slices.ContainsFunc(failure.Errors, func(e errcode.Error) bool { return e.Code == code })
 }
 
-// isFromTokenService tells the answers that say nothing of the repository. A
-// token is asked for with its scopes in the query, or else by POST.
-func isFromTokenService(failure *errcode.ErrorResponse) bool {
-	return failure.URL.Query().Has("scope") || failure.Method == http.MethodPost && !strings.Contains(failure.URL.Path, "/blobs/uploads")
-}
-
 // readFailure turns an unexpected response into an error, and closes it.
 func readFailure(response *http.Response) error {
 	defer response.Body.Close()
@@ -146,8 +141,11 @@ func translate(err error) error {
 		if request, ok := errors.AsType[*url.Error](err); ok {
 			return request.Err
 		}
+		if token, ok := errors.AsType[tokenError](err); ok && !isSilence(err) && !errors.Is(err, context.Canceled) {
+			return fmt.Errorf("no token could be had: %s", regexp.MustCompile(`\?[^" ]*`).ReplaceAllString(token.Error(), ""))
+		}
 		return err
-	case isFromTokenService(failure):
+	case isTokenError(err):
 		return fmt.Errorf("the token service %s answered %s", failure.URL.Host, describe(failure))
 	case failure.StatusCode == http.StatusNotFound && failure.Method == http.MethodGet:
 		return ErrNotFound

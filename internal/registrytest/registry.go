@@ -49,6 +49,8 @@ type Registry struct {
 	options Options
 	server  *httptest.Server
 	storage *olareg.Server
+	// manifestWrites is needed as olareg loses referrers that arrive together.
+	manifestWrites sync.Mutex
 
 	mu        sync.Mutex
 	requests  []string
@@ -130,6 +132,10 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 		Fail(w, http.StatusNotFound, "NAME_UNKNOWN")
 	case r.options.GHCR && resource == "referrers":
 		Fail(w, http.StatusNotFound, "MANIFEST_UNKNOWN")
+	case resource == "manifests" && request.Method == http.MethodPut:
+		r.manifestWrites.Lock()
+		defer r.manifestWrites.Unlock()
+		r.storage.ServeHTTP(w, request)
 	case r.options.GHCR && resource == "tags":
 		query := request.URL.Query()
 		query.Set("n", ghcrPageSize)
