@@ -28,9 +28,7 @@ func TestMain(m *testing.M) {
 	proxy := httptest.NewServer(http.HandlerFunc(serveProxy))
 	defer proxy.Close()
 	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": ""} {
-		if err := errors.Join(os.Setenv(name, value), os.Setenv(strings.ToLower(name), value)); err != nil {
-			log.Fatal(err)
-		}
+		must(0, errors.Join(os.Setenv(name, value), os.Setenv(strings.ToLower(name), value)))
 	}
 	m.Run()
 }
