@@ -84,7 +84,7 @@ func (r *run) refTo(found *source.Found, ref skill.Ref) (skill.Ref, error) {
 }
 
 func wrongName(wanted, found skill.Name, source skill.Source) error {
-	return fmt.Errorf("%w: %s holds the skill %q, not %q; if that is the one, write %s=%s", ErrMismatch, source, found, wanted, found, source)
+	return fmt.Errorf("%w: %s holds %q, not %q; if that is the one, write %s=%s", ErrMismatch, source, found, wanted, found, source)
 }
 
 func (r *run) discoverInArtifact(ctx context.Context, ref skill.Ref) ([]skill.Ref, error) {

@@ -93,13 +93,28 @@ func decode[T any](file string, text []byte, into *T) error {
 	}
 	line := 0
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = located.Position()
+		var column int
+		line, column = located.Position()
+		// The library names only the first byte of such a character.
+		if r := runeAt(text, line, column); r > unicode.MaxASCII && r != utf8.RuneError {
+			return &ParseError{file, line, fmt.Errorf("the character %#U cannot stand here: type plain spaces, quotes and commas, and put a name that is not ASCII in quotes", r)}
+		}
 	}
 	message := strings.TrimPrefix(err.Error(), "toml: ")
 	if match := wrongType.FindStringSubmatch(message); match != nil {
 		message = fmt.Sprintf("%s belongs here, not this %s", describeType(match[2]), match[1])
 	}
 	return &ParseError{file, line, errors.New(message)}
+}
+
+// runeAt counts lines and bytes from 1.
+func runeAt(text []byte, line, column int) rune {
+	lines := bytes.SplitN(text, []byte("\n"), line+1)
+	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
+		return utf8.RuneError
+	}
+	r, _ := utf8.DecodeRune(lines[line-1][column-1:])
+	return r
 }
 
 type unknownKeyError struct{ key []string }

@@ -100,7 +100,7 @@ func (c *Client) Expect(sources []skill.Source) {
 	for _, source := range sources {
 		if source = c.mirrored(source); source.Kind() == skill.Remote {
 			name, repository, _ := strings.Cut(string(source), "/")
-			c.host(name).expect(repository)
+			c.host(name).batches.expect(repository)
 		}
 	}
 }

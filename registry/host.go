@@ -19,9 +19,6 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 )
 
-// maxScopes keeps the address of a token request within common limits.
-const maxScopes = 50
-
 // A host sends the requests for one registry. It chooses the scheme, asks for
 // one token for many repositories, and tries each credential in turn.
 type host struct {
@@ -38,22 +35,17 @@ type host struct {
 	open    func()
 
 	plain atomic.Bool
-	// refusesBatches is set once a token for many repositories has failed.
-	refusesBatches atomic.Bool
 	// worksWith maps a repository to the credential that last served it.
 	worksWith sync.Map
 	// noReferrers holds the repositories that lack the referrers API.
 	noReferrers sync.Map
 	warned      sync.Map
-
-	mu       sync.Mutex
-	expected []string
-	batches  map[string][]string
+	batches     batches
 }
 
 func newHost(name string, options *Options) *host {
 	all, own := options.Hosts[""], options.Hosts[name]
-	h := &host{name: name, options: options, opened: make(chan struct{}), batches: map[string][]string{}}
+	h := &host{name: name, options: options, opened: make(chan struct{})}
 	h.plainHTTP = all.PlainHTTP || own.PlainHTTP
 	h.plain.Store(h.plainHTTP || isLoopback(name))
 	h.open = sync.OnceFunc(func() { close(h.opened) })
@@ -75,7 +67,7 @@ func (h *host) newClients(caFiles []string) ([]*auth.Client, error) {
 		return nil, err
 	}
 	retrying := &http.Client{Transport: &retry.Transport{
-		Base:   reportingTransport{transport, h.options.Log, h.warn},
+		Base:   challengeReplay{reportingTransport{transport, h.options.Log, h.warn}, h.address(), &h.batches},
 		Policy: func() retry.Policy { return retryPolicy{h.name, h.warn, h.options.backoff} },
 	}}
 	clients := make([]*auth.Client, maxCredentials)
@@ -130,28 +122,6 @@ func (e tokenError) Unwrap() error { return e.error }
 func isTokenError(err error) bool {
 	_, is := errors.AsType[tokenError](err)
 	return is
-}
-
-func (h *host) expect(repository string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if scope := auth.ScopeRepository(repository, auth.ActionPull); h.batches[scope] == nil && !slices.Contains(h.expected, scope) {
-		h.expected = append(h.expected, scope)
-	}
-}
-
-// batchFor returns the scopes to ask for together with a request's own. A
-// batch never changes, since the token is cached under its scopes.
-func (h *host) batchFor(scope string) []string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for batch := range slices.Chunk(h.expected, maxScopes) {
-		for _, member := range batch {
-			h.batches[member] = batch
-		}
-	}
-	h.expected = nil
-	return h.batches[scope]
 }
 
 // Do implements the library's remote.Client.
@@ -232,13 +202,11 @@ func (h *host) tryCredentials(request *http.Request) (*http.Response, error) {
 
 // tryScopes uses the token of the request's batch, and then one of its own.
 func (h *host) tryScopes(request *http.Request, credential int, scope string) (*http.Response, error) {
-	if batch := h.batchFor(scope); len(batch) > 1 && !h.refusesBatches.Load() {
-		response, err := h.send(auth.AppendScopesForHost(request.Context(), h.address(), batch...), request, credential)
-		_, tokenRefused := errors.AsType[*errcode.ErrorResponse](err)
-		if _, denied := denial(response, err); !denied && !tokenRefused {
+	if ctx, batched := h.batches.contextFor(request.Context(), h.address(), scope); batched {
+		response, err := h.send(ctx, request, credential)
+		if !h.batches.refuses(response, err) {
 			return response, err
 		}
-		h.refusesBatches.Store(true)
 	}
 	return h.send(request.Context(), request, credential)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -145,6 +146,9 @@ func decodeYAML(lines []string) (*yaml.Node, error) {
 	return &document, err
 }
 
+// falseSeparator finds what a web page or a Chinese keyboard puts around a key.
+var falseSeparator = lazyPattern(`^ *([\x{a0}\x{3000}]|[\w.-]+(:[\x{a0}\x{3000}]|：))`)
+
 func parseYAML(lines []string, problems *Problems) (*yaml.Node, bool) {
 	for i, line := range lines {
 		if at := strings.IndexFunc(line, notYAMLText); at >= 0 {
@@ -159,8 +163,11 @@ func parseYAML(lines []string, problems *Problems) (*yaml.Node, bool) {
 	}
 	if err != nil {
 		line, message := yamlFault(err)
-		problems.add(Unusable, min(line, len(lines)), "the front matter is not valid YAML: "+excerpt(message),
-			"check the quotes and brackets, and indent with spaces")
+		fix := "check the quotes and brackets, and indent with spaces"
+		if at := slices.IndexFunc(lines, falseSeparator().MatchString); at >= 0 {
+			line, message, fix = at+1, "a no-break or full-width character stands for a space or a colon", "type the plain one"
+		}
+		problems.add(Unusable, min(line, len(lines)), "the front matter is not valid YAML: "+excerpt(message), fix)
 		return nil, false
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {

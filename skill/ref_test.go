@@ -84,7 +84,7 @@ func TestBadRefs(t *testing.T) {
 		"a.io/pdf#ref=main": "go with git", "./a /": "would mean something else", "oci://git+https://a.io/b": "must follow", "pdf@sha256:abc": "not a digest", "a.io/../pdf": "cannot be part", "Acme/pdf": "neither", "a.io/": "empty", "p\x1bdf": "control character",
 		".x=./a": "starts with a dot", "github:acme": "OWNER/REPO", "github:acme/..": "OWNER/REPO", "github:acme/skills@main": "--ref",
 		"github:acme/skills@^1#ref=main": "both a git ref and a range", "github:acme/skills#main": "unknown option",
-		"git+ext::sh -c x": "a git address", "git+-oX:y": "starts with", "git+ssh://-oX/a": "a git address", "git+git://a.io/b": "a git address",
+		"git+ext::sh -c x": "a git address", "git+-oX:y": "has the form", "git+ssh://-oX/a": "a git address", "git+git://a.io/b": "a git address",
 		"https://me:hunter2@a.io/b.git": "no user or token", "git+https://hunter2@a.io/b": "no user or token", "me:hunter2@a.io/pdf": "no user or token",
 		longest: "", "a" + longest: "longer than 255",
 		"./" + strings.Repeat("x", maxRefLength-2): "", "./" + strings.Repeat("x", maxRefLength-1): "longer than 2048",
