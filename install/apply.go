@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
@@ -16,8 +17,9 @@ import (
 )
 
 // Apply makes the plan's changes, using no network. If it fails, every skill,
-// the manifest and the lock are as they were; if it is killed, each skill is
-// wholly old or wholly new. It fails with [ErrChanged] if the plan is outdated.
+// the manifest and the lock are as they were, unless the error says what is left
+// to the next install. If it is killed, each skill is wholly old or wholly new.
+// It fails with [ErrChanged] if the plan is outdated.
 func (plan *Plan) Apply(ctx context.Context) error {
 	release, err := plan.run.lockProject(ctx)
 	if err != nil {
@@ -51,17 +53,20 @@ func (plan *Plan) apply(ctx context.Context) error {
 		}
 	}
 	if len(tx.targets) > 0 || plan.WritesManifest || plan.WritesLock {
-		if err := tx.carryOut(ctx); err != nil {
-			return err
-		}
+		return tx.carryOut(ctx)
 	}
-	return plan.remember()
+	return plan.remember(true)
 }
 
 func (t *target) hasWork() bool {
-	pending, _ := t.Pending(t.present())
-	return pending || slices.ContainsFunc(t.steps, (*step).changesFolder) || t.stateChanges() || slices.ContainsFunc(t.stageDirs(), exists)
+	if pending, _ := t.Pending(t.present()); pending || t.changesFolders() {
+		return true
+	}
+	// Bookkeeping can wait: a read-only image with the right skills is installed.
+	return (t.stateChanges() || slices.ContainsFunc(t.stageDirs(), exists)) && !atomicfs.ReadOnly(workDirOf(t.Dir))
 }
+
+func (t *target) changesFolders() bool { return slices.ContainsFunc(t.steps, (*step).changesFolder) }
 
 // present lists the skills that the target has afterwards, for its host.
 func (t *target) present() []agent.Installed {
@@ -104,6 +109,11 @@ func (tx *transaction) do(name string, operation func() error) error {
 	return operation()
 }
 
+// onFailure notes the file operation that undoes the last one.
+func (tx *transaction) onFailure(name string, operation func() error) {
+	tx.undo = append(tx.undo, func() error { return tx.do(name, operation) })
+}
+
 // lock takes each target's lock, and checks that the plan still starts from
 // what is on disk.
 func (tx *transaction) lock(ctx context.Context) error {
@@ -111,13 +121,12 @@ func (tx *transaction) lock(ctx context.Context) error {
 	planned := map[string][]byte{r.ManifestPath(): r.manifestData, r.lockPath(): r.lockData}
 	for _, t := range tx.targets {
 		if err := tx.do("make work folder", t.makeWorkDir); err != nil {
+			return fmt.Errorf("cannot write beside %s: %w", r.shown(t.Dir), err)
+		}
+		if err := tx.do("lock target", func() error { return tx.lockTarget(ctx, t) }); err != nil {
 			return err
 		}
-		release, err := atomicfs.Lock(ctx, t.lockPath(), func() { r.options.Warn("waiting for another skillpkg in " + r.shown(t.Dir)) })
-		if err != nil {
-			return err
-		}
-		tx.release, planned[t.statePath()] = append(tx.release, release), t.stateData
+		planned[t.statePath()] = t.stateData
 	}
 	for path, then := range planned {
 		now, err := readIfPresent(path)
@@ -128,7 +137,30 @@ func (tx *transaction) lock(ctx context.Context) error {
 			return ErrChanged
 		}
 	}
-	return nil
+	return tx.do("sweep", func() error {
+		for path := range planned {
+			atomicfs.Sweep(path)
+		}
+		return nil
+	})
+}
+
+func (tx *transaction) lockTarget(ctx context.Context, t *target) error {
+	r := tx.run
+	release, err := atomicfs.Lock(ctx, t.lockPath(), func() { r.options.Warn("waiting for another skillpkg in " + r.shown(t.Dir)) })
+	if err == nil {
+		tx.release = append(tx.release, release)
+	}
+	return err
+}
+
+func (tx *transaction) lockHost(ctx context.Context, t *target) error {
+	r := tx.run
+	session, err := t.Begin(ctx, func() { r.options.Warn("waiting for the host that owns " + r.shown(t.Dir)) })
+	if err == nil {
+		tx.sessions[t], tx.release = session, append(tx.release, session.Close)
+	}
+	return err
 }
 
 func (t *target) makeWorkDir() error {
@@ -143,7 +175,6 @@ func (t *target) makeWorkDir() error {
 
 // prepare does all that can fail slowly, and changes no skill.
 func (tx *transaction) prepare(ctx context.Context) error {
-	r := tx.run
 	if err := tx.stage(ctx); err != nil {
 		return err
 	}
@@ -153,26 +184,34 @@ func (tx *transaction) prepare(ctx context.Context) error {
 				return about(s.name, fmt.Errorf("its local files could not be saved, so they stay: %w", err))
 			}
 		}
-		session, err := t.Begin(ctx, func() { r.options.Warn("waiting for the host that owns " + r.shown(t.Dir)) })
-		if err != nil {
+	}
+	// After a crash the manifest may not lead to a directory that was written to.
+	if err := tx.do("remember", func() error { return tx.remember(false) }); err != nil {
+		return err
+	}
+	// Hosts are kept waiting for as short a time as can be.
+	for _, t := range tx.targets {
+		if err := tx.do("lock host", func() error { return tx.lockHost(ctx, t) }); err != nil {
 			return err
 		}
-		tx.sessions[t], tx.release = session, append(tx.release, session.Close)
 	}
 	return ctx.Err()
 }
 
 func (tx *transaction) commit() error {
 	r := tx.run
-	for _, t := range tx.targets {
-		if slices.ContainsFunc(t.steps, (*step).changesFolder) {
-			if err := tx.swapAll(t); err != nil {
+	changing := slices.DeleteFunc(slices.Clone(tx.targets), func(t *target) bool { return !t.changesFolders() })
+	// Every intent comes before any swap, so that on a full disk undoing the
+	// swaps never waits for a write.
+	for _, phase := range []func(*target) error{tx.recordIntent, tx.swapAll} {
+		for _, t := range changing {
+			if err := phase(t); err != nil {
 				return err
 			}
 		}
 	}
 	if tx.WritesManifest {
-		if err := os.MkdirAll(r.dir, 0o777); err != nil {
+		if err := tx.do("make project", func() error { return os.MkdirAll(r.dir, 0o777) }); err != nil {
 			return err
 		}
 		if err := tx.replaceFile(r.ManifestPath(), r.manifestData, r.draftData); err != nil {
@@ -188,7 +227,7 @@ func (tx *transaction) commit() error {
 // replaceFile writes a file so that it can be undone. Old is nil if there is none.
 func (tx *transaction) replaceFile(path string, old, data []byte) error {
 	// A write that fails at its last sync has replaced the file all the same.
-	tx.undo = append(tx.undo, func() error {
+	tx.onFailure("restore "+filepath.Base(path), func() error {
 		switch now, err := readIfPresent(path); {
 		case err != nil || now == nil || old != nil && bytes.Equal(now, old):
 			return err
@@ -200,14 +239,18 @@ func (tx *transaction) replaceFile(path string, old, data []byte) error {
 	return tx.do("write "+filepath.Base(path), func() error { return atomicfs.WriteFile(path, data, 0o666) })
 }
 
-func (tx *transaction) swapAll(t *target) error {
+func (tx *transaction) recordIntent(t *target) error {
 	intent, err := t.stateAfter(false).bytes()
 	if err != nil {
 		return err
 	}
-	if err := tx.replaceFile(t.statePath(), t.stateData, intent); err != nil {
-		return err
-	}
+	return tx.replaceFile(t.statePath(), t.stateData, intent)
+}
+
+func (tx *transaction) swapAll(t *target) error {
+	// The intent may be taken back only when the swaps back are on the disk.
+	sync := func() error { return atomicfs.SyncDir(t.Dir) }
+	tx.onFailure("sync target", sync)
 	for i, s := range t.steps {
 		if !s.changesFolder() {
 			continue
@@ -216,7 +259,7 @@ func (tx *transaction) swapAll(t *target) error {
 			return about(s.name, err)
 		}
 	}
-	return tx.do("sync target", func() error { return atomicfs.SyncDir(t.Dir) })
+	return tx.do("sync target", sync)
 }
 
 // swap puts the staged folder in place, and whatever stood there in the stage.
@@ -237,10 +280,18 @@ func (tx *transaction) swap(s *step, staged string) error {
 	if err := s.checkUnchanged(live); err != nil {
 		return err
 	}
-	if err := tx.do("swap", forth); err != nil {
+	switch err := tx.do("swap", forth); {
+	case errors.Is(err, syscall.EXDEV):
+		return fmt.Errorf("%s cannot be moved in one step, as when it is part of a container's image: move it away, and run the command again: %w", tx.run.shown(live), syscall.EXDEV)
+	case err != nil:
 		return err
 	}
-	tx.undo = append(tx.undo, back)
+	tx.undo = append(tx.undo, func() error {
+		if err := tx.do("swap back", back); err != nil {
+			return errors.Join(err, tx.rescue(s.name, staged, s.found.files))
+		}
+		return tx.rescue(s.name, staged, s.files)
+	})
 	return s.checkUnchanged(staged)
 }
 
@@ -249,7 +300,7 @@ func (s *step) checkUnchanged(path string) error {
 		return nil
 	}
 	now, err := inspect(path, s.found.files)
-	if err == nil && now.sum != s.found.sum {
+	if err == nil && (!now.exists || now.sum != s.found.sum) {
 		return ErrChanged
 	}
 	return err
@@ -266,7 +317,15 @@ func (tx *transaction) finish() error {
 	for _, t := range tx.targets {
 		errs = append(errs, tx.finishTarget(t))
 	}
-	if err := errors.Join(append(errs, tx.cleanUp())...); err != nil {
+	// A skill that ran as another user leaves files that only that user can delete.
+	if err := tx.cleanUp(); err != nil {
+		tx.warn("", fmt.Sprintf("old files could not be deleted: %v", err), "delete them yourself: nothing uses them")
+	}
+	err := errors.Join(errs...)
+	if err == nil {
+		err = tx.do("remember", func() error { return tx.remember(true) })
+	}
+	if err != nil {
 		return fmt.Errorf("the skills are in place, but the next install must finish the job: %w", err)
 	}
 	return nil
@@ -302,15 +361,16 @@ func (tx *transaction) finishTarget(t *target) error {
 }
 
 // remember notes the project's directories, for pruning them once they are
-// dropped, and the project itself, for pruning the cache.
-func (plan *Plan) remember() error {
+// dropped, and the project itself, for pruning the cache. The dropped ones are
+// forgotten only when the plan is done.
+func (plan *Plan) remember(done bool) error {
 	r := plan.run
 	record, _ := cache.Load[projectRecord](r.cache, cache.Projects, r.dir)
-	if record.Dir = r.dir; !r.request.LockOnly {
+	if record.Dir = r.dir; done && !r.request.LockOnly {
 		record.Targets = nil
 	}
 	for _, t := range plan.targets {
-		if !t.dropped {
+		if !t.dropped && !slices.Contains(record.Targets, t.Dir) {
 			record.Targets = append(record.Targets, t.Dir)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"skillpkg/internal/cache"
 	"skillpkg/lockfile"
@@ -16,6 +17,11 @@ import (
 // of the projects installed on this machine need. It waits for running
 // installs, and returns the bytes freed.
 func (p *Project) CleanCache(ctx context.Context, prune bool) (int64, error) {
+	// Otherwise a project that has installed would wait for itself.
+	if p.releaseCache != nil {
+		p.releaseCache()
+	}
+	p.cacheUse, p.releaseCache = sync.Once{}, nil
 	return p.cache.Clean(ctx, func() (map[string]bool, error) {
 		keep := map[string]bool{}
 		if !prune {

@@ -2,7 +2,9 @@ package install
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -32,14 +34,13 @@ func stagedPath(stage string, index int) string { return filepath.Join(stage, st
 // stage writes and syncs the new trees beside their targets.
 func (tx *transaction) stage(ctx context.Context) error {
 	// What a crash left here is ours: a new tree, or one checked before its swap.
-	if err := tx.cleanUp(); err != nil {
-		return err
-	}
+	// What will not go is in nobody's way, and is reported at the end.
+	_ = tx.cleanUp()
 	total := 0
 	for _, t := range tx.targets {
-		if slices.ContainsFunc(t.steps, (*step).changesFolder) {
+		if t.changesFolders() {
 			if err := tx.do("make stage", func() error { return tx.makeStage(t) }); err != nil {
-				return err
+				return fmt.Errorf("cannot write to %s: %w", tx.run.shown(t.Dir), err)
 			}
 		}
 		total += len(slices.DeleteFunc(slices.Clone(t.steps), func(s *step) bool { return s.action != write }))
@@ -61,10 +62,15 @@ func (tx *transaction) stage(ctx context.Context) error {
 }
 
 // makeStage finds out by trying whether a rename reaches the target: a bind
-// mount has the same device number as its parent, and still refuses.
+// mount has the same device number as its parent, and still refuses. The stage
+// gets a fresh name, since an earlier one may hold files of another user's.
 func (tx *transaction) makeStage(t *target) error {
-	beside, inside := t.stageDirs()[0], t.stageDirs()[1]
-	if err := errors.Join(os.MkdirAll(t.Dir, 0o777), os.Mkdir(beside, 0o777)); err != nil {
+	name := rand.Text()[:8]
+	beside, inside := filepath.Join(t.stageDirs()[0], name), filepath.Join(t.stageDirs()[1], name)
+	if err := os.MkdirAll(filepath.Dir(inside), 0o777); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(beside, 0o777); err != nil {
 		return err
 	}
 	if os.Rename(beside, inside) != nil {
@@ -72,7 +78,10 @@ func (tx *transaction) makeStage(t *target) error {
 		return os.Mkdir(inside, 0o777)
 	}
 	tx.stages[t] = beside
-	return atomicfs.Rename(inside, beside)
+	err := atomicfs.Rename(inside, beside)
+	// If this fails, cleaning up tries again.
+	_ = os.Remove(filepath.Dir(inside))
+	return err
 }
 
 func (tx *transaction) stageTree(ctx context.Context, s *step, dir string) error {
@@ -88,9 +97,11 @@ func (tx *transaction) stageTree(ctx context.Context, s *step, dir string) error
 		return err
 	}
 	defer root.Close()
-	folders, err := makeFolders(root, tree)
-	if err != nil {
-		return err
+	folders := foldersOf(tree)
+	for _, folder := range folders[1:] {
+		if err := tx.do("make folder", func() error { return root.Mkdir(folder, 0o777) }); err != nil {
+			return err
+		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(syncsAtOnce)
@@ -115,7 +126,8 @@ func (tx *transaction) stageTree(ctx context.Context, s *step, dir string) error
 	return nil
 }
 
-func makeFolders(root *os.Root, tree *skill.Tree) ([]string, error) {
+// foldersOf lists a tree's folders, from "." downwards.
+func foldersOf(tree *skill.Tree) []string {
 	folders := []string{"."}
 	for _, file := range tree.Files() {
 		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
@@ -123,13 +135,7 @@ func makeFolders(root *os.Root, tree *skill.Tree) ([]string, error) {
 		}
 	}
 	slices.Sort(folders[1:])
-	folders = slices.Compact(folders)
-	for _, folder := range folders[1:] {
-		if err := root.Mkdir(folder, 0o777); err != nil {
-			return nil, err
-		}
-	}
-	return folders, nil
+	return slices.Compact(folders)
 }
 
 // writeFile dates the file back, so that any later change alters its stamp and
@@ -164,7 +170,7 @@ func (tx *transaction) cleanUp() error {
 	for _, t := range tx.targets {
 		for _, dir := range t.stageDirs() {
 			if exists(dir) {
-				errs = append(errs, tx.do("clean up", func() error { return os.RemoveAll(dir) }))
+				errs = append(errs, tx.do("clean up", func() error { return atomicfs.RemoveAll(dir) }))
 			}
 		}
 	}

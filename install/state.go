@@ -21,6 +21,9 @@ const (
 type state struct {
 	Version int                   `json:"version"`
 	Skills  map[skill.Name]record `json:"skills"`
+
+	// hadClaims is set if the file holds claims that have since been settled.
+	hadClaims bool
 }
 
 type record struct {
@@ -32,6 +35,14 @@ type record struct {
 	Next []stamped `json:"next,omitempty"`
 	// New stays set until the host has been told of the skill.
 	New bool `json:"new,omitempty"`
+	// Claim takes the place of Next where Force displaces somebody's files. Until
+	// the folder holds exactly the claimed ones, it stays whose it was.
+	Claim *claim `json:"claim,omitempty"`
+}
+
+type claim struct {
+	Owner string    `json:"owner"`
+	Files []stamped `json:"files"`
 }
 
 func workDirOf(dir string) string {
@@ -64,7 +75,25 @@ func (t *target) readState() (err error) {
 	if err != nil || t.state.Version != stateVersion || t.state.Skills == nil {
 		return fmt.Errorf("%s is damaged: delete it, and the skills that match the lock are adopted again", t.statePath())
 	}
+	t.settleClaims()
 	return nil
+}
+
+// settleClaims finds out which of a killed run's forced swaps took place.
+func (t *target) settleClaims() {
+	for name, recorded := range t.state.Skills {
+		claimed := recorded.Claim
+		if claimed == nil {
+			continue
+		}
+		t.state.hadClaims, recorded.Claim = true, nil
+		if found, err := inspect(filepath.Join(t.Dir, string(name)), claimed.Files); err == nil && found.sum == sumOf(claimed.Files) {
+			recorded = record{Owner: claimed.Owner, Files: claimed.Files, New: recorded.New}
+		}
+		if t.state.Skills[name] = recorded; recorded.Owner == "" {
+			delete(t.state.Skills, name)
+		}
+	}
 }
 
 func (s state) bytes() ([]byte, error) {

@@ -166,12 +166,14 @@ func (t *target) stateAfter(swapped bool) state {
 			delete(next.Skills, s.name)
 		case swapped || !s.changesFolder():
 			next.Skills[s.name] = record{Owner: t.owner, Files: s.files, New: s.before.New && !swapped}
+		case s.forced && s.action == write:
+			intent := next.Skills[s.name]
+			intent.Claim = &claim{Owner: t.owner, Files: s.files}
+			next.Skills[s.name] = intent
+		case s.forced:
+			// Until they are displaced, the user's files must not pass for ours.
 		default:
 			intent := record{Owner: t.owner, Files: s.found.files, New: s.isNew()}
-			if s.forced {
-				// Until they are displaced, the user's files must not pass for ours.
-				intent.Files = s.before.Files
-			}
 			if s.action == write {
 				intent.Next = s.files
 			}
@@ -187,7 +189,7 @@ func (s *step) isNew() bool {
 
 // stateChanges reports whether the state says anything else afterwards.
 func (t *target) stateChanges() bool {
-	return !maps.EqualFunc(t.state.Skills, t.stateAfter(true).Skills, func(a, b record) bool {
+	return t.state.hadClaims || !maps.EqualFunc(t.state.Skills, t.stateAfter(true).Skills, func(a, b record) bool {
 		return a.Owner == b.Owner && a.New == b.New && len(a.Next) == len(b.Next) && slices.Equal(a.Files, b.Files)
 	})
 }

@@ -32,6 +32,7 @@ func (t Target) Begin(ctx context.Context, waiting func()) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	atomicfs.Sweep(q.registerPath())
 	r, err := q.readRegister()
 	if err != nil {
 		release()

@@ -5,7 +5,10 @@ package atomicfs
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // HasExecuteBits reports whether this system stores execute permission.
@@ -13,6 +16,15 @@ const HasExecuteBits = true
 
 // Rename moves a file or folder.
 func Rename(from, to string) error { return os.Rename(from, to) }
+
+// ReadOnly reports whether this user cannot write in a folder, or create it.
+func ReadOnly(dir string) bool {
+	err := unix.Access(dir, unix.W_OK)
+	if errors.Is(err, os.ErrNotExist) && dir != filepath.Dir(dir) {
+		return ReadOnly(filepath.Dir(dir))
+	}
+	return err != nil
+}
 
 // SyncDir makes the names in a folder survive a power cut.
 func SyncDir(path string) error {

@@ -27,5 +27,8 @@ func Rename(from, to string) error {
 	}
 }
 
+// ReadOnly reports false: on Windows only writing tells.
+func ReadOnly(string) bool { return false }
+
 // SyncDir does nothing: Windows cannot sync a folder, and NTFS journals names.
 func SyncDir(string) error { return nil }

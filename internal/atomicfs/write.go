@@ -5,9 +5,11 @@ package atomicfs
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // WriteFile replaces the file at path with data and syncs it. An existing file
@@ -42,8 +44,25 @@ func WriteUnsynced(path string, data []byte, perm fs.FileMode) error {
 	})
 }
 
+// temporaryPrefix cuts a long name short, to stay within the limit on names.
+func temporaryPrefix(path string) string { return fmt.Sprintf(".%.40s.tmp-", filepath.Base(path)) }
+
+// Sweep removes what a killed [WriteFile] of path left beside it, as far as it
+// can. The caller must hold a lock that keeps other writers of path away.
+func Sweep(path string) {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		if random, ok := strings.CutPrefix(entry.Name(), temporaryPrefix(path)); ok && len(random) == len(rand.Text()) {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+}
+
 func replace(path string, perm fs.FileMode, fill func(*os.File) error) error {
-	temporary := filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text())
+	temporary := filepath.Join(filepath.Dir(path), temporaryPrefix(path)+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}

@@ -46,7 +46,7 @@ func (c Cache) Folder(kind Kind) string { return filepath.Join(c.Dir, string(kin
 // any other text.
 func (c Cache) Path(kind Kind, key string) string {
 	name, isDigest := strings.CutPrefix(key, "sha256:")
-	if _, err := hex.DecodeString(name); !isDigest || err != nil {
+	if _, err := hex.DecodeString(name); !isDigest || err != nil || len(name) != 2*sha256.Size {
 		name = strings.TrimPrefix(Digest([]byte(key)), "sha256:")
 	}
 	return filepath.Join(c.Folder(kind), name)
@@ -81,10 +81,12 @@ func (c Cache) Write(kind Kind, key string, data []byte) error {
 // Load returns the record kept under a key.
 func Load[T any](c Cache, kind Kind, key string) (record T, found bool) {
 	data, err := os.ReadFile(c.Path(kind, key))
-	if err != nil || json.Unmarshal(data, &record) != nil {
-		return *new(T), false
+	// Through a pointer, null is a miss and not a map that cannot be written to.
+	var stored *T
+	if err != nil || json.Unmarshal(data, &stored) != nil || stored == nil {
+		return record, false
 	}
-	return record, true
+	return *stored, true
 }
 
 // Store keeps a record under a key, unless it is there already.
