@@ -162,6 +162,8 @@ func (t *target) stateAfter(swapped bool) state {
 	for _, s := range t.steps {
 		switch {
 		case s.action == leave:
+		case s.action == forget && !swapped:
+			// The record stays until the host has been told that the skill is gone.
 		case s.action == forget, s.action == remove && swapped:
 			delete(next.Skills, s.name)
 		case swapped || !s.changesFolder():

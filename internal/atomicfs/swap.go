@@ -17,7 +17,7 @@ const AsideSuffix = ".aside"
 func Swap(staged, live string) error {
 	err := exchange(staged, live)
 	if errors.Is(err, errors.ErrUnsupported) {
-		return swapByRenames(staged, live)
+		return swapByRenames(staged, live, Rename)
 	}
 	if err != nil {
 		return &os.LinkError{Op: "swap", Old: staged, New: live, Err: err}
@@ -25,16 +25,16 @@ func Swap(staged, live string) error {
 	return nil
 }
 
-func swapByRenames(staged, live string) error {
+func swapByRenames(staged, live string, rename func(from, to string) error) error {
 	aside := staged + AsideSuffix
-	if err := Rename(live, aside); err != nil {
+	if err := rename(live, aside); err != nil {
 		return err
 	}
-	if err := Rename(staged, live); err != nil {
-		return errors.Join(err, Rename(aside, live))
+	if err := rename(staged, live); err != nil {
+		return errors.Join(err, rename(aside, live))
 	}
-	if err := Rename(aside, staged); err != nil {
-		return errors.Join(err, Rename(live, staged), Rename(aside, live))
+	if err := rename(aside, staged); err != nil {
+		return errors.Join(err, rename(live, staged), rename(aside, live))
 	}
 	return nil
 }
