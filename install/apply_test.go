@@ -84,7 +84,7 @@ func TestEditAtTheSwapSurvivesAFailedUndo(t *testing.T) {
 		return faults.hook(operation)
 	})
 	f.sync(Request{})
-	if !among(f.archived(), version("pdf", 1).with("mine.txt", "mine")) {
+	if !among(f.archived(), version("pdf", 1).withEdit("mine")) {
 		t.Errorf("the archives hold %q", f.archived())
 	}
 }

@@ -52,11 +52,11 @@ func newUpdate(t *testing.T, force bool) update {
 	}
 	if force {
 		u.displaced = []string{"skills/replaced", ".claude/skills/removed", "skills/added"}
-		edit("skills/replaced", version("replaced", 1).with("mine.txt", "an edit to a skill that is replaced"))
-		edit(".claude/skills/removed", version("removed", 1).with("mine.txt", "an edit to a skill that is removed"))
+		edit("skills/replaced", version("replaced", 1).withEdit("an edit to a skill that is replaced"))
+		edit(".claude/skills/removed", version("removed", 1).withEdit("an edit to a skill that is removed"))
 		edit("skills/added", version("added", 7))
 	} else {
-		edit("skills/kept", version("kept", 1).with("mine.txt", "an edit to a skill that stays"))
+		edit("skills/kept", version("kept", 1).withEdit("an edit to a skill that stays"))
 		u.after["skills/kept"] = u.before["skills/kept"]
 	}
 	return u

@@ -29,9 +29,9 @@ func version(name string, number int) files {
 	}
 }
 
-func (f files) with(path, content string) files {
+func (f files) withEdit(content string) files {
 	more := maps.Clone(f)
-	more[path] = content
+	more["mine.txt"] = content
 	return more
 }
 

@@ -49,6 +49,8 @@ func newSite(t *testing.T) site {
 		s.registry.Close()
 		s.must(os.RemoveAll(root))
 	})
+	// The search for a manifest stops here.
+	s.must(os.Mkdir(root+"/.git", 0o777))
 	s.namespace = s.registry.Host + "/acme"
 	env := &testscript.Env{Vars: append(scratchEnviron(root), "PATH="+os.Getenv("PATH"))}
 	s.must(os.Mkdir(env.Getenv("HOME"), 0o777))

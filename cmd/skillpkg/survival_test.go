@@ -19,12 +19,9 @@ import (
 	"skillpkg/internal/atomicfs"
 )
 
-func killCount() int {
+func fewKills() bool {
 	info, _ := debug.ReadBuildInfo()
-	if testing.Short() || slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return 20
-	}
-	return 200
+	return testing.Short() || slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // milestonesOf returns, in order, what shows from outside how far an update is.
@@ -43,7 +40,15 @@ func milestonesOf(dir string) []func() bool {
 // A kill comes a seeded part of the way from one milestone to the next. The
 // clock only spreads the kills: wherever one lands, the same must hold.
 func TestSurvivesKills(t *testing.T) {
-	s := newSite(t)
+	t.Parallel()
+	s, kills := newSite(t), 20
+	if !fewKills() {
+		// The test binary starts several times slower than the real one.
+		s.program, kills = s.freshPath(), 200
+		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", s.program, ".").CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
 	s.run(s.project(), updateArgs...)
 	dir := s.project()
 	milestones, timed, last := milestonesOf(dir), s.start(dir, updateArgs...), time.Now()
@@ -54,13 +59,13 @@ func TestSurvivesKills(t *testing.T) {
 	}
 	timed.expectExit(0)
 	random, landed := rand.New(rand.NewPCG(1, 2)), map[string]int{}
-	for round := range killCount() {
+	for round := range kills {
 		milestone, part := random.IntN(len(gaps)), random.Float64()
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			landed[s.in(t).killUpdate(milestone, time.Duration(part*float64(gaps[milestone])), round%2 == 1)]++
 		})
 	}
-	t.Logf("where %d kills landed: %v", killCount(), landed)
+	t.Logf("where %d kills landed: %v", kills, landed)
 }
 
 func (s site) killUpdate(milestone int, delay time.Duration, force bool) (landed string) {

@@ -25,10 +25,10 @@ func TestEachRunsAsManyAsItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var started atomic.Int32
 		finish := make(chan struct{})
-		go Each(make([]int, 10), 3, func(int) error {
+		go Each(make([]error, 10), 3, func(result error) error {
 			started.Add(1)
 			<-finish
-			return nil
+			return result
 		})
 		if synctest.Wait(); started.Load() != 3 {
 			t.Errorf("%d run at once", started.Load())
