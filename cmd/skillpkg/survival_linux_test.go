@@ -53,8 +53,7 @@ func (s site) unprivileged() site {
 		return s
 	}
 	const nobody = 65534
-	program, err := exec.LookPath("skillpkg")
-	s.must(err)
+	program := s.program
 	s.user, s.program = &syscall.Credential{Uid: nobody, Gid: nobody}, filepath.Join(s.root, "skillpkg")
 	if !standsAt(s.program) {
 		s.must(exec.Command("cp", program, s.program).Run())

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -18,11 +17,6 @@ import (
 
 	"skillpkg/internal/atomicfs"
 )
-
-func fewKills() bool {
-	info, _ := debug.ReadBuildInfo()
-	return testing.Short() || slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
 
 // milestonesOf returns, in order, what shows from outside how far an update is.
 func milestonesOf(dir string) []func() bool {
@@ -41,13 +35,9 @@ func milestonesOf(dir string) []func() bool {
 // clock only spreads the kills: wherever one lands, the same must hold.
 func TestSurvivesKills(t *testing.T) {
 	t.Parallel()
-	s, kills := newSite(t), 20
-	if !fewKills() {
-		// The test binary starts several times slower than the real one.
-		s.program, kills = s.freshPath(), 200
-		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", s.program, ".").CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, output)
-		}
+	s, kills := newSite(t), 200
+	if testing.Short() || detectsRaces() {
+		kills = 20
 	}
 	s.run(s.project(), updateArgs...)
 	dir := s.project()
