@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
@@ -45,7 +46,7 @@ func (r *run) discover(ctx context.Context, ref skill.Ref) (_ []skill.Ref, err e
 	refs := make([]skill.Ref, len(skills))
 	for i, found := range skills {
 		if refs[i], err = r.refTo(found, ref); err != nil {
-			return nil, fmt.Errorf("%s: %w", path.Join(string(ref.Source), found.Path), err)
+			return nil, fmt.Errorf("%s: %w", strings.TrimSuffix(string(ref.Source)+"/"+found.Path, "/"), err)
 		}
 	}
 	return refs, nil

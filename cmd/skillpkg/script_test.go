@@ -16,8 +16,6 @@ import (
 	"skillpkg/internal/registrytest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"skillpkg": main}) }
-
 const scripts = "../../testdata/script"
 
 // TestLocal runs the scripts that need no registry's server.

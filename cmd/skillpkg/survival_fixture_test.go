@@ -8,10 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -42,25 +40,6 @@ const beforeUpdate, afterUpdate = 0, 1
 
 var updateArgs = []string{"update", "--latest"}
 
-func detectsRaces() bool {
-	info, _ := debug.ReadBuildInfo()
-	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
-// realProgram builds the command, since the test binary takes several times as
-// long to start. It goes beside that one's copy, which TestMain cleans up.
-var realProgram = sync.OnceValues(func() (string, error) {
-	program, err := exec.LookPath("skillpkg")
-	if err != nil {
-		return "", err
-	}
-	program += "-real"
-	if output, err := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", detectsRaces()), "-o", program, ".").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, output)
-	}
-	return program, nil
-})
-
 func newSite(t *testing.T) site {
 	// A folder of the test's would be closed to another user.
 	root, err := os.MkdirTemp("", "survival")
@@ -72,7 +51,7 @@ func newSite(t *testing.T) site {
 	})
 	// The search for a manifest stops here.
 	s.must(os.Mkdir(root+"/.git", 0o777))
-	s.program, err = realProgram()
+	s.program, err = exec.LookPath("skillpkg")
 	s.must(err)
 	s.namespace = s.registry.Host + "/acme"
 	env := &testscript.Env{Vars: append(scratchEnviron(root), "PATH="+os.Getenv("PATH"))}

@@ -13,10 +13,10 @@ import (
 )
 
 type bench struct {
-	registry    *registrytest.Registry
-	binary, dir string
-	seed        uint64
-	rounds      int
+	registry     *registrytest.Registry
+	binary, dir  string
+	seed         uint64
+	rounds, runs int
 }
 
 // A trial is one row of the results.

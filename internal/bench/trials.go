@@ -54,13 +54,15 @@ func (b *bench) publish(skills int) (*project, error) {
 	return p, err
 }
 
-func (b *bench) scratch() string { return filepath.Join(b.dir, "scratch") }
+// scratch is new for each run: just after a removal, ext4 is slow to create files.
+func (b *bench) scratch() string { return filepath.Join(b.dir, "scratch", fmt.Sprint(b.runs)) }
 
 // inScratch returns a trial that starts in an empty folder with some of the
 // project's files, and must end with the workload in its skills directory.
 func (b *bench) inScratch(name string, p *project, files ...string) *trial {
 	return &trial{name: name, prepare: func() error {
-		err := errors.Join(os.RemoveAll(b.scratch()), os.MkdirAll(filepath.Join(b.scratch(), skillsDir), 0o777))
+		b.runs++
+		err := os.MkdirAll(filepath.Join(b.scratch(), skillsDir), 0o777)
 		for _, file := range files {
 			err = errors.Join(err, execute(b.command(p.dir, "cp", file, b.scratch())))
 		}

@@ -11,7 +11,7 @@ import (
 // An ordinary skill has 8.5 files and 57 kB, so forty have 340 and 2.3 MB.
 const (
 	filesPerTwoSkills = 17
-	bytesPerFile      = 6500
+	bytesPerFile      = 6800
 )
 
 // vocabulary has no negation, lest chance should write an order that the scan blocks.

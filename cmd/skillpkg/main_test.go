@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"slices"
+	"testing"
+)
+
+// TestMain builds the command and puts it on PATH. The test binary could stand
+// in for it, but takes several times as long to start.
+func TestMain(m *testing.M) {
+	// Without this call the linker drops the command, and go test would go on
+	// serving cached results after it has changed.
+	if !testing.Testing() {
+		main()
+	}
+	dir, err := os.MkdirTemp("", "skillpkg-test")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", detectsRaces()), "-o", dir+string(os.PathSeparator), ".")
+	build.Stderr = os.Stderr
+	// Some tests run it as another user.
+	if err := errors.Join(build.Run(), os.Chmod(dir, 0o755), os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
+		log.Panic(err)
+	}
+	m.Run()
+}
+
+func detectsRaces() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
