@@ -7,6 +7,7 @@
 package install
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -136,10 +137,13 @@ func (p *Project) readManifests() error {
 	if p.user, err = lockfile.ParseUserManifest(data); err != nil {
 		return located(err, userPath)
 	}
-	if p.manifestData, err = readIfPresent(p.ManifestPath()); err != nil {
+	if data, err = readIfPresent(p.ManifestPath()); err != nil {
 		return err
 	}
-	p.manifest, err = p.parseManifest(p.manifestData)
+	if p.manifest == nil || !bytes.Equal(data, p.manifestData) {
+		p.manifest, err = p.parseManifest(data)
+	}
+	p.manifestData = data
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -58,7 +59,7 @@ func SumOf(entries []Entry) Sum {
 	sorted := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	var lines []byte
 	for _, entry := range sorted {
-		lines = fmt.Appendf(lines, "%o %s %s\n", mode(entry.Executable), entry.SHA256, entry.Path)
+		lines = append(strconv.AppendInt(lines, mode(entry.Executable), 8), " "+entry.SHA256+" "+entry.Path+"\n"...)
 	}
 	return Sum("sha256:" + hashHex(lines))
 }

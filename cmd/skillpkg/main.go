@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"skillpkg/internal/cli"
@@ -14,10 +16,18 @@ import (
 var version string
 
 func main() {
+	postponeFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the process at once, which a transaction survives.
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, cli.Process{
 		Args: os.Args[1:], Environ: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version,
 	}))
+}
+
+// postponeFirstCollection lets the heap reach 32 MB before the collector runs at
+// its usual pace. Most runs end sooner, and save a fifth of their processor time.
+func postponeFirstCollection() {
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
