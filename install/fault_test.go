@@ -211,7 +211,7 @@ func (u update) failAt(at moment, crash, committed bool) {
 	var atFailure files
 	faults := &recorder{failAt: at, crash: crash}
 	// Other trees are still being written while one fails.
-	if crash && !slices.Contains([]string{"make folder", "write file", "sync folder"}, at.operation) {
+	if crash && !slices.Contains([]string{"make folder", "write file", "sync file", "sync folder"}, at.operation) {
 		faults.onFailure = func() { atFailure = readFiles(u.T, u.dir) }
 	}
 	plan, err := u.try(u.request, faults.hook)

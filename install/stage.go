@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -20,7 +22,7 @@ import (
 )
 
 // syncsAtOnce lets the file system put many syncs into one commit of its journal.
-const syncsAtOnce = 16
+const syncsAtOnce = 64
 
 // stageDirs returns where new trees wait. The second place serves a target that
 // is a mount point; the trees lie too deep in it for a host to load them.
@@ -36,26 +38,59 @@ func (tx *transaction) stage(ctx context.Context) error {
 	// What a crash left here is ours: a new tree, or one checked before its swap.
 	// What will not go is in nobody's way, and is reported at the end.
 	_ = tx.cleanUp()
-	total := 0
+	var trees []stagedTree
 	for _, t := range tx.targets {
 		if t.changesFolders() {
 			if err := tx.do("make stage", func() error { return tx.makeStage(t) }); err != nil {
 				return fmt.Errorf("cannot write to %s: %w", tx.run.shown(t.Dir), err)
 			}
 		}
-		total += len(slices.DeleteFunc(slices.Clone(t.steps), func(s *step) bool { return s.action != write }))
-	}
-	advance := tx.run.progress("Writing", total)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(syncsAtOnce)
-	for _, t := range tx.targets {
 		for i, s := range t.steps {
 			if s.action == write {
-				group.Go(func() error {
-					defer advance()
-					return about(s.name, tx.stageTree(ctx, s, stagedPath(tx.stages[t], i)))
-				})
+				trees = append(trees, stagedTree{s, stagedPath(tx.stages[t], i)})
 			}
+		}
+	}
+	advance := tx.run.progress("Writing", len(trees))
+	group, writing := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, tree := range trees {
+		group.Go(func() error {
+			defer advance()
+			return about(tree.name, tx.writeTree(writing, tree))
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return tx.syncTrees(ctx, trees)
+}
+
+// A stagedTree is a step's new files, in the folder where they wait.
+type stagedTree struct {
+	*step
+	dir string
+}
+
+// syncTrees comes after every write, so that a block which many files share goes
+// to the disk once. Syncing each file as it is written takes half as long again.
+func (tx *transaction) syncTrees(ctx context.Context, trees []stagedTree) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(syncsAtOnce)
+	start := func(tree stagedTree, operation, name string, sync func(string) error) {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return about(tree.name, tx.do(operation, func() error { return sync(filepath.Join(tree.dir, name)) }))
+		})
+	}
+	for _, tree := range trees {
+		for _, file := range tree.files {
+			start(tree, "sync file", file.Path, atomicfs.SyncFile)
+		}
+		for _, folder := range foldersOf(tree.files) {
+			start(tree, "sync folder", folder, atomicfs.SyncDir)
 		}
 	}
 	return group.Wait()
@@ -84,42 +119,30 @@ func (tx *transaction) makeStage(t *target) error {
 	return err
 }
 
-func (tx *transaction) stageTree(ctx context.Context, s *step, dir string) error {
-	tree, ok := tx.run.trees.get(s.want.Tree)
+func (tx *transaction) writeTree(ctx context.Context, staged stagedTree) error {
+	tree, ok := tx.run.trees.get(staged.want.Tree)
 	if !ok {
 		return errTreeLost
 	}
-	if err := tx.do("make folder", func() error { return os.Mkdir(dir, 0o777) }); err != nil {
+	if err := tx.do("make folder", func() error { return os.Mkdir(staged.dir, 0o777) }); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(staged.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	folders := foldersOf(tree)
-	for _, folder := range folders[1:] {
+	for _, folder := range foldersOf(staged.files)[1:] {
 		if err := tx.do("make folder", func() error { return root.Mkdir(folder, 0o777) }); err != nil {
 			return err
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(syncsAtOnce)
 	for i, file := range tree.Files() {
-		group.Go(func() error {
-			return errors.Join(ctx.Err(), tx.do("write file", func() (err error) {
-				if ctx.Err() == nil {
-					s.files[i].Stamp, err = writeFile(root, file)
-				}
-				return err
-			}))
+		err := tx.do("write file", func() (err error) {
+			staged.files[i].Stamp, err = writeFile(root, file)
+			return err
 		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for _, folder := range folders {
-		if err := tx.do("sync folder", func() error { return atomicfs.SyncDir(filepath.Join(dir, folder)) }); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -127,9 +150,9 @@ func (tx *transaction) stageTree(ctx context.Context, s *step, dir string) error
 }
 
 // foldersOf lists a tree's folders, from "." downwards.
-func foldersOf(tree *skill.Tree) []string {
+func foldersOf(files []stamped) []string {
 	folders := []string{"."}
-	for _, file := range tree.Files() {
+	for _, file := range files {
 		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
 			folders = append(folders, folder)
 		}
@@ -155,9 +178,6 @@ func writeFile(root *os.Root, file skill.File) (stamp string, err error) {
 	}
 	// Where dates cannot be set, the file goes without a stamp.
 	dated := root.Chtimes(file.Path, time.Time{}, time.Now().Add(-2*settleTime)) == nil
-	if err := out.Sync(); err != nil {
-		return "", err
-	}
 	info, err := out.Stat()
 	if err != nil || !dated {
 		return "", err

@@ -13,6 +13,9 @@ const HasExecuteBits = false
 
 const renamePatience = 2 * time.Second
 
+// syncAccess is how a file must be opened to be synced.
+const syncAccess = os.O_WRONLY
+
 // Rename moves a file or folder. It tries again for a while when access is
 // denied, since virus scanners and indexers briefly hold new files open.
 func Rename(from, to string) error {
