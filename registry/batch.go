@@ -39,6 +39,13 @@ func (b *batches) expect(repository string) {
 	}
 }
 
+// companions counts the repositories that are expected beside the first.
+func (b *batches) companions() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return max(len(b.expected)-1, 0)
+}
+
 // batchFor returns the scopes to ask for together with a request's own. A
 // batch never changes, since the token is cached under its scopes.
 func (b *batches) batchFor(scope string) []string {

@@ -25,6 +25,7 @@ type host struct {
 	name        string
 	options     *Options
 	plainHTTP   bool
+	dialer      *dialer
 	clients     func() ([]*auth.Client, error) // one per credential
 	credentials func() []credential
 
@@ -46,6 +47,7 @@ type host struct {
 func newHost(name string, options *Options) *host {
 	all, own := options.Hosts[""], options.Hosts[name]
 	h := &host{name: name, options: options, opened: make(chan struct{})}
+	h.dialer = newDialer(name, options.Timeout)
 	h.plainHTTP = all.PlainHTTP || own.PlainHTTP
 	h.plain.Store(h.plainHTTP || isLoopback(name))
 	h.open = sync.OnceFunc(func() { close(h.opened) })
@@ -62,7 +64,7 @@ func isLoopback(hostport string) bool {
 }
 
 func (h *host) newClients(caFiles []string) ([]*auth.Client, error) {
-	transport, err := newTransport(caFiles, h.options.Timeout)
+	transport, err := newTransport(caFiles, h.dialer)
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +126,9 @@ func isTokenError(err error) bool {
 	return is
 }
 
+// requestsPerSkill counts a manifest, a layer and a signature.
+const requestsPerSkill = 3
+
 // Do implements the library's remote.Client.
 func (h *host) Do(request *http.Request) (*http.Response, error) {
 	if h.options.Offline {
@@ -138,6 +143,9 @@ func (h *host) Do(request *http.Request) (*http.Response, error) {
 		}
 	}
 	defer h.open()
+	if h.plain.Load() {
+		h.dialer.openAhead(requestsPerSkill * h.batches.companions())
+	}
 	response, err := h.tryCredentials(request)
 	// Loopback may speak either scheme. TLS servers answer plain HTTP with 400.
 	if isLoopback(h.name) && (err != nil || response.StatusCode == http.StatusBadRequest) && h.speaksTLS(request.Context()) {

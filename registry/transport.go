@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -32,21 +31,14 @@ const (
 	maxConnections = 128
 )
 
-func newTransport(caFiles []string, timeout time.Duration) (*http.Transport, error) {
-	dialer := net.Dialer{Timeout: timeout}
+func newTransport(caFiles []string, dialer *dialer) (*http.Transport, error) {
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return watchedConn{conn, timeout}, nil
-		},
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         dialer.dial,
 		ForceAttemptHTTP2:   true,
 		MaxConnsPerHost:     maxConnections,
 		MaxIdleConnsPerHost: maxConnections,
-		IdleConnTimeout:     timeout / 2,
+		IdleConnTimeout:     dialer.Timeout / 2,
 	}
 	if len(caFiles) == 0 {
 		return transport, nil
@@ -66,23 +58,6 @@ func newTransport(caFiles []string, timeout time.Duration) (*http.Transport, err
 	}
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return transport, nil
-}
-
-// A watchedConn fails when nothing moves for a while. A limit on the whole
-// request would instead break large transfers on slow lines.
-type watchedConn struct {
-	net.Conn
-	timeout time.Duration
-}
-
-func (c watchedConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.timeout))
-	return c.Conn.Read(p)
-}
-
-func (c watchedConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.timeout))
-	return c.Conn.Write(p)
 }
 
 // retryPolicy differs from the library's in honouring Retry-After: that one

@@ -25,9 +25,9 @@ func main() {
 	}))
 }
 
-// postponeFirstCollection lets the heap reach 32 MB before the collector runs at
-// its usual pace. Most runs end sooner, and save a fifth of their processor time.
+// postponeFirstCollection lets the heap reach 16 MB before the collector runs at
+// its usual pace. A run with nothing to do ends sooner, and saves a fifth of its work.
 func postponeFirstCollection() {
-	usual := debug.SetGCPercent(800)
+	usual := debug.SetGCPercent(400)
 	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

@@ -61,7 +61,7 @@ type Registry struct {
 // An Interceptor may answer a request itself, or pass it to next.
 type Interceptor func(w http.ResponseWriter, request *http.Request, next http.Handler)
 
-type connectionKey struct{}
+type acceptedKey struct{}
 
 // Start starts an empty registry.
 func Start(options Options) *Registry {
@@ -73,7 +73,7 @@ func Start(options Options) *Registry {
 	})
 	r.server = httptest.NewUnstartedServer(r)
 	r.server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
-		return context.WithValue(ctx, connectionKey{}, new(sync.Once))
+		return context.WithValue(ctx, acceptedKey{}, time.Now())
 	}
 	r.server.Start()
 	r.Host = r.server.Listener.Addr().String()
@@ -110,8 +110,9 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.requests = append(r.requests, request.Method+" "+request.URL.Path)
 	intercept := r.intercept
 	r.mu.Unlock()
-	if first, ok := request.Context().Value(connectionKey{}).(*sync.Once); ok {
-		first.Do(func() { time.Sleep(time.Duration(r.ConnectDelay.Load())) })
+	// As with a handshake, a connection is of no use for a while after it is opened.
+	if accepted, ok := request.Context().Value(acceptedKey{}).(time.Time); ok {
+		time.Sleep(time.Until(accepted.Add(time.Duration(r.ConnectDelay.Load()))))
 	}
 	time.Sleep(time.Duration(r.RequestDelay.Load()))
 	if intercept != nil {
