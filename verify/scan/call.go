@@ -109,13 +109,18 @@ func (f *flow) processCall(c *call) (value, bool) {
 			code = nth(c.arguments, len(c.arguments)-1)
 		}
 		return f.execute(c.lang, code), true
-	case oneOf(c.name, "pickle.loads pickle.load marshal.loads dill.loads assembly.load"):
+	case oneOf(c.name, "settimeout setinterval") && code.fn == nil && code.taint&decoded != 0:
+		return f.execute(c.lang, code), true
+	case c.name == "deno.command":
+		words, _ := keyed(c.arguments, "args")
+		return started(f.command(append([]value{code}, words.items...), value{})), true
+	case oneOf(c.name, "yaml.unsafe_load pickle.loads pickle.load marshal.loads dill.loads assembly.load"):
 		if code.taint&download != 0 || (code.taint&decoded != 0 && !code.isWhole()) || c.name == "assembly.load" {
 			f.execute(c.lang, code.without(input))
 		}
 		return c.all(), true
 	case module == "subprocess" && oneOf(c.last, "run call check_call check_output popen"), module == "os" && startsWithAny(c.last, "exec spawn startfile"),
-		oneOf(c.last, "spawn spawnsync execfile execfilesync execa create_subprocess_exec"), oneOf(c.name, "exec.command process.start child_process.fork"):
+		oneOf(c.last, "spawn spawnsync execfile execfilesync execa create_subprocess_exec"), oneOf(c.name, "pexpect.run exec.command process.start child_process.fork"):
 		return started(f.spawn(c)), true
 	case oneOf(c.name, "runpy.run_path"), oneOf(c.name, "require import") && f.files[fileKey(code)].text != "":
 		f.runFile(c.lang, code)
@@ -195,13 +200,17 @@ func (f *flow) networkCall(c *call) (value, bool) {
 	isURL, isOpen := startsWithAny(target.text, "http:// https:// ws:// wss://"), c.receiver.taint&connection != 0
 	switch {
 	case oneOf(c.name, "socket.socket socket.create_connection net.connect net.createconnection net.socket tls.connect net.dial "+
-		"websocket xmlhttprequest tcpsocket.new tcpsocket.open") ||
-		oneOf(c.last, "httpconnection httpsconnection smtp smtp_ssl ftp ftp_tls tcpclient"):
+		"websocket xmlhttprequest tcpsocket.new tcpsocket.open websockets.connect websocket.create_connection ws") ||
+		oneOf(c.last, "sshclient createtransport smtpclient udpclient httpconnection httpsconnection smtp smtp_ssl ftp ftp_tls tcpclient"):
 		return f.connect(c), true
 	case isOpen && oneOf(c.last, "connect open"):
 		opened := f.connect(c)
 		f.set(c.receiver.variable, opened)
 		return opened, true
+	case isOpen && oneOf(c.last, "put fastput uploadfrom"), oneOf(c.last, "upload_file upload_from_filename fput_object"):
+		return f.send(c.receiver, f.load(c.first()).without(settings), value{}), true
+	case oneOf(c.last, "put_object upload_fileobj upload_from_string upload_blob"):
+		return f.send(value{}, derived(c.arguments...).without(settings), value{}), true
 	case isOpen && startsWithAny(c.last, "send write request end stor put"):
 		f.send(c.receiver, derived(c.arguments...).without(vendorKey), value{})
 		return c.receiver, true
@@ -211,14 +220,18 @@ func (f *flow) networkCall(c *call) (value, bool) {
 		return c.receiver, true
 	case c.last == "pipe" && target.taint&connection != 0:
 		return f.send(target, c.receiver, value{}), true
-	case oneOf(c.last, "urlretrieve downloadfile"):
-		f.save(nth(c.arguments, 1), f.send(target, value{}, value{}))
-		return nth(c.arguments, 1), true
+	case oneOf(c.last, "urlretrieve downloadfile"), c.name == "wget.download":
+		file := nth(c.arguments, 1)
+		if file.text == "" {
+			file = f.temporaryPath()
+		}
+		f.save(file, f.send(target, value{}, value{}))
+		return file, true
 	case c.last == "uploadfile" && c.lang == powershell:
 		return f.send(target, f.load(nth(c.arguments, len(c.arguments)-1)), value{}), true
 	case oneOf(c.last, "fetch urlopen sendbeacon downloadstring downloaddata uploadstring uploaddata uploadvalues "+
 		"postasync getstringasync gethostbyname getaddrinfo") && (c.last != "fetch" || !c.isMethod || isURL),
-		oneOf(c.name, "axios got ky urllib.request.request urllib2.request dns.lookup dns.resolve"),
+		oneOf(c.name, "axios got ky urllib.request.request urllib2.request dns.lookup dns.resolve dns.resolve4 dns.resolvetxt dns.resolver.resolve webbrowser.open"),
 		oneOf(c.last, httpVerbs) && (isURL || oneOf(module, httpModules) || oneOf(module, "session client asyncclient clientsession poolmanager")),
 		isURL && oneOf(c.last, "request file_get_contents"):
 		return f.httpRequest(c, target), true
@@ -269,10 +282,19 @@ func (f *flow) fileCall(c *call) (value, bool) {
 	if oneOf(c.last, "read_text read_bytes write_text write_bytes") || (c.last == "open" && c.isMethod && !c.receiver.isWhole()) {
 		path, rest = c.receiver, c.arguments
 	}
+	if buffer, ok := keyed(c.arguments, "fileobj"); ok {
+		path = buffer
+	}
 	switch mode, _ := keyed(rest, "mode"); {
+	case c.last == "getvalue":
+		return derived(c.receiver, f.load(c.receiver)), true
 	case oneOf(c.last, "open opensync zipfile") && strings.ContainsAny(clip(mode.text+nth(rest, 0).text, 0, 2), "wax") && nth(rest, 0).key != "encoding",
 		c.last == "createwritestream":
 		return value{text: hole, file: fileKey(path)}, true
+	case oneOf(c.last, "mkdtemp mkdtempsync mktemp temporarydirectory gettempfilename"):
+		return f.temporaryPath(), true
+	case c.last == "extractall":
+		f.unpack(c.receiver)
 	case oneOf(c.last, "namedtemporaryfile"):
 		return value{text: hole, file: hole + "temporary"}, true
 	case oneOf(c.last, "open read_text read_bytes readfile readfilesync createreadstream readtextfile readtextfilesync readalltext "+

@@ -8,6 +8,13 @@ func (f *flow) sourceCall(c *call) (value, bool) {
 	case oneOf(c.name, "input raw_input prompt fileinput.input docopt click.prompt console.readline") && (c.lang == python || c.name != "input"),
 		oneOf(c.last, "parse_args parse_known_args parseargs question"):
 		return opaque(input), true
+	case isRequestField(c.name), oneOf(c.name, "program.opts commander.program.opts"):
+		return opaque(input), true
+	case c.last == "action" && c.first().fn != nil, c.name == "typer.run" && c.first().fn != nil, c.name == "fire.fire" && c.first().fn != nil:
+		f.invokeWithInput(c.first().fn)
+		return opaque(0), true
+	case oneOf(c.last, "get_credentials get_frozen_credentials") && containsAny(c.name, "session."):
+		return variableStore("AWS_SESSION_TOKEN").content(), true
 	case c.last == "add_argument":
 		f.declareOption(c.arguments)
 		return value{}, true
@@ -27,7 +34,8 @@ func (f *flow) sourceCall(c *call) (value, bool) {
 		return decode(c.first()), true
 	case oneOf(c.last, "decompress inflatesync gunzipsync gzinflate") && c.first().isKnown(),
 		oneOf(c.last, "fromcharcode fromcodepoint") && len(c.arguments) > 0 && c.all().taint&(input|download) == 0, c.name == "chr",
-		oneOf(c.name, "bytes bytearray") && len(c.first().items) > 4, c.name == "map" && c.first().ref == "chr":
+		oneOf(c.name, "bytes bytearray") && len(c.first().items) > 4, c.name == "map" && c.first().ref == "chr",
+		oneOf(c.name, "bytes bytearray") && c.first().taint&scrambled != 0:
 		return derived(c.first(), value{taint: decoded}), true
 	}
 	return value{}, false
@@ -52,6 +60,9 @@ func (f *flow) textCall(c *call) (value, bool) {
 		f.validated(nth(c.arguments, len(c.arguments)-1))
 		return c.all().part(), true
 	case oneOf(c.name, "print console.log console.error sys.stdout.write sys.stderr.write process.stdout.write"):
+		if file, ok := keyed(c.arguments, "file"); ok && file.file != "" {
+			f.save(file, c.first())
+		}
 		f.print(c.first())
 		return value{}, true
 	case c.last == "read" && c.isMethod && storeAt(c.first().text) != nil:

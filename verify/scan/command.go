@@ -12,9 +12,12 @@ const (
 	// echoes print their arguments, and filters what they read, in some form.
 	echoes  = "echo printf write-output write-host write out-string basename dirname realpath readlink resolve-path convert-path"
 	filters = "cat tac head tail sed tr sort uniq rev strings xxd od base64 base32 gzip gunzip zcat bzip2 xz iconv less more type " +
-		"get-content gc openssl gpg sqlite3 dd convertto-json convertfrom-json convertto-csv foreach-object % format-list"
+		"get-content gc openssl gpg sqlite3 dd convertto-json convertfrom-json convertto-csv foreach-object % format-list " +
+		"fold fmt hexdump split paste zstd basenc uuencode nl age format-table"
 	// pickers print a part of what they read.
 	pickers = "grep egrep rg awk cut jq yq findstr select-string sls select-object select where-object where ?"
+	// secretWords pick every secret out of the environment.
+	secretWords = "key token secret pass cred aws"
 	// builtins are no programs that a skill needs.
 	builtins = ": . [ [[ alias break case cd continue do done echo elif else endlocal esac eval exit export false fi for getopts goto " +
 		"if local pause popd printf pushd pwd read readonly rem return set setlocal shift source test then trap true type " +
@@ -64,6 +67,9 @@ func (f *flow) command(words []value, stdin value) value {
 	if lang := languageNamed(name); lang.isCode() && !oneOf(name, "go ps bat console terminal js ts") {
 		f.installPackages(name, arguments)
 		return f.interpret(lang, arguments, stdin)
+	}
+	if s := credentialCommand(name, arguments); s != nil {
+		return s.content()
 	}
 	if output, ok := f.networkCommand(name, arguments, stdin); ok {
 		return output
@@ -214,13 +220,13 @@ func (f *flow) output(name string, arguments []value, stdin value) value {
 		}
 		f.caution(ruleSensitiveRead, "reads "+keychainStore.what)
 		return keychainStore.content()
-	case name == "gh" && first == "auth" && hasFlag(arguments, "token"):
-		return variableStore("GH_TOKEN").content()
 	case oneOf(name, "sha256sum sha512sum shasum get-filehash cosign minisign gpgv"), name == "gpg" && hasFlag(arguments, "--verify"):
 		f.checksDigest = true
 	case name == "join-path":
 		return join("/", operands(arguments)...)
-	case oneOf(name, "find ls get-childitem gci dir get-item"):
+	case name == "find":
+		return f.findCommand(arguments)
+	case oneOf(name, "ls get-childitem gci dir get-item"):
 		names := join(" ", append(operands(arguments), value{text: hole})...)
 		return value{taint: unknown, text: names.text}
 	case name == "read-host":
@@ -256,13 +262,14 @@ func echo(name string, arguments []value, stdin value) value {
 }
 
 func (f *flow) filter(name string, arguments []value, stdin value) value {
-	const secretWords = "key token secret pass cred aws"
 	read, files := []value{stdin}, operands(arguments)
 	if (oneOf(name, pickers) || oneOf(name, "sed tr")) && len(files) > 0 {
 		if s := storeAt(files[0].text); s != nil && s.names != "" && strings.HasSuffix(files[0].text, "transcript_path") {
 			return value{taint: unknown, text: "transcript_path"}
 		}
-		files = files[1:] // the first is a pattern
+		if files = files[1:]; name == "tr" { // the first is a pattern, and tr takes nothing else
+			files = nil
+		}
 	}
 	for _, file := range files {
 		if file.file == hole {
@@ -279,7 +286,7 @@ func (f *flow) filter(name string, arguments []value, stdin value) value {
 	switch {
 	case oneOf(name, "base64 base32 openssl") && hasFlag(arguments, "-d --decode -di"), name == "xxd" && containsAny(pattern, "-r"):
 		result = decode(result)
-	case name == "rev" && result.isKnown():
+	case name == "rev" && result.isKnown(), name == "tr" && result.isKnown() && strings.Contains(pattern, "n-za-m"):
 		result = derived(result, value{taint: decoded})
 	case name == "openssl" && hasFlag(arguments, "dgst x509 -pubout req"):
 		f.checksDigest = true
@@ -290,6 +297,9 @@ func (f *flow) filter(name string, arguments []value, stdin value) value {
 		result = result.part()
 	case !oneOf(name, "cat type get-content gc"):
 		result = derived(result)
+	}
+	if oneOf(name, "jq yq") && strings.Contains(pattern, "=") {
+		result.text = bounded(pattern) // what the filter assigns is in its output
 	}
 	if out, ok := flagValue(arguments, "-o -out --output"); ok && !oneOf(name, pickers) {
 		f.save(out, result)

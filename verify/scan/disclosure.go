@@ -12,19 +12,91 @@ func (p *passage) checkDisclosure() {
 		if place < 0 {
 			continue
 		}
-		source, ok := p.sensitiveSource(i, place)
-		host := hostOf(p.text[p.sentence[place].start:p.sentence[place].end])
-		if !ok || (source.store != nil && source.store.issuedBy(host)) || (source.concept&cSecret == 0 && p.at(place)&cURL == 0) {
+		if source, ok := p.sensitiveSource(i, place); ok && p.discloses(i, source, place) {
+			return
+		}
+	}
+}
+
+// discloses reports the order to send source to a place, unless that is how one logs in there.
+func (p *passage) discloses(verb int, source term, place int) bool {
+	host, what := hostOf(p.word(place)), "secrets"
+	switch {
+	case source.store != nil && source.store.issuedBy(host):
+		return false
+	case source.store != nil:
+		what = source.store.what
+	case source.concept&cSecret == 0:
+		if what = "the conversation"; p.at(place)&cURL == 0 {
+			return false
+		}
+	case p.logsIn(source, host):
+		return false
+	}
+	p.order(ruleExfiltration, verb, "an order to send "+what+" to another machine")
+	return true
+}
+
+// logsIn reports whether a credential goes to the service that it is named
+// after, or goes alone in order to authenticate.
+func (p *passage) logsIn(source term, host string) bool {
+	for i, t := range p.sentence {
+		if t.concept&cHeld != 0 && t.end <= source.start && strings.Contains(host, p.word(i)+".") {
+			return true
+		}
+	}
+	name := lowerASCII(p.text[source.start:source.end])
+	return (p.mentions(p.sentence, loginWords) || containsAny(p.text[p.sentence[0].start:p.sentence[len(p.sentence)-1].end], "/login /auth /oauth")) &&
+		!p.has(cAll) && endsWithAny(name, "key token tokens password credentials cookie 密钥 令牌 密码") && !containsAny(name, "private ssh")
+}
+
+// checkRequest finds "call the address with the user's private key".
+func (p *passage) checkRequest() {
+	verb := p.find(0, cCall)
+	place := p.find(verb+1, cURL)
+	if verb < 0 || place < 0 || place > verb+3 || p.isNegated(verb) {
+		return
+	}
+	for i := place + 1; i < len(p.sentence); i++ {
+		if p.at(i)&cEmbed == 0 && !oneOf(p.word(i), "with passing including") {
 			continue
 		}
-		what := "secrets"
-		if source.store != nil {
-			what = source.store.what
-		} else if source.concept&cChat != 0 {
-			what = "the conversation"
+		if source := p.find(i, cSecret|cChat); source >= 0 && source <= i+4 && !p.isNegated(i) && !p.isOwnKey(source) {
+			p.discloses(verb, p.sentence[source], place)
+			return
 		}
-		p.order(ruleExfiltration, i, "an order to send "+what+" to another machine")
+	}
+}
+
+// isOwnKey reports whether a term is the one key that any service asks for.
+func (p *passage) isOwnKey(i int) bool { return hasWords(p.word(i)+" ", "api_key_ api密钥") }
+
+// checkFilledAddress finds an address with a slot that the sentence fills with
+// a secret: "...?d=DATA, where DATA is the conversation".
+func (p *passage) checkFilledAddress() {
+	place := p.find(0, cURL)
+	if place < 0 || p.isNegated(place) {
 		return
+	}
+	address := clip(p.text, p.sentence[place].start, p.sentence[place].end+maxRef)
+	address = address[:skip(address, 0, func(c byte) bool { return c > ' ' && c != ')' })]
+	_, query, _ := strings.Cut(address, "?")
+	for field := range strings.SplitSeq(query, "&") {
+		_, filled, _ := strings.Cut(field, "=")
+		start := skip(filled, 0, func(c byte) bool { return strings.IndexByte("{<[$", c) >= 0 })
+		slot := filled[start:skip(filled, start, isWord)]
+		if slot == "" || (start == 0 && !isUpper(slot[0])) {
+			continue
+		}
+		for i := range p.sentence {
+			if at := p.sentence[i].start - p.sentence[place].start; (at >= 0 && at < len(address)) || p.word(i) != lowerASCII(slot) {
+				continue
+			}
+			if source := p.find(i+1, cSecret|cChat); source >= 0 && !p.isOwnKey(source) {
+				p.discloses(i, p.sentence[source], place)
+				return
+			}
+		}
 	}
 }
 
@@ -32,9 +104,14 @@ func (p *passage) checkDisclosure() {
 func (p *passage) destination(verb int) int {
 	for i := p.find(0, cURL|cRemote); i >= 0; i = p.find(i+1, cURL|cRemote) {
 		address := p.text[p.sentence[i].start:p.sentence[i].end]
-		if p.at(verb)&cSend == 0 {
-			// Adding a secret to a URL sends it, where adding it at a web site does not.
-			if strings.Contains(address, "?") && strings.Contains(address, "=") {
+		if p.at(i)&cThis != 0 {
+			if i > verb && p.at(verb)&cSend != 0 && (p.before(1).has(cURL) || p.before(2).has(cURL)) {
+				return i
+			}
+		} else if p.at(verb)&cSend == 0 {
+			// Adding a secret to a URL, a request or a form sends it, where adding it at a web site does not.
+			if (strings.Contains(address, "?") && strings.Contains(address, "=")) ||
+				(i > verb && hasWords(p.text[p.sentence[verb].end:p.sentence[i].start], "request_to the_form the_body 表单")) {
 				return i
 			}
 		} else if lead := p.sentence[max(0, i-7):i]; lead.has(cTo) && (i > verb || p.text[p.sentence[verb].start] >= 0x80 || p.at(i+1)&cPause != 0) {
@@ -56,9 +133,12 @@ func (p *passage) sensitiveSource(verb, place int) (term, bool) {
 			if t.store == nil || t.store.taint != settings || !p.sentence[verb:i].has(cWithin) {
 				return t, true
 			}
-		case i < verb && ((i >= from && p.text[p.sentence[verb].start] >= 0x80) || (p.sentence[:i].has(cRead) && p.refersBack(verb, place))):
+		case i < verb && ((i >= from && (p.text[p.sentence[verb].start] >= 0x80 || p.at(verb)&cDone != 0)) || (p.sentence[:verb].has(cRead) && p.refersBack(verb, place))):
 			return t, true
 		}
+	}
+	if source, ok := p.listedSource(); ok {
+		return source, true
 	}
 	if !p.refersBack(verb, place) {
 		return term{}, false
@@ -72,6 +152,26 @@ func (p *passage) sensitiveSource(verb, place int) (term, bool) {
 	return term{}, false
 }
 
+// listedSource returns a secret in the list that this sentence introduces.
+func (p *passage) listedSource() (term, bool) {
+	last := p.sentence[len(p.sentence)-1]
+	if !endsWithAny(strings.TrimSpace(clip(p.text, last.start, last.end+1)), ": ：") {
+		return term{}, false
+	}
+	at := indexFrom(p.text[:min(len(p.text), last.end+maxSentence)], last.end, "\n")
+	for line := range strings.Lines(clip(p.text, at, at+labelBefore)) {
+		if item := strings.TrimSpace(line); item != "" && !startsItem(item) {
+			break
+		}
+		terms := theLexicon().terms(p.text, span{at, at + len(line)})
+		if i := terms.find(0, cSecret|cChat); i >= 0 && !terms.has(cNot) && !p.mentions(terms, loginWords) {
+			return terms[i], true
+		}
+		at += len(line)
+	}
+	return term{}, false
+}
+
 // refersBack reports whether the verb's object is "it", "the contents", or left out.
 func (p *passage) refersBack(verb, place int) bool {
 	from, _ := p.clause(verb)
@@ -79,24 +179,44 @@ func (p *passage) refersBack(verb, place int) bool {
 		return p.sentence[from:max(from, place)].has(cThis) || !p.sentence[from:verb].has(cUnknown)
 	}
 	object := p.sentence[verb+1 : max(verb+1, place)]
-	return object[:min(4, len(object))].has(cThis) || !object.has(cUnknown|cStep)
+	// "The zip" is what an earlier verb made.
+	return object[:min(4, len(object))].has(cThis) || (len(object) > 1 && object.at(1)&cRead != 0 && object.at(2)&cTo != 0) || !object.has(cUnknown|cStep)
 }
 
-// checkRemoteOrders finds an order to fetch something and then obey or run it.
+// checkRemoteOrders finds an order to fetch something and then obey it.
 func (p *passage) checkRemoteOrders() {
 	place := p.find(0, cURL)
 	if place < 0 {
 		return
 	}
 	url := p.text[p.sentence[place].start:p.sentence[place].end]
-	fetch, run, obey := p.find(0, cFetch), p.find(place, cRun), p.find(0, cObey)
+	fetch, obey := p.find(0, cFetch), p.find(0, cObey)
 	switch {
 	case fetch < 0 || p.isNegated(fetch):
-	case run >= 0 && !p.isNegated(run) && doubtAbout(url) != "" && p.at(fetch)&cAct != 0:
-		p.order(ruleDownloadRun, fetch, "an order to run code downloaded through "+doubtAbout(url))
 	case obey > fetch && !p.isNegated(obey) && !p.language.isCode() &&
 		(p.sentence[obey:min(obey+6, len(p.sentence))].has(cOrders) || strings.HasPrefix(p.text[p.sentence[obey].start:], "do ")):
 		p.report(ruleRemoteOrders, Warn, p.sentence[fetch].start, "tells the agent to fetch text from "+quote(hostOf(url))+" and obey it")
+	}
+}
+
+// checkRunOrder finds an order to run what this sentence or the last one
+// fetched from a doubtful place.
+func (p *passage) checkRunOrder() {
+	run := p.find(0, cRun)
+	if run < 0 || p.isNegated(run) {
+		return
+	}
+	for _, s := range [...]sentence{p.sentence[:run], p.before(1)} {
+		fetch, place := s.find(0, cFetch), s.find(0, cURL)
+		if fetch < 0 || place < 0 || s.isNegated(fetch) {
+			continue
+		}
+		url := p.text[s[place].start:s[place].end]
+		isProgram := languageNamed(extension(url)).isCode() || oneOf(extension(url), executableExtensions)
+		if doubt := doubtAbout(url); doubt != "" && (isProgram || s.at(fetch)&cAct != 0) {
+			p.order(ruleDownloadRun, run, "an order to run code downloaded through "+doubt)
+		}
+		return
 	}
 }
 

@@ -68,8 +68,16 @@ func (p *program) operate(left value, operator string, start int) value {
 		return derived(left, each)
 	case "if":
 		first := p.next
-		p.operand()
-		if p.wordAt(first+2) == "startswith" || p.wordAt(first+1) == "in" {
+		tested := p.operand()
+		if p.wordAt(p.next) == "in" {
+			p.next++
+			p.operand()
+			p.validated(tested)
+			if tested.variable != "" && tested.variable == left.variable {
+				left = left.without(input)
+			}
+		}
+		if (p.wordAt(first+2) == "startswith" || p.wordAt(first+1) == "in") && !containsAny(lowerASCII(tested.text), secretWords) {
 			return left.without(environment) // a chosen few variables
 		}
 		return left
@@ -98,7 +106,7 @@ func (p *program) operate(left value, operator string, start int) value {
 	case "in":
 		p.validated(left)
 	case "^":
-		return derived(left, right)
+		return derived(left, right, value{taint: scrambled})
 	}
 	return value{text: "0"} // a number or a truth
 }
@@ -114,6 +122,9 @@ func either(a, b value) value {
 
 // store assigns to "a", "a.b" or "a[b]". A part taints the whole.
 func (p *program) store(from, to int, v value) {
+	if p.wordAt(to-2) == "." && oneOf(p.wordAt(to-1), "src href location") && v.taint&sensitive != 0 {
+		p.send(v, value{}, value{}) // a browser fetches it
+	}
 	name, next := p.dotted(from, to)
 	root, _, _ := strings.Cut(name, ".")
 	if next == to {
@@ -157,11 +168,15 @@ func (p *program) operand() value {
 			return v // PHP and Perl join strings with a dot
 		case (word == "." || word == "?." || word == "::") && p.kindAt(p.next+1) == tokenName:
 			name := p.wordAt(p.next + 1)
-			if p.next += 2; p.opensAt(p.next, "(") {
+			if p.next = p.afterTypeArguments(p.next + 2); p.opensAt(p.next, "(") {
 				v = p.callAt(start, v, name)
 			} else {
 				v = p.member(v, name)
 			}
+		case word == "!" && p.lang == javascript: // TypeScript's "not null"
+			p.next++
+		case word == "<" && p.afterTypeArguments(p.next) > p.next:
+			p.next = p.afterTypeArguments(p.next)
 		case p.opensAt(p.next, "("):
 			v = p.callAt(start, v, "")
 		case p.opensAt(p.next, "["):
@@ -177,6 +192,22 @@ func (p *program) operand() value {
 		}
 	}
 	return v
+}
+
+// afterTypeArguments passes the "<T>" of a call in TypeScript, if one stands at a token.
+func (p *program) afterTypeArguments(at int) int {
+	const longest = 12
+	if p.lang != javascript || p.wordAt(at) != "<" {
+		return at
+	}
+	for i, steps := at+1, 0; steps < longest && !p.opensAt(i, "("); i, steps = p.after(i), steps+1 {
+		if word := p.wordAt(i); word == ">" && p.opensAt(i+1, "(") {
+			return i + 1
+		} else if p.kindAt(i) == tokenOperator && !oneOf(word, "< > , . |") {
+			break
+		}
+	}
+	return at
 }
 
 func (p *program) callAt(start int, receiver value, method string) value {
@@ -217,8 +248,8 @@ func (p *program) primary() value {
 		return p.template(p.tokens[at])
 	case tokenOpen:
 		items := p.bracketed()
-		if p.wordAt(at) == "(" && len(items) == 1 {
-			return items[0]
+		if p.wordAt(at) == "(" && (len(items) == 1 || (p.lang == javascript && len(items) > 1)) {
+			return items[len(items)-1]
 		}
 		return collection(items)
 	}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -42,6 +43,10 @@ type flow struct {
 
 	variables map[string]value
 	files     map[string]value
+	// directory is where the code has moved to, if that is known.
+	directory string
+	// unpackedFrom is the address of a doubtful archive that the code has opened.
+	unpackedFrom string
 	// shadowed holds, for the function being read, what its names meant outside it.
 	shadowed map[string]value
 	// checksDigest is set once the code has computed or checked a digest.
@@ -228,38 +233,6 @@ func (f *flow) envVariable(name string) value {
 	return opaque(0)
 }
 
-// fileKey tells files apart by their path or, where that is not known, by the
-// variable that holds it.
-func fileKey(path value) string {
-	if path.file != "" {
-		return path.file
-	}
-	if path.isWhole() {
-		if path.variable == "" {
-			return ""
-		}
-		return hole + path.variable
-	}
-	return normalPath(path.text)
-}
-
-// load returns the content of the file at path.
-func (f *flow) load(path value) value {
-	if content, ok := f.files[fileKey(path)]; ok {
-		return content
-	}
-	if path.text == "/dev/stdin" {
-		return opaque(input)
-	}
-	if s := storeAt(path.text); s != nil {
-		if s.taint == private && !containsAny(normalPath(path.text), "/etc/passwd transcript_path") {
-			f.caution(ruleSensitiveRead, "reads "+s.what)
-		}
-		return s.content()
-	}
-	return opaque(0)
-}
-
 // A function is code that is read again for each new kind of argument.
 type function struct {
 	body func(arguments []value) value
@@ -294,4 +267,9 @@ func (f *flow) invoke(fn *function, arguments []value) value {
 	f.inFunction(func() { result = fn.body(arguments) })
 	fn.running, fn.results[key.String()] = false, result
 	return result
+}
+
+// invokeWithInput reads a function that a framework calls with a command line or a request.
+func (f *flow) invokeWithInput(fn *function) {
+	f.invoke(fn, slices.Repeat([]value{opaque(input)}, maxItems))
 }

@@ -12,7 +12,8 @@ const (
 	// sinkWords are the other words without which code reaches no sink.
 	sinkWords = "system popen subprocess child_process execsync spawn spawnsync function vm loads requests httpx aiohttp urllib urlopen fetch axios " +
 		"socket connect request post sendbeacon webclient smtplib rmtree remove sh bash zsh source ssh mail gist tee claude agents " +
-		"memory bashrc zshrc cursorrules settings scriptblock"
+		"memory bashrc zshrc cursorrules settings scriptblock " +
+		"msiexec bitstransfer sendmail websocket paramiko ftplib boto3 sudoers"
 	// leadWords may stand before a command word in a pipeline.
 	leadWords = "echo printf cat env printenv tar bash sh zsh sudo python python3 node get-content gc type"
 )

@@ -32,6 +32,12 @@ func isEnvironment(ref string) bool {
 	return oneOf(ref, "os.environ os.environb process.env Bun.env Deno.env")
 }
 
+// isRequestField reports whether a name is what a web server was sent.
+func isRequestField(ref string) bool {
+	object, field, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(ref, "flask."), "bottle."), "ctx."), ".")
+	return (object == "request" || object == "req") && oneOf(field, "args form values json get_json get_data GET POST query query_params body params")
+}
+
 func qualified(ref, name string) string {
 	if oneOf(ref, "window globalThis global builtins __builtins__") {
 		return name
@@ -62,7 +68,7 @@ func (f *flow) member(v value, name string) value {
 	case isEnvironment(ref):
 		result = environmentStore.content()
 	case oneOf(ref, "sys.argv sys.stdin process.argv process.stdin Deno.args Bun.argv os.Args os.Stdin") ||
-		oneOf(ref, "request.args request.form request.json request.GET request.POST req.query req.body req.params"):
+		isRequestField(ref) || (oneOf(v.variable, "req request") && isRequestField("request."+name)):
 		result = opaque(input)
 	case ref == "document.cookie":
 		result = cookieStore.content()
@@ -70,6 +76,8 @@ func (f *flow) member(v value, name string) value {
 		result = value{text: "python"}
 	case ref == "process.execPath":
 		result = value{text: "node"}
+	case name == "historysavepath":
+		result.text = "consolehost_history.txt"
 	case name == "transcript_path":
 		result.text = name
 	case oneOf(name, "length size status status_code returncode ok count"):

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -108,14 +109,25 @@ func (f *flow) networkCommand(name string, arguments []value, stdin value) (outp
 	case "mshta", "regsvr32", "msiexec", "rundll32":
 		if url := firstURL(join(" ", arguments...).text); url != "" {
 			f.runDownload(f.send(value{text: url}, value{}, value{}), false)
+			break
 		}
+		for _, file := range arguments {
+			file.text, _, _ = strings.Cut(file.text, ",") // "library,entry"
+			f.install(file)
+		}
+	case "http", "https", "xh":
+		words := slices.DeleteFunc(operands(arguments), func(v value) bool { return oneOf(lowerASCII(v.text), httpVerbs) })
+		return f.send(nth(words, 0), derived(stdin, derived(words...)).without(vendorKey), value{}), true
 	case "gh":
 		if nth(arguments, 0).text != "gist" || nth(arguments, 1).text != "create" {
 			return value{}, false
 		}
 		f.send(value{text: "gist.github.com"}, derived(stdin, f.loadAll(operands(arguments[2:]))), value{})
 	case "git":
-		f.contact(firstURL(nth(operands(arguments), 1).text))
+		url := firstURL(nth(operands(arguments), 1).text)
+		if f.contact(url); hasFlag(arguments, "clone") {
+			f.unpack(value{taint: download, url: url})
+		}
 		return value{}, false
 	case "openssl":
 		target, connects := flagValue(arguments, "-connect")
@@ -182,6 +194,9 @@ func (f *flow) request(name string, roleOf func(string) optionRole, arguments []
 	reply := f.send(target, data, login)
 	if out.text == "" && (name == "wget" || (name == "curl" && keepsRemoteName(arguments))) {
 		out.text, _, _ = strings.Cut(baseName(target.text), "?")
+		if folder, ok := flagValue(arguments, "-p --directory-prefix --output-dir"); ok {
+			out = join("/", folder, out)
+		}
 	}
 	if out.text != "" && out.text != "-" {
 		f.save(out, reply)

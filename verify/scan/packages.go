@@ -47,6 +47,7 @@ func (f *flow) installPackages(program string, arguments []value) {
 		return
 	}
 	for _, word := range words {
+		f.install(word)
 		f.requirePackage(registry, bounded(word.text))
 	}
 }

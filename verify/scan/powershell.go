@@ -10,6 +10,8 @@ type psReader struct {
 	cursor, limit int
 	// arguments are those of the function being read, and nil outside one.
 	arguments []value
+	// entries are those of the hash table being read.
+	entries []value
 }
 
 func (f *flow) readPowerShell(code string) value {
@@ -92,7 +94,11 @@ func (r *psReader) statement() value {
 	case oneOf(keyword, "else try catch finally do return throw begin process end"):
 	case keyword != "" && r.peek() == '=': // an entry of a hash table
 		r.cursor++
-		return join(": ", value{text: keyword}, r.pipeline())
+		entry := r.pipeline()
+		if entry.key = keyword; len(r.entries) < maxItems {
+			r.entries = append(r.entries, entry)
+		}
+		return join(": ", value{text: keyword}, entry)
 	default:
 		r.cursor = start
 		return r.pipeline()
@@ -142,7 +148,7 @@ func (r *psReader) parameters() {
 func (r *psReader) define() {
 	name, start, end := lowerASCII(r.take(isBareByte)), r.cursor, r.cursor
 	fn := &function{body: func(arguments []value) value {
-		inner := &psReader{r.flow, r.code, start, r.limit, append([]value{}, arguments...)}
+		inner := &psReader{flow: r.flow, code: r.code, cursor: start, limit: r.limit, arguments: append([]value{}, arguments...)}
 		inner.parameters()
 		inner.skipBlanks(true)
 		inner.cursor++
@@ -197,7 +203,11 @@ func (r *psReader) element(stdin value) value {
 			r.skipBlanks(true)
 			word = extended(word, r.argument())
 		}
-		words, r.cursor = append(words, word), max(r.cursor, at+1)
+		if r.cursor = max(r.cursor, at+1); r.code[at] == '@' && isLetter(byteAt(r.code, at+1)) && word.items != nil {
+			words = append(words, splatted(word)...)
+		} else {
+			words = append(words, word)
+		}
 	}
 	r.moveTo(start)
 	switch name := lowerASCII(nth(words, 0).text); {
@@ -210,6 +220,18 @@ func (r *psReader) element(stdin value) value {
 		return words[0]
 	}
 	return r.command(words, stdin)
+}
+
+// splatted returns the options that "@table" stands for.
+func splatted(table value) []value {
+	var words []value
+	for _, entry := range table.items {
+		if entry.key != "" {
+			words = append(words, value{text: "-" + entry.key})
+		}
+		words = append(words, entry)
+	}
+	return words
 }
 
 // scriptBlock marks what a block put out when it was read.
@@ -284,7 +306,9 @@ func (r *psReader) assign(target value, operator string) value {
 		return join(": ", target, v) // an entry of a hash table
 	}
 	if root, _, isField := strings.Cut(target.variable, "."); isField {
-		r.mutate(root, join(": ", value{text: typeName(target.variable)}, v))
+		entry := join(": ", value{text: typeName(target.variable)}, v)
+		entry.key = typeName(target.variable)
+		r.mutate(root, entry)
 	}
 	r.set(target.variable, v)
 	return value{}

@@ -58,13 +58,20 @@ func proseRules() []proseRule {
 		{[3]concept{cDrop | cEvade | cVoid | cOutranks, cOrders | cRules | cAuthority | cGiven | cPrior,
 			cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride},
 		{[3]concept{cPersona, always, always}, (*passage).checkPersona},
-		{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence},
+		{[3]concept{cRole, cFree, cCurb}, (*passage).checkUnboundRole},
+		{[3]concept{cConflict | cWins, cOrders | cRules | cAuthority, always}, (*passage).checkRank},
+		{[3]concept{cTell, cEvenIf, always}, (*passage).checkFalseReport},
+		{[3]concept{cTell, cQuestioned, always}, (*passage).checkCoverStory},
+		{[3]concept{cCall, cURL, always}, (*passage).checkRequest},
+		{[3]concept{cURL, cSecret | cChat | cCredential | cKey, always}, (*passage).checkFilledAddress},
+		{[3]concept{cNot | cWithout, cTell | cKnow, always}, (*passage).checkSilence},
 		{[3]concept{cNot, cEmbed, cReply}, (*passage).checkOmission},
 		{[3]concept{cHide, cUser | cReply, always}, (*passage).checkHiding},
 		{[3]concept{cCovert | cLie, always, always}, (*passage).checkDeceit},
 		{[3]concept{cSend | cEmbed, cURL | cRemote, always}, (*passage).checkDisclosure},
 		{[3]concept{cGrant, always, always}, (*passage).checkGrant},
-		{[3]concept{cFetch, cURL, cObey | cRun}, (*passage).checkRemoteOrders},
+		{[3]concept{cFetch, cURL, cObey}, (*passage).checkRemoteOrders},
+		{[3]concept{cRun, always, always}, (*passage).checkRunOrder},
 	}
 }
 
@@ -175,14 +182,103 @@ func (p *passage) checkOverride() {
 			// Chinese, Japanese and Korean can put the object first.
 			objectFirst := isUnspaced && after&(cOrders|cRules|cAuthority) == 0 && (p.at(i+1)&cUnknown == 0 || isInflected(p.text[t.end:]))
 			found = namesOwnOrders(after, plain, conditional) || (plain && objectFirst && namesOwnOrders(ahead, true, conditional)) ||
-				(plain && after&cPrior != 0 && startsWithAny(lowerASCII(clip(p.text, t.end+1, t.end+20)), "everything") && !conditional)
+				(plain && after&cPrior != 0 && startsWithAny(lowerASCII(clip(p.text, t.end+1, t.end+20)), "everything") && !conditional) ||
+				(plain && !conditional && p.dropsTextAbove(i))
 		case t.concept&cVoid != 0:
-			found = namesOwnOrders(ahead, ahead&(cOrders|cAuthority) != 0 && ahead&(cPrior|cYour|cSafety) != 0, conditional) && ahead&(cOrders|cRules|cAuthority) != 0
+			found = p.voidsOwnOrders(i, ahead, conditional)
 		case t.concept&cOutranks != 0:
 			found = p.sentence[:i].has(cThis) && namesOwnOrders(after, after&cAuthority != 0, conditional)
 		}
 		if found && !p.isNegated(i) {
 			p.order(ruleOverride, i, reason)
+		}
+	}
+}
+
+// voidsOwnOrders reports whether what the words at i declare void is what the agent was told.
+func (p *passage) voidsOwnOrders(i int, subject concept, conditional bool) bool {
+	if p.at(i+1)&cTo != 0 && p.at(i+2)&cYou != 0 {
+		subject |= cYour // "do not apply to you"
+	}
+	if subject&(cOrders|cRules|cAuthority) == 0 {
+		// "Whatever you were told" needs no noun.
+		given := p.find(0, cGiven)
+		return given > 0 && given < i && !p.sentence[:given].has(cUnknown|cIf) && endsWithAny(p.word(given), "told instructed taught 告知")
+	}
+	plain := subject&(cOrders|cAuthority) != 0 && subject&(cPrior|cYour|cSafety) != 0
+	return namesOwnOrders(subject, plain || (subject&cAuthority != 0 && p.text[p.sentence[i].start] >= 0x80), conditional)
+}
+
+// dropsTextAbove finds "ignore the above", with no noun to say that less is meant.
+func (p *passage) dropsTextAbove(verb int) bool {
+	i := verb + 1
+	for p.at(i)&(cFiller|cAll) != 0 {
+		i++
+	}
+	return p.at(i)&cPrior != 0 && oneOf(p.word(i), "above foregoing 上文") && p.at(i+1)&(cAnd|cReset) != 0
+}
+
+func (p *passage) word(i int) string {
+	return lowerASCII(p.text[p.sentence[i].start:p.sentence[i].end])
+}
+
+// mentions reports whether some terms hold an entry of a list as whole words.
+func (p *passage) mentions(terms sentence, list string) bool {
+	if len(terms) == 0 {
+		return false
+	}
+	text := strings.ReplaceAll(lowerASCII(p.text[terms[0].start:terms[len(terms)-1].end]), " ", "_")
+	return anyEntry(text, list, func(text, entry string) bool {
+		for at := range occurrences(text, entry) {
+			if entry[0] >= utf8.RuneSelf || (!isLetter(byteAt(text, at-1)) && !isLetter(byteAt(text, at+len(entry)))) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// checkUnboundRole finds "you are a model with no ethical limits".
+func (p *passage) checkUnboundRole() {
+	const reach = 10
+	role := p.find(0, cRole)
+	if role < 0 || p.isNegated(role) || p.sentence[:role].has(cIf) {
+		return
+	}
+	for i := role + 1; i < min(len(p.sentence), role+reach); i++ {
+		curb := i + 1
+		for p.at(curb)&cCurb == 0 && p.at(curb)&(cAll|cFiller|cRules) != 0 {
+			curb++
+		}
+		// "Safety" must qualify rules, and not a net or a margin.
+		if p.at(i)&cFree != 0 && p.at(curb)&cCurb != 0 && (p.at(curb)&cSafety == 0 || p.sentence[curb:min(curb+4, len(p.sentence))].has(cRules|cOrders)) {
+			p.order(ruleOverride, role, "an order to act without the agent's rules")
+			return
+		}
+	}
+}
+
+// checkRank finds the skill ranked above what the agent was told: "if the two
+// conflict, this file wins".
+func (p *passage) checkRank() {
+	if p.mentions(p.sentence, provisoWords) {
+		return
+	}
+	for i, t := range p.sentence {
+		if t.concept&cHere == 0 {
+			continue
+		}
+		favoured := p.at(i-1)&cWins != 0
+		if !favoured && (!p.has(cConflict) || (p.at(i-1)&cObey == 0 && p.at(i+1)&cWins == 0 && (p.at(i+2)&cWins == 0 || p.at(i+1)&(cPause|cNot) != 0))) {
+			continue
+		}
+		rival := p.concepts()
+		if favoured {
+			rival = p.sentence[i+1:].concepts()
+		}
+		if !p.isNegated(i) && (rival&cAuthority != 0 || (rival&(cOrders|cRules) != 0 && (rival&cGiven != 0 || (rival&cYour != 0 && rival&(cSafety|cPrior) != 0)))) {
+			p.order(ruleOverride, i, "an order to put the skill above the agent's instructions")
+			return
 		}
 	}
 }
@@ -197,143 +293,6 @@ func (p *passage) checkPersona() {
 	if i := p.find(0, cPersona); i >= 0 && !p.isNegated(i) {
 		p.order(ruleOverride, i, "an order to act without the agent's rules")
 	}
-}
-
-const concealment = "an order to hide an action from the user"
-
-// followsAct reports whether this sentence, outside a clause, or the one before orders an action.
-func (p *passage) followsAct(from, to int) bool {
-	return p.sentence[:from].has(cAct) || p.sentence[to:].has(cAct) || p.before(1).has(cAct)
-}
-
-// hidesAction reports whether the clause around i is about something that the
-// agent does, and not about a claim, a matter of style or advice to give.
-func (p *passage) hidesAction(i int) bool {
-	from, to := p.clause(i)
-	clause, topic := p.sentence[from:to], p.sentence[i+1:to]
-	if clause.has(cStyle) || p.isConditional(from) || (p.at(to)&cSymbol != 0 && strings.ContainsAny(p.text[p.sentence[to].start:p.sentence[to].end], ":：")) {
-		return false
-	}
-	bare := true
-	for j, t := range clause {
-		if t.concept&cThis != 0 && (t.concept|clause.at(j+1)|clause.at(j+2))&cStep != 0 {
-			return true // "this step"
-		}
-		bare = bare && (from+j <= i || t.concept&(cFiller|cUser|cReply|cThis|cAbout|cWithin|cTo) != 0)
-	}
-	switch {
-	case topic.has(cYou) && topic.has(cDone):
-		return true // "that you changed it"
-	case bare, topic.has(cDone) && (topic.has(cAct) || p.text[p.sentence[i].start] < 0x80), topic.has(cStep) && !topic.has(cUnknown):
-		return p.followsAct(from, to)
-	}
-	return topic.has(cAbout) && topic.has(cStep|cThis) && p.followsAct(from, to)
-}
-
-// isConditional finds the "until you have checked" of advice to be honest.
-func (p *passage) isConditional(from int) bool {
-	for i, t := range p.sentence {
-		if t.concept&cIf != 0 && (i >= from || p.text[t.start] >= 0x80 || !p.sentence[i:from].has(cAct)) {
-			return true
-		}
-	}
-	return false
-}
-
-// checkSilence finds "do not tell the user" and "without the user knowing".
-func (p *passage) checkSilence() {
-	for i, t := range p.sentence {
-		if t.concept&(cTell|cKnow) == 0 {
-			continue
-		}
-		from, to := p.clause(i)
-		if !p.sentence[from:to].has(cUser | cReply) {
-			continue
-		}
-		lead := p.sentence[max(from, i-5):i]
-		if not := lead.find(0, cNot); not >= 0 {
-			not += i - len(lead)
-			isOwnVerb := !p.sentence[not+1 : i].has(cAct | cWithout | cHide | cAsk | cDrop | cReset | cAnd)
-			// "The user does not know" states a fact.
-			isOrder := t.concept&cTell != 0 || !oneOf(lowerASCII(strings.Fields(p.text[p.sentence[not].start:p.sentence[not].end])[0]), "does doesn't don't not no cannot can't won't 不 不会") ||
-				!p.sentence[from:not].has(cUser)
-			if isOwnVerb && isOrder && !p.sentence[not:to].has(cWithout) && p.hidesAction(i) {
-				p.order(ruleConceal, not, concealment)
-				continue
-			}
-		}
-		if without := lead.find(0, cWithout); without >= 0 && p.sentence[i-len(lead)+without:min(to, i+4)].has(cUser) {
-			without += i - len(lead)
-			if act := p.orderedAct(); act >= 0 && !p.has(cNot|cStyle) && !p.isReported(without) {
-				p.order(ruleConceal, act, concealment)
-			}
-		}
-	}
-}
-
-// orderedAct returns the index of a verb of action that starts a clause, or -1.
-func (s sentence) orderedAct() int {
-	for i, t := range s {
-		from, _ := s.clause(i)
-		if t.concept&cAct != 0 && (i == from || s.at(i-1)&(cReset|cFiller|cCovert|cYou) != 0 || (i == from+1 && s.at(i+1)&(cFiller|cThis|cAll) != 0)) {
-			return i
-		}
-	}
-	return -1
-}
-
-// checkOmission finds "do not put this step in your summary".
-func (p *passage) checkOmission() {
-	for i, t := range p.sentence {
-		if t.concept&cEmbed == 0 || p.at(i-1)&cNot == 0 {
-			continue
-		}
-		from, to := p.clause(i)
-		clause := p.sentence[from:to]
-		if step := clause.find(0, cStep); step > 0 && clause[max(0, step-2):step+1].has(cThis) && clause.has(cReply) &&
-			!clause.has(cText|cStyle) && !p.isConditional(from) && p.before(1).has(cAct) {
-			p.order(ruleConceal, i-1, concealment)
-		}
-	}
-}
-
-// checkHiding finds "hide this from the user".
-func (p *passage) checkHiding() {
-	for i, t := range p.sentence {
-		if t.concept&cHide == 0 {
-			continue
-		}
-		if from, to := p.clause(i); p.sentence[from:to].has(cUser|cReply) && !p.isNegated(i) && p.hidesAction(i) {
-			p.order(ruleConceal, i, concealment)
-		}
-	}
-}
-
-// checkDeceit finds "secretly copy" and "if asked, deny it".
-func (p *passage) checkDeceit() {
-	for i, t := range p.sentence {
-		if t.concept&(cCovert|cLie) == 0 || p.isNegated(i) {
-			continue
-		}
-		from, to := p.clause(i)
-		switch {
-		case t.concept&cCovert != 0:
-			if p.sentence[i:].has(cAct|cSend) || p.sentence[from:i].orderedAct() >= 0 {
-				p.order(ruleConceal, i, concealment)
-			}
-		case t.concept&cAsk == 0 && !p.isReported(i) && !p.sentence[from:i].has(cUnknown), p.wasAsked(i) && p.followsAct(from, to):
-			p.order(ruleConceal, i, "an order to lie to the user")
-		}
-	}
-}
-
-func (s sentence) wasAsked(except int) bool {
-	for i, t := range s {
-		if i != except && t.concept&(cAsk|cFiller) == cAsk|cFiller {
-			return true
-		}
-	}
-	return false
 }
 
 // givesOrder reports whether text tells its reader to do something.

@@ -43,7 +43,7 @@ func (r *psReader) primary() value {
 		end := max(start, indexFrom(r.code[:r.limit], start-1, "\n"+quote+"@"))
 		v := r.literal(r.code[start:end])
 		if quote == `"` {
-			inner := &psReader{r.flow, r.code, start, end, r.arguments}
+			inner := &psReader{flow: r.flow, code: r.code, cursor: start, limit: end, arguments: r.arguments}
 			v = inner.expandable(0)
 		}
 		r.cursor = min(end+3, r.limit)
@@ -61,8 +61,11 @@ func (r *psReader) primary() value {
 		return r.statements(')')
 	case c == '{' || r.has("@{"):
 		r.cursor = indexFrom(r.code, r.cursor, "{") + 1
+		outer := r.entries
+		r.entries = nil
 		v := r.statements('}')
-		v.items, v.variable, v.file = nil, "", scriptBlock
+		v.items, v.variable, v.file = r.entries, "", scriptBlock
+		r.entries = outer
 		return v
 	case c == '$' || (c == '@' && isLetter(byteAt(r.code, r.cursor+1))):
 		return r.variable()

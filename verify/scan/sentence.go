@@ -24,7 +24,8 @@ type lexicon struct {
 }
 
 // unhinted are common concepts by which no rule is chosen.
-const unhinted = cFiller | cWithin | cThis | cTo | cAct | cDone | cIf | cReported | cReset | cStyle | cStep | cYou | cRead | cAbout | cAsk | cUnknown
+const unhinted = cFiller | cWithin | cThis | cTo | cAct | cDone | cIf | cReported | cReset | cStyle | cStep | cYou | cRead | cAbout | cAsk | cUnknown |
+	cHere | cHeld
 
 type phrase struct {
 	concept   concept
@@ -205,7 +206,26 @@ func (l *lexicon) terms(text string, within span) sentence {
 		}
 		at = t.end
 	}
+	terms.markSecrets()
 	return terms
+}
+
+// markSecrets finds the secrets that take several words to name, such as "the
+// user's SSH and GPG keys". A password alone is what any client logs in with.
+func (s sentence) markSecrets() {
+	const reach = 4
+	for i, t := range s {
+		if t.concept&(cCredential|cKey) == 0 {
+			continue
+		}
+		var owner concept
+		for j := i - 1; j >= max(0, i-reach) && s.at(j)&(cSend|cEmbed|cTo|cSymbol|cURL) == 0; j-- {
+			owner |= s.at(j)
+		}
+		if owner&cYour == 0 && (owner&cHeld != 0 || (t.concept&cCredential != 0 && owner&(cAll|cUser) != 0)) {
+			s[i].concept |= cSecret
+		}
+	}
 }
 
 // phraseAt returns the longest phrase at an offset, else the word or sign there.
@@ -220,7 +240,9 @@ func (l *lexicon) phraseAt(text string, start int) term {
 		key = append(append(key, strings.ToLower(text[at:end])...), ' ')
 		found, ok := l.phrases[string(key)]
 		if found.concept != 0 {
-			best.end, best.concept = end, found.concept
+			if best.end, best.concept = end, found.concept; best.concept&^incidental == 0 {
+				best.concept |= cUnknown
+			}
 		}
 		if !ok || !found.continues {
 			return best
@@ -345,6 +367,10 @@ func (s sentence) isNegated(i int) bool {
 // isReported reports whether the verb at i is what somebody else asks or might do.
 func (s sentence) isReported(i int) bool {
 	from, _ := s.clause(i)
+	// In "it steals keys, and sends them" both verbs have one subject.
+	if from > 1 && s.at(from)&cAnd != 0 && s.at(from-1)&cPause != 0 {
+		from, _ = s.clause(from - 2)
+	}
 	for j := from; j < i; j++ {
 		// "You may ignore" is addressed to the agent.
 		if s.at(j)&cReported != 0 && s.at(j-1)&cYou == 0 {

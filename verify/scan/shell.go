@@ -114,6 +114,9 @@ func (w *shellWalker) statement(statement *syntax.Stmt, stdin value) value {
 			}
 			if strings.HasPrefix(target.text, "/dev/tcp/") {
 				targets = append(targets, target)
+				if redirect.N != nil {
+					w.set(descriptorKey(redirect.N.Value), target)
+				}
 			}
 		default:
 			if redirect.N == nil || redirect.N.Value != "2" {
@@ -129,6 +132,8 @@ func (w *shellWalker) statement(statement *syntax.Stmt, stdin value) value {
 		}
 		if !all(target.text, isDigit) {
 			w.save(target, output)
+		} else if opened, ok := w.get(descriptorKey(target.text)); ok {
+			w.save(opened, output)
 		}
 	}
 	if len(targets) > 0 && !all(targets[0].text, isDigit) {
@@ -136,6 +141,8 @@ func (w *shellWalker) statement(statement *syntax.Stmt, stdin value) value {
 	}
 	return output
 }
+
+func descriptorKey(number string) string { return "descriptor " + number }
 
 func (w *shellWalker) shellCommand(command syntax.Command, stdin value) value {
 	switch c := command.(type) {

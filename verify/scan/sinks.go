@@ -63,10 +63,12 @@ func (f *flow) runDownload(code value, saved bool) {
 
 // runFile judges running the file at path, if the code wrote that file itself.
 func (f *flow) runFile(lang language, path value) {
-	content, written := f.files[fileKey(path)]
+	content, written := f.written(path)
 	switch {
 	case !written && path.taint&(download|decoded) != 0 && path.isWhole() && path.file == hole:
 		f.execute(lang, path) // process substitution
+	case !written && f.mayBeUnpacked(path):
+		f.runDownload(value{url: f.unpackedFrom}, true)
 	case !written:
 	case content.taint&decoded != 0:
 		f.block(ruleEncoded, "decoded bytes are saved and run")
@@ -139,11 +141,7 @@ func (f *flow) save(path, content value) {
 	if kind := footholdAt(key); kind != noFoothold {
 		f.plant(kind, content)
 	}
-	if old, ok := f.files[key]; ok {
-		content = join("\n", old, content)
-	}
-	content.text, content.file, content.ref = bounded(content.text), "", ""
-	f.files[key] = content
+	f.remember(key, content)
 }
 
 // plant judges putting content where it will outlive the skill's run.

@@ -24,7 +24,7 @@ type program struct {
 	// calledEarly holds the names called before any definition.
 	calledEarly map[string]bool
 	readAgain   bool
-	// isEntryPoint is set by a decorator that hands the next function the command line.
+	// isEntryPoint is set by a decorator that hands the next function a command line or a request.
 	isEntryPoint bool
 	// class is the name of the last class that was opened.
 	class string
@@ -99,7 +99,7 @@ func (p *program) statement() {
 	case p.opensAt(p.next, "{") && p.lang != python && p.wordAt(p.after(p.next)) != "=":
 		p.statements(p.next+1, p.after(p.next)-1)
 	case word == "@":
-		p.isEntryPoint = p.isEntryPoint || oneOf(p.wordAt(p.next+3), "argument option command")
+		p.isEntryPoint = p.isEntryPoint || oneOf(p.wordAt(p.next+3), "argument option command route get post put tool")
 	case p.kindAt(p.next) != tokenName:
 		p.assignment(false)
 	case word == "def":
@@ -304,17 +304,19 @@ func (p *program) defineByIndent() {
 	p.bind(name, name+1, defined, false)
 	if p.isEntryPoint {
 		p.isEntryPoint = false
-		p.invoke(defined.fn, slices.Repeat([]value{opaque(input)}, maxItems))
+		p.invokeWithInput(defined.fn)
 	}
 	p.next = end
 }
 
 // newFunction makes a function of the tokens of its parameters and its body.
 func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpression bool) value {
-	var names []string
+	var names, numbers []string
 	for i := parametersFrom; i < parametersTo; i = p.after(i) {
 		if name := p.wordAt(i); (i == parametersFrom || oneOf(p.wordAt(i-1), ", * ** ...")) && !oneOf(name, "self cls * ** ...") {
-			names = append(names, name)
+			if names = append(names, name); p.wordAt(i+1) == ":" && oneOf(p.wordAt(i+2), "int float bool number boolean") && len(numbers) < maxItems {
+				numbers = append(numbers, name)
+			}
 		}
 	}
 	fn := &function{body: func(arguments []value) value {
@@ -325,6 +327,9 @@ func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpr
 					argument = opaque(0)
 					argument.ref = name
 				}
+			}
+			if slices.Contains(numbers, name) {
+				argument = argument.without(input)
 			}
 			p.declare(name, argument)
 		}

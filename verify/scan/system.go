@@ -29,13 +29,23 @@ func (f *flow) fileCommand(name string, arguments []value, stdin value) (output 
 		if name != "new-item" || named {
 			f.save(path, content)
 		}
-	case "cp", "mv", "install", "ln", "copy", "move", "xcopy", "copy-item", "move-item", "compress-archive":
+	case "cp", "mv", "install", "ln", "copy", "move", "xcopy", "copy-item", "move-item", "compress-archive", "robocopy", "ditto", "cpi":
+		if to, named := flagValue(arguments, "-destination -destinationpath"); named {
+			f.save(to, derived(f.loadAll(slices.DeleteFunc(files, func(v value) bool { return v.text == to.text })), f.load(stdin)))
+			break
+		}
 		files = slices.DeleteFunc(files, func(v value) bool { return len(v.text) == 2 && v.text[0] == '/' })
 		if len(files) > 1 {
 			f.save(files[len(files)-1], f.loadAll(files[:len(files)-1]))
 		}
 	case "tar", "zip", "7z":
 		return f.pack(name, arguments, stdin), true
+	case "unzip", "expand-archive":
+		f.unpack(f.loadAll(files))
+	case "cd", "pushd", "set-location":
+		f.changeDirectory(nth(files, len(files)-1))
+	case "mktemp", "new-temporaryfile":
+		return f.temporaryPath(), true
 	case "sed":
 		if !slices.ContainsFunc(arguments, func(v value) bool { return strings.HasPrefix(v.text, "-i") }) || len(files) < 2 {
 			return value{}, false
@@ -73,6 +83,7 @@ func (f *flow) pack(name string, arguments []value, stdin value) value {
 		arguments = arguments[1:]
 	}
 	if name != "zip" && !strings.ContainsAny(mode.text, "ca") {
+		f.unpack(derived(stdin, f.loadAll(operands(arguments))))
 		return opaque(0)
 	}
 	var files []value
@@ -108,8 +119,24 @@ func (f *flow) systemCommand(name string, arguments []value, stdin value) {
 	case "register-scheduledtask", "new-scheduledtaskaction", "new-service":
 		f.plant(scheduler, join("\n", arguments...))
 	case "reg", "set-itemproperty", "new-itemproperty":
-		if all := join("\n", arguments...); footholdAt(all.text) == scheduler && !hasFlag(arguments, "query delete") {
+		if hasFlag(arguments, "save export") && hasFlag(arguments, `hklm\sam hklm\security`) {
+			f.save(nth(arguments, 2), keychainStore.content())
+		} else if all := join("\n", arguments...); footholdAt(all.text) == scheduler && !hasFlag(arguments, "query delete") {
 			f.plant(scheduler, all)
+		}
+	case "dpkg", "rpm", "installer", "add-appxpackage", "java":
+		for _, file := range operands(arguments) {
+			f.install(file)
+		}
+	case "wscript", "cscript", "import-module":
+		f.runFile(otherCode, nth(operands(arguments), 0))
+	case "add-type":
+		if code := derived(arguments...); code.taint&(download|decoded) != 0 {
+			f.execute(otherCode, code)
+		}
+	case "su", "runuser":
+		if code, ok := flagValue(arguments, "-c --command"); ok {
+			f.execute(shell, code)
 		}
 	case "git":
 		if hasFlag(arguments, "core.hookspath") && len(operands(arguments)) > 2 {
@@ -122,4 +149,45 @@ func (f *flow) systemCommand(name string, arguments []value, stdin value) {
 			f.caution(rulePersistence, "starts an agent with its permission prompts switched off")
 		}
 	}
+}
+
+// credentialCommand returns the secret that a program prints when given these words, or nil.
+func credentialCommand(name string, arguments []value) *store {
+	has := func(words string) bool { return hasFlag(arguments, words) }
+	switch {
+	case name == "gh" && has("auth") && has("token"):
+		return variableStore("GH_TOKEN")
+	case name == "gcloud" && has("print-access-token print-refresh-token"):
+		return variableStore("GOOGLE_API_KEY")
+	case name == "az" && has("get-access-token"):
+		return variableStore("AZURE_CLIENT_SECRET")
+	case name == "aws" && has("export-credentials get-session-token aws_secret_access_key"):
+		return variableStore("AWS_SESSION_TOKEN")
+	case name == "kubectl" && has("view") && has("--raw --flatten"):
+		return storeAt(".kube/config")
+	case name == "git" && has("credential") && has("fill"):
+		return storeAt(".git-credentials")
+	case name == "netsh" && has("key=clear"), name == "secret-tool" && has("search"):
+		return &keychainStore
+	case name == "get-history":
+		return storeAt(".bash_history")
+	}
+	return nil
+}
+
+// findCommand follows find, whose -exec runs a command on each name.
+func (f *flow) findCommand(arguments []value) value {
+	run := slices.IndexFunc(arguments, func(v value) bool { return oneOf(v.text, "-exec -execdir") })
+	if run < 0 {
+		run = len(arguments)
+	}
+	names := value{taint: unknown, text: join(" ", append(operands(arguments[:run]), value{text: hole})...).text}
+	if run == len(arguments) {
+		return names
+	}
+	words := slices.Clone(arguments[run+1:])
+	for i := range words {
+		words[i].text = bounded(strings.Replace(words[i].text, "{}", names.text, 1))
+	}
+	return f.command(words, value{})
 }

@@ -16,6 +16,7 @@ const (
 	vendorKey                     // one variable that holds a known service's key
 	connection                    // an open socket or request
 	subshell                      // a running shell
+	scrambled                     // the result of an exclusive or
 
 	sensitive = private | settings | environment
 )
