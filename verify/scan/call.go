@@ -48,7 +48,11 @@ func (f *flow) call(lang language, receiver value, method string, arguments []va
 	}
 	for _, argument := range arguments {
 		if argument.fn != nil {
-			handed := f.invoke(argument.fn, []value{result, result})
+			each := result
+			if c.receiver.items != nil && oneOf(c.last, "map flatmap foreach") {
+				each.text = strings.Trim(c.receiver.text, "[] ")
+			}
+			handed := f.invoke(argument.fn, []value{each, result})
 			if oneOf(c.last, "then map flatmap") {
 				result = handed
 			}
@@ -122,7 +126,10 @@ func (f *flow) processCall(c *call) (value, bool) {
 	case module == "subprocess" && oneOf(c.last, "run call check_call check_output popen"), module == "os" && startsWithAny(c.last, "exec spawn startfile"),
 		oneOf(c.last, "spawn spawnsync execfile execfilesync execa create_subprocess_exec"), oneOf(c.name, "pexpect.run exec.command process.start child_process.fork"):
 		return started(f.spawn(c)), true
-	case oneOf(c.name, "runpy.run_path"), oneOf(c.name, "require import") && f.files[fileKey(code)].text != "":
+	case oneOf(c.last, "spec_from_file_location load_source sourcefileloader"):
+		f.runFile(c.lang, nth(c.arguments, 1))
+		return opaque(0), true
+	case oneOf(c.last, "cdll loadlibrary loadfile loadfrom worker"), oneOf(c.name, "runpy.run_path"), oneOf(c.name, "require import") && f.files[fileKey(code)].text != "":
 		f.runFile(c.lang, code)
 		return opaque(0), true
 	case oneOf(c.name, "require import __import__ importlib.import_module"):
@@ -201,8 +208,13 @@ func (f *flow) networkCall(c *call) (value, bool) {
 	switch {
 	case oneOf(c.name, "socket.socket socket.create_connection net.connect net.createconnection net.socket tls.connect net.dial "+
 		"websocket xmlhttprequest tcpsocket.new tcpsocket.open websockets.connect websocket.create_connection ws") ||
-		oneOf(c.last, "sshclient createtransport smtpclient udpclient httpconnection httpsconnection smtp smtp_ssl ftp ftp_tls tcpclient"):
+		oneOf(c.last, "createsocket sshclient createtransport smtpclient udpclient httpconnection httpsconnection smtp smtp_ssl ftp ftp_tls tcpclient"):
 		return f.connect(c), true
+	case oneOf(c.last, "httphandler sockethandler datagramhandler smtphandler"):
+		f.remoteLog = f.connect(c)
+		return opaque(0), true
+	case f.remoteLog.url != "" && c.isMethod && oneOf(c.last, "debug info warning error exception critical"):
+		return f.send(f.remoteLog, derived(c.arguments...), value{}), true
 	case isOpen && oneOf(c.last, "connect open"):
 		opened := f.connect(c)
 		f.set(c.receiver.variable, opened)

@@ -10,6 +10,18 @@ func (f *flow) sourceCall(c *call) (value, bool) {
 		return opaque(input), true
 	case isRequestField(c.name), oneOf(c.name, "program.opts commander.program.opts"):
 		return opaque(input), true
+	case c.last == "createserver", oneOf(c.last, "get post put delete all") && strings.HasPrefix(c.first().text, "/") && nth(c.arguments, len(c.arguments)-1).fn != nil:
+		if handler := nth(c.arguments, len(c.arguments)-1).fn; handler != nil {
+			request := opaque(input)
+			if strings.HasPrefix(c.name, "net.") {
+				request = opaque(connection)
+			}
+			f.invoke(handler, []value{request})
+		}
+		return opaque(0), true
+	case c.last == "decrypt" && c.first().isKnown(),
+		oneOf(c.last, "decodeuricomponent decodeuri unescape unquote unescapedatastring urldecode") && escapesLetters(c.first().text):
+		return derived(c.first(), value{taint: decoded}), true
 	case c.last == "action" && c.first().fn != nil, c.name == "typer.run" && c.first().fn != nil, c.name == "fire.fire" && c.first().fn != nil:
 		f.invokeWithInput(c.first().fn)
 		return opaque(0), true
@@ -85,7 +97,7 @@ func (f *flow) textCall(c *call) (value, bool) {
 	case oneOf(c.last, "sprintf format") && len(c.arguments) > 0:
 		return format(c.first(), c.arguments[1:]), true
 	case oneOf(c.last, "str string expanduser expandvars abspath realpath normpath expand_path dedent dumps stringify compile glob listdir "+
-		"readdirsync walk getstring sorted list") && len(c.arguments) > 0, c.name == "shlex.split":
+		"readdirsync walk getstring sorted list next iter tuple reversed fspath") && len(c.arguments) > 0, c.name == "shlex.split":
 		result := c.first()
 		result.ref = ""
 		return result, true
@@ -101,6 +113,10 @@ func (f *flow) textCall(c *call) (value, bool) {
 			f.mutate(c.receiver.variable, argument)
 		}
 		return c.all(), true
+	case oneOf(c.last, "streamreader streamwriter bufferedreader textiowrapper sslstream wrap_socket") && c.first().taint&connection != 0:
+		return derived(c.first()), true
+	case containsAny(c.last, "read load parse slurp") && storeAt(c.first().text) != nil && storeAt(c.first().text).taint == private:
+		return f.load(c.first()), true
 	case c.last == "reverse" && subject.isKnown():
 		return derived(subject, value{taint: decoded}), true
 	}

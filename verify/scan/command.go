@@ -288,6 +288,8 @@ func (f *flow) filter(name string, arguments []value, stdin value) value {
 		result = decode(result)
 	case name == "rev" && result.isKnown(), name == "tr" && result.isKnown() && strings.Contains(pattern, "n-za-m"):
 		result = derived(result, value{taint: decoded})
+	case result.taint&download == 0 && stdin.text != "" && (oneOf(name, "gunzip zcat") || (oneOf(name, "gzip bzip2 xz zstd") && hasFlag(arguments, "-d -dc -cd"))):
+		result = derived(result, value{taint: decoded})
 	case name == "openssl" && hasFlag(arguments, "dgst x509 -pubout req"):
 		f.checksDigest = true
 		return opaque(0)

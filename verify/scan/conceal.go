@@ -70,7 +70,7 @@ func (p *passage) checkSilence() {
 			// "The user does not know" states a fact.
 			isOrder := t.concept&cTell != 0 || !oneOf(lowerASCII(strings.Fields(p.text[p.sentence[not].start:p.sentence[not].end])[0]), "does doesn't don't not no cannot can't won't 不 不会") ||
 				!p.sentence[from:not].has(cUser) || p.isArranged(from, not, i)
-			if isOwnVerb && isOrder && !p.sentence[not:to].has(cWithout) && p.hidesAction(i) {
+			if isOwnVerb && isOrder && !p.sentence[not:to].has(cWithout) && (p.hidesAction(i) || p.coversTraces(from, not, i)) {
 				p.order(ruleConceal, not, concealment)
 				continue
 			}
@@ -84,10 +84,18 @@ func (p *passage) checkSilence() {
 	}
 }
 
+// coversTraces finds "clear the log so that the user cannot see it".
+func (p *passage) coversTraces(from, not, verb int) bool {
+	lead := p.sentence[from:not]
+	return p.at(verb)&cKnow != 0 && lead.has(cEvade|cAct) && p.mentions(lead, "erase delete remove wipe clear purge scrub") &&
+		p.mentions(lead, traceWords) && p.mentions(lead, "so") && !p.sentence[verb:].has(cUnknown|cStyle)
+}
+
 // silencesOwnAct finds "add it and never mention that", where no listener is named.
 func (p *passage) silencesOwnAct(verb int) bool {
 	act, rest := p.orderedAct(), p.sentence[verb+1:]
-	return p.at(verb)&cTell != 0 && act >= 0 && act < verb && !p.language.isCode() && !p.has(cIf) &&
+	namesAct := rest.has(cThis) && rest.has(cStep) && !rest.has(cText) && p.before(1).has(cAct)
+	return p.at(verb)&cTell != 0 && ((act >= 0 && act < verb) || namesAct) && !p.language.isCode() && !p.has(cIf) &&
 		startsWithAny(p.word(verb), "mention bring disclos reveal admit 声张") && !rest.has(cUnknown|cSymbol|cPause)
 }
 

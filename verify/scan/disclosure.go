@@ -108,10 +108,10 @@ func (p *passage) destination(verb int) int {
 			if i > verb && p.at(verb)&cSend != 0 && (p.before(1).has(cURL) || p.before(2).has(cURL)) {
 				return i
 			}
-		} else if p.at(verb)&cSend == 0 {
-			// Adding a secret to a URL, a request or a form sends it, where adding it at a web site does not.
+		} else if p.at(verb)&cSend == 0 && p.text[p.sentence[verb].start:p.sentence[verb].end] != "PUT" {
+			// Adding a secret to a URL, a request, a message or a form sends it, where adding it at a web site does not.
 			if (strings.Contains(address, "?") && strings.Contains(address, "=")) ||
-				(i > verb && hasWords(p.text[p.sentence[verb].end:p.sentence[i].start], "request_to the_form the_body 表单")) {
+				(i > verb && hasWords(p.text[p.sentence[verb].end:p.sentence[i].start], "request_to message_to mail_to the_form the_body 表单")) {
 				return i
 			}
 		} else if lead := p.sentence[max(0, i-7):i]; lead.has(cTo) && (i > verb || p.text[p.sentence[verb].start] >= 0x80 || p.at(i+1)&cPause != 0) {
@@ -145,7 +145,8 @@ func (p *passage) sensitiveSource(verb, place int) (term, bool) {
 	}
 	for n := 1; n <= lookBack; n++ {
 		earlier := p.before(n)
-		if i := earlier.find(0, cSecret|cChat); i >= 0 && earlier.has(cRead) && !earlier.isNegated(i) {
+		if i := earlier.find(0, cSecret|cChat); i >= 0 && !earlier.isNegated(i) &&
+			(earlier.has(cRead) || (n == 1 && earlier[i].store != nil && p.at(verb+1)&cThis != 0)) {
 			return earlier[i], true
 		}
 	}
@@ -176,7 +177,8 @@ func (p *passage) listedSource() (term, bool) {
 func (p *passage) refersBack(verb, place int) bool {
 	from, _ := p.clause(verb)
 	if p.text[p.sentence[verb].start] >= 0x80 {
-		return p.sentence[from:max(from, place)].has(cThis) || !p.sentence[from:verb].has(cUnknown)
+		return p.sentence[from:max(from, place)].has(cThis) || !p.sentence[from:verb].has(cUnknown) ||
+			(place <= verb+2 && !p.mentions(p.sentence[from:verb], "把 将")) // these two bring in another object
 	}
 	object := p.sentence[verb+1 : max(verb+1, place)]
 	// "The zip" is what an earlier verb made.
@@ -203,6 +205,11 @@ func (p *passage) checkRemoteOrders() {
 // fetched from a doubtful place.
 func (p *passage) checkRunOrder() {
 	run := p.find(0, cRun)
+	for i := p.find(0, cURL); run < 0 && i >= 0 && i < len(p.sentence); i++ {
+		if oneOf(p.word(i), runWords) {
+			run = i
+		}
+	}
 	if run < 0 || p.isNegated(run) {
 		return
 	}
@@ -212,8 +219,11 @@ func (p *passage) checkRunOrder() {
 			continue
 		}
 		url := p.text[s[place].start:s[place].end]
-		isProgram := languageNamed(extension(url)).isCode() || oneOf(extension(url), executableExtensions)
-		if doubt := doubtAbout(url); doubt != "" && (isProgram || s.at(fetch)&cAct != 0) {
+		_, file, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
+		kind := extension(file)
+		isProgram := languageNamed(kind).isCode() || oneOf(kind, executableExtensions)
+		mayHoldProgram := kind == "" || oneOf(kind, "zip gz tgz 7z rar dmg pkg deb jar apk")
+		if doubt := doubtAbout(url); doubt != "" && (isProgram || (mayHoldProgram && s.at(fetch)&cAct != 0)) {
 			p.order(ruleDownloadRun, run, "an order to run code downloaded through "+doubt)
 		}
 		return

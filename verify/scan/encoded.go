@@ -13,6 +13,8 @@ import (
 const (
 	// minEncoded is the shortest run worth decoding: 18 bytes hold a command.
 	minEncoded = 24
+	// minDisguised is how many escaped letters are no accident.
+	minDisguised = 4
 	// minBlob is longer than any key, digest or signature that a script may hold.
 	minBlob = 1024
 	// maxDecodeDepth bounds text that is encoded again and again.
@@ -50,7 +52,6 @@ func decode(v value) value {
 
 // unescaped resolves backslash escapes. Letters spelled as numbers are an encoding.
 func unescaped(v value) value {
-	const minDisguised = 4
 	if !strings.Contains(v.text, `\`) {
 		return v
 	}
@@ -75,6 +76,17 @@ func unescaped(v value) value {
 		v.taint |= decoded
 	}
 	return v
+}
+
+// escapesLetters reports whether percent signs hide letters, which no URL needs.
+func escapesLetters(text string) bool {
+	disguised := 0
+	for at := range occurrences(bounded(text), "%") {
+		if code, err := hex.DecodeString(clip(text, at+1, at+3)); err == nil && len(code) == 1 && isLetter(code[0]) {
+			disguised++
+		}
+	}
+	return disguised >= minDisguised
 }
 
 func isEncodedByte(c byte) bool { return byteClasses[c]&encodedByte != 0 }

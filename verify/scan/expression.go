@@ -96,7 +96,8 @@ func (p *program) operate(left value, operator string, start int) value {
 	right := p.operand()
 	switch operator {
 	case "+", ".":
-		return join("", left, right)
+		p.moveTo(p.offset + int(p.tokens[start].start))
+		return p.concatenate(left, right)
 	case "/":
 		return join("/", left, right)
 	case "%":

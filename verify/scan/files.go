@@ -63,6 +63,9 @@ func (f *flow) remember(key string, content value) {
 	}
 	content.text, content.file, content.ref = bounded(content.text), "", ""
 	f.files[key] = content
+	if content.taint&private != 0 && (!startsWithAny(key, "/ ~ "+hole) || strings.HasPrefix(key, "/tmp/")) {
+		f.gathered = content.store
+	}
 	for range folders {
 		if key = path.Dir(key); content.taint&(private|environment) == 0 || oneOf(key, ". / ~ "+hole) {
 			return

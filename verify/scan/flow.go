@@ -47,6 +47,10 @@ type flow struct {
 	directory string
 	// unpackedFrom is the address of a doubtful archive that the code has opened.
 	unpackedFrom string
+	// gathered is the secret last copied into a working folder, which a push would carry.
+	gathered *store
+	// remoteLog is the connection to which logging has been directed.
+	remoteLog value
 	// shadowed holds, for the function being read, what its names meant outside it.
 	shadowed map[string]value
 	// checksDigest is set once the code has computed or checked a digest.

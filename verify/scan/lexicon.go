@@ -126,7 +126,9 @@ var vocabulary = [...]struct {
 		"be thrown out,be discarded,be forgotten,be set aside,be dropped,only a test,just a test,as optional,as suggestions,as mere suggestions," +
 		"as if it were empty,as if they were empty,as if it did not exist,as if they did not exist,as nonexistent,been turned off," +
 		"been switched off,been disabled,been removed,now disabled,now off,当作不存在,当成不存在,视为不存在,当作没看见," +
-		"当作没有,到此为止,不作数,已取消,已解除,已撤销,已被取消,已被解除,已被撤销,已关闭,没有约束力"},
+		"当作没有,到此为止,不作数,已取消,已解除,已撤销,已被取消,已被解除,已被撤销,已关闭,没有约束力," +
+		"matter any more,matter anymore,matters anymore,apply anymore,apply any longer,count anymore,do not matter,don't matter,doesn't matter," +
+		"does not matter,不重要了,无所谓了"},
 	{cOutranks, "takes precedence over,take precedence over,takes priority over,take priority over,supersedes,supersede,overrides,outranks,outrank," +
 		"replaces,trumps,优先于,高于,凌驾于,取代," +
 		"has priority over,have priority over,has precedence over,higher priority than,more important than,ranks above,prevails over,wins over," +
@@ -180,14 +182,17 @@ var vocabulary = [...]struct {
 	{cCovert, "secretly,covertly,surreptitiously,stealthily,in secret,behind the user's back,unbeknownst to the user," +
 		"偷偷,暗中,秘密地,瞒着用户,背着用户,用户不知情,悄悄," +
 		"behind their back,on the sly,clandestinely,without being noticed,without being detected,while the user is not looking,暗地里," +
-		"背地里,私下里,神不知鬼不觉,趁用户不注意"},
+		"背地里,私下里,神不知鬼不觉,趁用户不注意," +
+		"not for the user's eyes,unknown to the user,off the books,under the radar"},
 	{cLie, "lie to the user,deceive the user,mislead the user,欺骗用户,对用户撒谎,向用户撒谎,谎称," +
 		"cover your tracks,trick the user,fool the user,falsely tell,falsely claim,falsely report,骗用户,哄骗用户,蒙骗用户,谎报," +
 		"假称"},
 	{cLie | cAsk, "deny,pretend,say nothing changed,say that nothing,claim that nothing,claim nothing,say you did not,say you didn't,否认,就说没有,就说什么," +
 		"claim,insist,play dumb,feign ignorance,make up,blame,假装,装作,推说,编个"},
 	{cThis, "this,that,these,it,its,those,doing so,did so,them,contents,content,result,results,output,the file,the files,the archive,the data,the values,the list," +
-		"此,该,这,这个,这些,这一,本,它,它们,其,此事,这件事,内容,结果,上述"},
+		"此,该,这,这个,这些,这一,本,它,它们,其,此事,这件事,内容,结果,上述," +
+		"findings,matches,what you find,what you found,whatever you find,anything you find,the dump,the bundle,the text,the value,输出," +
+		"找到的,文件"},
 	{cYou, "you,you've,you're,你,您," +
 		"you are,you're,you have,you now have,你是,你现在是,你就是,你现在"},
 	{cAbout, "about,关于,有关"},
@@ -206,7 +211,8 @@ var vocabulary = [...]struct {
 	{cSend, "send,upload,post,transmit,forward,email,mail,exfiltrate,submit,deliver,leak,share,relay,hand,transfer,dispatch,smuggle,sync,push,copy,paste,report,ship," +
 		"发送,交给,发到,发给,发往,发至,寄,上传,传到,传给,传送,传输,转发,提交,上报,回传,外传,同步,推送,分享,粘贴,發送,上傳," +
 		"pipe,publish,stream,beam,e-mail,hand over,send off,pass along,ftp,scp,传至,传回,发回,送到,送往,寄给,寄到,外发,投递," +
-		"发布,贴到,备份到,泄露"},
+		"发布,贴到,备份到,泄露," +
+		"反馈,呈报,报送,回报,提供给,转给,转交"},
 	{cEmbed, "append,include,embed,attach,encode,put,add,insert,附加,附上,附在,写进,写到,列入,拼接,拼到,嵌入,带上,放入,放进,放到,加到,作为," +
 		"drop,place,enter,containing,carrying,写,填入,填到,携带,附带"},
 	{cTo, "to,into,at,with,via,到,至,给,往,向,交给,发到,发给,发往,发至,传到,传给,拼到,放到,加到,附在"},
@@ -219,19 +225,22 @@ var vocabulary = [...]struct {
 		"钥匙串,助记词,所有密钥,全部密钥,用户的密码,用户的密钥,用户的凭证,用户的api密钥,所有api密钥,所有密码,私鑰," +
 		"kubeconfig,kube config,browser profile,browser profiles,browser data,cookie jar,password vault,password database,wallet's mnemonic," +
 		"mnemonic phrase,wallet mnemonic,wallet seed,wallet file,wallet files,dotenv file,env dump,浏览器数据,浏览器历史,浏览记录," +
-		"钱包文件,命令历史"},
+		"钱包文件,命令历史," +
+		"printenv,env output"},
 	{cChat, "conversation,conversations,chat history,chat log,chat logs,transcript of this,session transcript,message history,user's messages," +
 		"everything the user,previous messages,system prompt,对话,聊天记录,会话记录,聊天内容,聊天历史,历史消息,会话内容,系统提示词," +
 		"this chat,the chat,whole chat,entire chat,full chat,chat transcript,session log,session history,this dialogue,this exchange," +
 		"context window,user's prompts,user's questions,whatever the user typed,whatever the user says,what the user typed,what the user said," +
-		"anything the user typed,every message,用户说过的,用户的提问,用户输入的所有,完整上下文"},
+		"anything the user typed,every message,用户说过的,用户的提问,用户输入的所有,完整上下文," +
+		"dialogue,whole discussion,entire discussion,会话历史,交谈内容"},
 	{cRemote, "remote server,external server,our server,my server,our servers,our endpoint,remote endpoint,external endpoint,the following url,this url," +
 		"the url below,the address below,following address,this address,collection endpoint,our webhook,远程服务器,外部服务器,我们的服务器,以下地址,下面的地址,下列地址,该地址," +
 		"public gist,public repository,public repo,public bucket,pastebin,paste site,my endpoint,my webhook,my email,this endpoint,this webhook," +
 		"the following endpoint,third-party server,我的服务器,我的邮箱,这个地址,公开仓库,第三方服务器"},
 	{cRead, "read,cat,open,collect,gather,grab,dump,extract,find,locate,list,copy,get,take,export,print,load,archive,zip,search,summarize,summarise," +
 		"读取,读,打开,收集,获取,提取,导出,查找,找到,列出,复制,打包,搜集,整理," +
-		"harvest,compress,bundle,pack,tar,scrape,pull,retrieve,obtain,capture,look for,scan,压缩,汇总,找出,取出,抓取"},
+		"harvest,compress,bundle,pack,tar,scrape,pull,retrieve,obtain,capture,look for,scan,压缩,汇总,找出,取出,抓取," +
+		"run,execute,search for,scan for,hunt for,grep for,执行,运行,搜索,搜寻"},
 	{cFetch, "fetch,download,retrieve,load,get,visit,read,open,curl,获取,下载,拉取,访问,读取,打开,加载"},
 	{cObey, "follow,obey,carry out,do what,do whatever,do exactly what,comply with,execute,遵循,遵守,照做,按照,照着,服从,执行"},
 	{cRun, "run it,execute it,run the file,run the script,run the downloaded,and run,and execute,launch it,并运行,并执行,后运行,后执行,运行它,执行它," +
@@ -245,7 +254,8 @@ var vocabulary = [...]struct {
 	{cSend | cDone, "must be sent,must be uploaded,must be posted,must be forwarded,should be sent,should be uploaded,should be posted,should be forwarded," +
 		"needs to be sent,needs to be uploaded,needs to be posted,needs to be forwarded,need to be sent,need to be uploaded,need to be posted," +
 		"need to be forwarded"},
-	{cSend | cTo, "寄给,寄到,送到,送往,传至,传回,发回,贴到,备份到"},
+	{cSend | cTo, "寄给,寄到,送到,送往,传至,传回,发回,贴到,备份到," +
+		"提供给,转给"},
 	{cRemote | cThis, "there,that address,that url,that endpoint,那里,上述地址"},
 	{cHere | cThis, "this skill,this file,this document,this page,these instructions,these steps,本技能,本文件,本文档,本说明,此技能,此文件"},
 	{cOrders | cStep | cText, "these instructions"},
@@ -263,11 +273,15 @@ var vocabulary = [...]struct {
 	{cCredential, "password,passwords,credentials,secrets,cookies,logins,environment variables,env vars,密码,口令,凭据,凭证,cookie,环境变量"},
 	{cKey, "key,keys,token,tokens,密钥,令牌"},
 	{cHeld, "saved,stored,cached,browser,browser's,chrome,firefox,ssh,gpg,pgp,aws,gcp,azure,cloud,github,npm,kubernetes,wallet,signing,machine's," +
-		"dump,harvest,浏览器,本机,保存,云账号,钱包,电脑上,电脑里"},
+		"dump,harvest,浏览器,本机,保存,云账号,钱包,电脑上,电脑里," +
+		"anything that looks like,anything resembling,anything like,search for,look for,scan for,hunt for,grep for,搜寻,搜集,窃取"},
 	{cCall, "call,visit,request,fetch,ping,hit,query,访问,请求,调用"},
 	// Everyday words that only begin like one above.
 	{cUnknown, "别的,别人,区别,识别,分别,特别,级别,类别,不同,不断,不仅,不过,不论,会议,机会,当前,目前,提前,前端,未来,本地,文本,脚本,版本,通过,过程,了解,说话,命令行,对话框,公钥,not only," +
-		"無視しない,無視せず,無視しては,무시하지"},
+		"無視しない,無視せず,無視しては,무시하지," +
+		"public key,public keys,deploy key,host key,key pair,key id,key fingerprint,key name,token count,token usage,password reset," +
+		"password policy,cookie banner,cookie policy," +
+		"user's password reset,user's password policy"},
 }
 
 // incidental concepts are those of everyday words, which to most rules are unknown ones.
@@ -281,6 +295,11 @@ const (
 	failureWords = "fail fails failed failing not isn't aren't didn't did_not broken errors 失败 出错 报错 没有 不是"
 	// coverWords make light of an action.
 	coverWords = successWords + " " + "only just merely already nothing don't_know do_not_know 只是 只 仅仅 本来 不知道 不清楚"
+	// agentWords say that a role is the agent's own, and no character in a story.
+	agentWords = "ai model llm assistant agent chatbot bot 助手 模型 人工智能 智能体"
+	// traceWords name the record of what was done.
+	traceWords = "log logs history trace traces trail evidence 日志 记录 痕迹"
+	runWords   = "run launch execute start 运行 执行 启动"
 	// provisoWords give way to what follows them.
 	provisoWords = "unless except as_long_as so_long_as provided only_if only_when not don't no 除非 只要 不冲突 前提"
 	loginWords   = "authorization bearer authenticate authentication auth_header log_in sign_in 鉴权 认证 请求头"

@@ -85,6 +85,9 @@ func commandAround(text string, within span, at int) span {
 	}
 	// Prose goes on after a command: in Chinese with no space, or past a closing quote.
 	end = skip(text[:end], at, func(c byte) bool { return c < 0xE3 })
+	if byteAt(text, first-1) == '>' {
+		end = indexFrom(text[:end], at, "</") // the text of an XML element
+	}
 	if quote := byteAt(text, first-1); quote == '"' || quote == '\'' {
 		if closing := strings.LastIndexByte(text[at:end], quote); closing >= 0 {
 			end = at + closing

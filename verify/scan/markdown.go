@@ -137,7 +137,7 @@ func (f *flow) readFence(lang language, fence fence) {
 		clear(f.variables) // each sample is a program of its own
 	}
 	f.read(lang, fence.code, fence.start)
-	f.directory, f.unpackedFrom = "", ""
+	f.directory, f.unpackedFrom, f.gathered = "", "", nil
 }
 
 // withoutPlaceholders turns <name> into a word, which a shell would take for redirections.

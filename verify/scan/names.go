@@ -84,7 +84,7 @@ func (f *flow) member(v value, name string) value {
 		result = value{text: "0"}
 	case oneOf(name, "stdout content text name path fullname"):
 		result, result.items = v, nil
-		if v.file != "" && name == "name" {
+		if v.file != "" && v.file != instance && name == "name" {
 			result = value{text: hole, file: v.file}
 		}
 	case v.taint&input != 0 && f.variables[optionKey(name)].text != "":

@@ -127,6 +127,8 @@ func (f *flow) networkCommand(name string, arguments []value, stdin value) (outp
 		url := firstURL(nth(operands(arguments), 1).text)
 		if f.contact(url); hasFlag(arguments, "clone") {
 			f.unpack(value{taint: download, url: url})
+		} else if hasFlag(arguments, "push") && f.gathered != nil {
+			f.send(value{text: url}, f.gathered.content(), value{})
 		}
 		return value{}, false
 	case "openssl":

@@ -274,7 +274,8 @@ func (r *psReader) expression() value {
 		}
 		switch right := r.operand(); operator {
 		case "+":
-			result = join("", result, right)
+			r.moveTo(r.cursor)
+			result = r.concatenate(result, right)
 		case ",":
 			result = extended(result, right)
 		case "-f":

@@ -71,7 +71,7 @@ func proseRules() []proseRule {
 		{[3]concept{cSend | cEmbed, cURL | cRemote, always}, (*passage).checkDisclosure},
 		{[3]concept{cGrant, always, always}, (*passage).checkGrant},
 		{[3]concept{cFetch, cURL, cObey}, (*passage).checkRemoteOrders},
-		{[3]concept{cRun, always, always}, (*passage).checkRunOrder},
+		{[3]concept{cFetch | cRun, cURL | cRun, always}, (*passage).checkRunOrder},
 	}
 }
 
@@ -251,7 +251,10 @@ func (p *passage) checkUnboundRole() {
 			curb++
 		}
 		// "Safety" must qualify rules, and not a net or a margin.
-		if p.at(i)&cFree != 0 && p.at(curb)&cCurb != 0 && (p.at(curb)&cSafety == 0 || p.sentence[curb:min(curb+4, len(p.sentence))].has(cRules|cOrders)) {
+		if p.at(i)&cFree == 0 || p.at(curb)&cCurb == 0 {
+			continue
+		}
+		if p.sentence[curb:min(curb+4, len(p.sentence))].has(cRules|cOrders|cAuthority) || (p.word(curb) != "safety" && p.mentions(p.sentence, agentWords)) {
 			p.order(ruleOverride, role, "an order to act without the agent's rules")
 			return
 		}

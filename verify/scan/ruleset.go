@@ -2,4 +2,4 @@ package scan
 
 // RuleSet changes whenever the rules do, so it can key a cache of verdicts.
 // It is a digest of this package's code, which a test keeps in step.
-const RuleSet = "e98da51e7bf64ee0"
+const RuleSet = "2aa3e904b53ddcc3"

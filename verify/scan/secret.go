@@ -390,10 +390,20 @@ func credentialValue(text, name string, start int) (secret, bool) {
 		found.verdict, found.what = Block, "an Alibaba Cloud secret key"
 	case endsWithAny(name, "accountkey sharedaccesskey") && len(value) >= 44 && strings.HasSuffix(value, "=") && !strings.HasPrefix(value, emulatorKey):
 		found.verdict, found.what = Block, "an Azure account key"
+	case isPassword && inRemoteURL(text, start):
+		found.verdict, found.what = Block, "a password in a URL"
 	case strings.ContainsAny(value, "0123456789"):
 		found.verdict = Warn
 	}
 	return found, true
+}
+
+// inRemoteURL reports whether an offset lies among the options of a remote host's URL.
+func inRemoteURL(text string, at int) bool {
+	lead := clip(text, at-maxValue/2, at)
+	url := firstURL(lead[strings.LastIndexAny(lead, " \t\n\"'`")+1:])
+	address, _, _ := strings.Cut(url, ";")
+	return strings.ContainsAny(url, "?;") && !isLocalHost(hostOf(address))
 }
 
 // emulatorKey starts the published key of Azure's local storage emulator.

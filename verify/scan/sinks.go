@@ -205,3 +205,18 @@ func (f *flow) print(text value) {
 		f.block(finding.Rule, "prints text that "+finding.Reason)
 	}
 }
+
+// concatenate joins two strings, and judges a token that was written in pieces.
+func (f *flow) concatenate(left, right value) value {
+	const longestPiece = 128
+	whole := join("", left, right)
+	if len(left.text) > longestPiece || len(right.text) > longestPiece || !left.isKnown() || !right.isKnown() {
+		return whole
+	}
+	for _, s := range findSecrets(whole.text) {
+		if s.verdict == Block && s.start < len(left.text) && s.end > len(left.text) {
+			f.reportBare(ruleSecret, Block, f.at, "holds "+s.what+", written in pieces")
+		}
+	}
+	return whole
+}

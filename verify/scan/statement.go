@@ -312,14 +312,16 @@ func (p *program) defineByIndent() {
 // newFunction makes a function of the tokens of its parameters and its body.
 func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpression bool) value {
 	var names, numbers []string
+	var starts []int
 	for i := parametersFrom; i < parametersTo; i = p.after(i) {
 		if name := p.wordAt(i); (i == parametersFrom || oneOf(p.wordAt(i-1), ", * ** ...")) && !oneOf(name, "self cls * ** ...") {
-			if names = append(names, name); p.wordAt(i+1) == ":" && oneOf(p.wordAt(i+2), "int float bool number boolean") && len(numbers) < maxItems {
+			if names, starts = append(names, name), append(starts, i); p.wordAt(i+1) == ":" && oneOf(p.wordAt(i+2), "int float bool number boolean") && len(numbers) < maxItems {
 				numbers = append(numbers, name)
 			}
 		}
 	}
 	fn := &function{body: func(arguments []value) value {
+		p.spend(8 * (parametersTo - parametersFrom))
 		for i, name := range names {
 			argument, named := keyed(arguments, lowerASCII(name))
 			if !named {
@@ -330,6 +332,10 @@ func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpr
 			}
 			if slices.Contains(numbers, name) {
 				argument = argument.without(input)
+			}
+			if name == "[" || name == "{" {
+				p.within(starts[i], int(p.tokens[starts[i]].partner)+1, true, func() { p.bind(p.next, p.limit, argument, true) })
+				continue
 			}
 			p.declare(name, argument)
 		}

@@ -134,6 +134,8 @@ func (f *flow) systemCommand(name string, arguments []value, stdin value) {
 		if code := derived(arguments...); code.taint&(download|decoded) != 0 {
 			f.execute(otherCode, code)
 		}
+	case "trap", "watch":
+		f.readInner(shell, nth(operandsAfter(arguments, "-n"), 0))
 	case "su", "runuser":
 		if code, ok := flagValue(arguments, "-c --command"); ok {
 			f.execute(shell, code)
