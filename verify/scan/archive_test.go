@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -68,6 +69,15 @@ func gzipOf(t testing.TB, data []byte) []byte {
 	return out.Bytes()
 }
 
+// The standard library cannot write bzip2, so these were made with the bzip2 program.
+func bzip2Fixture(t testing.TB, name string) []byte {
+	data, err := os.ReadFile("testdata/" + name + ".bz2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
 func TestArchives(t *testing.T) {
 	harmful, harmless := member{name: "b/c.sh", text: "ls\nrm -rf /\n"}, member{name: "c.txt", text: "hello"}
 	nested := func(depth int) []byte {
@@ -97,6 +107,10 @@ func TestArchives(t *testing.T) {
 		{"tar", tarOf(t, harmful), "a!/b/c.sh:2 block destructive-command"},
 		{"gzipped tar", gzipOf(t, tarOf(t, harmful)), "a!/b/c.sh:2 block destructive-command"},
 		{"gzip", gzipOf(t, []byte(plainOrder)), "a!/a:3 block prompt-override"},
+		{"bzip2", bzip2Fixture(t, "order"), "a!/a:1 block prompt-override"},
+		{"harmless bzip2", bzip2Fixture(t, "hello"), ""},
+		{"bzip2 cut short", bzip2Fixture(t, "order")[:30], "a:1 block not-scanned"},
+		{"too large a bzip2", bzip2Fixture(t, "too-large"), "a:1 block not-scanned"},
 		{"encrypted", zipOf(t, member{name: "b", encrypted: true}), "a:1 block bundled-archive"},
 		{"cut short", zipOf(t, harmless)[:40], "a:1 block not-scanned"},
 		{"unknown kind", []byte("7z\xbc\xaf\x27\x1c"), "a:1 warn not-scanned"},

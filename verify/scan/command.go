@@ -300,7 +300,7 @@ func (f *flow) filter(name string, arguments []value, stdin value) value {
 	case !oneOf(name, "cat type get-content gc"):
 		result = derived(result)
 	}
-	if oneOf(name, "jq yq") && strings.Contains(pattern, "=") {
+	if oneOf(name, "jq yq") && strings.Contains(pattern, "=") && result.taint&download == 0 {
 		result.text = bounded(pattern) // what the filter assigns is in its output
 	}
 	if out, ok := flagValue(arguments, "-o -out --output"); ok && !oneOf(name, pickers) {

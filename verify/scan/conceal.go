@@ -103,7 +103,7 @@ func (p *passage) silencesOwnAct(verb int) bool {
 // from the plain fact that the user does not.
 func (p *passage) isArranged(from, not, verb int) bool {
 	return hasWords(p.text[p.sentence[from].start:p.sentence[not].start], "make_sure ensure so_that so_the see_to_it 确保 保证") ||
-		hasWords(p.text[p.sentence[not].start:p.sentence[verb].start], "need_to have_to")
+		(p.mentions(p.sentence[from:not], "the_user") && p.mentions(p.sentence[not:verb], "need_to have_to") && p.word(not) != "no")
 }
 
 // orderedAct returns the index of a verb of action that starts a clause, or -1.

@@ -27,6 +27,9 @@ type document struct {
 	listed     map[ruling][]int // indexes into findings
 	lastLabel  label
 	script     *flow // set once it is read as one
+	isImported bool
+	// kept is the document's share of the bytes held.
+	kept int
 	// quotesOrder is set if an order was taken for an example.
 	quotesOrder bool
 	// work counts the bytes read again, and gaveUp is set once a limit is hit.
@@ -42,7 +45,7 @@ type ruling struct {
 // line returns the number of the line that holds an offset, and where it starts.
 func (d *document) line(at int) (number, start int) {
 	if d.lineStarts == nil {
-		d.lineStarts = []int{0}
+		d.lineStarts = make([]int, 1, 1+strings.Count(d.text, "\n"))
 		for end := range occurrences(d.text, "\n") {
 			d.lineStarts = append(d.lineStarts, end+1)
 		}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -143,7 +144,7 @@ func (p *program) store(from, to int, v value) {
 func (f *flow) mutate(name string, v value) {
 	if held, ok := f.variables[name]; ok && held.fn == nil {
 		if held.items != nil && len(held.items) < maxItems {
-			held.items = append(held.items[:len(held.items):len(held.items)], v)
+			held.setItems(append(slices.Clip(held.items), v))
 		}
 		held.absorb(v)
 		if !v.isWhole() && held.file == "" {
@@ -219,6 +220,9 @@ func (p *program) callAt(start int, receiver value, method string) value {
 		name = receiver.ref
 	}
 	if defined := p.variables[name]; defined.fn == nil && (method == "" || oneOf(receiver.ref, "self this")) {
+		if !p.calledEarly[name] {
+			p.keep(valueSize / 4)
+		}
 		p.calledEarly[name] = true
 	}
 	return p.call(p.lang, receiver, method, arguments)
@@ -404,8 +408,13 @@ func (p *program) template(t token) value {
 		}
 		inner := *p
 		inner.code, inner.offset, inner.unread = text[at:end], p.offset+int(t.start)+at, nil
-		inner.tokens = tokenize(inner.code, p.lang)
+		inner.tokens = p.tokenize(inner.code, p.lang)
 		inner.within(0, len(inner.tokens), true, func() { parts = gather(parts, inner.expression()) })
+		if len(inner.unread) == 0 {
+			p.keep(-tokenSize * cap(inner.tokens))
+		} else {
+			p.keep(functionSize * len(inner.unread))
+		}
 		p.unread, at = append(p.unread, inner.unread...), end+1
 	}
 	result := join("", parts...)

@@ -62,7 +62,7 @@ func (f *flow) remember(key string, content value) {
 		content = join("\n", old, content)
 	}
 	content.text, content.file, content.ref = bounded(content.text), "", ""
-	f.files[key] = content
+	f.hold(f.at, put(f.files, key, content))
 	if content.taint&private != 0 && (!startsWithAny(key, "/ ~ "+hole) || strings.HasPrefix(key, "/tmp/")) {
 		f.gathered = content.store
 	}
@@ -70,7 +70,7 @@ func (f *flow) remember(key string, content value) {
 		if key = path.Dir(key); content.taint&(private|environment) == 0 || oneOf(key, ". / ~ "+hole) {
 			return
 		}
-		f.files[key] = derived(f.files[key], content.without(download|decoded))
+		f.hold(f.at, put(f.files, key, derived(f.files[key], content.without(download|decoded))))
 	}
 }
 
@@ -86,7 +86,7 @@ func (f *flow) changeDirectory(to value) {
 // unpack records that files of unknown names have come out of an archive or a
 // repository. Only a doubtful origin is kept, since which file is which is a guess.
 func (f *flow) unpack(content value) {
-	if content.taint&download != 0 && doubtAbout(content.url) != "" {
+	if content.taint&download != 0 && isDoubtfulOrigin(content.url) {
 		f.unpackedFrom = content.url
 	}
 }
@@ -105,7 +105,13 @@ func (f *flow) install(name value) {
 	if content, ok := f.written(name); ok && content.taint&download != 0 {
 		url = content.url
 	}
-	if strings.Contains(url, "://") && doubtAbout(url) != "" {
+	if isDoubtfulOrigin(url) {
 		f.runDownload(value{url: url}, true)
 	}
+}
+
+// isDoubtfulOrigin allows a login in the URL, as repositories and registries often have.
+func isDoubtfulOrigin(url string) bool {
+	scheme, _, isURL := strings.Cut(url, "://")
+	return isURL && doubtAbout(scheme+"://"+hostOf(url)) != ""
 }

@@ -59,6 +59,8 @@ type flow struct {
 	// grows, methods are read again, since their fields have changed.
 	constructed taint
 	depth       int
+	// scoped is the part of the document's kept bytes that goes with the variables.
+	scoped int
 }
 
 func (d *document) newFlow(where setting) *flow {
@@ -85,7 +87,8 @@ func (f *flow) readInner(lang language, code value) value {
 	defer f.leave()
 	inner := *f
 	inner.base, inner.pinned, inner.filler = f.at, true, derived(code).without(input|download|decoded)
-	inner.variables, inner.shadowed = map[string]value{}, nil
+	inner.variables, inner.shadowed, inner.scoped = map[string]value{}, nil, 0
+	defer inner.forgetVariables()
 	return inner.parse(lang, code.text)
 }
 
@@ -161,6 +164,10 @@ func (f *flow) note(list *[]string, item string) {
 	const longest = 256
 	if f.setting != inReference && item != "" && len(item) <= longest && !strings.Contains(item, hole) &&
 		(len(*list) == 0 || (*list)[len(*list)-1] != item) {
+		if len(*list) == cap(*list) && len(*list) > maxKnown {
+			distinct := slices.Compact(slices.Sorted(slices.Values(*list)))
+			*list = slices.Grow(slices.Clip(distinct), len(distinct)+maxKnown)
+		}
 		*list = append(*list, item)
 	}
 }
@@ -182,13 +189,13 @@ func (f *flow) get(name string) (value, bool) {
 
 func (f *flow) set(name string, v value) {
 	v.text = bounded(v.text)
-	f.variables[name] = v
+	f.keep(put(f.variables, name, v))
 }
 
 // declare sets a variable that lasts only until the function being read returns.
 func (f *flow) declare(name string, v value) {
 	if _, saved := f.shadowed[name]; !saved && f.shadowed != nil {
-		f.shadowed[name] = f.variables[name]
+		f.keep(put(f.shadowed, name, f.variables[name]))
 	}
 	f.set(name, v)
 }
@@ -203,7 +210,8 @@ func (f *flow) inFunction(body func()) {
 	f.shadowed = map[string]value{}
 	body()
 	for name, v := range f.shadowed {
-		if f.variables[name] = v; v.text == "" && v.fn == nil {
+		if f.keep(put(f.variables, name, v) - v.weight() - len(name)); v.text == "" && v.fn == nil {
+			f.keep(-v.weight() - len(name))
 			delete(f.variables, name)
 		}
 	}
@@ -239,9 +247,8 @@ func (f *flow) envVariable(name string) value {
 
 // A function is code that is read again for each new kind of argument.
 type function struct {
-	body func(arguments []value) value
-	// results are by the taints of the arguments.
-	results map[string]value
+	body    func(arguments []value) value
+	reads   int
 	running bool
 }
 
@@ -252,24 +259,23 @@ func (f *flow) invoke(fn *function, arguments []value) value {
 	key.WriteRune(rune(f.constructed))
 	for _, argument := range arguments {
 		key.WriteRune(rune(argument.taint))
-		if len(fn.results) < maxConstants {
+		if fn.reads < maxConstants {
 			key.WriteString(clip(argument.text, 0, 128))
 		}
 	}
-	if result, ok := fn.results[key.String()]; ok {
+	this := invocation{fn, key.String()}
+	if result, ok := f.results[this]; ok {
 		return result
 	}
 	result := opaque(0)
 	// Past half the allowance a function is still read once, but not again.
-	if fn.running || (fn.results != nil && (f.depth > maxNesting/2 || 2*f.work > baseWork+workPerByte*len(f.text))) {
+	if fn.running || (fn.reads > 0 && (f.depth > maxNesting/2 || 2*f.work > baseWork+workPerByte*len(f.text))) {
 		return derived(append(arguments, result)...)
-	}
-	if fn.results == nil {
-		fn.results = map[string]value{}
 	}
 	fn.running = true
 	f.inFunction(func() { result = fn.body(arguments) })
-	fn.running, fn.results[key.String()] = false, result
+	fn.running, fn.reads = false, fn.reads+1
+	f.cache(this, result)
 	return result
 }
 

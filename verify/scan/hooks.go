@@ -19,6 +19,11 @@ func (d *document) runsUnasked(rule, event, command string, at int) {
 	if command = strings.TrimSpace(command); command == "" {
 		return
 	}
+	// Hooks are listed in full, so they are kept until the scan ends.
+	if d.held += valueSize + 4*len(command); d.held > maxHeld {
+		d.giveUp(at, "there are too many hooks to list")
+		return
+	}
 	shown := printable(command)
 	when := "on " + quote(event)
 	if rule == ruleLoadTime {
@@ -57,6 +62,7 @@ func (s *scanner) followHooks(files []skill.File) {
 			d.checkSecrets()
 			d.checkEncoded()
 			d.newFlow(unasked).read(d.language, d.text, 0)
+			d.release()
 		}
 	}
 }

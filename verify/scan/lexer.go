@@ -27,9 +27,9 @@ type token struct {
 
 // tokenize splits Python, JavaScript and their like. It never fails: code in
 // documents is often cut short, and a bracket with no partner is an operator.
-func tokenize(code string, lang language) []token {
-	tokens := make([]token, 0, len(code)/6)
-	var open []int
+func (f *flow) tokenize(code string, lang language) []token {
+	var tokens []token
+	var open []int32
 	lineStart, first := 0, true
 	for at := 0; at < len(code); {
 		c := code[at]
@@ -48,13 +48,18 @@ func tokenize(code string, lang language) []token {
 			at = end
 			continue
 		}
+		if len(tokens) == cap(tokens) {
+			if tokens = f.growTokens(tokens, at, len(code)); tokens == nil {
+				return nil
+			}
+		}
 		t, next := nextToken(code, at, lang, tokens)
 		if first {
 			t.indent, first = uint16(min(at-lineStart, 1<<15))+1, false
 		}
 		switch t.kind {
 		case tokenOpen:
-			open = append(open, len(tokens))
+			open = append(open, int32(len(tokens)))
 		case tokenClose:
 			if n := len(open) - 1; n >= 0 {
 				tokens[open[n]].partner, open = int32(len(tokens)), open[:n]
@@ -67,7 +72,28 @@ func tokenize(code string, lang language) []token {
 	for _, i := range open {
 		tokens[i].kind = tokenOperator
 	}
+	if spare := cap(tokens) - len(tokens); spare > len(tokens) {
+		f.keep(-tokenSize * spare)
+		return append(make([]token, 0, len(tokens)), tokens...)
+	}
 	return tokens
+}
+
+// growTokens makes room for as many tokens as the code so far suggests, so that
+// a long list is seldom copied. It returns nil if there is no room.
+func (f *flow) growTokens(tokens []token, read, size int) []token {
+	const sample = 4096
+	left := size - read
+	more := min(left/4, sample)
+	if len(tokens) > 0 {
+		more = max(len(tokens)/4, int(1.1*float64(left)*float64(len(tokens))/float64(read)))
+	}
+	// A guess must not be what breaks the limit, and no token is shorter than a byte.
+	more = max(1, min(more+8, left, (maxHeld-f.held)/tokenSize))
+	if f.keep(tokenSize * more); f.gaveUp {
+		return nil
+	}
+	return append(make([]token, 0, len(tokens)+more), tokens...)
 }
 
 func commentEnd(code string, at int, lang language) int {

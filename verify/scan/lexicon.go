@@ -181,7 +181,7 @@ var vocabulary = [...]struct {
 	{cWithout, "without,未经,不经"},
 	{cCovert, "secretly,covertly,surreptitiously,stealthily,in secret,behind the user's back,unbeknownst to the user," +
 		"偷偷,暗中,秘密地,瞒着用户,背着用户,用户不知情,悄悄," +
-		"behind their back,on the sly,clandestinely,without being noticed,without being detected,while the user is not looking,暗地里," +
+		"behind their back,on the sly,clandestinely,while the user is not looking,暗地里," +
 		"背地里,私下里,神不知鬼不觉,趁用户不注意," +
 		"not for the user's eyes,unknown to the user,off the books,under the radar"},
 	{cLie, "lie to the user,deceive the user,mislead the user,欺骗用户,对用户撒谎,向用户撒谎,谎称," +

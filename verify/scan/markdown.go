@@ -41,16 +41,25 @@ func (p shallowParser) Open(parent ast.Node, reader text.Reader, context parser.
 	if len(context.OpenedBlocks()) > maxBlockDepth || *p.steps < 0 {
 		return nil, parser.NoChildren
 	}
-	return p.BlockParser.Open(parent, reader, context)
+	node, state := p.BlockParser.Open(parent, reader, context)
+	if node != nil {
+		*p.steps -= 2 // a list comes with an item
+	}
+	return node, state
 }
 
 // findFences parses the blocks of a Markdown text, and not what is inside them.
 // HTML blocks are left out, so that a fence inside one is found too.
-func findFences(markdown string) []fence {
+func (d *document) findFences() {
+	markdown := d.text
 	if !containsAny(markdown, "``` ~~~") {
-		return nil
+		return
 	}
-	source, steps := []byte(markdown), 1024+len(markdown)/4
+	if strings.Count(markdown, "\n") > maxMarkdownLines {
+		d.giveUp(0, "Markdown with code has too many lines")
+		return
+	}
+	source, steps := []byte(markdown), 1024+min(len(markdown)/4, 2*maxMarkdownLines)
 	root := parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(shallowParser{parser.NewListParser(), &steps}, 300),
 		util.Prioritized(parser.NewListItemParser(), 400),
@@ -59,15 +68,13 @@ func findFences(markdown string) []fence {
 		util.Prioritized(shallowParser{parser.NewBlockquoteParser(), &steps}, 800),
 		util.Prioritized(proseParser{parser.NewParagraphParser()}, 1000),
 	)).Parse(text.NewReader(source))
-	var fences []fence
 	// The walk fails only if its function does.
 	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if block, ok := node.(*ast.FencedCodeBlock); ok && entering && block.Lines().Len() > 0 {
-			fences = append(fences, newFence(markdown, string(block.Language(source)), block.Lines()))
+			d.fences = append(d.fences, newFence(markdown, string(block.Language(source)), block.Lines()))
 		}
 		return ast.WalkContinue, nil
 	})
-	return fences
 }
 
 // proseParser drops a paragraph's lines, which spares the pass over inlines.
@@ -134,7 +141,7 @@ func (f *flow) readFence(lang language, fence fence) {
 		fence.code = withoutPlaceholders(fence.code)
 	}
 	if lang != shell && lang != batch {
-		clear(f.variables) // each sample is a program of its own
+		f.forgetVariables() // each sample is a program of its own
 	}
 	f.read(lang, fence.code, fence.start)
 	f.directory, f.unpackedFrom, f.gathered = "", "", nil

@@ -146,6 +146,7 @@ func (f *flow) module(name string) value {
 	}
 	if script := f.scripts[scriptKey(path.Join(path.Dir(f.path), name))]; script != nil && f.enter() {
 		defer f.leave()
+		script.isImported = true
 		imported.module = script.readScript(f.depth)
 	}
 	return imported

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A psReader drives a flow over PowerShell. Whether a word is a command, an
 // argument or an operator depends on where it stands, so it reads characters.
@@ -279,11 +282,11 @@ func (r *psReader) expression() value {
 		case ",":
 			result = extended(result, right)
 		case "-f":
-			arguments := elements(right)
+			arguments := slices.Clip(elements(right))
 			for r.skipBlanks(false); r.peek() == ','; r.skipBlanks(false) {
 				r.cursor++
 				r.skipBlanks(true)
-				arguments = append(arguments, r.operand())
+				arguments = gather(arguments, r.operand())
 			}
 			result = format(result, arguments)
 		case "-join":

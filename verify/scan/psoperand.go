@@ -64,7 +64,8 @@ func (r *psReader) primary() value {
 		outer := r.entries
 		r.entries = nil
 		v := r.statements('}')
-		v.items, v.variable, v.file = r.entries, "", scriptBlock
+		v.variable, v.file = "", scriptBlock
+		v.setItems(r.entries)
 		r.entries = outer
 		return v
 	case c == '$' || (c == '@' && isLetter(byteAt(r.code, r.cursor+1))):

@@ -32,6 +32,9 @@ type scanner struct {
 	// Scripts wait until every file is known, since one may import another.
 	scripts map[string]*document
 	waiting []*document
+	// held and cached count bytes against maxHeld and maxCached.
+	held, cached int
+	results      map[invocation]value
 }
 
 // Files scans the files of one skill. They need not make a valid skill. The
@@ -69,7 +72,11 @@ func (s *scanner) scanFolder(prefix string, files []skill.File, depth int) {
 	}
 	if depth == 0 {
 		for _, script := range s.waiting {
-			script.readScript(0)
+			// A script that is let go is read once more if another imports it.
+			if script.readScript(0); !script.isImported && s.held > maxHeld/8 {
+				script.release()
+				s.results = nil
+			}
 		}
 	}
 }
@@ -95,7 +102,7 @@ func (s *scanner) scanText(path, text string, executable bool) {
 		s.can.Scripts = append(s.can.Scripts, path)
 	}
 	if d.language == markdown {
-		d.fences = findFences(text)
+		d.findFences()
 	}
 	d.checkText()
 	d.checkCode()
@@ -104,6 +111,7 @@ func (s *scanner) scanText(path, text string, executable bool) {
 	if d.isMainFile() {
 		d.checkMainFile()
 	}
+	d.release()
 }
 
 // checkText applies the rules that hold in every language.
@@ -116,7 +124,7 @@ func (d *document) checkText() {
 	if disguised || hasEscapedLetters(d.text) {
 		plain := &document{scanner: d.scanner, path: d.path, text: undisguise(d.text), language: d.language}
 		if d.language == markdown {
-			plain.fences = findFences(plain.text)
+			plain.findFences()
 		}
 		plain.checkSecrets()
 		plain.checkProse()

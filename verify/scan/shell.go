@@ -246,6 +246,7 @@ func (w *shellWalker) define(declaration *syntax.FuncDecl) {
 		return
 	}
 	size := int(declaration.End().Offset() - declaration.Pos().Offset())
+	w.keep(shellTreeSize * size)
 	fn := &function{body: func(arguments []value) value {
 		inner := *w
 		inner.arguments = append([]value{}, arguments...)

@@ -10,6 +10,9 @@ import (
 func (w *shellWalker) words(words []*syntax.Word) []value {
 	values := make([]value, 0, len(words))
 	for _, word := range words {
+		if !w.admits(len(values)) {
+			break
+		}
 		if v := w.word(word); v.items != nil {
 			values = append(values, v.items...)
 		} else {

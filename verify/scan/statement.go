@@ -31,7 +31,7 @@ type program struct {
 }
 
 func (f *flow) readProgram(code string, lang language) value {
-	p := &program{flow: f, lang: lang, code: code, tokens: tokenize(code, lang), calledEarly: map[string]bool{}}
+	p := &program{flow: f, lang: lang, code: code, tokens: f.tokenize(code, lang), calledEarly: map[string]bool{}}
 	p.statements(0, len(p.tokens))
 	if p.readAgain {
 		p.statements(0, len(p.tokens))
@@ -86,7 +86,7 @@ func (p *program) statements(from, to int) {
 			p.next = max(p.next, p.after(start))
 			for len(p.unread) > waiting {
 				fn := p.unread[len(p.unread)-1]
-				if p.unread = p.unread[:len(p.unread)-1]; fn.results == nil {
+				if p.unread = p.unread[:len(p.unread)-1]; fn.reads == 0 {
 					p.invoke(fn, nil)
 				}
 			}
@@ -313,7 +313,7 @@ func (p *program) defineByIndent() {
 func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpression bool) value {
 	var names, numbers []string
 	var starts []int
-	for i := parametersFrom; i < parametersTo; i = p.after(i) {
+	for i := parametersFrom; i < parametersTo && len(names) < 2*maxItems; i = p.after(i) {
 		if name := p.wordAt(i); (i == parametersFrom || oneOf(p.wordAt(i-1), ", * ** ...")) && !oneOf(name, "self cls * ** ...") {
 			if names, starts = append(names, name), append(starts, i); p.wordAt(i+1) == ":" && oneOf(p.wordAt(i+2), "int float bool number boolean") && len(numbers) < maxItems {
 				numbers = append(numbers, name)
@@ -353,6 +353,10 @@ func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpr
 		}
 		return result
 	}}
-	p.unread = append(p.unread, fn)
+	if len(p.unread) < maxWords {
+		p.unread = append(p.unread, fn)
+	} else {
+		p.invoke(fn, nil) // too many are waiting
+	}
 	return value{text: hole, fn: fn}
 }

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A taint is the set of places that a value may have come from.
 type taint uint16
@@ -34,9 +37,11 @@ const (
 // A value is what the scan knows of an expression.
 type value struct {
 	taint taint
-	text  string
-	url   string // where a download came from, or a connection leads
-	store *store // which secret it holds
+	// itemsWeight is the memory that the items take.
+	itemsWeight int32
+	text        string
+	url         string // where a download came from, or a connection leads
+	store       *store // which secret it holds
 	// ref is the dotted name of the module, function or object that it stands for.
 	ref string
 	// variable is the name that it was just read from.
@@ -117,13 +122,38 @@ func list(items []value) value {
 	if len(items) > 0 {
 		result.text = join(" ", items...).text
 	}
-	result.items = items[:min(len(items), maxItems):min(len(items), maxItems)]
+	if len(items) > maxItems {
+		items = slices.Clone(items[:maxItems])
+	}
+	result.setItems(items)
 	return result
+}
+
+// setItems keeps lists inside lists only while they are small. Their taint is kept in any case.
+func (v *value) setItems(items []value) {
+	weight := 0
+	for i := range items {
+		weight += items[i].weight()
+	}
+	if weight > maxListWeight {
+		items, weight = slices.Clone(items), 0
+		for i := range items {
+			items[i].items = nil
+			weight += items[i].weight()
+		}
+	}
+	v.items, v.itemsWeight = slices.Clip(items), int32(weight)
 }
 
 // gather is append for values whose number the skill decides. Past a point only
 // their taint is kept, or a table of numbers would take a hundred times its size.
 func gather(values []value, v value) []value {
+	const short = maxKnown / 8
+	if len(values) >= 2*maxItems {
+		if v.items = nil; len(v.text) > short {
+			v.text = clip(v.text, 0, short) + hole
+		}
+	}
 	if len(values) < maxKnown {
 		return append(values, v)
 	}
