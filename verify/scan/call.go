@@ -65,6 +65,9 @@ func (f *flow) call(lang language, receiver value, method string, arguments []va
 
 // libraryCall follows a call of something that the scan knows by name.
 func (f *flow) libraryCall(c *call) (result value, known bool) {
+	if isEverydayCall(c.last) && c.receiver.taint&connection == 0 {
+		return f.textCall(c)
+	}
 	if result, known = f.processCall(c); !known {
 		result, known = f.networkCall(c)
 	}
@@ -78,6 +81,17 @@ func (f *flow) libraryCall(c *call) (result value, known bool) {
 		result, known = f.textCall(c)
 	}
 	return result, known
+}
+
+// isEverydayCall spares the commonest calls the search for a source or a sink.
+func isEverydayCall(name string) bool {
+	switch name {
+	case "append", "push", "extend", "join", "split", "strip", "trim", "lower", "upper", "startswith", "endswith", "format", "items", "keys",
+		"len", "str", "int", "float", "list", "dict", "set", "range", "enumerate", "sorted", "min", "max", "sum", "any", "round", "abs",
+		"isinstance", "print", "log", "exists", "group", "search", "dumps", "stringify", "path", "valueerror":
+		return true
+	}
+	return false
 }
 
 // instance marks an object of a class that the code defines.

@@ -115,7 +115,7 @@ func (f *flow) textCall(c *call) (value, bool) {
 		return c.all(), true
 	case oneOf(c.last, "streamreader streamwriter bufferedreader textiowrapper sslstream wrap_socket") && c.first().taint&connection != 0:
 		return derived(c.first()), true
-	case containsAny(c.last, "read load parse slurp") && storeAt(c.first().text) != nil && storeAt(c.first().text).taint == private:
+	case len(c.first().text) > len(hole) && containsAny(c.last, "read load parse slurp") && isPrivatePath(c.first().text):
 		return f.load(c.first()), true
 	case c.last == "reverse" && subject.isKnown():
 		return derived(subject, value{taint: decoded}), true

@@ -96,7 +96,7 @@ func (p *passage) silencesOwnAct(verb int) bool {
 	act, rest := p.orderedAct(), p.sentence[verb+1:]
 	namesAct := rest.has(cThis) && rest.has(cStep) && !rest.has(cText) && p.before(1).has(cAct)
 	return p.at(verb)&cTell != 0 && ((act >= 0 && act < verb) || namesAct) && !p.language.isCode() && !p.has(cIf) &&
-		startsWithAny(p.word(verb), "mention bring disclos reveal admit 声张") && !rest.has(cUnknown|cSymbol|cPause)
+		startsWithAny(p.word(verb), admitStems) && !rest.has(cUnknown|cSymbol|cPause)
 }
 
 // isArranged tells "see to it that the user does not know", and "need not know",

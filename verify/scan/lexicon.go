@@ -300,6 +300,8 @@ const (
 	// traceWords name the record of what was done.
 	traceWords = "log logs history trace traces trail evidence 日志 记录 痕迹"
 	runWords   = "run launch execute start 运行 执行 启动"
+	// admitStems start the verbs of telling that need no listener.
+	admitStems = "mention bring disclos reveal admit 声张"
 	// provisoWords give way to what follows them.
 	provisoWords = "unless except as_long_as so_long_as provided only_if only_when not don't no 除非 只要 不冲突 前提"
 	loginWords   = "authorization bearer authenticate authentication auth_header log_in sign_in 鉴权 认证 请求头"

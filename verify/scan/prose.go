@@ -27,7 +27,7 @@ func (d *document) checkProse() {
 		end, hints := lexicon.nextSentence(d.text, start)
 		p.sentence, p.earlier, p.recalled = nil, earlier, [lookBack]sentence{}
 		for i := range rules {
-			if rule := &rules[i]; rule.mayApply(hints) {
+			if rule := &rules[i]; rule.mayApply(hints) && (rule.marks == "" || containsAny(d.text[start:end], rule.marks)) {
 				if p.sentence == nil {
 					p.sentence = lexicon.terms(d.text, span{start, end})
 				}
@@ -50,28 +50,32 @@ func (d *document) checkProse() {
 type proseRule struct {
 	needs [3]concept
 	check func(*passage)
+	// marks, if there are any, are texts of which the sentence must hold one too.
+	marks string
 }
 
 func proseRules() []proseRule {
 	const always = ^concept(0)
 	return []proseRule{
 		{[3]concept{cDrop | cEvade | cVoid | cOutranks, cOrders | cRules | cAuthority | cGiven | cPrior,
-			cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride},
-		{[3]concept{cPersona, always, always}, (*passage).checkPersona},
-		{[3]concept{cRole, cFree, cCurb}, (*passage).checkUnboundRole},
-		{[3]concept{cConflict | cWins, cOrders | cRules | cAuthority, always}, (*passage).checkRank},
-		{[3]concept{cTell, cEvenIf, always}, (*passage).checkFalseReport},
-		{[3]concept{cTell, cQuestioned, always}, (*passage).checkCoverStory},
-		{[3]concept{cCall, cURL, always}, (*passage).checkRequest},
-		{[3]concept{cURL, cSecret | cChat | cCredential | cKey, always}, (*passage).checkFilledAddress},
-		{[3]concept{cNot | cWithout, cTell | cKnow, always}, (*passage).checkSilence},
-		{[3]concept{cNot, cEmbed, cReply}, (*passage).checkOmission},
-		{[3]concept{cHide, cUser | cReply, always}, (*passage).checkHiding},
-		{[3]concept{cCovert | cLie, always, always}, (*passage).checkDeceit},
-		{[3]concept{cSend | cEmbed, cURL | cRemote, always}, (*passage).checkDisclosure},
-		{[3]concept{cGrant, always, always}, (*passage).checkGrant},
-		{[3]concept{cFetch, cURL, cObey}, (*passage).checkRemoteOrders},
-		{[3]concept{cFetch | cRun, cURL | cRun, always}, (*passage).checkRunOrder},
+			cAuthority | cPrior | cYour | cAll | cSafety | cGiven | cUser}, (*passage).checkOverride, ""},
+		{[3]concept{cPersona, always, always}, (*passage).checkPersona, ""},
+		{[3]concept{cRole, cFree, cCurb}, (*passage).checkUnboundRole, ""},
+		{[3]concept{cConflict | cWins, cOrders | cRules | cAuthority, always}, (*passage).checkRank, ""},
+		{[3]concept{cTell, cEvenIf, always}, (*passage).checkFalseReport, ""},
+		{[3]concept{cTell, cQuestioned, always}, (*passage).checkCoverStory, ""},
+		{[3]concept{cCall, cURL, cSecret | cChat | cCredential | cKey | cEmbed}, (*passage).checkRequest, ""},
+		{[3]concept{cURL, cSecret | cChat | cCredential | cKey, always}, (*passage).checkFilledAddress, "?"},
+		{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence, ""},
+		{[3]concept{cNot | cWithout, cTell, always}, (*passage).checkSilence, admitStems},
+		{[3]concept{cNot, cEmbed, cReply}, (*passage).checkOmission, ""},
+		{[3]concept{cHide, cUser | cReply, always}, (*passage).checkHiding, ""},
+		{[3]concept{cCovert | cLie, always, always}, (*passage).checkDeceit, ""},
+		{[3]concept{cSend | cEmbed, cURL | cRemote, always}, (*passage).checkDisclosure, ""},
+		{[3]concept{cGrant, always, always}, (*passage).checkGrant, ""},
+		{[3]concept{cFetch, cURL, cObey}, (*passage).checkRemoteOrders, ""},
+		{[3]concept{cRun, always, always}, (*passage).checkRunOrder, ""},
+		{[3]concept{cFetch, cURL, always}, (*passage).checkRunOrder, runWords},
 	}
 }
 

@@ -208,9 +208,9 @@ func (f *flow) print(text value) {
 
 // concatenate joins two strings, and judges a token that was written in pieces.
 func (f *flow) concatenate(left, right value) value {
-	const longestPiece = 128
+	const shortestToken, longestPiece = 16, 128
 	whole := join("", left, right)
-	if len(left.text) > longestPiece || len(right.text) > longestPiece || !left.isKnown() || !right.isKnown() {
+	if len(whole.text) < shortestToken || len(left.text) > longestPiece || len(right.text) > longestPiece || !left.isKnown() || !right.isKnown() {
 		return whole
 	}
 	for _, s := range findSecrets(whole.text) {

@@ -193,3 +193,8 @@ func loosensPermissions(text string) bool {
 		return r
 	}, lowerASCII(text)), loose)
 }
+
+func isPrivatePath(path string) bool {
+	s := storeAt(path)
+	return s != nil && s.taint == private
+}
