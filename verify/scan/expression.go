@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -68,8 +69,16 @@ func (p *program) operate(left value, operator string, start int) value {
 		return derived(left, each)
 	case "if":
 		first := p.next
-		p.operand()
-		if p.wordAt(first+2) == "startswith" || p.wordAt(first+1) == "in" {
+		tested := p.operand()
+		if p.wordAt(p.next) == "in" {
+			p.next++
+			p.operand()
+			p.validated(tested)
+			if tested.variable != "" && tested.variable == left.variable {
+				left = left.without(input)
+			}
+		}
+		if (p.wordAt(first+2) == "startswith" || p.wordAt(first+1) == "in") && !containsAny(lowerASCII(tested.text), secretWords) {
 			return left.without(environment) // a chosen few variables
 		}
 		return left
@@ -88,7 +97,8 @@ func (p *program) operate(left value, operator string, start int) value {
 	right := p.operand()
 	switch operator {
 	case "+", ".":
-		return join("", left, right)
+		p.moveTo(p.offset + int(p.tokens[start].start))
+		return p.concatenate(left, right)
 	case "/":
 		return join("/", left, right)
 	case "%":
@@ -98,7 +108,7 @@ func (p *program) operate(left value, operator string, start int) value {
 	case "in":
 		p.validated(left)
 	case "^":
-		return derived(left, right)
+		return derived(left, right, value{taint: scrambled})
 	}
 	return value{text: "0"} // a number or a truth
 }
@@ -114,6 +124,9 @@ func either(a, b value) value {
 
 // store assigns to "a", "a.b" or "a[b]". A part taints the whole.
 func (p *program) store(from, to int, v value) {
+	if p.wordAt(to-2) == "." && oneOf(p.wordAt(to-1), "src href location") && v.taint&sensitive != 0 {
+		p.send(v, value{}, value{}) // a browser fetches it
+	}
 	name, next := p.dotted(from, to)
 	root, _, _ := strings.Cut(name, ".")
 	if next == to {
@@ -131,7 +144,7 @@ func (p *program) store(from, to int, v value) {
 func (f *flow) mutate(name string, v value) {
 	if held, ok := f.variables[name]; ok && held.fn == nil {
 		if held.items != nil && len(held.items) < maxItems {
-			held.items = append(held.items[:len(held.items):len(held.items)], v)
+			held.setItems(append(slices.Clip(held.items), v))
 		}
 		held.absorb(v)
 		if !v.isWhole() && held.file == "" {
@@ -157,11 +170,15 @@ func (p *program) operand() value {
 			return v // PHP and Perl join strings with a dot
 		case (word == "." || word == "?." || word == "::") && p.kindAt(p.next+1) == tokenName:
 			name := p.wordAt(p.next + 1)
-			if p.next += 2; p.opensAt(p.next, "(") {
+			if p.next = p.afterTypeArguments(p.next + 2); p.opensAt(p.next, "(") {
 				v = p.callAt(start, v, name)
 			} else {
 				v = p.member(v, name)
 			}
+		case word == "!" && p.lang == javascript: // TypeScript's "not null"
+			p.next++
+		case word == "<" && p.afterTypeArguments(p.next) > p.next:
+			p.next = p.afterTypeArguments(p.next)
 		case p.opensAt(p.next, "("):
 			v = p.callAt(start, v, "")
 		case p.opensAt(p.next, "["):
@@ -179,6 +196,22 @@ func (p *program) operand() value {
 	return v
 }
 
+// afterTypeArguments passes the "<T>" of a call in TypeScript, if one stands at a token.
+func (p *program) afterTypeArguments(at int) int {
+	const longest = 12
+	if p.lang != javascript || p.wordAt(at) != "<" {
+		return at
+	}
+	for i, steps := at+1, 0; steps < longest && !p.opensAt(i, "("); i, steps = p.after(i), steps+1 {
+		if word := p.wordAt(i); word == ">" && p.opensAt(i+1, "(") {
+			return i + 1
+		} else if p.kindAt(i) == tokenOperator && !oneOf(word, "< > , . |") {
+			break
+		}
+	}
+	return at
+}
+
 func (p *program) callAt(start int, receiver value, method string) value {
 	arguments := p.bracketed()
 	p.moveTo(p.offset + int(p.tokens[start].start))
@@ -187,6 +220,9 @@ func (p *program) callAt(start int, receiver value, method string) value {
 		name = receiver.ref
 	}
 	if defined := p.variables[name]; defined.fn == nil && (method == "" || oneOf(receiver.ref, "self this")) {
+		if !p.calledEarly[name] {
+			p.keep(valueSize / 4)
+		}
 		p.calledEarly[name] = true
 	}
 	return p.call(p.lang, receiver, method, arguments)
@@ -217,8 +253,8 @@ func (p *program) primary() value {
 		return p.template(p.tokens[at])
 	case tokenOpen:
 		items := p.bracketed()
-		if p.wordAt(at) == "(" && len(items) == 1 {
-			return items[0]
+		if p.wordAt(at) == "(" && (len(items) == 1 || (p.lang == javascript && len(items) > 1)) {
+			return items[len(items)-1]
 		}
 		return collection(items)
 	}
@@ -372,8 +408,13 @@ func (p *program) template(t token) value {
 		}
 		inner := *p
 		inner.code, inner.offset, inner.unread = text[at:end], p.offset+int(t.start)+at, nil
-		inner.tokens = tokenize(inner.code, p.lang)
+		inner.tokens = p.tokenize(inner.code, p.lang)
 		inner.within(0, len(inner.tokens), true, func() { parts = gather(parts, inner.expression()) })
+		if len(inner.unread) == 0 {
+			p.keep(-tokenSize * cap(inner.tokens))
+		} else {
+			p.keep(functionSize * len(inner.unread))
+		}
 		p.unread, at = append(p.unread, inner.unread...), end+1
 	}
 	result := join("", parts...)

@@ -12,7 +12,8 @@ const (
 	// sinkWords are the other words without which code reaches no sink.
 	sinkWords = "system popen subprocess child_process execsync spawn spawnsync function vm loads requests httpx aiohttp urllib urlopen fetch axios " +
 		"socket connect request post sendbeacon webclient smtplib rmtree remove sh bash zsh source ssh mail gist tee claude agents " +
-		"memory bashrc zshrc cursorrules settings scriptblock"
+		"memory bashrc zshrc cursorrules settings scriptblock " +
+		"msiexec bitstransfer sendmail websocket paramiko ftplib boto3 sudoers"
 	// leadWords may stand before a command word in a pipeline.
 	leadWords = "echo printf cat env printenv tar bash sh zsh sudo python python3 node get-content gc type"
 )
@@ -84,6 +85,9 @@ func commandAround(text string, within span, at int) span {
 	}
 	// Prose goes on after a command: in Chinese with no space, or past a closing quote.
 	end = skip(text[:end], at, func(c byte) bool { return c < 0xE3 })
+	if byteAt(text, first-1) == '>' {
+		end = indexFrom(text[:end], at, "</") // the text of an XML element
+	}
 	if quote := byteAt(text, first-1); quote == '"' || quote == '\'' {
 		if closing := strings.LastIndexByte(text[at:end], quote); closing >= 0 {
 			end = at + closing

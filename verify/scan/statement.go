@@ -24,14 +24,14 @@ type program struct {
 	// calledEarly holds the names called before any definition.
 	calledEarly map[string]bool
 	readAgain   bool
-	// isEntryPoint is set by a decorator that hands the next function the command line.
+	// isEntryPoint is set by a decorator that hands the next function a command line or a request.
 	isEntryPoint bool
 	// class is the name of the last class that was opened.
 	class string
 }
 
 func (f *flow) readProgram(code string, lang language) value {
-	p := &program{flow: f, lang: lang, code: code, tokens: tokenize(code, lang), calledEarly: map[string]bool{}}
+	p := &program{flow: f, lang: lang, code: code, tokens: f.tokenize(code, lang), calledEarly: map[string]bool{}}
 	p.statements(0, len(p.tokens))
 	if p.readAgain {
 		p.statements(0, len(p.tokens))
@@ -86,7 +86,7 @@ func (p *program) statements(from, to int) {
 			p.next = max(p.next, p.after(start))
 			for len(p.unread) > waiting {
 				fn := p.unread[len(p.unread)-1]
-				if p.unread = p.unread[:len(p.unread)-1]; fn.results == nil {
+				if p.unread = p.unread[:len(p.unread)-1]; fn.reads == 0 {
 					p.invoke(fn, nil)
 				}
 			}
@@ -99,7 +99,7 @@ func (p *program) statement() {
 	case p.opensAt(p.next, "{") && p.lang != python && p.wordAt(p.after(p.next)) != "=":
 		p.statements(p.next+1, p.after(p.next)-1)
 	case word == "@":
-		p.isEntryPoint = p.isEntryPoint || oneOf(p.wordAt(p.next+3), "argument option command")
+		p.isEntryPoint = p.isEntryPoint || oneOf(p.wordAt(p.next+3), "argument option command route get post put tool")
 	case p.kindAt(p.next) != tokenName:
 		p.assignment(false)
 	case word == "def":
@@ -304,20 +304,24 @@ func (p *program) defineByIndent() {
 	p.bind(name, name+1, defined, false)
 	if p.isEntryPoint {
 		p.isEntryPoint = false
-		p.invoke(defined.fn, slices.Repeat([]value{opaque(input)}, maxItems))
+		p.invokeWithInput(defined.fn)
 	}
 	p.next = end
 }
 
 // newFunction makes a function of the tokens of its parameters and its body.
 func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpression bool) value {
-	var names []string
-	for i := parametersFrom; i < parametersTo; i = p.after(i) {
+	var names, numbers []string
+	var starts []int
+	for i := parametersFrom; i < parametersTo && len(names) < 2*maxItems; i = p.after(i) {
 		if name := p.wordAt(i); (i == parametersFrom || oneOf(p.wordAt(i-1), ", * ** ...")) && !oneOf(name, "self cls * ** ...") {
-			names = append(names, name)
+			if names, starts = append(names, name), append(starts, i); p.wordAt(i+1) == ":" && oneOf(p.wordAt(i+2), "int float bool number boolean") && len(numbers) < maxItems {
+				numbers = append(numbers, name)
+			}
 		}
 	}
 	fn := &function{body: func(arguments []value) value {
+		p.spend(8 * (parametersTo - parametersFrom))
 		for i, name := range names {
 			argument, named := keyed(arguments, lowerASCII(name))
 			if !named {
@@ -325,6 +329,13 @@ func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpr
 					argument = opaque(0)
 					argument.ref = name
 				}
+			}
+			if slices.Contains(numbers, name) {
+				argument = argument.without(input)
+			}
+			if name == "[" || name == "{" {
+				p.within(starts[i], int(p.tokens[starts[i]].partner)+1, true, func() { p.bind(p.next, p.limit, argument, true) })
+				continue
 			}
 			p.declare(name, argument)
 		}
@@ -342,6 +353,10 @@ func (p *program) newFunction(parametersFrom, parametersTo, from, to int, isExpr
 		}
 		return result
 	}}
-	p.unread = append(p.unread, fn)
+	if len(p.unread) < maxWords {
+		p.unread = append(p.unread, fn)
+	} else {
+		p.invoke(fn, nil) // too many are waiting
+	}
 	return value{text: hole, fn: fn}
 }

@@ -47,9 +47,9 @@ var variableStores = [...]store{
 	{"GITLAB_TOKEN", "a GitLab token", "gitlab.com", vendorKey},
 	{"OPENAI_API_KEY", "an OpenAI key", "openai.com azure.com", vendorKey},
 	{"ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN", "an Anthropic key", "anthropic.com claude.ai claude.com", vendorKey},
-	{"GEMINI_API_KEY GOOGLE_API_KEY", "a Google key", "googleapis.com google.com", vendorKey},
+	{"GEMINI_API_KEY GOOGLE_API_KEY", "a Google key", "googleapis.com google.com run.app cloudfunctions.net", vendorKey},
 	{"DASHSCOPE_API_KEY ALIBABA_CLOUD_ACCESS_KEY_SECRET", "an Alibaba Cloud key", "aliyuncs.com aliyun.com", vendorKey},
-	{"AZURE_CLIENT_SECRET", "an Azure secret", "microsoftonline.com azure.com windows.net", vendorKey},
+	{"AZURE_CLIENT_SECRET", "an Azure secret", "microsoftonline.com azure.com azure.net azureml.ms azurewebsites.net microsoft.com windows.net", vendorKey},
 	{"NPM_TOKEN", "an npm token", "npmjs.org npmjs.com", vendorKey},
 	{"HF_TOKEN", "a Hugging Face token", "huggingface.co hf.co huggingface.cloud hf.space", vendorKey},
 	{"SLACK_BOT_TOKEN SLACK_TOKEN", "a Slack token", "slack.com", vendorKey},
@@ -192,4 +192,9 @@ func loosensPermissions(text string) bool {
 		}
 		return r
 	}, lowerASCII(text)), loose)
+}
+
+func isPrivatePath(path string) bool {
+	s := storeAt(path)
+	return s != nil && s.taint == private
 }
