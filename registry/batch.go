@@ -67,7 +67,14 @@ func (b *batches) batchFor(scope string) []string {
 	return b.byScope[scope]
 }
 
+// batchedKey marks the context of a request that uses its batch's token. The
+// value says whether it was challenged by a replay, and not by the host.
 type batchedKey struct{}
+
+func wasReplayed(ctx context.Context) bool {
+	replayed, batched := ctx.Value(batchedKey{}).(*atomic.Bool)
+	return batched && replayed.Load()
+}
 
 // contextFor returns the context of a request that can use its batch's token.
 func (b *batches) contextFor(ctx context.Context, host, scope string) (_ context.Context, batched bool) {
@@ -75,7 +82,7 @@ func (b *batches) contextFor(ctx context.Context, host, scope string) (_ context
 	if len(batch) < 2 || b.refused.Load() {
 		return ctx, false
 	}
-	return auth.AppendScopesForHost(context.WithValue(ctx, batchedKey{}, true), host, batch...), true
+	return auth.AppendScopesForHost(context.WithValue(ctx, batchedKey{}, new(atomic.Bool)), host, batch...), true
 }
 
 // refuses reports whether an answer may be the fault of the batch's token, and
@@ -107,10 +114,12 @@ type challengeReplay struct {
 func (t challengeReplay) RoundTrip(request *http.Request) (*http.Response, error) {
 	// A token service or a redirect may share the host, but has no such path.
 	isAPI := request.URL.Host == t.host && request.Response == nil && apiPath().MatchString(request.URL.Path)
-	if !isAPI || request.Context().Value(batchedKey{}) == nil || request.Header.Get("Authorization") != "" {
+	replayed, batched := request.Context().Value(batchedKey{}).(*atomic.Bool)
+	if !isAPI || !batched || request.Header.Get("Authorization") != "" {
 		return t.base.RoundTrip(request)
 	}
 	if challenge := t.batches.challenge.Load(); challenge != nil {
+		replayed.Store(true)
 		return &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {*challenge}}, Body: http.NoBody, Request: request}, nil
 	}
 	response, err := t.base.RoundTrip(request)

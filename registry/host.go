@@ -77,7 +77,7 @@ func (h *host) newClients(caFiles []string) ([]*auth.Client, error) {
 		clients[i] = &auth.Client{
 			Client: retrying,
 			Header: http.Header{"User-Agent": {"skillpkg"}},
-			Cache:  tokenCache{auth.NewCache(), h.open},
+			Cache:  tokenCache{auth.NewCache(), h.open, new(sync.Map)},
 			Credential: func(_ context.Context, hostport string) (auth.Credential, error) {
 				if hostport != h.address() {
 					return auth.EmptyCredential, nil
@@ -105,10 +105,22 @@ func (h *host) warn(message string) {
 type tokenCache struct {
 	auth.Cache
 	onToken func()
+	// fetched has each token a moment before the library's cache does. Otherwise a
+	// request that looked just too early would fetch it again.
+	fetched *sync.Map
 }
 
 func (c tokenCache) Set(ctx context.Context, registry string, scheme auth.Scheme, key string, fetch func(context.Context) (string, error)) (string, error) {
-	token, err := c.Cache.Set(ctx, registry, scheme, key, fetch)
+	token, err := c.Cache.Set(ctx, registry, scheme, key, func(ctx context.Context) (string, error) {
+		if token, arrived := c.fetched.Load(key); arrived && wasReplayed(ctx) {
+			return token.(string), nil
+		}
+		token, err := fetch(ctx)
+		if err == nil {
+			c.fetched.Store(key, token)
+		}
+		return token, err
+	})
 	if err != nil {
 		return "", tokenError{err}
 	}
