@@ -194,6 +194,9 @@ func (tx *transaction) prepare(ctx context.Context) error {
 		if err := tx.do("lock host", func() error { return tx.lockHost(ctx, t) }); err != nil {
 			return err
 		}
+		if err := tx.archiveSettings(t); err != nil {
+			return fmt.Errorf("the host's settings could not be saved, so nothing is removed: %w", err)
+		}
 	}
 	return ctx.Err()
 }
@@ -331,15 +334,19 @@ func (tx *transaction) finish() error {
 	return nil
 }
 
-func (tx *transaction) finishTarget(t *target) error {
-	var removed []skill.Name
+// removed lists the skills that the target loses, for its host.
+func (t *target) removed() (names []skill.Name) {
 	for _, s := range t.steps {
 		if s.action == remove || s.action == forget && s.before.Owner != "" {
-			removed = append(removed, s.name)
+			names = append(names, s.name)
 		}
 	}
+	return names
+}
+
+func (tx *transaction) finishTarget(t *target) error {
 	present := t.present()
-	if err := tx.do("tell host", func() error { return tx.sessions[t].Commit(present, removed) }); err != nil {
+	if err := tx.do("tell host", func() error { return tx.sessions[t].Commit(present, t.removed()) }); err != nil {
 		return err
 	}
 	final, err := t.stateAfter(true).bytes()

@@ -21,7 +21,20 @@ func (tx *transaction) archiveIfForced(s *step) error {
 	if !s.forced {
 		return nil
 	}
-	path, err := tx.archive(s.name, s.found.path)
+	return tx.archiveDisplaced(s.name, s.found.path)
+}
+
+// archiveSettings saves a host's file before the user's settings for a skill
+// that is removed are dropped from it.
+func (tx *transaction) archiveSettings(t *target) error {
+	if file := tx.sessions[t].SettingsLostWith(t.removed()); file != "" {
+		return tx.archiveDisplaced(skill.Name(filepath.Base(file)), file)
+	}
+	return nil
+}
+
+func (tx *transaction) archiveDisplaced(name skill.Name, displaced string) error {
+	path, err := tx.archive(name, displaced)
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,10 @@ type Change struct {
 	Action string          `json:"action"`
 	Old    *lockfile.Entry `json:"old,omitempty"`
 	New    *lockfile.Entry `json:"new,omitempty"`
-	// Dirs are the skills directories in which its folder changes.
-	Dirs []string `json:"dirs,omitempty"`
+	// Dirs are the skills directories that it is written to, and Pruned those
+	// that it is taken from.
+	Dirs   []string `json:"dirs,omitempty"`
+	Pruned []string `json:"pruned,omitempty"`
 	// Gained is what the new version can do and the old one could not.
 	Gained scan.Capabilities `json:"gained,omitzero"`
 }
@@ -63,6 +65,10 @@ func (plan *Plan) describe(ctx context.Context, results map[skill.Name]checked) 
 	}
 	for _, entry := range plan.Lock.Sorted() {
 		plan.warnOfSource(ctx, entry, changes[entry.Name])
+	}
+	if before := r.manifest; len(r.old.Skills) > 0 && (r.draft.Workspace != before.Workspace || !slices.Equal(r.draft.Channels, before.Channels)) {
+		plan.warn("", "the workspace and the channels are the whole project's, so the skills that were installed earlier follow too",
+			"for skills that should differ, use a project of their own")
 	}
 	if r.theirs != nil {
 		plan.warn("", "the lock held git conflict markers, and both sides are merged", "")
@@ -106,11 +112,12 @@ func (plan *Plan) describeStep(s *step, changes map[skill.Name]*Change) {
 		change = &Change{Name: s.name, Action: "pruned"}
 		changes[s.name] = change
 	}
-	if s.action == write && change.Action == "pruned" {
-		change.Action, change.New, change.Dirs = "restored", &s.want, nil
+	if s.action == remove {
+		change.Pruned = append(change.Pruned, r.shown(s.target.Dir))
+		return
 	}
-	if s.action == write || change.New == nil {
-		change.Dirs = append(change.Dirs, r.shown(s.target.Dir))
+	if change.Dirs = append(change.Dirs, r.shown(s.target.Dir)); change.Action == "pruned" {
+		change.Action, change.New = "restored", &s.want
 	}
 }
 

@@ -78,6 +78,8 @@ func (r *run) refTo(found *source.Found, ref skill.Ref) (skill.Ref, error) {
 	case ref.Skill != "" && cleanSelector(ref.Skill) == found.Path:
 		// A path stays a path, since the name may occur twice.
 		ref.Skill = cmp.Or(found.Path, ".")
+	case ref.Skill != "" && strings.HasPrefix(found.Path, cleanSelector(ref.Skill)+"/"):
+		ref.Skill = found.Path
 	default:
 		ref.Skill = string(name)
 	}
@@ -124,5 +126,5 @@ func (r *run) openSet(ctx context.Context, entry lockfile.Entry) (*source.Set, e
 		r.useCache(ctx)
 		return r.git.Open(ctx, entry.Source, entry.Commit)
 	}
-	return r.sets.Get(entry.Source, func() (*source.Set, error) { return source.OpenSet(pathFrom(r.dir, entry.Source.Location())) })
+	return r.sets.Get(ctx, entry.Source, func() (*source.Set, error) { return source.OpenSet(pathFrom(r.dir, entry.Source.Location())) })
 }

@@ -3,7 +3,8 @@ package install
 import (
 	"context"
 	"errors"
-	"os"
+	"fmt"
+	"path"
 	"slices"
 
 	"skillpkg/internal/agent"
@@ -32,7 +33,7 @@ func (p *Project) Migrate(ctx context.Context, request Request, dryRun bool) (*P
 	for skills := findings.Skills; len(skills) > 0; {
 		plan, err := do(ctx, p.importing(request, skills, findings.Dirs))
 		if err == nil {
-			plan.Warnings = append(plan.Warnings, skipped...)
+			plan.Warnings = slices.Concat(plan.Warnings, renamedCopies(skills), skipped)
 			return plan, nil
 		}
 		before := len(skills)
@@ -112,15 +113,36 @@ func (plan *Plan) takeOver(steps []*step) error {
 			if !ok {
 				return about(s.name, errTreeLost)
 			}
-			if s.action = keep; !s.found.isLink() && !migrate.Pristine(s.found.contents(), tree.Files()) {
+			// A link stays for as long as it shows the agent an edit.
+			shown, err := inspect(realPath(s.found.path))
+			if err != nil {
+				return about(s.name, err)
+			}
+			if s.action = keep; shown.exists && !migrate.Pristine(shown.contents(), tree.Files()) {
 				s.action, s.files = keepEdited, unstamped(tree.Entries())
+				plan.warnIfUnpinned(s)
 			}
 		}
 	}
 	return nil
 }
 
-func (f *folder) isLink() bool {
-	_, err := os.Readlink(f.path)
-	return err == nil
+func (plan *Plan) warnIfUnpinned(s *step) {
+	if _, pinned := plan.run.request.imported[s.name]; !pinned && s.want.Commit != "" {
+		plan.warn(s.name, "the other tool recorded no commit, so the newest is locked: what looks like local edits may be upstream's changes",
+			fmt.Sprintf("if `skillpkg diff %s` shows nothing of yours, run `skillpkg install --force`", s.name))
+	}
+}
+
+// renamedCopies warns of the folders that no later install will touch.
+func renamedCopies(skills []migrate.Skill) (warnings []Warning) {
+	for _, s := range skills {
+		for _, folder := range s.Installed {
+			if path.Base(folder) != string(s.Ref.Name) {
+				warnings = append(warnings, Warning{s.Ref.Name, "the other tool's copy in " + folder + " has another name, and is not taken over",
+					"after the next install, carry any edits over and delete it"})
+			}
+		}
+	}
+	return warnings
 }

@@ -42,7 +42,7 @@ func askFor(ref skill.Ref) ask {
 
 // offersFor answers an ask, newest first. Yanked versions are among them.
 func (r *run) offersFor(ctx context.Context, a ask) ([]offer, error) {
-	return r.offers.Get(a, func() ([]offer, error) {
+	return r.offers.Get(ctx, a, func() ([]offer, error) {
 		r.useCache(ctx)
 		base := offer{Name: a.name, Source: a.source}
 		if a.skill != "" {
@@ -81,7 +81,7 @@ func (r *run) gitOffers(ctx context.Context, a ask, base offer) (offers []offer,
 }
 
 func (r *run) tagsOf(ctx context.Context, source skill.Source) (registry.Tags, error) {
-	return r.tags.Get(source, func() (registry.Tags, error) { return r.registry.Repository(source).Tags(ctx) })
+	return r.tags.Get(ctx, source, func() (registry.Tags, error) { return r.registry.Repository(source).Tags(ctx) })
 }
 
 func (r *run) versionOffers(ctx context.Context, base offer) ([]offer, error) {
@@ -198,7 +198,7 @@ func (r *run) complete(ctx context.Context, o offer) (lockfile.Entry, error) {
 	if o.Tree != "" || o.Collection {
 		return o, nil
 	}
-	return r.completed.Get(offerID(o), func() (lockfile.Entry, error) {
+	return r.completed.Get(ctx, offerID(o), func() (lockfile.Entry, error) {
 		var requires []skill.Ref
 		var err error
 		if o.Source.IsOCI() {

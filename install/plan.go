@@ -92,7 +92,8 @@ type Plan struct {
 	// Dirs are the skills directories, as the user would type them.
 	Dirs                       []string
 	WritesManifest, WritesLock bool
-	// Archives are where [Plan.Apply] saved the files that Force displaced.
+	// Archives are where [Plan.Apply] saved the files that Force displaced, and
+	// a host's settings for a skill that it removed.
 	Archives []string
 
 	run     *run
@@ -142,6 +143,10 @@ func (p *Project) begin(ctx context.Context, request Request) (*run, error) {
 	}
 	if err := p.readManifests(); err != nil {
 		return nil, err
+	}
+	// A host would keep these after the run, with nothing in the manifest to say why.
+	if request.Locked && len(request.Channels) > 0 && !slices.Equal(request.Channels, p.manifest.Channels) {
+		return nil, &StaleError{[]string{fmt.Sprintf("the manifest does not have the channels %q", request.Channels)}}
 	}
 	if !p.Exists() && (len(request.Add) == 0 || request.Locked) && request.imported == nil {
 		return nil, ErrNoManifest

@@ -35,7 +35,7 @@ func (r *run) recallOf(ctx context.Context, source skill.Source) (recall, error)
 	if !source.IsOCI() {
 		return recall{}, nil
 	}
-	return r.recalls.Get(source, func() (recall, error) {
+	return r.recalls.Get(ctx, source, func() (recall, error) {
 		served, signer, doubt, err := r.servedStatus(ctx, source)
 		if err != nil && !errors.Is(err, registry.ErrOffline) {
 			return recall{}, err

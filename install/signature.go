@@ -46,7 +46,7 @@ func (r *run) withRoots(rules []lockfile.Rule, dir string) ([]lockfile.Rule, err
 func isInlineRoot(root string) bool { return strings.HasPrefix(strings.TrimSpace(root), "{") }
 
 func (r *run) readRoot(path string) (string, error) {
-	return r.trustedRoots.Get(path, func() (string, error) {
+	return r.trustedRoots.Get(context.Background(), path, func() (string, error) {
 		data, err := os.ReadFile(path)
 		return string(data), err
 	})

@@ -33,6 +33,10 @@ func (f *FrontMatter) advise(problems *Problems) {
 func (t *Tree) advise() Problems {
 	var problems Problems
 	for _, file := range t.files {
+		if bytes.HasPrefix(file.Data, []byte("version https://git-lfs.github.com/spec/")) {
+			problems = append(problems, Problem{Weight: Advice, File: file.Path, Line: 1,
+				Message: "this is a Git LFS pointer, and not the file itself", Fix: "take the skill from a checkout after `git lfs pull`"})
+		}
 		if !bytes.HasPrefix(file.Data, []byte("#!")) {
 			continue
 		}

@@ -49,7 +49,7 @@ func elementFault(element string) string {
 	case element == "" || element == ".":
 		return "has an empty part"
 	case !utf8.ValidString(element):
-		return "is not valid UTF-8"
+		return "is not valid UTF-8, as when an older Windows tool zips Chinese names: unpack the zip and name the folder"
 	case len(element) > maxElementBytes:
 		return fmt.Sprintf("has a part longer than %d bytes", maxElementBytes)
 	case strings.ContainsFunc(element, isControl):

@@ -58,14 +58,8 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-func storedSignatures(t *testing.T, repository *registry.Repository, digest string) (signatures [][]byte) {
-	for _, signature := range must(repository.Signatures(t.Context(), digest)) {
-		if signature.Cosign2 != nil {
-			signature.Data = Cosign2(signature.Data, signature.Cosign2)
-		}
-		signatures = append(signatures, signature.Data)
-	}
-	return signatures
+func storedSignatures(t *testing.T, repository *registry.Repository, digest string) [][]byte {
+	return registry.Encoded(must(repository.Signatures(t.Context(), digest)), Cosign2)
 }
 
 func TestLayoutsSignedByCosign(t *testing.T) {

@@ -19,7 +19,7 @@ var mayImport = map[string]string{
 	"internal/atomicfs":  "",
 	"internal/cache":     "internal/atomicfs",
 	"internal/resolve":   "skill",
-	"internal/source":    "skill internal/cache",
+	"internal/source":    "skill internal/cache internal/parallel",
 	"internal/agent":     "skill internal/atomicfs",
 	"internal/migrate":   "skill lockfile internal/source",
 	"internal/publish":   "skill lockfile registry verify verify/scan internal/source internal/parallel",

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -74,7 +75,7 @@ func parseFields(text string) (yamlFields, error) {
 		return nil, errors.New("its front matter is not valid YAML, often for an unquoted colon")
 	}
 	if anyNode(&document, unloadable) {
-		return nil, errors.New("its front matter has a value that PyYAML refuses, such as an unquoted {{...}} or !tag")
+		return nil, errors.New("its front matter has a value that PyYAML refuses, such as an unquoted {{...}}, !tag or impossible date")
 	}
 	fields := yamlFields{}
 	if len(document.Content) > 0 && document.Content[0].Kind == yaml.MappingNode {
@@ -83,6 +84,13 @@ func parseFields(text string) (yamlFields, error) {
 		}
 	}
 	return fields, nil
+}
+
+// CheckUpload says why QwenPaw would refuse a whole zip for this SKILL.md.
+func CheckUpload(skillMD []byte) error {
+	lines, _ := fencedLines(strings.ReplaceAll(string(skillMD), "\r\n", "\n"))
+	_, err := parseFields(strings.Join(lines, "\n"))
+	return err
 }
 
 func anyNode(node *yaml.Node, test func(*yaml.Node) bool) bool {
@@ -96,7 +104,18 @@ func unloadable(node *yaml.Node) bool {
 			return true
 		}
 	}
-	return node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") || node.Style == 0 && node.Value == "="
+	return node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") || node.Style == 0 && (node.Value == "=" || isImpossibleDate(node.Value))
+}
+
+var datePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{4}-\d\d-\d\d($|([Tt]| +)\d\d?:\d\d:\d\d)`) })
+
+// isImpossibleDate reports what PyYAML takes for a date, and then fails to make one of.
+func isImpossibleDate(text string) bool {
+	if !datePattern().MatchString(text) {
+		return false
+	}
+	_, err := time.Parse(time.DateOnly, text[:len(time.DateOnly)])
+	return err != nil || strings.HasPrefix(text, "0000")
 }
 
 // hasBareTab reports a tab outside quotes, blocks and comments. PyYAML's own

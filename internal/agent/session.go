@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"skillpkg/internal/atomicfs"
@@ -60,6 +61,15 @@ func (s *Session) Commit(present []Installed, removed []skill.Name) error {
 	err = atomicfs.WriteFile(s.host.registerPath(), data, 0o600)
 	s.register.changed = err != nil
 	return err
+}
+
+// SettingsLostWith returns the host's file if it holds settings of the user's,
+// such as keys, that go when these skills do. Otherwise it returns "".
+func (s *Session) SettingsLostWith(removed []skill.Name) string {
+	if s.register != nil && slices.ContainsFunc(removed, func(name skill.Name) bool { return truthy(s.register.entry(string(name)).get("config")) }) {
+		return s.host.registerPath()
+	}
+	return ""
 }
 
 // Close releases the host's lock. It may be called more than once.

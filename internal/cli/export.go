@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
 	"skillpkg/skill"
 )
@@ -33,9 +34,13 @@ NAME.zip, or skills.zip for several.`,
 			if err != nil {
 				return err
 			}
-			archive, err := zipOf(ctx, project, names)
+			archive, err := a.zipOf(ctx, project, names)
 			if err != nil {
 				return err
+			}
+			if output == "-" {
+				a.console.write(a.Stdout, string(archive))
+				return nil
 			}
 			usual := "skills.zip"
 			if len(names) == 1 {
@@ -53,17 +58,21 @@ NAME.zip, or skills.zip for several.`,
 			return a.printWritten(output)
 		}),
 	}
-	command.Flags().StringVarP(&output, "output", "o", "", "write the zip to `FILE`")
+	command.Flags().StringVarP(&output, "output", "o", "", "write the zip to `FILE`, or with - to standard output")
 	command.Flags().BoolVar(&force, "force", false, "replace that file if it exists")
 	a.globalFlag(command)
 	return command
 }
 
-func zipOf(ctx context.Context, project *install.Project, names []skill.Name) (_ []byte, err error) {
+func (a *app) zipOf(ctx context.Context, project *install.Project, names []skill.Name) (_ []byte, err error) {
 	trees := map[skill.Name]*skill.Tree{}
 	for _, name := range names {
 		if trees[name], err = project.Tree(ctx, name); err != nil {
 			return nil, err
+		}
+		file, _ := trees[name].File(skill.MainFile)
+		if err := agent.CheckUpload(file.Data); err != nil {
+			a.console.warn(fmt.Sprintf("%s: QwenPaw will refuse the zip, and AstrBot read no description, because %v", name, err))
 		}
 	}
 	var archive bytes.Buffer

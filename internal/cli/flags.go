@@ -108,8 +108,7 @@ type picker struct {
 func (p *picker) declare(command *cobra.Command) {
 	command.Flags().StringArrayVar(&p.skills, "skill", nil, "take the skill with this `NAME` or path from the source")
 	command.Flags().StringVar(&p.gitRef, "ref", "", "take this git branch, tag or commit, as `REF`")
-	command.Flags().BoolVar(&p.all, "all", false, "take every skill of the source")
-	command.MarkFlagsMutuallyExclusive("skill", "all")
+	command.Flags().BoolVar(&p.all, "all", false, "take every skill of the source, or of the folder that --skill names")
 }
 
 // refs parses references, and gives one for each skill that was picked.
@@ -123,6 +122,8 @@ func (p picker) refs(args []string) (refs []skill.Ref, _ error) {
 		switch {
 		case err != nil:
 			return nil, usageError{err}
+		case p.gitRef != "" && kind == skill.Path:
+			return nil, misuse("--ref goes with a git address: for a repository on this machine, write git+file:///PATH")
 		case p.gitRef != "" && (kind != skill.Git || !ref.Range.IsZero() || ref.GitRef != ""):
 			return nil, misuse("--ref goes with a git repository that has no range or ref yet, unlike %s", arg)
 		case len(p.skills) > 0 && (kind != skill.Git && kind != skill.Path || ref.Skill != ""):

@@ -177,6 +177,8 @@ func (a *app) projectHint(command *cobra.Command, err error) string {
 		return "change one of those ranges, or see what exists with `skillpkg info NAME`"
 	case is[*registry.SeveralSkillsError](err):
 		return "write NAME=REF for one of them, or pass --all"
+	case is[*skill.InvalidError](err) && command.Name() == "install" && command.Flags().Changed("all"):
+		return "to leave that one out, name the others with --skill"
 	case is[*agent.UnknownError](err):
 		return "`skillpkg agents` lists them all"
 	}

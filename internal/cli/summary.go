@@ -67,8 +67,9 @@ func (a *app) printChange(change install.Change) {
 		a.console.printf("%s %s", start, change.Old.Label())
 	case "restored":
 		a.console.printf("%s %s", start, change.New.Label())
-	default:
-		a.console.printf("%s from %s", start, strings.Join(change.Dirs, ", "))
+	}
+	if change.Action != "removed" && len(change.Pruned) > 0 {
+		a.console.printf("%-8s %s from %s", "pruned", change.Name, strings.Join(change.Pruned, ", "))
 	}
 }
 

@@ -41,9 +41,9 @@ func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.
 		plan, err = do(ctx, s.request)
 	}
 	if plan != nil {
-		// Whoever passed --force must learn this, whatever else happened.
+		// The user must learn this, whatever else happened.
 		for _, archive := range plan.Archives {
-			s.console.talk("", "", "The replaced files are saved in "+archive)
+			s.console.talk("", "", "What was replaced or removed is saved in "+archive)
 		}
 	}
 	if err != nil {

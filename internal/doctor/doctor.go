@@ -19,9 +19,9 @@ import (
 	"skillpkg/skill"
 )
 
-// DefaultBudget is the most characters of descriptions that agents are reported
+// defaultBudget is the most characters of descriptions that agents are reported
 // to keep. Some keep only 5,000.
-const DefaultBudget = 8000
+const defaultBudget = 8000
 
 // A Problem is one thing to mend.
 type Problem struct {
@@ -47,7 +47,7 @@ func (e *examination) add(kind, name, message, fix string) {
 
 // Examine returns every problem. A budget of zero means the manifest's, or the default.
 func Examine(ctx context.Context, inv *inventory.Inventory, budget int) []Problem {
-	e := &examination{Inventory: inv, budget: cmp.Or(budget, inv.Project.Manifest().DescriptionBudget, inv.User.Manifest().DescriptionBudget, DefaultBudget)}
+	e := &examination{Inventory: inv, budget: cmp.Or(budget, inv.Project.Manifest().DescriptionBudget, inv.User.Manifest().DescriptionBudget, defaultBudget)}
 	targets, err := agent.Targets(inv.Selection())
 	if err != nil {
 		e.add("agent", "", err.Error(), "correct agents, workspace or channels in the manifest")

@@ -2,8 +2,6 @@
 package parallel
 
 import (
-	"sync"
-
 	"golang.org/x/sync/errgroup"
 )
 
@@ -38,16 +36,4 @@ func First(errs []error) error {
 		}
 	}
 	return nil
-}
-
-// A Memo works out each key's value once, however many ask for it at a time.
-// The zero value is empty.
-type Memo[Key comparable, Value any] struct {
-	values sync.Map
-}
-
-// Get returns what compute returned the first time that key was asked for.
-func (m *Memo[Key, Value]) Get(key Key, compute func() (Value, error)) (Value, error) {
-	once, _ := m.values.LoadOrStore(key, sync.OnceValues(compute))
-	return once.(func() (Value, error))()
 }

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -56,7 +57,7 @@ func TestMemoComputesEachKeyOnce(t *testing.T) {
 	negative := errors.New("negative")
 	keys := slices.Repeat([]int{1, 2, -1}, 20)
 	values, errs := Map(keys, len(keys), func(key int) (int, error) {
-		return memo.Get(key, func() (int, error) {
+		return memo.Get(t.Context(), key, func() (int, error) {
 			if calls.Add(1); key < 0 {
 				return 0, negative
 			}
@@ -65,5 +66,17 @@ func TestMemoComputesEachKeyOnce(t *testing.T) {
 	})
 	if calls.Load() != 3 || !slices.Equal(values, slices.Repeat([]int{10, 20, 0}, 20)) || !slices.Equal(errs, slices.Repeat([]error{nil, nil, negative}, 20)) {
 		t.Errorf("%d calls gave %v and %v", calls.Load(), values, errs)
+	}
+}
+
+func TestMemoForgetsACancelledAttempt(t *testing.T) {
+	var memo Memo[int, int]
+	ctx, cancel := context.WithCancel(t.Context())
+	_, cancelled := memo.Get(ctx, 1, func() (int, error) {
+		cancel()
+		return 0, ctx.Err()
+	})
+	if value, err := memo.Get(t.Context(), 1, func() (int, error) { return 7, nil }); cancelled == nil || err != nil || value != 7 {
+		t.Errorf("after %v, got %d and %v", cancelled, value, err)
 	}
 }

@@ -79,7 +79,7 @@ func (p *Publisher) warnOf(ctx context.Context, releases []*release, namespace s
 			if slices.ContainsFunc(releases, func(other *release) bool { return other.Source == ref.Source && ref.Range.Allows(other.Result.Version) }) {
 				continue
 			}
-			versions, err := published.Get(ref.Source, func() (map[skill.Version]string, error) { return versionsOf(ctx, p.Registry.Destination(ref.Source)) })
+			versions, err := published.Get(ctx, ref.Source, func() (map[skill.Version]string, error) { return versionsOf(ctx, p.Registry.Destination(ref.Source)) })
 			if err != nil {
 				r.warnings = append(r.warnings, fmt.Sprintf("it requires %s, which could not be looked up: %v", ref.Name, err))
 			} else if !slices.ContainsFunc(newestFirst(versions), ref.Range.Allows) {

@@ -18,9 +18,9 @@ import (
 	"skillpkg/skill"
 )
 
-// Locate returns the real path of a file of the skill in dir. It follows no
+// locate returns the real path of a file of the skill in dir. It follows no
 // path or link out of the skill.
-func Locate(dir, name string) (string, error) {
+func locate(dir, name string) (string, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return "", err
@@ -73,7 +73,7 @@ func filesOf(dir string) (files []string) {
 
 // Read returns a file of the skill in dir.
 func Read(dir, name string) ([]byte, error) {
-	path, err := Locate(dir, name)
+	path, err := locate(dir, name)
 	if err != nil {
 		return nil, err
 	}
@@ -121,9 +121,9 @@ const batchSyntax = "\"%!^&|<>()\r\n"
 // Command returns the command for a script of the skill in dir. Its environment
 // is environ over the skill's defaults.
 func Command(dir, name string, args, environ []string) (*exec.Cmd, error) {
-	path, err := Locate(dir, name)
+	path, err := locate(dir, name)
 	if _, missing := errors.AsType[*MissingError](err); missing {
-		if inScripts, missing := Locate(dir, filepath.Join("scripts", name)); missing == nil {
+		if inScripts, missing := locate(dir, filepath.Join("scripts", name)); missing == nil {
 			path, err = inScripts, nil
 		}
 	}

@@ -173,7 +173,7 @@ func (b *bare) fetch(ctx context.Context, from *remote, options []string, refspe
 
 // fetchHistory brings every commit of every branch and tag.
 func (b *bare) fetchHistory(ctx context.Context, from *remote) error {
-	_, err := b.of.histories.get(ctx, b.dir, func() (struct{}, error) {
+	_, err := b.of.histories.Get(ctx, b.dir, func() (struct{}, error) {
 		b.of.log("fetching the history of %s", shown(b.source))
 		options := []string{"--prune", "--update-shallow"}
 		if _, err := os.Stat(filepath.Join(b.dir, "shallow")); err == nil {

@@ -1,9 +1,16 @@
 package source
 
-import "skillpkg/skill"
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"skillpkg/skill"
+)
 
 // Choose returns the skills that a reference means: the one that it selects or
-// names, or with all set and neither given, every one.
+// names, or with all set every one, in the source or in the folder it selects.
 func (s *Set) Choose(ref skill.Ref, all bool) ([]*Found, error) {
 	selector := ref.Skill
 	if selector == "" && len(s.Skills) > 1 {
@@ -13,5 +20,16 @@ func (s *Set) Choose(ref skill.Ref, all bool) ([]*Found, error) {
 		return s.All()
 	}
 	found, err := s.Select(selector)
+	if _, none := errors.AsType[*NoSuchSkillError](err); none && ref.Skill != "" {
+		if below := s.below(ref.Skill); len(below.Skills) > 0 {
+			return below.Choose(skill.Ref{Name: ref.Name}, all)
+		}
+	}
 	return []*Found{found}, err
+}
+
+func (s *Set) below(folder string) *Set {
+	return &Set{Commit: s.Commit, files: s.files, Skills: slices.DeleteFunc(slices.Clone(s.Skills), func(f *Found) bool {
+		return !strings.HasPrefix(f.Path, path.Clean(folder)+"/")
+	})}
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/parallel"
 	"skillpkg/skill"
 )
 
@@ -29,11 +30,11 @@ type Git struct {
 	// Log, if set, hears of each use of a remote and of each wait.
 	Log func(string)
 
-	remotes memo[skill.Source, *remote]
-	refs    memo[skill.Source, refs]
-	sets    memo[pin, *Set]
+	remotes parallel.Memo[skill.Source, *remote]
+	refs    parallel.Memo[skill.Source, refs]
+	sets    parallel.Memo[pin, *Set]
 	// histories holds the folders of the copies that have every commit.
-	histories memo[string, struct{}]
+	histories parallel.Memo[string, struct{}]
 
 	mu      sync.Mutex
 	readers []*objects
@@ -62,7 +63,7 @@ func (g *Git) log(format string, args ...any) {
 
 // reach returns the means to talk to a repository.
 func (g *Git) reach(ctx context.Context, source skill.Source) (*remote, error) {
-	return g.remotes.get(ctx, source, func() (*remote, error) {
+	return g.remotes.Get(ctx, source, func() (*remote, error) {
 		address := source.Location()
 		if _, err := transportOf(address); err != nil {
 			return nil, err
@@ -95,7 +96,7 @@ func (g *Git) Open(ctx context.Context, source skill.Source, commit string) (*Se
 	if !fullCommit().MatchString(commit) {
 		return nil, fmt.Errorf("%q is not a full commit id", commit)
 	}
-	set, err := g.sets.get(ctx, pin{source, commit}, func() (*Set, error) {
+	set, err := g.sets.Get(ctx, pin{source, commit}, func() (*Set, error) {
 		git, err := g.copyOf(source, commit).obtain(ctx, commit)
 		if err != nil {
 			return nil, err

@@ -109,6 +109,8 @@ func (s *search) walk(folder entry) error {
 			s.linked = append(s.linked, newFound(s.files, entry{path: e.path, kind: kindFolder}))
 		case e.kind == kindSubmodule:
 			s.nearMiss = fmt.Sprintf("%q %s", e.path, e.fault())
+		case name == "config.json" && s.nearMiss == "" && !strings.Contains(e.path, "/"):
+			s.nearMiss = "if config.json describes the skill, `skillpkg new --from DIR` writes the missing file"
 		case name == "skill.md" || name == "skills.md" || name == "skill.md.txt":
 			s.nearMiss = fmt.Sprintf("%q is not named exactly so", e.path)
 		}

@@ -46,7 +46,7 @@ func (r refs) find(name string) string {
 }
 
 func (g *Git) list(ctx context.Context, source skill.Source) (refs, error) {
-	listed, err := g.refs.get(ctx, source, func() (refs, error) {
+	listed, err := g.refs.Get(ctx, source, func() (refs, error) {
 		from, err := g.reach(ctx, source)
 		if err != nil {
 			return nil, err

@@ -1,12 +1,13 @@
-package source
+package parallel
 
 import (
 	"context"
 	"sync"
 )
 
-// A memo works out each key's result once. The zero value is ready to use.
-type memo[K comparable, V any] struct {
+// A Memo works out each key's result once, however many ask for it at a time.
+// The zero value is ready to use.
+type Memo[K comparable, V any] struct {
 	mu    sync.Mutex
 	cells map[K]*cell[V]
 }
@@ -18,9 +19,9 @@ type cell[V any] struct {
 	err   error
 }
 
-// get remembers failures too, so that fifty skills of a repository that is
+// Get remembers failures too, so that fifty skills of a repository that is
 // down cost one timeout. A cancelled attempt says nothing, and is forgotten.
-func (m *memo[K, V]) get(ctx context.Context, key K, work func() (V, error)) (V, error) {
+func (m *Memo[K, V]) Get(ctx context.Context, key K, work func() (V, error)) (V, error) {
 	m.mu.Lock()
 	if m.cells == nil {
 		m.cells = map[K]*cell[V]{}
