@@ -43,6 +43,7 @@ func (p *Project) Audit(ctx context.Context) ([]Notice, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.warnOfMirrors()
 	results, checkErr := r.recheck(ctx, r.old.Sorted())
 	notices, errs := parallel.Map(results, skillsInFlight, func(result checked) ([]Notice, error) {
 		notices, err := r.audit(ctx, r.old.Skills[result.entry.Name])

@@ -70,8 +70,24 @@ func (plan *Plan) describe(ctx context.Context, results map[skill.Name]checked) 
 		plan.warn("", "the workspace and the channels are the whole project's, so the skills that were installed earlier follow too",
 			"for skills that should differ, use a project of their own")
 	}
+	if r.options.Offline && (r.request.UpdateAll || len(r.request.Update) > 0) {
+		plan.warn("", "offline, only the versions in this machine's cache were considered, and newer ones may exist", "")
+	}
+	plan.warnOfHeldBack()
 	if r.theirs != nil {
 		plan.warn("", "the lock held git conflict markers, and both sides are merged", "")
+	}
+}
+
+// warnOfHeldBack explains a named update that cannot move by itself.
+func (plan *Plan) warnOfHeldBack() {
+	r := plan.run
+	for _, name := range r.request.Update {
+		for _, parent := range requiredBy(plan.Lock, name) {
+			if plan.Lock.Skills[skill.Name(parent)].Collection && samePin(plan.Lock.Skills[name], r.old.Skills[name]) {
+				plan.warn(name, "the collection "+parent+" fixes its version", fmt.Sprintf("`skillpkg update %s` moves the whole set", parent))
+			}
+		}
 	}
 }
 

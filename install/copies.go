@@ -149,6 +149,20 @@ func (p *Project) current(ctx context.Context) (*run, error) {
 	return r, err
 }
 
+// warnOfMirrors says that answers about what is new may be old.
+func (r *run) warnOfMirrors() {
+	var mirrors []string
+	for _, entry := range r.old.Skills {
+		if mirror := r.registry.Mirrored(entry.Source); mirror != entry.Source {
+			mirrors = append(mirrors, string(mirror.Namespace()))
+		}
+	}
+	slices.Sort(mirrors)
+	for _, mirror := range slices.Compact(mirrors) {
+		r.options.Warn("the answers come from the mirror " + mirror + ", which knows only what was last copied to it")
+	}
+}
+
 // Verify checks that the manifest leads to the lock, and every artifact in it
 // against its signature again, whatever verdicts the cache holds. It needs no
 // network once the project has been installed. [Project.Copies] checks the files.

@@ -30,6 +30,7 @@ func (p *Project) Outdated(ctx context.Context) ([]Outdated, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.warnOfMirrors()
 	entries, needs := r.old.Sorted(), r.rootNeeds()
 	for _, entry := range entries {
 		// The lock has been walked already, so this cannot fail.

@@ -178,7 +178,7 @@ func (p *Project) connect() {
 		SigningConfig: pathFrom(p.options.Dir, cmp.Or(p.options.SigningConfig, p.env.get("SKILLPKG_SIGNING_CONFIG"))),
 		CacheDir:      p.cache.Dir, Offline: p.options.Offline,
 	}
-	p.git = &source.Git{Cache: p.cache, Offline: p.options.Offline, Env: p.options.Environ, Interactive: p.options.Interactive, Log: p.options.Log}
+	p.git = &source.Git{Cache: p.cache, Offline: p.options.Offline, Env: p.options.Environ, Interactive: p.options.Interactive, Timeout: p.options.Timeout, Log: p.options.Log}
 }
 
 // useCache keeps the cache from being cleaned until the project is closed.

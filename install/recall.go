@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/resolve"
 	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -117,6 +118,9 @@ func (r *run) withoutYanked(ctx context.Context, offers []offer) ([]offer, error
 func (r *run) withYanks(ctx context.Context, err error) error {
 	var lines []string
 	r.recalled.Range(func(source, name any) bool {
+		if !concerns(err, source.(skill.Source)) {
+			return true
+		}
 		status, _ := r.recallOf(ctx, source.(skill.Source))
 		for version, reason := range status.Yanked {
 			lines = append(lines, withReason(fmt.Sprintf("%s %s is yanked", name, version), reason))
@@ -128,6 +132,12 @@ func (r *run) withYanks(ctx context.Context, err error) error {
 	}
 	slices.Sort(lines)
 	return fmt.Errorf("%w\n  %s", err, strings.Join(lines, "\n  "))
+}
+
+// concerns is false for a source that has no part in a conflict.
+func concerns(err error, source skill.Source) bool {
+	conflict, ok := errors.AsType[*resolve.ConflictError](err)
+	return !ok || slices.ContainsFunc(conflict.Steps, func(step resolve.Step) bool { return step.Requires.Source == source })
 }
 
 func withReason(fact, reason string) string {

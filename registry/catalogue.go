@@ -63,7 +63,7 @@ func (c *Client) repositoryNames(ctx context.Context, namespace skill.Namespace)
 // Catalogue adds repositories to their namespace's catalogue. A folder needs none.
 func (c *Client) Catalogue(ctx context.Context, namespace skill.Namespace, sources []skill.Source, provenance Provenance) error {
 	catalogue := c.Destination(namespace.Join(catalogueRepository))
-	if catalogue.source.Kind() != skill.Remote {
+	if namespace.Join(catalogueRepository).Kind() != skill.Remote {
 		return nil
 	}
 	listed, err := catalogue.Tags(ctx)

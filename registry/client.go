@@ -7,6 +7,7 @@ package registry
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -85,27 +86,39 @@ func New(options Options) *Client {
 
 // Repository opens source for reading, through its mirror if it has one.
 func (c *Client) Repository(source skill.Source) *Repository {
-	return &Repository{source: source, store: c.store(c.mirrored(source), false), cache: c.options.Cache}
+	label, mirror := string(source), c.Mirrored(source)
+	if mirror != source {
+		label += fmt.Sprintf(" (through the mirror %s)", mirror)
+	}
+	return &Repository{label: label, store: c.store(mirror, false), cache: c.options.Cache}
+}
+
+// Unmirror makes the client read from the origin whatever is mirrored in a
+// namespace, so that the mirror can be filled. No request may be under way.
+func (c *Client) Unmirror(namespace skill.Namespace) {
+	c.options.Mirrors = maps.Clone(c.options.Mirrors)
+	maps.DeleteFunc(c.options.Mirrors, func(_, mirror skill.Namespace) bool { return mirror.Contains(skill.Source(namespace)) })
 }
 
 // Destination opens source for publishing. It sees the registry itself, with
 // neither mirror nor cache in between.
 func (c *Client) Destination(source skill.Source) *Repository {
-	return &Repository{source: source, store: c.store(source, true)}
+	return &Repository{label: string(source), store: c.store(source, true)}
 }
 
 // Expect announces the repositories that are about to be read, so that one
 // token can serve them all.
 func (c *Client) Expect(sources []skill.Source) {
 	for _, source := range sources {
-		if source = c.mirrored(source); source.Kind() == skill.Remote {
+		if source = c.Mirrored(source); source.Kind() == skill.Remote {
 			name, repository, _ := strings.Cut(string(source), "/")
 			c.host(name).batches.expect(repository)
 		}
 	}
 }
 
-func (c *Client) mirrored(source skill.Source) skill.Source {
+// Mirrored returns where a source is read from: its mirror, or itself.
+func (c *Client) Mirrored(source skill.Source) skill.Source {
 	var longest skill.Namespace
 	for namespace := range c.options.Mirrors {
 		if namespace.Contains(source) && len(namespace) > len(longest) {

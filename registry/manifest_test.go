@@ -106,7 +106,7 @@ func FuzzManifest(f *testing.F) {
 		f.Add(data)
 		must(0, stored.pushBlob(f.Context(), (&Manifest{Digest: digestOf(data)}).descriptor(), data))
 	}
-	repository := &Repository{source: "oci:pdf", store: stored}
+	repository := &Repository{label: "oci:pdf", store: stored}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		manifest, err := parseManifest(data)
 		if err != nil {

@@ -20,7 +20,7 @@ func fallbackTag(digest string) string { return strings.Replace(digest, ":", "-"
 func (r *Repository) referrers(ctx context.Context, digest string) ([]ocispec.Descriptor, error) {
 	entries, err := r.store.referrers(ctx, digest)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		return nil, fmt.Errorf("%s: %w", r.source, err)
+		return nil, fmt.Errorf("%s: %w", r.label, err)
 	}
 	// Copied layouts and upgraded registries can have both kinds of list.
 	if _, onDisk := r.store.(*layoutStore); slices.ContainsFunc(entries, maybeSignature) && !onDisk {
@@ -58,7 +58,7 @@ func (r *Repository) listReferrer(ctx context.Context, referrer *Manifest, subje
 	// Some registries have the API and still pass over a manifest's subject.
 	byAPI, err := r.store.referrers(ctx, subject)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		return fmt.Errorf("%s: %w", r.source, err)
+		return fmt.Errorf("%s: %w", r.label, err)
 	}
 	if len(without([]ocispec.Descriptor{referrer.descriptor()}, byAPI)) == 0 {
 		return nil
@@ -87,7 +87,7 @@ func (r *Repository) listReferrer(ctx context.Context, referrer *Manifest, subje
 			return err
 		}
 	}
-	return fmt.Errorf("%s: the signature is stored, but the tag %s does not keep it listed", r.source, fallbackTag(subject))
+	return fmt.Errorf("%s: the signature is stored, but the tag %s does not keep it listed", r.label, fallbackTag(subject))
 }
 
 // taggedReferrers adds to known the manifests whose tags have the prefix, and

@@ -44,9 +44,10 @@ type store interface {
 
 // A Repository holds the versions of one skill.
 type Repository struct {
-	source skill.Source
-	store  store
-	cache  Cache
+	// label names it in messages.
+	label string
+	store store
+	cache Cache
 }
 
 func digestOf(data []byte) string { return digest.FromBytes(data).String() }
@@ -71,7 +72,7 @@ func checkReference(text string) error {
 func (r *Repository) Tags(ctx context.Context) (Tags, error) {
 	tags, err := r.store.tags(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.source, err)
+		return nil, fmt.Errorf("%s: %w", r.label, err)
 	}
 	return tags, nil
 }
@@ -111,7 +112,7 @@ func (r *Repository) Manifest(ctx context.Context, reference string) (*Manifest,
 		manifest, err = parseManifest(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s%s%s: %w", r.source, separator, reference, err)
+		return nil, fmt.Errorf("%s%s%s: %w", r.label, separator, reference, err)
 	}
 	return manifest, nil
 }
@@ -137,7 +138,7 @@ func (r *Repository) blob(ctx context.Context, digest string, limit int64) ([]by
 	}
 	data, err := r.fetch(digest, func() ([]byte, error) { return r.store.blob(ctx, digest, limit) })
 	if err != nil {
-		return nil, fmt.Errorf("%s: blob %.19s: %w", r.source, digest, err)
+		return nil, fmt.Errorf("%s: blob %.19s: %w", r.label, digest, err)
 	}
 	return data, nil
 }
@@ -145,11 +146,11 @@ func (r *Repository) blob(ctx context.Context, digest string, limit int64) ([]by
 // described fetches a blob of at most limit bytes, and checks its stated size.
 func (r *Repository) described(ctx context.Context, blob ocispec.Descriptor, limit int64) ([]byte, error) {
 	if blob.Size > limit {
-		return nil, fmt.Errorf("%s: blob %.19s: %w", r.source, blob.Digest, tooLarge(limit))
+		return nil, fmt.Errorf("%s: blob %.19s: %w", r.label, blob.Digest, tooLarge(limit))
 	}
 	data, err := r.blob(ctx, blob.Digest.String(), max(blob.Size, 0))
 	if errors.Is(err, errTooLarge) || err == nil && int64(len(data)) != blob.Size {
-		return nil, fmt.Errorf("%s: blob %.19s: %w and size", r.source, blob.Digest, ErrCorrupt)
+		return nil, fmt.Errorf("%s: blob %.19s: %w and size", r.label, blob.Digest, ErrCorrupt)
 	}
 	return data, err
 }
@@ -190,7 +191,7 @@ func (r *Repository) Push(ctx context.Context, artifact *Artifact) error {
 
 func (r *Repository) pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
 	if err := r.store.pushBlob(ctx, blob, data); err != nil {
-		return fmt.Errorf("push to %s: %w", r.source, err)
+		return fmt.Errorf("push to %s: %w", r.label, err)
 	}
 	return nil
 }
@@ -201,7 +202,7 @@ func (r *Repository) Tag(ctx context.Context, manifest *Manifest, tag string) er
 		return err
 	}
 	if err := r.store.pushManifest(ctx, manifest.descriptor(), manifest.raw, tag); err != nil {
-		return fmt.Errorf("push to %s: %w", r.source, err)
+		return fmt.Errorf("push to %s: %w", r.label, err)
 	}
 	return nil
 }

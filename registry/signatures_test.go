@@ -272,7 +272,7 @@ func TestGitLab(t *testing.T) {
 	}
 
 	must(repository.PushStatus(t.Context(), goldenStatus()))
-	collection := must(PackCollection("office", "", []Member{{"ocr", repository.source, options.Version, ocr}}, options))
+	collection := must(PackCollection("office", "", []Member{{"ocr", "oci:ocr", options.Version, ocr}}, options))
 	check(t, repository.Push(t.Context(), collection))
 	if !must(repository.Manifest(t.Context(), collection.Manifest.Digest)).IsCollection() {
 		t.Error("without its type it is no collection")

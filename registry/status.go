@@ -75,7 +75,7 @@ func (r *Repository) Status(ctx context.Context) (Status, *Manifest, error) {
 	}
 	layers := manifest.body.Layers
 	if len(layers) != 1 || layers[0].MediaType != statusType || layers[0].Size > maxManifestBytes {
-		return Status{}, manifest, fmt.Errorf("%s:%s: %w", r.source, StatusTag, ErrBadStatus)
+		return Status{}, manifest, fmt.Errorf("%s:%s: %w", r.label, StatusTag, ErrBadStatus)
 	}
 	data, err := r.described(ctx, layers[0], maxManifestBytes)
 	if err != nil {
@@ -83,7 +83,7 @@ func (r *Repository) Status(ctx context.Context) (Status, *Manifest, error) {
 	}
 	var document statusDocument
 	if json.Unmarshal(data, &document) != nil || document.Version != statusVersion {
-		return Status{}, manifest, fmt.Errorf("%s:%s: %w", r.source, StatusTag, ErrBadStatus)
+		return Status{}, manifest, fmt.Errorf("%s:%s: %w", r.label, StatusTag, ErrBadStatus)
 	}
 	return document.Status, manifest, nil
 }

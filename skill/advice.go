@@ -30,12 +30,18 @@ func (f *FrontMatter) advise(problems *Problems) {
 	}
 }
 
+var privateName = lazyPattern(`^\.env\.(local|dev|development|staging|prod|production)($|\.local$)|\.local\.md$`)
+
 func (t *Tree) advise() Problems {
 	var problems Problems
 	for _, file := range t.files {
 		if bytes.HasPrefix(file.Data, []byte("version https://git-lfs.github.com/spec/")) {
 			problems = append(problems, Problem{Weight: Advice, File: file.Path, Line: 1,
 				Message: "this is a Git LFS pointer, and not the file itself", Fix: "take the skill from a checkout after `git lfs pull`"})
+		}
+		if privateName().MatchString(path.Base(file.Path)) {
+			problems = append(problems, Problem{Weight: Advice, File: file.Path,
+				Message: "by its name this file is private, and it travels with the skill", Fix: "list it in the skill's .skillignore"})
 		}
 		if !bytes.HasPrefix(file.Data, []byte("#!")) {
 			continue

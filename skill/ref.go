@@ -36,6 +36,7 @@ var (
 	digestPattern = lazyPattern(`^sha256:[0-9a-f]{64}$`)
 	// A zip or a SKILL.md is plainly a path, even with no "./" before it.
 	isFileName  = lazyPattern(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
+	pipStyle    = lazyPattern(`^([\w./:-]+) *((?:==|>=|<=)\d[\w.+-]*)$`)
 	aliasPrefix = lazyPattern(`^([^/\\:@#=]+)=(.*)$`)
 )
 
@@ -44,6 +45,9 @@ func IsDigest(text string) bool { return digestPattern().MatchString(text) }
 
 // ParseRef reads a reference.
 func ParseRef(text string) (Ref, error) {
+	if match := pipStyle().FindStringSubmatch(strings.TrimSpace(text)); match != nil {
+		return Ref{}, fmt.Errorf("bad reference %q: a version or range follows \"@\", as in %s@%s", text, match[1], strings.TrimPrefix(match[2], "=="))
+	}
 	if match := aliasPrefix().FindStringSubmatch(strings.TrimSpace(text)); match != nil {
 		name, err := ParseName(match[1])
 		if err != nil {
@@ -211,7 +215,7 @@ func (r *Ref) parseWanted(text string) (err error) {
 	case strings.Contains(text, ":"):
 		return fmt.Errorf("%q is not a digest: write sha256: and 64 lower-case hex digits", text)
 	case text == "latest":
-		return errors.New(`"latest" is no range: leave it out for the newest version, or write :latest for that tag`)
+		return errors.New(`"latest" is no range: leave it out for the newest version`)
 	case r.Tag != "":
 		return errors.New("it has both a tag and a range: keep one")
 	default:

@@ -198,7 +198,7 @@ func countRequests(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// registry stop | heal | fail PATTERN STATUS | corrupt PATTERN | retag NAME FROM TO
+// registry stop | heal | stall | fail PATTERN STATUS | corrupt PATTERN | retag NAME FROM TO
 func controlRegistry(ts *testscript.TestScript, args []string) {
 	registry := registryOf(ts)
 	onMatch := func(handle registrytest.Interceptor) {
@@ -216,6 +216,8 @@ func controlRegistry(ts *testscript.TestScript, args []string) {
 		registry.Close()
 	case "heal":
 		registry.Intercept(nil)
+	case "stall":
+		registry.Intercept(func(_ http.ResponseWriter, request *http.Request, _ http.Handler) { <-request.Context().Done() })
 	case "fail":
 		status, err := strconv.Atoi(args[2])
 		ts.Check(err)

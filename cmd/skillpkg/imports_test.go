@@ -27,7 +27,7 @@ var mayImport = map[string]string{
 	"internal/script":    "skill internal/agent",
 	"internal/search":    "skill registry internal/parallel",
 	"internal/inventory": "skill lockfile install internal/agent",
-	"internal/review":    "skill lockfile install verify/scan",
+	"internal/review":    "skill lockfile install registry verify/scan",
 	"internal/doctor":    "skill install internal/agent internal/inventory internal/script",
 	"cmd/skillpkg":       "internal/cli",
 	"install": "skill lockfile registry verify verify/scan internal/agent internal/atomicfs internal/cache " +

@@ -63,7 +63,7 @@ const dataVariable = "SKILLPKG_TEST_DATA"
 func scratchEnviron(work string) []string {
 	home := filepath.Join(work, "home")
 	return []string{
-		"HOME=" + home, "USERPROFILE=" + home, "HTTPS_PROXY=http://127.0.0.1:1", "HTTP_PROXY=http://127.0.0.1:1",
+		"HOME=" + home, "USERPROFILE=" + home, "HTTPS_PROXY=http://127.0.0.1:1", "HTTP_PROXY=http://127.0.0.1:1", "NO_PROXY=127.0.0.1",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		// The race detector otherwise sleeps for a second in every process.
 		"GORACE=atexit_sleep_ms=0",

@@ -47,6 +47,13 @@ func (a *app) completeSkills(command *cobra.Command, args []string, typed string
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
+func completeCommands(help *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	for _, command := range help.Root().Commands() {
+		names = append(names, cobra.CompletionWithDesc(command.Name(), command.Short))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
 // completeAgents completes the last id of a list.
 func completeAgents(_ *cobra.Command, _ []string, typed string) (ids []string, _ cobra.ShellCompDirective) {
 	before := typed[:strings.LastIndex(typed, ",")+1]

@@ -47,6 +47,7 @@ func (c *copier) run(ctx context.Context, project *install.Project, args []strin
 	if err != nil {
 		return usageError{err}
 	}
+	project.Registry().Unmirror(to)
 	entries, err := c.entries(ctx, project, sources)
 	if err != nil {
 		return err

@@ -53,8 +53,7 @@ func (a *app) reviews(ctx context.Context, project *install.Project, name skill.
 		return nil, err
 	}
 	a.console.progress("Fetching", 0, 0)
-	update, err := review.Update(ctx, atRoot, name, wanted[0])
-	return []review.Review{update}, err
+	return review.Update(ctx, atRoot, name, wanted[0])
 }
 
 func (a *app) printReview(r review.Review) {
@@ -66,9 +65,9 @@ func (a *app) printReview(r review.Review) {
 	a.console.field("now requires", strings.Join(r.Required, ", "))
 	a.console.field("no longer", strings.Join(r.Dropped, ", "))
 	a.printFindings(r.Findings)
-	if r.Diff == "" {
-		a.console.note("No file differs.")
-	} else {
+	if r.Diff != "" {
 		a.console.data("\n" + r.Diff)
+	} else if !r.Collection {
+		a.console.note("No file differs.")
 	}
 }

@@ -26,8 +26,8 @@ with 1.`,
 				return err
 			}
 			problems := doctor.Examine(ctx, inventory, int(budget))
-			if len(problems) > 0 {
-				err = exitError(exitFailure)
+			for i := range problems {
+				problems[i].Fix, err = a.console.scoped(problems[i].Fix), exitError(exitFailure)
 			}
 			if a.json {
 				return errors.Join(err, printArray(a.console, problems))

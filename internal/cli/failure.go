@@ -87,7 +87,7 @@ func (a *app) report(ctx context.Context, command *cobra.Command, err error) int
 			continue
 		}
 		a.console.fail(messageFor(part))
-		if hint := a.hintFor(command, part); hint != "" && !slices.Contains(hints, hint) {
+		if hint := hintFor(command, part); hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
 	}

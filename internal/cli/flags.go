@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"skillpkg/install"
 	"skillpkg/skill"
@@ -45,12 +46,25 @@ func consentFlags(command *cobra.Command, request *install.Request) {
 	allowFindingFlag(command, &request.AllowFindings)
 }
 
+// checkNoneEmpty refuses what an unset variable leaves, since --key "" must not
+// mean "unsigned". Free text and a persona's list may be empty.
+func checkNoneEmpty(command *cobra.Command) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		empty := flag.Value.Type() == "string" && flag.Value.String() == "" || isList && (len(list.GetSlice()) == 0 || slices.Contains(list.GetSlice(), ""))
+		if empty && !slices.Contains([]string{"description", "reason", "only"}, flag.Name) {
+			err = fmt.Errorf("--%s has an empty value: is a variable unset?", flag.Name)
+		}
+	})
+	return err
+}
+
 // A parsedFlag is read as it is typed, so that a bad value is a misuse.
 type parsedFlag func(text string) error
 
 func (f parsedFlag) Set(text string) error { return f(text) }
 func (parsedFlag) String() string          { return "" }
-func (parsedFlag) Type() string            { return "string" }
+func (parsedFlag) Type() string            { return "value" }
 
 func acceptSourceFlag(command *cobra.Command, namespaces *[]skill.Namespace) {
 	command.Flags().Var(parsedFlag(func(text string) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,14 +45,14 @@ func messageFor(err error) string {
 }
 
 // hintFor says what to do next about an error, or returns "".
-func (a *app) hintFor(command *cobra.Command, err error) string {
+func hintFor(command *cobra.Command, err error) string {
 	if hinted, ok := errors.AsType[hintedError](err); ok {
 		return hinted.hint
 	}
 	if is[usageError](err) {
 		return fmt.Sprintf("see `%s --help`", command.CommandPath())
 	}
-	for _, hint := range []func(*cobra.Command, error) string{a.refusalHint, a.projectHint, publishHint, networkHint} {
+	for _, hint := range []func(*cobra.Command, error) string{refusalHint, projectHint, publishHint, networkHint} {
 		if text := hint(command, err); text != "" {
 			return text
 		}
@@ -59,16 +60,16 @@ func (a *app) hintFor(command *cobra.Command, err error) string {
 	return ""
 }
 
-// suggest words a command for the manifest that the user is working on.
-func (a *app) suggest(name string, words ...string) string {
-	if a.options.Global {
-		name += " -g"
-	}
-	return "`" + strings.Join(append([]string{"skillpkg", name}, words...), " ") + "`"
+func suggest(words ...string) string { return "`skillpkg " + strings.Join(words, " ") + "`" }
+
+// forUser adds -g to the commands that a message suggests, so that following it
+// cannot change the project instead.
+func forUser(message string) string {
+	return regexp.MustCompile("`skillpkg (install|update|remove|lock|list|diff|trust)( -g)?").ReplaceAllString(message, "`skillpkg $1 -g")
 }
 
 // passFlag sends the user to install where the command at hand lacks the flag.
-func (a *app) passFlag(command *cobra.Command, flag string, values ...string) string {
+func passFlag(command *cobra.Command, flag string, values ...string) string {
 	var words []string
 	for _, value := range values {
 		words = append(words, "--"+flag, shellWord(value))
@@ -77,14 +78,14 @@ func (a *app) passFlag(command *cobra.Command, flag string, values ...string) st
 		words = []string{"--" + flag}
 	}
 	if command.Flags().Lookup(flag) == nil {
-		return "run " + a.suggest("install", words...)
+		return "run " + suggest(append([]string{"install"}, words...)...)
 	}
 	return "pass " + strings.Join(words, " ")
 }
 
-func (a *app) refusalHint(command *cobra.Command, err error) string {
+func refusalHint(command *cobra.Command, err error) string {
 	if refusal, ok := errors.AsType[*verify.RefusedError](err); ok {
-		return a.trustHint(command, refusal)
+		return trustHint(command, refusal)
 	}
 	if blocked, ok := errors.AsType[*scan.BlockedError](err); ok {
 		var exceptions []string
@@ -92,22 +93,22 @@ func (a *app) refusalHint(command *cobra.Command, err error) string {
 			exceptions = append(exceptions, string(blocked.Name)+":"+finding.Rule)
 		}
 		slices.Sort(exceptions)
-		return "if you have read those lines and accept them, " + a.passFlag(command, "allow-finding", slices.Compact(exceptions)...)
+		return "if you have read those lines and accept them, " + passFlag(command, "allow-finding", slices.Compact(exceptions)...)
 	}
 	if consent, ok := errors.AsType[*install.ConsentError](err); ok {
-		return "to let skillpkg contact it, " + a.passFlag(command, "accept-source", string(consent.Namespace))
+		return "to let skillpkg contact it, " + passFlag(command, "accept-source", string(consent.Namespace))
 	}
 	if moved, ok := errors.AsType[*install.MovedError](err); ok && moved.Dependency {
-		return "choose its source yourself, as with " + a.suggest("install", shellWord(skill.Ref{Name: moved.Name, Source: moved.To}.String()))
+		return "choose its source yourself, as with " + suggest("install", shellWord(skill.Ref{Name: moved.Name, Source: moved.To}.String()))
 	} else if ok {
-		return fmt.Sprintf("to change its source, first run %s", a.suggest("remove", shellWord(string(moved.Name))))
+		return fmt.Sprintf("to change its source, first run %s", suggest("remove", shellWord(string(moved.Name))))
 	}
 	return ""
 }
 
-func (a *app) trustHint(command *cobra.Command, refusal *verify.RefusedError) string {
+func trustHint(command *cobra.Command, refusal *verify.RefusedError) string {
 	trust, namespace := "trust", string(refusal.Source.Namespace())
-	if refusal.ByUser && !a.options.Global {
+	if refusal.ByUser {
 		trust = "trust -g"
 	}
 	if len(refusal.Expected) > 0 {
@@ -116,15 +117,15 @@ func (a *app) trustHint(command *cobra.Command, refusal *verify.RefusedError) st
 	namespace = shellWord(namespace)
 	switch refusal.Reason {
 	case verify.NoRuleUnsigned:
-		return "to take it with no signature, " + a.passFlag(command, "allow-unsigned")
+		return "to take it with no signature, " + passFlag(command, "allow-unsigned")
 	case verify.NoRuleKeyless:
-		return "if that is the signer whom you expect, " + a.passFlag(command, "accept-signer")
+		return "if that is the signer whom you expect, " + passFlag(command, "accept-signer")
 	case verify.NoRuleKey:
-		return "get the publisher's public key, and run " + a.suggest(trust, namespace, "--key FILE")
+		return "get the publisher's public key, and run " + suggest(trust, namespace, "--key FILE")
 	case verify.SignatureRequired:
 		return "ask the publisher to run `skillpkg sign`: require-signatures allows no exception"
 	case verify.Unsigned:
-		return "ask the publisher to run `skillpkg sign`, or give up the check with " + a.suggest(trust, shellWord(string(refusal.Source)), "--unsigned")
+		return "ask the publisher to run `skillpkg sign`, or give up the check with " + suggest(trust, shellWord(string(refusal.Source)), "--unsigned")
 	}
 	signer := "--key FILE"
 	if found := refusal.Found; len(found) > 0 && found[0].Verified && found[0].Signer.Issuer != "" {
@@ -133,24 +134,27 @@ func (a *app) trustHint(command *cobra.Command, refusal *verify.RefusedError) st
 			signer += " --repository " + shellWord(repository)
 		}
 	}
-	return "only if the publisher confirms a new signer, run " + a.suggest(trust, namespace, signer)
+	return "only if the publisher confirms a new signer, run " + suggest(trust, namespace, signer)
 }
 
-func (a *app) projectHint(command *cobra.Command, err error) string {
+func projectHint(command *cobra.Command, err error) string {
 	if occupied, ok := errors.AsType[*install.OccupiedError](err); ok {
 		switch {
 		case occupied.OnlyLineEnds():
 			return "git has converted the line ends: " + install.LineEndsFix
 		case occupied.Ours:
-			return fmt.Sprintf("see them with %s, or pass --force to archive and replace them", a.suggest("diff", shellWord(string(occupied.Name))))
+			return fmt.Sprintf("see them with %s, or pass --force to archive and replace them", suggest("diff", shellWord(string(occupied.Name))))
 		}
 		return "move that folder away, or pass --force to archive and replace it"
 	}
 	if drift, ok := errors.AsType[*inventory.DriftError](err); ok {
+		if drift.OfUser {
+			return forUser(drift.Fix())
+		}
 		return drift.Fix()
 	}
 	if outside, ok := errors.AsType[*install.OutsideError](err); ok {
-		return "if you want skills written there, " + a.passFlag(command, "dir", outside.Dir)
+		return "if you want skills written there, " + passFlag(command, "dir", outside.Dir)
 	}
 	if several, ok := errors.AsType[*source.SeveralError](err); ok && several.Name == "" {
 		return "choose with --skill NAME, or take every one with --all"
@@ -160,19 +164,19 @@ func (a *app) projectHint(command *cobra.Command, err error) string {
 	parse, unreadable := errors.AsType[*lockfile.ParseError](err)
 	switch inLock := unreadable && strings.HasSuffix(parse.File, lockfile.LockName); {
 	case errors.Is(err, install.ErrNoManifest):
-		return fmt.Sprintf("add a skill with %s, or work on your own skills with -g", a.suggest("install", "REF"))
+		return fmt.Sprintf("add a skill with %s, or work on your own skills with -g", suggest("install", "REF"))
 	case errors.Is(err, install.ErrNotInstalled):
-		return a.suggest("list") + " shows the skills that there are"
+		return suggest("list") + " shows the skills that there are"
 	case is[*install.StaleError](err):
-		return fmt.Sprintf("run %s without --locked, and commit %s and %s", a.suggest("install"), lockfile.ManifestName, lockfile.LockName)
+		return fmt.Sprintf("run %s without --locked, and commit %s and %s", suggest("install"), lockfile.ManifestName, lockfile.LockName)
 	case errors.Is(err, lockfile.ErrNewerVersion):
 		return "upgrade skillpkg"
 	case inLock && errors.Is(err, lockfile.ErrConflict):
-		return a.suggest("install") + " without --locked merges both sides where they agree on sources and signers; otherwise keep one side"
+		return suggest("install") + " without --locked merges both sides where they agree on sources and signers; otherwise keep one side"
 	case inLock:
 		return "restore the lock from version control, or delete it to resolve every skill anew"
 	case is[*resolve.SourceConflictError](err):
-		return "settle it by naming one of the sources with " + a.suggest("install", "REF")
+		return "settle it by naming one of the sources with " + suggest("install", "REF")
 	case is[*resolve.ConflictError](err):
 		return "change one of those ranges, or see what exists with `skillpkg info NAME`"
 	case is[*registry.SeveralSkillsError](err):
@@ -189,6 +193,8 @@ func publishHint(command *cobra.Command, err error) string {
 	switch {
 	case errors.Is(err, publish.ErrNoVersion):
 		return "pass --version 1.0.0 or --bump patch, or set metadata.version in SKILL.md"
+	case is[*publish.TakenError](err) && command.Flags().Changed("version"):
+		return "give --version a new version, or leave it out and pass --bump patch"
 	case is[*publish.TakenError](err) && command.Flags().Lookup("bump") != nil:
 		return "give it a new version, or pass --bump patch"
 	case errors.Is(err, publish.ErrMustSign):
@@ -208,7 +214,7 @@ func publishHint(command *cobra.Command, err error) string {
 	return ""
 }
 
-func networkHint(_ *cobra.Command, err error) string {
+func networkHint(command *cobra.Command, err error) string {
 	if denied, ok := errors.AsType[*registry.DeniedError](err); ok {
 		hint := fmt.Sprintf("check the name, or sign in with `skillpkg login %s`", denied.Host)
 		if denied.Host == "ghcr.io" {
@@ -216,9 +222,11 @@ func networkHint(_ *cobra.Command, err error) string {
 		}
 		return hint
 	}
-	switch {
-	case errors.Is(err, registry.ErrOffline), errors.Is(err, source.ErrOffline):
+	switch offline := errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline); {
+	case offline && command.Name() == "verify":
 		return "run `skillpkg install` once with the network, which fills the cache"
+	case offline:
+		return "run it without --offline"
 	case errors.Is(err, registry.ErrNotFound) && strings.Contains(err.Error(), string(skill.LocalRegistry)+"/"):
 		return "that is this machine's local registry; name another with --registry or SKILLPKG_REGISTRY"
 	case errors.Is(err, registry.ErrNotFound):

@@ -99,7 +99,11 @@ func (a *app) printInfo(i info) {
 	c.field("description", i.Description)
 	c.field("source", string(i.Source))
 	c.field("commit", i.Commit)
-	c.field("digest", i.release.Digest)
+	if digest := i.release.Digest; digest != "" && c.outWidth > 0 && !a.verbose {
+		c.field("digest", shorten(digest, len("sha256:")+32))
+	} else {
+		c.field("digest", digest)
+	}
 	versions := texts(i.Versions)
 	for at, version := range i.Versions {
 		if _, yanked := status.IsYanked(version); yanked {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,15 +15,17 @@ import (
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/publish"
 	"skillpkg/internal/source"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify"
 )
 
 type pusher struct {
 	signing
-	push  publish.PushOptions
-	level strictness
-	pick  picker
+	push      publish.PushOptions
+	level     strictness
+	pick      picker
+	installed map[string]lockfile.Entry
 }
 
 func (a *app) pushCommand() *cobra.Command {
@@ -77,9 +81,16 @@ func (p *pusher) run(ctx context.Context, project *install.Project, args []strin
 		return usageError{err}
 	}
 	p.push.Strictness = p.level.or(skill.Standard)
+	inventory, err := p.inventory(project)
+	if err != nil {
+		return err
+	}
+	p.installed = inventory.Managed()
 	inputs, err := p.inputs(ctx, args)
 	if err != nil {
 		return err
+	} else if len(inputs) == 0 {
+		return errors.New("there is no skill of your own to publish")
 	}
 	publisher := p.publisher(project)
 	if !p.push.DryRun {
@@ -116,7 +127,7 @@ func (p *pusher) inputs(ctx context.Context, args []string) (inputs []publish.In
 		for _, ref := range refs {
 			fetch := p.upstreamInputs
 			if kind := ref.Source.Kind(); kind == skill.Path || kind == skill.Short && ref.Target() == string(ref.Source) {
-				fetch = diskInputs
+				fetch = p.diskInputs
 			}
 			more, err := fetch(ctx, ref)
 			if err != nil {
@@ -128,7 +139,7 @@ func (p *pusher) inputs(ctx context.Context, args []string) (inputs []publish.In
 	return inputs, nil
 }
 
-func diskInputs(ctx context.Context, ref skill.Ref) (inputs []publish.Input, _ error) {
+func (p *pusher) diskInputs(ctx context.Context, ref skill.Ref) (inputs []publish.Input, _ error) {
 	path := ref.Source.Location()
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nil, &authoring.MissingError{Path: path}
@@ -144,6 +155,11 @@ func diskInputs(ctx context.Context, ref skill.Ref) (inputs []publish.Input, _ e
 		}
 	}
 	for _, s := range authoring.Labelled(path, found) {
+		// A search from above comes upon the skills that the project has installed.
+		if dir, _ := filepath.EvalSymlinks(s.Dir); len(found) > 1 && strings.Contains(s.Path, "/") && p.installed[dir].Name != "" {
+			p.console.note(s.Label + " is left out, since skillpkg installed it")
+			continue
+		}
 		inputs = append(inputs, publish.FromDisk(ctx, s.Label, s.Found))
 	}
 	return inputs, nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -75,6 +76,17 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Write", a.newCommand(), a.validateCommand(), a.scanCommand(), a.readPropertiesCommand())
 	group("Publish", a.pushCommand(), a.keygenCommand(), a.signCommand(), a.yankCommand(), a.deprecateCommand(), a.copyCommand())
 	group("Set up", a.loginCommand(), a.logoutCommand(), a.agentsCommand(), a.cacheCommand(), a.completionCommand(), a.versionCommand())
+	root.SetHelpCommand(&cobra.Command{
+		Use: "help [COMMAND]", Hidden: true, ValidArgsFunction: completeCommands,
+		RunE: func(_ *cobra.Command, args []string) error {
+			command, _, err := root.Find(args)
+			if err != nil {
+				return err
+			}
+			command.InitDefaultHelpFlag()
+			return command.Help()
+		},
+	})
 	return root
 }
 
@@ -99,10 +111,10 @@ func (a *app) prepared(command *cobra.Command) *cobra.Command {
 		if a.options.Timeout < 0 {
 			return misuse("--timeout cannot be negative")
 		}
-		if err := a.enterWorkDir(); err != nil {
+		if err := errors.Join(checkNoneEmpty(command), a.enterWorkDir()); err != nil {
 			return err
 		}
-		a.started = true
+		a.started, a.console.global = true, a.options.Global
 		return run(command, args)
 	}
 	return command

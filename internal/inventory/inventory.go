@@ -5,6 +5,7 @@ package inventory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -78,6 +79,9 @@ type Place struct {
 func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) {
 	for _, project := range []*install.Project{inv.Project, inv.User} {
 		if place, err := findIn(ctx, project, name); err != nil || place.Dir != "" {
+			if drift, ok := errors.AsType[*DriftError](place.Drift); ok {
+				drift.OfUser = project == inv.User
+			}
 			return place, err
 		}
 	}
@@ -120,14 +124,18 @@ func findIn(ctx context.Context, project *install.Project, name skill.Name) (Pla
 }
 
 // A DriftError reports a folder that is not what the lock pins.
-type DriftError struct{ install.Copy }
+type DriftError struct {
+	install.Copy
+	// OfUser is set for a skill that was found among the user's own.
+	OfUser bool
+}
 
 // Drift returns a [*DriftError] unless the copy is the locked one.
 func Drift(c install.Copy) error {
 	if c.State == "ok" {
 		return nil
 	}
-	return &DriftError{c}
+	return &DriftError{Copy: c}
 }
 
 func (e *DriftError) Error() string {

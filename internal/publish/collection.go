@@ -3,6 +3,7 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,7 +22,7 @@ type collection struct {
 func (p *Publisher) planCollection(ctx context.Context, members []*release, options PushOptions) (set *collection, err error) {
 	set = &collection{Result: Result{Name: options.Collection, Source: options.Namespace.Source(options.Collection), Action: "published"}}
 	set.repository = p.Registry.Destination(set.Source)
-	v := versioning{repository: set.repository, given: options.Version, bump: options.Bump}
+	v := versioning{repository: set.repository, given: options.Version, bump: options.Bump, collection: true}
 	v.holds = func(manifest *registry.Manifest, version skill.Version) (bool, error) {
 		listed, _, unreadable := manifest.Requires()
 		return unreadable == nil && manifest.IsCollection() && manifest.Name() == string(set.Name) && version.IsStatedBy(manifest.StatedVersion()) &&
@@ -34,8 +35,24 @@ func (p *Publisher) planCollection(ctx context.Context, members []*release, opti
 	}
 	if set.manifest != nil {
 		set.Action, set.Digest = "unchanged", set.manifest.Digest
+		return set, nil
 	}
-	return set, nil
+	return set, p.each("Comparing", members, func(r *release) error { return r.checkNotYanked(ctx) })
+}
+
+// checkNotYanked keeps a collection from pinning what no new install may take.
+func (r *release) checkNotYanked(ctx context.Context) error {
+	if r.manifest == nil {
+		return nil
+	}
+	status, _, err := r.repository.Status(ctx)
+	if _, yanked := status.IsYanked(r.Result.Version); yanked {
+		return fmt.Errorf("%s is yanked, so a collection with it could not be installed: change the skill, leave it out, or undo the yank", r.Result.Version)
+	}
+	if errors.Is(err, registry.ErrBadStatus) {
+		return nil
+	}
+	return err
 }
 
 func (r *release) member() registry.Member {

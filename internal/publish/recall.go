@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"skillpkg/registry"
@@ -134,8 +135,8 @@ func (p *Publisher) currentStatus(ctx context.Context, repository *registry.Repo
 	signatures, err := signaturesOf(ctx, repository, manifest)
 	ours := signer.HasSigned(ctx, manifest.Digest, signatures)
 	if err == nil && !ours {
-		p.Warn(fmt.Sprintf("another signer wrote the current status; its entries are kept, and now carry your signature: yanked %q, deprecated %q",
-			status.Yanked, status.Deprecated))
+		p.Warn(fmt.Sprintf("another signer wrote the current status; its entries (yanked %v, deprecated %v) are kept, and now count only where you are trusted",
+			slices.Sorted(maps.Keys(status.Yanked)), slices.Sorted(maps.Keys(status.Deprecated))))
 	}
 	return status, ours, err
 }

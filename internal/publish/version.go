@@ -29,6 +29,7 @@ type versioning struct {
 	// given is from the command, and stated from the content. Either may be zero.
 	given, stated skill.Version
 	bump          string
+	collection    bool
 	// holds reports whether a published manifest has this content.
 	holds func(*registry.Manifest, skill.Version) (bool, error)
 }
@@ -43,10 +44,26 @@ func (v versioning) choose(ctx context.Context) (skill.Version, *registry.Manife
 	if err != nil {
 		return version, nil, err
 	}
-	bumping := v.given.IsZero() && v.bump != ""
-	if published := newestFirst(versions); bumping && len(published) > 0 && version.Compare(published[0]) <= 0 {
-		version = published[0]
-	} else if version.IsZero() {
+	bumping, published := v.given.IsZero() && v.bump != "", newestFirst(versions)
+	if len(published) > 0 {
+		newest, err := v.repository.Manifest(ctx, versions[published[0]])
+		if err != nil {
+			return version, nil, err
+		}
+		if newest.IsCollection() != v.collection {
+			return version, nil, errors.New("its repository holds a skill where this is a collection, or the reverse: choose another name")
+		}
+		if bumping && version.Compare(published[0]) <= 0 {
+			if same, err := v.holds(newest, published[0]); err != nil || same {
+				return published[0], newest, err
+			}
+			// A pre-release of the next major version must not lend its number to a patch.
+			if base := published[max(slices.IndexFunc(published, skill.Range{}.Allows), 0)]; version.Compare(base) < 0 {
+				version = base
+			}
+		}
+	}
+	if version.IsZero() {
 		version, _ = skill.ParseVersion("0.1.0")
 	}
 	tag, taken := versions[version]

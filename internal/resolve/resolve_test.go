@@ -194,7 +194,7 @@ func TestLongExplanationKeepsBothEnds(t *testing.T) {
 	for steps, cut := range map[int]bool{maxStepLines: false, maxStepLines + 1: true} {
 		got := outcome(line(t, steps-1, "gone *").solve(t.Context()))
 		if strings.Contains(got, "(1 more)") != cut || strings.Count(got, "requires") != maxStepLines ||
-			!strings.Contains(got, "the manifest") || !strings.HasSuffix(got, "has no versions") {
+			!strings.Contains(got, "the manifest") || !strings.HasSuffix(got, "has no versions to choose from") {
 			t.Errorf("%d steps:\n%s", steps, got)
 		}
 	}

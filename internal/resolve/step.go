@@ -89,13 +89,13 @@ func (n *node) runs(members set) (candidates []Candidate, names []string) {
 // offer says which versions exist.
 func (n *node) offer() string {
 	if len(n.candidates) == 0 {
-		return fmt.Sprintf("%s has no versions", n.Source)
+		return fmt.Sprintf("%s has no versions to choose from", n.Source)
 	}
 	var labels []string
 	for _, i := range n.oldestFirst() {
 		labels = append(labels, n.candidates[i].label())
 	}
-	return fmt.Sprintf("%s has only %s", n.Source, list(labels, "and"))
+	return fmt.Sprintf("%s has only %s", n.Source, list(slices.Compact(labels), "and"))
 }
 
 func (c Candidate) label() string { return cmp.Or(c.Label, c.Version.String(), c.ID) }

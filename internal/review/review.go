@@ -2,20 +2,13 @@
 package review
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"skillpkg/install"
 	"skillpkg/lockfile"
+	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
@@ -24,10 +17,11 @@ import (
 type Review struct {
 	Name skill.Name `json:"name"`
 	// From names the locked release, and To the folder or the other release.
-	From      string          `json:"from"`
-	To        string          `json:"to"`
-	OldSigner lockfile.Signer `json:"old_signer,omitzero"`
-	NewSigner lockfile.Signer `json:"new_signer,omitzero"`
+	From       string          `json:"from"`
+	To         string          `json:"to"`
+	OldSigner  lockfile.Signer `json:"old_signer,omitzero"`
+	NewSigner  lockfile.Signer `json:"new_signer,omitzero"`
+	Collection bool            `json:"collection,omitempty"`
 	// Refusal says why the trust rules would not let the other release in.
 	Refusal string            `json:"refusal,omitempty"`
 	Gained  scan.Capabilities `json:"gained"`
@@ -79,36 +73,71 @@ func lockedEntry(project *install.Project, name skill.Name) (lockfile.Entry, err
 }
 
 // Update compares a locked skill with a version, range, tag or git ref of its
-// source. The project must have been opened in its own folder.
-func Update(ctx context.Context, project *install.Project, name skill.Name, wanted string) (Review, error) {
+// source. A collection is followed by each member that is new or changes. The
+// project must have been opened in its own folder.
+func Update(ctx context.Context, project *install.Project, name skill.Name, wanted string) ([]Review, error) {
 	entry, err := lockedEntry(project, name)
 	if err != nil {
-		return Review{}, err
+		return nil, err
 	}
 	ref, err := refTo(entry, wanted)
 	if err != nil {
-		return Review{}, err
+		return nil, err
 	}
+	review, next, err := against(ctx, project, entry, ref)
+	if err != nil || !next.Collection {
+		return []Review{review}, err
+	}
+	reviews := []Review{review}
+	for _, member := range next.Requirements() {
+		locked, _ := lockedEntry(project, member.Name)
+		switch {
+		case locked.Digest == member.Digest, member.Source.Kind() != skill.Short:
+			// Another namespace is contacted only with consent, and is listed above.
+			continue
+		case registry.Embedded(member):
+			member.Source = next.Source
+		default:
+			member.Source = next.Source.Namespace().Join(string(member.Source))
+		}
+		if review, _, err = against(ctx, project, locked, member); err != nil {
+			return nil, err
+		}
+		reviews = append(reviews, review)
+	}
+	return reviews, nil
+}
+
+// against takes the zero entry for a skill that is not installed.
+func against(ctx context.Context, project *install.Project, entry lockfile.Entry, ref skill.Ref) (Review, *install.Release, error) {
 	releases, err := project.Inspect(ctx, ref, false)
 	if err != nil {
-		return Review{}, err
+		return Review{}, nil, err
 	}
 	next := releases[0]
 	review := Review{
-		Name: name, From: entry.Label(), To: next.Label(), OldSigner: entry.Signer, NewSigner: next.Signer,
+		Name: ref.Name, From: "none", To: next.Label(), OldSigner: entry.Signer, NewSigner: next.Signer, Collection: next.Collection,
 		Required: without(next.Requires, entry.Requires), Dropped: without(entry.Requires, next.Requires),
 	}
 	if next.Refusal != nil {
 		review.Refusal, review.NewSigner = next.Refusal.Error(), entry.Signer
 	}
-	if next.Files == nil {
-		return review, nil
+	var before, after []skill.File
+	if entry.Name != "" {
+		review.From = entry.Label()
 	}
-	locked, err := project.Tree(ctx, name)
-	if err == nil {
-		review.compare(locked.Files(), next.Files.Files())
+	if entry.Tree != "" {
+		locked, err := project.Tree(ctx, entry.Name)
+		if err != nil {
+			return Review{}, nil, err
+		}
+		before = locked.Files()
 	}
-	return review, err
+	if next.Files != nil {
+		after = next.Files.Files()
+	}
+	review.compare(before, after)
+	return review, next, nil
 }
 
 // Latest asks for the newest release, the tip of the locked branch, or a folder as it is now.
@@ -148,66 +177,4 @@ func refTo(entry lockfile.Entry, wanted string) (skill.Ref, error) {
 
 func without(items, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
-}
-
-func (r *Review) compare(old, next []skill.File) {
-	before, after := scan.Files(old), scan.Files(next)
-	r.Gained, r.Lost = after.Capabilities.Gained(before.Capabilities), before.Capabilities.Gained(after.Capabilities)
-	r.Findings = slices.DeleteFunc(after.Findings, func(finding scan.Finding) bool {
-		return slices.ContainsFunc(before.Findings, func(known scan.Finding) bool { known.Line = finding.Line; return known == finding })
-	})
-	pairs := map[string][2]*skill.File{}
-	for side, files := range [][]skill.File{old, next} {
-		for _, file := range files {
-			pair := pairs[file.Path]
-			pair[side] = &file
-			pairs[file.Path] = pair
-		}
-	}
-	var diff strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(pairs)) {
-		diff.WriteString(diffFile(path, pairs[path][0], pairs[path][1]))
-	}
-	r.Diff = diff.String()
-}
-
-// diffFile writes git's form, so that `git apply` can carry edits elsewhere.
-// A file is nil on the side that lacks it.
-func diffFile(path string, old, next *skill.File) string {
-	from, to := quoted("a/"+path), quoted("b/"+path)
-	header := fmt.Sprintf("diff --git %s %s\n", from, to)
-	switch {
-	case old == nil:
-		header, from, old = header+"new file mode "+mode(next)+"\n", "/dev/null", &skill.File{}
-	case next == nil:
-		header, to, next = header+"deleted file mode "+mode(old)+"\n", "/dev/null", &skill.File{}
-	case old.Executable != next.Executable:
-		header += "old mode " + mode(old) + "\nnew mode " + mode(next) + "\n"
-	case bytes.Equal(old.Data, next.Data):
-		return ""
-	}
-	switch {
-	case bytes.Equal(old.Data, next.Data):
-		return header
-	case !IsText(old.Data) || !IsText(next.Data):
-		return header + fmt.Sprintf("Binary files %s and %s differ\n", from, to)
-	}
-	return header + cmp.Or(udiff.Unified(from, to, scan.Redact(string(old.Data)), scan.Redact(string(next.Data))), "Only a secret differs, which is not shown\n")
-}
-
-// IsText reports whether data can be shown on a terminal once it is escaped.
-func IsText(data []byte) bool { return utf8.Valid(data) && !bytes.Contains(data, []byte{0}) }
-
-func mode(file *skill.File) string {
-	if file.Executable {
-		return "100755"
-	}
-	return "100644"
-}
-
-func quoted(path string) string {
-	if text := strconv.Quote(path); text[1:len(text)-1] != path {
-		return text
-	}
-	return path
 }

@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/parallel"
@@ -27,6 +29,8 @@ type Git struct {
 	Interactive bool
 	// Env is git's whole environment; nil is this process's.
 	Env []string
+	// Timeout is how long an HTTP connection may be silent. Zero means 30 seconds.
+	Timeout time.Duration
 	// Log, if set, hears of each use of a remote and of each wait.
 	Log func(string)
 
@@ -80,6 +84,8 @@ func (g *Git) reach(ctx context.Context, source skill.Source) (*remote, error) {
 		if err != nil {
 			return nil, err
 		}
+		silence := max(cmp.Or(g.Timeout, 30*time.Second)/time.Second, 1)
+		git = git.with("-c", "http.lowSpeedLimit=1", "-c", fmt.Sprintf("http.lowSpeedTime=%d", silence))
 		found := &remote{address: address, git: git.allowing(way, g.Interactive)}
 		if way == overFile {
 			found.folder = localPath(actual)

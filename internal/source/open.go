@@ -1,7 +1,9 @@
 package source
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,7 +42,9 @@ func OpenSet(path string) (*Set, error) {
 
 func storeAt(path string) (store, error) {
 	info, err := os.Stat(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	} else if err != nil {
 		return nil, err
 	}
 	absolute, err := filepath.Abs(path)

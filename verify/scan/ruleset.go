@@ -2,4 +2,4 @@ package scan
 
 // RuleSet changes whenever the rules do, so it can key a cache of verdicts.
 // It is a digest of this package's code, which a test keeps in step.
-const RuleSet = "16f161448d343a02"
+const RuleSet = "02d2ecbc4212ecab"

@@ -260,10 +260,11 @@ func looksRandom(value string) bool {
 // their own or inside a string.
 func privateKeys(text string) []secret {
 	const marker, shortestBody = "PRIVATE KEY", 60
+	const longestHeader = len("-----BEGIN ENCRYPTED SIGSTORE ")
 	var found []secret
 	covered := 0
 	for at := range occurrences(text, marker) {
-		header := text[max(0, at-24):at]
+		header := text[max(0, at-longestHeader):at]
 		if at < covered || !strings.Contains(header, "BEGIN ") {
 			continue
 		}
