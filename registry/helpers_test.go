@@ -79,7 +79,7 @@ func pull(t *testing.T, repository *Repository, reference string) error {
 	if err != nil {
 		return err
 	}
-	name := lastElement(skill.Source(repository.label))
+	name := lastElement(skill.Source(strings.Fields(repository.label)[0]))
 	pulled, err := repository.Pull(t.Context(), manifest, skill.Name(name))
 	if err == nil && pulled.Tree.Sum() != treeOf(name).Sum() {
 		t.Errorf("pulled other files: %v", pulled.Tree.Entries())

@@ -80,7 +80,7 @@ func TestParseRef(t *testing.T) {
 func TestBadRefs(t *testing.T) {
 	longest := "a.io/" + strings.Repeat("x", maxRepositoryLength-len("a.io/"))
 	for text, want := range map[string]string{
-		"": "empty", "pdf@": "not a version range", "pdf@latest": ":latest", "pdf:^1": "a range follows", "pdf:1@^1": "both a tag and a range",
+		"": "empty", "pdf@": "not a version range", "pdf@latest": "leave it out", "pdf:^1": "a range follows", "pdf:1@^1": "both a tag and a range",
 		"a.io/pdf#ref=main": "go with git", "./a /": "would mean something else", "oci://git+https://a.io/b": "must follow", "pdf@sha256:abc": "not a digest", "a.io/../pdf": "cannot be part", "Acme/pdf": "neither", "a.io/": "empty", "p\x1bdf": "control character",
 		".x=./a": "starts with a dot", "github:acme": "OWNER/REPO", "github:acme/..": "OWNER/REPO", "github:acme/skills@main": "--ref",
 		"github:acme/skills@^1#ref=main": "both a git ref and a range", "github:acme/skills#main": "unknown option",
