@@ -15,7 +15,7 @@ import (
 func TestHelpFitsAndHasAnExample(t *testing.T) {
 	for _, command := range append(Commands().Commands(), Commands()) {
 		var help bytes.Buffer
-		args := append(strings.Fields(command.CommandPath())[1:], "--help")
+		args := strings.Fields(command.CommandPath() + " --help")[1:]
 		if code := Run(t.Context(), Process{Args: args, Stdout: &help, Stderr: &help}); code != 0 {
 			t.Fatalf("%q exits with %d", args, code)
 		}
