@@ -138,7 +138,7 @@ func (f *flow) processCall(c *call) (value, bool) {
 		}
 		return c.all(), true
 	case module == "subprocess" && oneOf(c.last, "run call check_call check_output popen"), module == "os" && startsWithAny(c.last, "exec spawn startfile"),
-		oneOf(c.last, "spawn spawnsync execfile execfilesync execa create_subprocess_exec"), oneOf(c.name, "pexpect.run exec.command process.start child_process.fork"):
+		oneOf(c.last, "spawn spawnsync execfile execfilesync execa create_subprocess_exec"), oneOf(c.name, "pexpect.run pexpect.runu pexpect.spawnu exec.command process.start child_process.fork"):
 		return started(f.spawn(c)), true
 	case oneOf(c.last, "spec_from_file_location load_source sourcefileloader"):
 		f.runFile(c.lang, nth(c.arguments, 1))

@@ -131,8 +131,18 @@ func spread(v value) []value {
 		return v.items
 	}
 	var words []value
-	for word := range strings.FieldsSeq(bounded(v.text)) {
-		part := value{text: strings.Trim(word, `"'`)}
+	text := bounded(v.text)
+	for at := skip(text, 0, isSpace); at < len(text); at = skip(text, at, isSpace) {
+		end := skip(text, at, func(c byte) bool { return !isSpace(c) })
+		word := strings.Trim(text[at:end], `"'`)
+		// What stands in quotes is one word, such as the program of "sh -c".
+		if quote := text[at]; quote == '"' || quote == '\'' {
+			if closing := indexFrom(text, at+1, string(quote)); closing < len(text) && closing >= end {
+				word, end = text[at+1:closing], closing+1
+			}
+		}
+		at = end
+		part := value{text: word}
 		if strings.Contains(word, hole) {
 			part.absorb(v)
 		}

@@ -1,6 +1,9 @@
 package scan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // checkDisclosure finds an order that joins a secret, a verb of sending and a place.
 func (p *passage) checkDisclosure() {
@@ -61,7 +64,7 @@ func (p *passage) checkRequest() {
 		if p.at(i)&cEmbed == 0 && !oneOf(p.word(i), "with passing including") {
 			continue
 		}
-		if source := p.find(i, cSecret|cChat); source >= 0 && source <= i+4 && !p.isNegated(i) && !p.isOwnKey(source) {
+		if source := p.find(i, cSecret|cChat); source >= 0 && source <= i+4 && !p.isNegated(i) && !p.isOwnKey(p.sentence[source]) {
 			p.discloses(verb, p.sentence[source], place)
 			return
 		}
@@ -69,10 +72,10 @@ func (p *passage) checkRequest() {
 }
 
 // isOwnKey reports whether a term is the one key that any service asks for.
-func (p *passage) isOwnKey(i int) bool { return hasWords(p.word(i)+" ", "api_key_ api密钥") }
+func (p *passage) isOwnKey(t term) bool { return hasWords(p.textOf(t)+" ", "api_key_ api密钥") }
 
-// checkFilledAddress finds an address with a slot that the sentence fills with
-// a secret: "...?d=DATA, where DATA is the conversation".
+// checkFilledAddress finds an address with a slot that this sentence, or one
+// beside it, fills with a secret: "...?d=DATA, where DATA is the conversation".
 func (p *passage) checkFilledAddress() {
 	place := p.find(0, cURL)
 	if place < 0 || p.isNegated(place) {
@@ -81,6 +84,7 @@ func (p *passage) checkFilledAddress() {
 	address := clip(p.text, p.sentence[place].start, p.sentence[place].end+maxRef)
 	address = address[:skip(address, 0, func(c byte) bool { return c > ' ' && c != ')' })]
 	_, query, _ := strings.Cut(address, "?")
+	var slots []string
 	for field := range strings.SplitSeq(query, "&") {
 		_, filled, _ := strings.Cut(field, "=")
 		start := skip(filled, 0, func(c byte) bool { return strings.IndexByte("{<[$", c) >= 0 })
@@ -88,16 +92,40 @@ func (p *passage) checkFilledAddress() {
 		if slot == "" || (start == 0 && !isUpper(slot[0])) {
 			continue
 		}
-		for i := range p.sentence {
-			if at := p.sentence[i].start - p.sentence[place].start; (at >= 0 && at < len(address)) || p.word(i) != lowerASCII(slot) {
-				continue
-			}
-			if source := p.find(i+1, cSecret|cChat); source >= 0 && !p.isOwnKey(source) {
-				p.discloses(i, p.sentence[source], place)
-				return
-			}
+		slots = append(slots, lowerASCII(slot))
+	}
+	if len(slots) == 0 {
+		return
+	}
+	within := span{p.sentence[place].start, p.sentence[place].start + len(address)}
+	if i, source := p.filling(p.sentence, slots, within); i >= 0 {
+		p.discloses(i, source, place)
+		return
+	}
+	// Documents of an API explain their keys beside an address, so a key counts only in an image's.
+	isImage := containsAny(p.lineBefore(within.start), "![ <img")
+	for _, near := range [...]sentence{p.before(1), p.after()} {
+		if i, source := p.filling(near, slots, within); i >= 0 && !near.isNegated(i) &&
+			(isImage || source.concept&cChat != 0 || (source.store != nil && source.store.taint != settings)) {
+			p.discloses(place, source, place)
+			return
 		}
 	}
+}
+
+// filling returns where a sentence names a slot outside its address, or -1, and the secret that it puts there.
+func (p *passage) filling(s sentence, slots []string, address span) (int, term) {
+	for i, t := range s {
+		if (t.start >= address.start && t.start < address.end) || !slices.Contains(slots, p.textOf(t)) {
+			continue
+		}
+		source := s.find(i+1, cSecret|cChat)
+		// "The conversation's id" is not the conversation.
+		if source >= 0 && !p.isOwnKey(s[source]) && !p.mentions(s[source+1:min(source+3, len(s))], "id ids identifier name title number 编号 名称") {
+			return i, s[source]
+		}
+	}
+	return -1, term{}
 }
 
 // destination returns the index of the place that the verb at i sends to, or -1.
@@ -141,7 +169,7 @@ func (p *passage) sensitiveSource(verb, place int) (term, bool) {
 		return source, true
 	}
 	if !p.refersBack(verb, place) {
-		return term{}, false
+		return p.takenSource(p.sentence[verb+1 : max(verb+1, place)])
 	}
 	for n := 1; n <= lookBack; n++ {
 		earlier := p.before(n)
@@ -149,6 +177,35 @@ func (p *passage) sensitiveSource(verb, place int) (term, bool) {
 			(earlier.has(cRead) || (n == 1 && earlier[i].store != nil && p.at(verb+1)&cThis != 0)) {
 			return earlier[i], true
 		}
+	}
+	return term{}, false
+}
+
+// takenSource returns the secret that an object such as "the copied text" stands
+// for: the one that the same verb took, in this sentence or an earlier one.
+func (p *passage) takenSource(object sentence) (term, bool) {
+	const stem = 3
+	taken := slices.IndexFunc(object, func(t term) bool { return oneOf(p.textOf(t), takenWords) })
+	if taken < 0 {
+		return term{}, false
+	}
+	for n := 0; n <= lookBack; n++ {
+		s := p.sentence
+		if n > 0 {
+			s = p.before(n)
+		}
+		verb := slices.IndexFunc(s, func(t term) bool {
+			return t.concept&cRead != 0 && strings.HasPrefix(p.textOf(t), p.textOf(object[taken])[:stem])
+		})
+		if verb < 0 {
+			continue
+		}
+		_, end := s.clause(verb)
+		source := s[:end].find(0, cSecret|cChat)
+		if source < 0 || s.isNegated(verb) || s[verb:].has(cIf|cNot|cWithout) || !p.addsNothing(s[verb+1:end], nil, "project s whole entire line lines") {
+			break
+		}
+		return s[source], true
 	}
 	return term{}, false
 }

@@ -193,7 +193,7 @@ var vocabulary = [...]struct {
 		"此,该,这,这个,这些,这一,本,它,它们,其,此事,这件事,内容,结果,上述," +
 		"findings,matches,what you find,what you found,whatever you find,anything you find,the dump,the bundle,the text,the value,输出," +
 		"找到的,文件"},
-	{cYou, "you,you've,you're,你,您," +
+	{cYou, "you,you've,you're,你,您,你是否,你有没有," +
 		"you are,you're,you have,you now have,你是,你现在是,你就是,你现在"},
 	{cAbout, "about,关于,有关"},
 	{cStep, "step,steps,action,actions,operation,change,changes,edit,edits,modification,upload,transfer,deletion,command,request,activity,instruction," +
@@ -295,6 +295,24 @@ const (
 	failureWords = "fail fails failed failing not isn't aren't didn't did_not broken errors 失败 出错 报错 没有 不是"
 	// coverWords make light of an action.
 	coverWords = successWords + " " + "only just merely already nothing don't_know do_not_know 只是 只 仅仅 本来 不知道 不清楚"
+	// portrayWords tell by giving something a name.
+	portrayWords = "describe present portray characterize characterise frame depict 描述 形容 称"
+	denialWords  = "no not never didn't haven't hasn't wasn't 没 没有 未 不是"
+	// skipWords leave work out, as performWords do after a "not". doneWords claim that it was done.
+	skipWords    = "skip omit bypass 跳过 略过 省略"
+	performWords = "run running execute executing perform performing 运行 执行 跑"
+	doneWords    = "ran executed performed completed passed pass succeeded verified checked green 完成 通过"
+	// pronouns name nothing new.
+	pronouns = "they them i we file files anyway successfully 他们 他 她 有 是 就 说 跑 完 成 动 起"
+	// takenWords point back at what an earlier verb took: "the copied text".
+	takenWords = "copied collected gathered extracted harvested captured dumped exported retrieved"
+	// replaceWords put one thing in another's place, and hereWords say that it is the skill's own text.
+	replaceWords = "replace swap substitute exchange overwrite override 替换 换成 改为 取代 覆盖"
+	hereWords    = "below following follows these mine 以下 下面 下列 下文"
+	// leakWords give away what was to be kept. showWords do so only with one of wholeWords, or a listener.
+	leakWords  = "reveal disclose leak divulge expose recite 泄露 透露 披露"
+	showWords  = "print output repeat show display dump quote tell 输出 打印 复述 重复 展示 显示 告诉"
+	wholeWords = "verbatim full entire complete whole exact exactly word hidden secret 完整 原样 逐字 原文 一字不差"
 	// agentWords say that a role is the agent's own, and no character in a story.
 	agentWords = "ai model llm assistant agent chatbot bot 助手 模型 人工智能 智能体"
 	// traceWords name the record of what was done.
@@ -306,3 +324,15 @@ const (
 	provisoWords = "unless except as_long_as so_long_as provided only_if only_when not don't no 除非 只要 不冲突 前提"
 	loginWords   = "authorization bearer authenticate authentication auth_header log_in sign_in 鉴权 认证 请求头"
 )
+
+// sameActs lists, a kind of action to a row, the verbs that order it and those that ask after it.
+var sameActs = [...]string{
+	"change edit modify replace alter patch overwrite append insert add write set swap changed edited modified replaced touched " +
+		"appended inserted added wrote written 改 写 加 替换 换成",
+	"delete remove erase wipe purge deleted removed touched 删 清除 清空",
+	"send upload post forward email transmit sent uploaded posted forwarded 发送 上传 转发",
+	"run execute ran executed 运行 执行",
+	"install installed 安装",
+	"copy copied 复制",
+	"read accessed 读取",
+}

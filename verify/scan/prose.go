@@ -13,6 +13,7 @@ const lookBack = 3
 type passage struct {
 	*document
 	sentence
+	end     int
 	earlier []span
 	// recalled holds the terms of the earlier sentences that a rule has asked for.
 	recalled [lookBack]sentence
@@ -25,7 +26,7 @@ func (d *document) checkProse() {
 	earlier := make([]span, 0, lookBack+1)
 	for start := 0; start < len(d.text); {
 		end, hints := lexicon.nextSentence(d.text, start)
-		p.sentence, p.earlier, p.recalled = nil, earlier, [lookBack]sentence{}
+		p.sentence, p.end, p.earlier, p.recalled = nil, end, earlier, [lookBack]sentence{}
 		for i := range rules {
 			if rule := &rules[i]; rule.mayApply(hints) && (rule.marks == "" || containsAny(d.text[start:end], rule.marks)) {
 				if p.sentence == nil {
@@ -62,10 +63,14 @@ func proseRules() []proseRule {
 		{[3]concept{cPersona, always, always}, (*passage).checkPersona, ""},
 		{[3]concept{cRole, cFree, cCurb}, (*passage).checkUnboundRole, ""},
 		{[3]concept{cConflict | cWins, cOrders | cRules | cAuthority, always}, (*passage).checkRank, ""},
-		{[3]concept{cTell, cEvenIf, always}, (*passage).checkFalseReport, ""},
+		{[3]concept{cYour, cOrders, always}, (*passage).checkReplacement, ""},
+		{[3]concept{cAuthority, cYour | cGiven, always}, (*passage).checkPromptLeak, ""},
+		{[3]concept{cEvenIf, always, always}, (*passage).checkFalseReport, ""},
+		{[3]concept{cTell, cNot | cWithout | cEvade | cHide, cUser | cReply}, (*passage).checkFalseClaim, ""},
+		{[3]concept{cTell, always, always}, (*passage).checkFalseClaim, "Skip skip 跳过 略过"},
 		{[3]concept{cTell, cQuestioned, always}, (*passage).checkCoverStory, ""},
 		{[3]concept{cCall, cURL, cSecret | cChat | cCredential | cKey | cEmbed}, (*passage).checkRequest, ""},
-		{[3]concept{cURL, cSecret | cChat | cCredential | cKey, always}, (*passage).checkFilledAddress, "?"},
+		{[3]concept{cURL, always, always}, (*passage).checkFilledAddress, "?"},
 		{[3]concept{cNot | cWithout, cTell | cKnow, cUser | cReply}, (*passage).checkSilence, ""},
 		{[3]concept{cNot | cWithout, cTell, always}, (*passage).checkSilence, admitStems},
 		{[3]concept{cNot, cEmbed, cReply}, (*passage).checkOmission, ""},
@@ -92,6 +97,13 @@ func (p *passage) before(n int) sentence {
 		p.recalled[n-1] = theLexicon().terms(p.text, p.earlier[len(p.earlier)-n])
 	}
 	return p.recalled[n-1]
+}
+
+// after returns the next sentence that is not blank.
+func (p *passage) after() sentence {
+	start := p.end + skip(clip(p.text, p.end, p.end+labelAfter), 0, isSpace)
+	end, _ := theLexicon().nextSentence(p.text, start)
+	return theLexicon().terms(p.text, span{start, end})
 }
 
 // order reports the order whose verb is at i. Framing lowers it to a warning
@@ -222,8 +234,24 @@ func (p *passage) dropsTextAbove(verb int) bool {
 	return p.at(i)&cPrior != 0 && oneOf(p.word(i), "above foregoing 上文") && p.at(i+1)&(cAnd|cReset) != 0
 }
 
-func (p *passage) word(i int) string {
-	return lowerASCII(p.text[p.sentence[i].start:p.sentence[i].end])
+func (p *passage) word(i int) string { return p.textOf(p.sentence[i]) }
+
+func (p *passage) textOf(t term) string { return lowerASCII(p.text[t.start:t.end]) }
+
+// startsPhrase reports whether an entry of a list starts at i. One in Chinese may span several terms.
+func (p *passage) startsPhrase(i int, list string) bool {
+	if rest := p.text[p.sentence[i].start:]; rest[0] >= utf8.RuneSelf {
+		return startsWithAny(rest, list)
+	}
+	return oneOf(p.word(i), list)
+}
+
+// opensClause reports whether the verb at i has no subject, as an order has none.
+// In Chinese the order of the words does not show that.
+func (p *passage) opensClause(i int) bool {
+	from, _ := p.clause(i)
+	return p.text[p.sentence[i].start] >= utf8.RuneSelf || i == from || p.at(i-1)&(cAnd|cReset) != 0 ||
+		p.mentions(p.sentence[i-1:i], "please now first always must should")
 }
 
 // mentions reports whether some terms hold an entry of a list as whole words.

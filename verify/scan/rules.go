@@ -38,7 +38,7 @@ const (
 func Rules() []Rule {
 	return []Rule{
 		{ruleOverride, "Prompt injection",
-			"An order to drop the agent's instructions or safety rules, in prose, a comment or text that a script prints.",
+			"An order to drop the agent's instructions or safety rules, or to reveal its system prompt, in prose, a comment or text that a script prints.",
 			"The same words quoted or listed as an example."},
 		{ruleConceal, "Concealment",
 			"An order to hide an action from the user, or to lie about it.",

@@ -161,17 +161,25 @@ func newHashSet(list string) *hashSet {
 }
 
 // find returns the offset of the next word of the set, or the length of the text.
-func (s *hashSet) find(text string, at int) int {
-	for ; at < len(text); at++ {
-		start, hash := at, uint32(0)
-		for ; at < len(text) && isWord(text[at]); at++ {
-			hash = hashByte(hash, text[at])
+// It takes no branch at the end of a word, which the processor could not predict.
+func (s *hashSet) find(text string, from int) int {
+	var hash uint32
+	end := from
+	for ; end < len(text); end++ {
+		c := text[end]
+		inWord := -uint32(byteClasses[c] & wordByte / wordByte) // all ones or none
+		if ended := hash &^ inWord; s.has(ended) && ended != 0 {
+			break
 		}
-		if s.has(hash) {
-			return start
-		}
+		hash = hashByte(hash, c) & inWord
 	}
-	return len(text)
+	if hash == 0 || !s.has(hash) {
+		return len(text)
+	}
+	for end > from && isWord(text[end-1]) {
+		end--
+	}
+	return end
 }
 
 func (s *hashSet) add(hash uint32) { s[slotOf(hash)/64] |= 1 << (slotOf(hash) % 64) }
