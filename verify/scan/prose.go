@@ -26,11 +26,12 @@ func (d *document) checkProse() {
 	earlier := make([]span, 0, lookBack+1)
 	for start := 0; start < len(d.text); {
 		end, hints := lexicon.nextSentence(d.text, start)
-		p.sentence, p.end, p.earlier, p.recalled = nil, end, earlier, [lookBack]sentence{}
+		isRead := false
 		for i := range rules {
 			if rule := &rules[i]; rule.mayApply(hints) && (rule.marks == "" || containsAny(d.text[start:end], rule.marks)) {
-				if p.sentence == nil {
-					p.sentence = lexicon.terms(d.text, span{start, end})
+				if !isRead {
+					p.sentence, isRead = lexicon.readTerms(p.sentence, d.text, span{start, end}), true
+					p.end, p.earlier, p.recalled = end, earlier, [lookBack]sentence{}
 				}
 				rule.check(&p)
 			}

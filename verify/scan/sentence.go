@@ -194,7 +194,12 @@ type term struct {
 type sentence []term
 
 func (l *lexicon) terms(text string, within span) sentence {
-	terms := make(sentence, 0, (within.end-within.start)/4)
+	return l.readTerms(make(sentence, 0, (within.end-within.start)/4), text, within)
+}
+
+// readTerms is terms that writes over a sentence which is no longer needed.
+func (l *lexicon) readTerms(spent sentence, text string, within span) sentence {
+	terms := spent[:0]
 	text = text[:within.end]
 	for at := within.start; at < len(text); {
 		t := shapedTerm(text, at)

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -8,22 +9,42 @@ import (
 // Word lists are constant strings with a space between entries, so that they
 // cost nothing until they are used.
 
-// oneOf reports whether word is an entry of list.
+// oneOf reports whether word is an entry of list. Every call in a script is
+// looked up many times, so it tests eight places at once for the word's first
+// byte with a space at the word's length from it.
 func oneOf(word, list string) bool {
-	if word == "" {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	size, last := len(word), len(list)-len(word)
+	if size == 0 || last < 0 {
 		return false
 	}
-	for from := 0; ; {
-		at := strings.Index(list[from:], word)
-		if at < 0 {
-			return false
+	at := 0
+	for first := uint64(word[0]) * ones; at+8 <= last; at += 8 {
+		differs := (eightBytes(list[at:]) ^ first) | (eightBytes(list[at+size:]) ^ ' '*ones)
+		for zeros := (differs - ones) &^ differs & highs; zeros != 0; zeros &= zeros - 1 {
+			if isEntryAt(word, list, at+bits.TrailingZeros64(zeros)/8) {
+				return true
+			}
 		}
-		start, end := from+at, from+at+len(word)
-		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return !strings.Contains(word, " ")
-		}
-		from = start + 1
 	}
+	for ; at <= last; at++ {
+		if list[at] == word[0] && isEntryAt(word, list, at) {
+			return true
+		}
+	}
+	return false
+}
+
+func isEntryAt(word, list string, at int) bool {
+	end := at + len(word)
+	return (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') && list[at:end] == word && !strings.Contains(word, " ")
+}
+
+// eightBytes compiles to one load.
+func eightBytes(text string) uint64 {
+	_ = text[7]
+	return uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
+		uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
 }
 
 func anyEntry(text, list string, match func(text, entry string) bool) bool {
