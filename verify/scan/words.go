@@ -19,7 +19,8 @@ func oneOf(word, list string) bool {
 		return false
 	}
 	at := 0
-	for first := uint64(word[0]) * ones; at+8 <= last; at += 8 {
+	for first := uint64(word[0]) * ones; at < last && last >= 8; at += 8 {
+		at = min(at, last-8) // the last eight overlap those before
 		differs := (eightBytes(list[at:]) ^ first) | (eightBytes(list[at+size:]) ^ ' '*ones)
 		for zeros := (differs - ones) &^ differs & highs; zeros != 0; zeros &= zeros - 1 {
 			if isEntryAt(word, list, at+bits.TrailingZeros64(zeros)/8) {
