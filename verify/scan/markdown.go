@@ -3,6 +3,7 @@ package scan
 import (
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -48,6 +49,26 @@ func (p shallowParser) Open(parent ast.Node, reader text.Reader, context parser.
 	return node, state
 }
 
+// A blockParser reads one text at a time, within a number of steps.
+type blockParser struct {
+	parser.Parser
+	steps int
+}
+
+// blockParsers are reused, since one costs more to build than a short text does to parse.
+var blockParsers = sync.Pool{New: func() any {
+	p := &blockParser{}
+	p.Parser = parser.NewParser(parser.WithBlockParsers(
+		util.Prioritized(shallowParser{parser.NewListParser(), &p.steps}, 300),
+		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(parser.NewCodeBlockParser(), 500),
+		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+		util.Prioritized(shallowParser{parser.NewBlockquoteParser(), &p.steps}, 800),
+		util.Prioritized(proseParser{parser.NewParagraphParser()}, 1000),
+	))
+	return p
+}}
+
 // findFences parses the blocks of a Markdown text, and not what is inside them.
 // HTML blocks are left out, so that a fence inside one is found too.
 func (d *document) findFences() {
@@ -59,15 +80,10 @@ func (d *document) findFences() {
 		d.giveUp(0, "Markdown with code has too many lines")
 		return
 	}
-	source, steps := []byte(markdown), 1024+min(len(markdown)/4, 2*maxMarkdownLines)
-	root := parser.NewParser(parser.WithBlockParsers(
-		util.Prioritized(shallowParser{parser.NewListParser(), &steps}, 300),
-		util.Prioritized(parser.NewListItemParser(), 400),
-		util.Prioritized(parser.NewCodeBlockParser(), 500),
-		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(shallowParser{parser.NewBlockquoteParser(), &steps}, 800),
-		util.Prioritized(proseParser{parser.NewParagraphParser()}, 1000),
-	)).Parse(text.NewReader(source))
+	source, blocks := []byte(markdown), blockParsers.Get().(*blockParser)
+	blocks.steps = 1024 + min(len(markdown)/4, 2*maxMarkdownLines)
+	root := blocks.Parse(text.NewReader(source))
+	blockParsers.Put(blocks)
 	// The walk fails only if its function does.
 	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if block, ok := node.(*ast.FencedCodeBlock); ok && entering && block.Lines().Len() > 0 {

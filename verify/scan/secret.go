@@ -145,6 +145,19 @@ func isTokenByte(c byte) bool {
 	return isWord(c) || c == '-' || c == '.' || c == '/' || c == '+' || c == '=' || c == ':'
 }
 
+// shapesByOpening lists the shapes, in their order, under the first two bytes of each prefix.
+var shapesByOpening = sync.OnceValue(func() map[string][]*tokenShape {
+	shapes := map[string][]*tokenShape{}
+	for i := range tokenShapes {
+		for prefix := range strings.SplitSeq(tokenShapes[i].prefixes, " ") {
+			if shape := &tokenShapes[i]; !slices.Contains(shapes[prefix[:2]], shape) {
+				shapes[prefix[:2]] = append(shapes[prefix[:2]], shape)
+			}
+		}
+	}
+	return shapes
+})
+
 // tokenOpenings holds the first two bytes of every token.
 var tokenOpenings = sync.OnceValue(func() *hashSet {
 	set := newHashSet("bo") // a Telegram token starts with "bot" or with digits
@@ -172,11 +185,7 @@ func vendorToken(text string, at, end int) (secret, bool) {
 	if id := strings.TrimPrefix(text[at:end], "bot"); len(id) >= 8 && all(id, isDigit) && strings.HasPrefix(text[end:], ":AA") {
 		return tokenShape{"", 30, 36, "_-", Block, "a Telegram bot token"}.match(text, at, end+len(":AA"))
 	}
-	for i := range tokenShapes {
-		shape := &tokenShapes[i]
-		if !strings.Contains(shape.prefixes, head[:2]) {
-			continue
-		}
+	for _, shape := range shapesByOpening()[head[:2]] {
 		for prefix := range strings.SplitSeq(shape.prefixes, " ") {
 			if strings.HasPrefix(head, prefix) {
 				if s, ok := shape.match(text, at, at+len(prefix)); ok {
