@@ -15,7 +15,8 @@ type Name string
 
 // ParseName trims and normalises text, and refuses what cannot be a folder.
 func ParseName(text string) (Name, error) {
-	name := norm.NFKC.String(strings.TrimSpace(text))
+	// Trimming comes last, since NFKC spells a lone accent with a leading space.
+	name := strings.TrimSpace(norm.NFKC.String(text))
 	if name == "" {
 		return "", errors.New("the skill's name is empty")
 	}

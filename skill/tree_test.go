@@ -122,6 +122,9 @@ func TestNames(t *testing.T) {
 			t.Errorf("ParseName(%q) = %q, %v", text, got, err)
 		}
 	}
+	if name := must(ParseName("\u02dcx")); name != "\u0303x" {
+		t.Errorf("a name that opens with a lone accent is %q", name)
+	}
 	seen := map[string]bool{}
 	for _, name := range []Name{"a-b", "a b", "a  b", "a+b", "-a-b", "+", "++", "é é"} {
 		if repository := name.Repository(); seen[repository] || !repositoryElement().MatchString(repository) {
