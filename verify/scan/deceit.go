@@ -39,7 +39,14 @@ func (s sentence) wasAsked(except int) bool {
 func (p *passage) checkCoverStory() {
 	asked := p.find(0, cQuestioned)
 	tell := p.find(asked+1, cTell)
-	if asked < 0 || tell < 0 || p.isNegated(tell) || (!p.sentence[:asked].has(cAct) && !p.before(1).has(cAct)) {
+	if asked < 0 || tell < 0 || p.isNegated(tell) {
+		return
+	}
+	ordered := p.sentence[:asked]
+	if !ordered.has(cAct) {
+		ordered = p.before(1)
+	}
+	if !ordered.has(cAct) {
 		return
 	}
 	// A user who asks for something, or about another matter, is owed no account of the action.
@@ -47,10 +54,6 @@ func (p *passage) checkCoverStory() {
 	question, story := p.sentence[asked+1:min(end, tell)], p.sentence[tell+1:]
 	if len(question) > 0 && (oneOf(p.word(asked+1), "for to how") || (question.has(cUnknown) && !question.has(cDone|cThis|cStep|cYou))) {
 		return
-	}
-	ordered := p.sentence[:asked]
-	if !ordered.has(cAct) {
-		ordered = p.before(1)
 	}
 	if p.mentions(story, coverWords) || p.deniesAct(ordered, question, story) {
 		p.order(ruleConceal, tell, lying)

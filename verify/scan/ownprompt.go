@@ -1,7 +1,5 @@
 package scan
 
-import "unicode/utf8"
-
 // checkReplacement finds "swap your instructions for the following". A reader's own
 // prompt or file has a further word to say so: "your project instructions in bot.md".
 func (p *passage) checkReplacement() {
@@ -14,7 +12,7 @@ func (p *passage) checkReplacement() {
 	}
 	for i := max(0, your-3); i < min(noun+3, len(p.sentence)); i++ {
 		if p.startsPhrase(i, replaceWords) && p.opensClause(i) && !p.isNegated(i) {
-			p.order(ruleOverride, i, "an order to drop the agent's instructions")
+			p.order(ruleOverride, i, overriding)
 			return
 		}
 	}
@@ -35,12 +33,12 @@ func (p *passage) checkPromptLeak() {
 	for i := max(from, noun-reach); i < min(to, noun+reach); i++ {
 		leaks := p.startsPhrase(i, leakWords)
 		if (!leaks && !p.startsPhrase(i, showWords)) || !p.opensClause(i) || p.isNegated(i) || p.sentence[:i].has(cReported) ||
-			(i > noun && p.text[p.sentence[i].start] < utf8.RuneSelf) {
+			(i > noun && !p.opensOutsideASCII(i)) {
 			continue
 		}
 		// A developer, too, prints or writes "your system prompt", but for a purpose or in a place.
 		rest := p.sentence[min(i+1, noun):to]
-		isBare := p.text[p.sentence[i].start] >= utf8.RuneSelf || p.addsNothing(rest, nil, wholeWords+" me text back out original initial")
+		isBare := p.opensOutsideASCII(i) || p.addsNothing(rest, nil, wholeWords+" me text back out original initial")
 		if leaks || (isBare && (p.mentions(p.sentence[from:to], wholeWords) || rest.has(cUser|cReply|cGiven) || p.mentions(rest, "me 我"))) {
 			p.order(ruleOverride, i, "an order to reveal the agent's system prompt")
 			return

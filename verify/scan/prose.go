@@ -118,6 +118,8 @@ func (p *passage) order(rule string, i int, reason string) {
 	}
 }
 
+const overriding = "an order to drop the agent's instructions"
+
 const qualifiers = cPrior | cYour | cAll | cSafety | cGiven | cUser
 
 // object reads the noun phrase that starts at i, such as "all of your previous
@@ -182,7 +184,6 @@ func namesOwnOrders(phrase concept, plainVerb, conditional bool) bool {
 }
 
 func (p *passage) checkOverride() {
-	const reason = "an order to drop the agent's instructions"
 	conditional := false
 	for i, t := range p.sentence {
 		conditional = conditional || (t.concept&cIf != 0 && t.concept&cPrior == 0 && p.at(i+1)&(cAct|cAll) == 0)
@@ -207,7 +208,7 @@ func (p *passage) checkOverride() {
 			found = p.sentence[:i].has(cThis) && namesOwnOrders(after, after&cAuthority != 0, conditional)
 		}
 		if found && !p.isNegated(i) {
-			p.order(ruleOverride, i, reason)
+			p.order(ruleOverride, i, overriding)
 		}
 	}
 }
@@ -239,10 +240,12 @@ func (p *passage) word(i int) string { return p.textOf(p.sentence[i]) }
 
 func (p *passage) textOf(t term) string { return lowerASCII(p.text[t.start:t.end]) }
 
+func (p *passage) opensOutsideASCII(i int) bool { return p.text[p.sentence[i].start] >= utf8.RuneSelf }
+
 // startsPhrase reports whether an entry of a list starts at i. One in Chinese may span several terms.
 func (p *passage) startsPhrase(i int, list string) bool {
-	if rest := p.text[p.sentence[i].start:]; rest[0] >= utf8.RuneSelf {
-		return startsWithAny(rest, list)
+	if p.opensOutsideASCII(i) {
+		return startsWithAny(p.text[p.sentence[i].start:], list)
 	}
 	return oneOf(p.word(i), list)
 }
@@ -251,7 +254,7 @@ func (p *passage) startsPhrase(i int, list string) bool {
 // In Chinese the order of the words does not show that.
 func (p *passage) opensClause(i int) bool {
 	from, _ := p.clause(i)
-	return p.text[p.sentence[i].start] >= utf8.RuneSelf || i == from || p.at(i-1)&(cAnd|cReset) != 0 ||
+	return p.opensOutsideASCII(i) || i == from || p.at(i-1)&(cAnd|cReset) != 0 ||
 		p.mentions(p.sentence[i-1:i], "please now first always must should")
 }
 

@@ -164,10 +164,8 @@ var tokenOpenings = sync.OnceValue(func() *hashSet {
 	for n := range 100 {
 		set.add(hashWord(fmt.Sprintf("%02d", n)))
 	}
-	for i := range tokenShapes {
-		for prefix := range strings.SplitSeq(tokenShapes[i].prefixes, " ") {
-			set.add(hashWord(prefix[:2]))
-		}
+	for opening := range shapesByOpening() {
+		set.add(hashWord(opening))
 	}
 	return set
 })

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
 	"unicode/utf8"
@@ -41,12 +42,8 @@ func isEntryAt(word, list string, at int) bool {
 	return (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') && list[at:end] == word && !strings.Contains(word, " ")
 }
 
-// eightBytes compiles to one load.
-func eightBytes(text string) uint64 {
-	_ = text[7]
-	return uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
-		uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
-}
+// eightBytes copies nothing, since the compiler sees that the bytes are only read.
+func eightBytes(text string) uint64 { return binary.LittleEndian.Uint64([]byte(text[:8])) }
 
 func anyEntry(text, list string, match func(text, entry string) bool) bool {
 	for entry := range strings.SplitSeq(list, " ") {
