@@ -21,6 +21,9 @@ func accept(d *draft, old, lock *lockfile.Lock, results []checked) {
 		lock.Skills[entry.Name] = entry
 		needed[entry.Name] = result.vetted.exceptions
 		d.addRules(result.trust.NewRules)
+		if consent := result.vetted.allowHooks; consent != d.manifest.Options[entry.Name].AllowHooks {
+			d.changeOptions(entry.Name, func(options *lockfile.Options) { options.AllowHooks = consent })
+		}
 	}
 	d.removeExceptions(func(exception lockfile.Exception) bool {
 		before, wasLocked := old.Skills[exception.Skill]

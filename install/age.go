@@ -62,6 +62,8 @@ type youngRelease struct {
 
 func (a *ageLimit) cutoff() time.Time { return a.now.Add(-a.policy.MinAge()) }
 
+func (a *ageLimit) isOldEnough(date time.Time) bool { return !date.IsZero() && !date.After(a.cutoff()) }
+
 func (a *ageLimit) passedOver(name skill.Name) []youngRelease {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -118,7 +120,7 @@ func (r resolver) isTooYoung(ctx context.Context, name skill.Name, c candidate) 
 		return false, nil
 	}
 	date, err := r.age.dates.Get(ctx, c.offer, func() (time.Time, error) { return r.age.dateOf(ctx, entry) })
-	if err != nil || !date.IsZero() && !date.After(r.age.cutoff()) {
+	if err != nil || r.age.isOldEnough(date) {
 		return false, err
 	}
 	r.age.passOver(name, youngRelease{c.offer, date})

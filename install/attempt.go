@@ -144,7 +144,7 @@ func (a *attempt) Requirements(ctx context.Context, pkg resolve.Package, chosen 
 	if young {
 		return nil, errNewAsk
 	}
-	needs, err := a.resolver.graph.needsOf(entry)
+	needs, err := a.resolver.needsOf(entry)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ const (
 	NoticeFinding = "finding"
 	// NoticeAdapted is a skill that is not installed as its publisher made it.
 	NoticeAdapted = "adapted"
+	// NoticeYoung is a release that min-age would not have let an install take.
+	NoticeYoung = "too-young"
 )
 
 func recallNotices(recall origin.Recall, entry lockfile.Entry) (notices []Notice) {
@@ -69,10 +72,23 @@ func (p *Project) Audit(ctx context.Context) ([]Notice, error) {
 		// Neither a digest nor a member that lies in its collection was reached by a tag.
 		byTag := draft.roots[entry.Name].Digest == "" && embedders[entry.Name] == ""
 		notices, err := c.askAbout(ctx, entry, byTag)
-		return slices.Concat(notices, contentNotices(entry, found[entry.Name])), about(entry.Name, err)
+		young, ageErr := c.ageNotices(ctx, entry)
+		return slices.Concat(notices, young, contentNotices(entry, found[entry.Name])), about(entry.Name, cmp.Or(err, ageErr))
 	})
 	errs = append(errs, checkErr, checkSigners(c.old.lock, results), c.checkExclusive(c.settings.manifest, nil))
 	return slices.Concat(notices...), errors.Join(errs...)
+}
+
+// ageNotices holds a locked entry to min-age, which a locked install does not.
+func (c *call) ageNotices(ctx context.Context, entry lockfile.Entry) ([]Notice, error) {
+	if c.age.policy.MinAge() == 0 || traitsOf(entry.Source).InPlace {
+		return nil, nil
+	}
+	date, err := c.dateOf(ctx, entry)
+	if err != nil || c.age.isOldEnough(date) {
+		return nil, err
+	}
+	return []Notice{{entry.Name, NoticeYoung, c.age.explain(youngRelease{origin.OfferOf(entry), date}).Error(), true}}, nil
 }
 
 func contentNotices(entry lockfile.Entry, found vetted) (notices []Notice) {
@@ -146,10 +162,26 @@ func (p *Project) Recalled(ctx context.Context) ([]Notice, error) {
 	defer c.close()
 	var notices []Notice
 	for _, entry := range old.lock.Sorted() {
-		// What cannot be learnt here is for an audit to report.
-		recall, _ := c.catalogue.recall(ctx, entry.Source)
-		recall.Doubt = ""
-		notices = append(notices, recallNotices(recall, entry)...)
+		notices = append(notices, recallNotices(c.origins.LastRecall(ctx, entry.Source), entry)...)
 	}
 	return notices, ctx.Err()
+}
+
+// A YankedError reports a locked version that must not be passed on.
+type YankedError struct {
+	Notice
+}
+
+func (e *YankedError) Error() string { return string(e.Name) + ": " + e.Message }
+
+// RefuseYanked fails for each named skill whose locked version this machine knows to be yanked.
+func (p *Project) RefuseYanked(ctx context.Context, names []skill.Name) error {
+	notices, err := p.Recalled(ctx)
+	errs := []error{err}
+	for _, notice := range notices {
+		if notice.Kind == NoticeYanked && slices.Contains(names, notice.Name) {
+			errs = append(errs, &YankedError{notice})
+		}
+	}
+	return errors.Join(errs...)
 }

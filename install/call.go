@@ -69,7 +69,7 @@ func (p *Project) beginWith(request Request, old storedLock, client *registry.Cl
 	c.catalogue = &catalogue{origins: c.origins, recalls: map[skill.Source]origin.Recall{}}
 	c.age = &ageLimit{policy: policy, now: time.Now(), dateOf: c.dateOf, young: map[skill.Name][]youngRelease{}}
 	c.checker = &checker{
-		origins: c.origins, verifier: c.verifier, trees: c.trees, old: old.lock,
+		origins: c.origins, verifier: c.verifier, trees: c.trees, old: old.lock, sources: p.sourceBounds(old.lock),
 		working: make(chan struct{}, runtime.GOMAXPROCS(0)), progress: options.counter,
 	}
 	return c
@@ -119,6 +119,7 @@ func (c *call) resolver(d *draft, held names) resolver {
 
 func (c *call) vetter() vetter {
 	v := vetter{policy: c.verifier.Policy, project: c.settings.manifest.Exceptions, allowed: c.request.AllowFindings, old: c.old.lock, trees: c.trees}
+	v.options, v.allowHooks = c.settings.manifest.Options, c.request.AllowHooks
 	if !c.project.place.isGlobal() {
 		v.user = c.settings.user.Exceptions
 	}

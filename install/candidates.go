@@ -40,10 +40,7 @@ func (n need) first(candidates []candidate) int {
 // kept returns the candidates to prefer for a package: the locked one, or in a
 // conflicted lock those of both sides, the newer first.
 func (r resolver) kept(pkg resolve.Package) []candidate {
-	_, added := r.added[pkg.Name]
-	editable := r.graph.options[pkg.Name].Editable || r.old.lock.Skills[pkg.Name].Editable
-	readAgain := traitsOf(pkg.Source).InPlace && (added || editable)
-	if !r.held[pkg.Name] && (r.updates(pkg.Name) || readAgain) {
+	if !r.held[pkg.Name] && (r.updates(pkg.Name) || r.readsAgain(pkg.Name, pkg.Source)) {
 		return nil
 	}
 	var kept []candidate
@@ -57,6 +54,13 @@ func (r resolver) kept(pkg resolve.Package) []candidate {
 	}
 	slices.SortStableFunc(kept, func(a, b candidate) int { return b.offer.Version.Compare(a.offer.Version) })
 	return kept
+}
+
+// readsAgain reports a folder whose present files take the place of the locked ones.
+func (r resolver) readsAgain(name skill.Name, source skill.Source) bool {
+	_, added := r.added[name]
+	editable := r.graph.options[name].Editable || r.old.lock.Skills[name].Editable
+	return traitsOf(source).InPlace && (added || editable)
 }
 
 // offered returns what a need's source has, less what is yanked or too young.

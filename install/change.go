@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -36,7 +37,7 @@ const (
 )
 
 // describe fills in what a plan tells its caller. It makes no request.
-func (c *call) describe(plan *Plan, out *outcome) {
+func (c *call) describe(ctx context.Context, plan *Plan, out *outcome) {
 	here := c.project.place
 	for _, dir := range out.listed {
 		plan.Dirs = append(plan.Dirs, here.shown(dir.Dir))
@@ -54,7 +55,7 @@ func (c *call) describe(plan *Plan, out *outcome) {
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		plan.Changes = append(plan.Changes, *changes[name])
 	}
-	plan.Warnings = c.warnings(plan, out, changes)
+	plan.Warnings = c.warnings(ctx, plan, out, changes)
 }
 
 func lockChanges(old, next *lockfile.Lock) map[skill.Name]*Change {

@@ -24,7 +24,8 @@ type checker struct {
 	verifier *trust.Verifier
 	trees    *treeStore
 	// old is the lock before the command, with which new content is compared.
-	old *lockfile.Lock
+	old     *lockfile.Lock
+	sources sourceBounds
 	// working bounds how many skills are unpacked at once.
 	working  chan struct{}
 	progress func(stage string, total int) (advance func())
@@ -62,6 +63,9 @@ func (c *checker) run(ctx context.Context, lock *lockfile.Lock, entries []lockfi
 	advance := c.progress("Checking", len(entries))
 	results, errs := parallel.Map(entries, skillsInFlight, func(entry lockfile.Entry) (checked, error) {
 		defer advance()
+		if err := c.sources.check(entry, lock); err != nil {
+			return checked{}, about(entry.Name, err)
+		}
 		// A later pass of the same call meets most entries again.
 		key, _ := json.Marshal(entry)
 		result, err := c.results.Get(ctx, string(key)+embedders[entry.Name], func() (checked, error) {

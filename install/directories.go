@@ -29,11 +29,15 @@ type projectRecord struct {
 	Targets []string `json:"targets"`
 }
 
+func recordOf(store cache.Cache, project string) projectRecord {
+	record, _ := cache.Load[projectRecord](store, cache.Projects, project)
+	return record
+}
+
 // directories takes the ones that a request names as agreed to.
 func (p *Project) directories(named []string) directories {
 	env := p.place.env
-	record, _ := cache.Load[projectRecord](p.cache, cache.Projects, p.place.dir)
-	d := directories{place: p.place, agreed: record.Targets}
+	d := directories{place: p.place, agreed: recordOf(p.cache, p.place.dir).Targets}
 	for _, dir := range named {
 		d.agreed = append(d.agreed, confine.Real(confine.From(p.place.workDir, env.expandHome(dir))))
 	}
@@ -47,7 +51,7 @@ func (p *Project) directories(named []string) directories {
 // dropped, and the project itself, for pruning the cache. With only set, the
 // directories noted earlier are forgotten.
 func remember(store cache.Cache, project string, dirs []string, only bool) error {
-	record, _ := cache.Load[projectRecord](store, cache.Projects, project)
+	record := recordOf(store, project)
 	record.Dir = project
 	if only {
 		record.Targets = nil

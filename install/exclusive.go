@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/target"
 	"skillpkg/lockfile"
@@ -39,7 +40,7 @@ func (c *call) checkExclusive(manifest *lockfile.Manifest, planned []target.Outc
 		return err
 	}
 	dirs := pathsOf(targets)
-	accounted := c.accountedFor(dirs, planned)
+	accounted := c.accountedFor(manifest, targets, planned)
 	for _, dir := range directories.selection(manifest, c.settings.local).ProjectPlaces() {
 		if !slices.Contains(dirs, confine.Real(dir)) {
 			dirs = append(dirs, dir)
@@ -53,7 +54,9 @@ func (c *call) checkExclusive(manifest *lockfile.Manifest, planned []target.Outc
 }
 
 // accountedFor returns the folders that are locked skills, their sources, or about to go.
-func (c *call) accountedFor(dirs []string, planned []target.Outcome) map[string]bool {
+// A skill's name accounts for nothing where the skill is not wanted, or is disabled.
+func (c *call) accountedFor(manifest *lockfile.Manifest, dirs []agent.Target, planned []target.Outcome) map[string]bool {
+	chosen := newChoices(manifest, c.settings.local, c.old.lock)
 	accounted := map[string]bool{}
 	for _, outcome := range planned {
 		accounted[filepath.Join(outcome.Dir, string(outcome.Name))] = outcome.Removed
@@ -63,7 +66,9 @@ func (c *call) accountedFor(dirs []string, planned []target.Outcome) map[string]
 			continue
 		}
 		for _, dir := range dirs {
-			accounted[filepath.Join(dir, string(name))] = true
+			if want, wanted := wantIn(c.project.place, dir, entry, chosen.of(name), ""); wanted && !want.Disabled {
+				accounted[filepath.Join(dir.Dir, string(name))] = true
+			}
 		}
 		if traitsOf(entry.Source).InPlace {
 			accounted[sourceFolder(c.project.place, entry)] = true
@@ -85,7 +90,8 @@ func (c *call) refuseUnlocked(dir string, accounted map[string]bool) error {
 			continue
 		}
 		allowed := policy.AllowSource(here.rebased(skill.PathSource(path), here.dir)) == nil
-		unlocked := &UnlockedError{Path: here.shown(path), Lockable: allowed && exists(filepath.Join(path, skill.MainFile))}
+		_, nameIsTaken := c.old.lock.Skills[skill.Name(folder.Name())]
+		unlocked := &UnlockedError{Path: here.shown(path), Lockable: allowed && !nameIsTaken && exists(filepath.Join(path, skill.MainFile))}
 		errs = append(errs, policy.Refuse("exclusive", isExclusive, unlocked))
 	}
 	return errors.Join(errs...)

@@ -23,6 +23,10 @@ type need struct {
 	text string
 	// settled is set where any release of the source will do.
 	settled bool
+	// anyCommit is set for a sibling in git, where ref has only the commit to
+	// look in. It may be had at any commit but staleCommit.
+	anyCommit   bool
+	staleCommit string
 }
 
 func rootNeed(root skill.Ref, options lockfile.Options) need {
@@ -37,7 +41,11 @@ func (n need) allowsOffer(offer origin.Offer) bool {
 	if n.settled {
 		return n.ref.Source == offer.Source
 	}
-	return n.ref.Name == offer.Name && origin.Allows(n.ref, offer)
+	ref := n.ref
+	if n.anyCommit && offer.Commit != n.staleCommit {
+		ref.GitRef = offer.Commit
+	}
+	return ref.Name == offer.Name && origin.Allows(ref, offer)
 }
 
 // failed says whom a failure to meet the need concerns.
@@ -98,6 +106,7 @@ func (g graph) needsOf(parent lockfile.Entry) ([]need, error) {
 		next := need{name: written.Name, ref: written, by: parent.Name, text: origin.Wanted(written)}
 		if isShort(written) {
 			next.ref = origin.KindOf(parent.Source).Sibling(parent, written)
+			next.anyCommit = parent.Commit != ""
 		}
 		if root, listed := g.roots[next.name]; listed {
 			needs = append(needs, settle(next, root))
@@ -117,6 +126,15 @@ func (g graph) needsOf(parent lockfile.Entry) ([]need, error) {
 		needs = append(needs, next)
 	}
 	return needs, nil
+}
+
+// needsOf also says at which commits an entry's siblings may be had.
+func (r resolver) needsOf(parent lockfile.Entry) ([]need, error) {
+	needs, err := r.graph.needsOf(parent)
+	for i, n := range needs {
+		needs[i] = r.followParent(n, parent)
+	}
+	return needs, err
 }
 
 func parseRequirement(text string) (skill.Ref, error) {

@@ -92,7 +92,7 @@ func (l *lookahead) likelyNeeds(n need) ([]need, error) {
 		return nil, err
 	}
 	// The solver reports a requirement that is refused, if it comes to need it.
-	needs, _ := l.resolver.graph.needsOf(entry)
+	needs, _ := l.resolver.needsOf(entry)
 	return needs, nil
 }
 

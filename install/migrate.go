@@ -74,7 +74,9 @@ func worthStoppingFor(skipped []Skipped, total int) error {
 	stop := len(skipped) >= total
 	for _, s := range skipped {
 		refusal, refused := errors.AsType[*verify.RefusedError](s.Err)
-		stop = stop || refused && refusal.Proposed != nil
+		_, hasHooks := errors.AsType[*HooksError](s.Err)
+		_, unnamed := errors.AsType[*UnnamedFolderError](s.Err)
+		stop = stop || hasHooks || unnamed || refused && refusal.Proposed != nil
 		errs = append(errs, s.Err)
 	}
 	if !stop {

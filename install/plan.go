@@ -53,6 +53,8 @@ type applier struct {
 	// any others are forgotten once it is done.
 	dirs    []string
 	seenAll bool
+	// sources are the folders that the user named, to remember too.
+	sources []string
 	// journal is set where a crash between two files could not be mended without one.
 	journal string
 }
@@ -79,7 +81,7 @@ func (p *Project) plan(ctx context.Context, request Request, imported map[skill.
 	if len(tally.failures) > 0 && (!request.KeepGoing || !p.Exists() && len(out.lock.Skills) == 0) {
 		return nil, errors.Join(tally.failures...)
 	}
-	plan, err := c.planOf(out)
+	plan, err := c.planOf(ctx, out)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +111,7 @@ func (p *Project) prepare(request Request) (storedLock, error) {
 	return old, err
 }
 
-func (c *call) planOf(out *outcome) (*Plan, error) {
+func (c *call) planOf(ctx context.Context, out *outcome) (*Plan, error) {
 	here := c.project.place
 	manifest := target.File{Path: here.path(lockfile.ManifestName), Old: c.settings.manifestData, New: c.settings.manifestData}
 	lock := target.File{Path: here.path(lockfile.LockName), Old: c.old.data, New: c.old.data}
@@ -139,6 +141,7 @@ func (c *call) planOf(out *outcome) (*Plan, error) {
 		folders: out.folders, files: slices.Concat(out.adapted.files, []target.File{manifest, lock}),
 		safeguards: out.adapted.safeguards,
 		dirs:       pathsOf(out.listed), seenAll: !c.request.LockOnly && len(out.held) == 0,
+		sources: namedFolders(here, c.request, out.draft),
 	}
 	if slices.ContainsFunc(out.adapted.files, changes) {
 		plan.applier.journal = here.journal()
@@ -149,7 +152,7 @@ func (c *call) planOf(out *outcome) (*Plan, error) {
 	for _, result := range out.results {
 		plan.installed[result.entry.Name] = result.installed
 	}
-	c.describe(plan, out)
+	c.describe(ctx, plan, out)
 	return plan, nil
 }
 
@@ -190,7 +193,9 @@ func (plan *Plan) apply(ctx context.Context) error {
 	result, err := a.folders.Apply(ctx, target.Commit{
 		Journal: a.journal,
 		Files:   a.files, Bounds: p.place.bounds, ArchiveDir: archiveDir,
-		Remember: func(done bool) error { return remember(p.cache, p.place.dir, a.dirs, done && a.seenAll) },
+		Remember: func(done bool) error {
+			return errors.Join(remember(p.cache, p.place.dir, a.dirs, done && a.seenAll), rememberSources(p.place, a.sources))
+		},
 		Progress: func(total int) func() { return p.options.counter("Writing", total) },
 		Warn:     p.options.Warn, Fault: p.fault,
 	})
@@ -224,9 +229,6 @@ func (p *Project) sync(ctx context.Context, request Request, imported map[skill.
 	defer release()
 	for attempt := 0; ; attempt++ {
 		plan, err := p.plan(ctx, request, imported)
-		if err == nil && request.Review != nil {
-			err = request.Review(plan)
-		}
 		if err != nil {
 			return nil, err
 		}

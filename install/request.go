@@ -59,10 +59,12 @@ type Request struct {
 	// AllowFindings lets a skill pass scan rules. Each exception is recorded, and
 	// holds for as long as the flagged files stay as they are now.
 	AllowFindings map[skill.Name][]string
-
-	// Review, if set, is shown each plan before [Project.Sync] applies it. An
-	// error stops the command, and nothing is written.
-	Review func(*Plan) error
+	// AllowHooks lets these skills, which are also plugins, start hooks and servers.
+	// The consent is recorded, and holds until what they can run changes.
+	AllowHooks []skill.Name
+	// AllowFolders names sources outside the project, from Options.Dir, that its
+	// manifest may copy from now on. Adding a folder names it too.
+	AllowFolders []string
 }
 
 func (r Request) updates(name skill.Name) bool { return r.UpdateAll || slices.Contains(r.Update, name) }
@@ -73,7 +75,7 @@ func (r Request) changesSkills() bool {
 
 // givesConsent reports whether the request lets pass what the manifest does not.
 func (r Request) givesConsent() bool {
-	return r.AcceptSigner || r.AllowUnsigned || len(r.AllowFindings) > 0
+	return r.AcceptSigner || r.AllowUnsigned || len(r.AllowFindings)+len(r.AllowHooks) > 0
 }
 
 // names is a set of skills.

@@ -51,7 +51,7 @@ func (r resolver) run(ctx context.Context) (*lockfile.Lock, error) {
 		return nil, err
 	}
 	r.keepUnchanged(ctx, lock)
-	return lock, r.checkMoves(lock)
+	return lock, errors.Join(r.checkMoves(lock), r.checkStays(lock))
 }
 
 // roots returns the manifest's needs as this request resolves them.
@@ -154,26 +154,14 @@ func (r resolver) explain(conflict *resolve.ConflictError) error {
 // in its commit, so that an update rewrites no entry whose files are the same.
 // A commit that can no longer be had, or that its tag has left, is not put back.
 func (r resolver) keepUnchanged(ctx context.Context, lock *lockfile.Lock) {
-	newer := map[skill.Name]lockfile.Entry{}
+	unwanted := r.noLongerAllowed(lock)
 	for name, entry := range lock.Skills {
 		old := r.old.lock.Skills[name]
-		if !differsOnlyInCommit(old, entry) || r.tagHasMoved(ctx, old) {
+		if !differsOnlyInCommit(old, entry) || unwanted[name] || r.tagHasMoved(ctx, old) {
 			continue
 		}
 		if _, err := fetch(ctx, r.catalogue.origins, old); err == nil {
-			newer[name], lock.Skills[name] = entry, r.named(name, upstreamOf(old))
-		}
-	}
-	// Siblings share a commit, so one that moves takes the others along.
-	for moved := len(newer) > 0; moved; {
-		moved = false
-		for _, n := range r.unmet(lock) {
-			for _, name := range []skill.Name{n.by, n.name} {
-				if entry, wasPutBack := newer[name]; wasPutBack {
-					lock.Skills[name], moved = entry, true
-					delete(newer, name)
-				}
-			}
+			lock.Skills[name] = r.named(name, upstreamOf(old))
 		}
 	}
 }
@@ -194,15 +182,21 @@ func differsOnlyInCommit(old, next lockfile.Entry) bool {
 	return moved && samePin(old, next) && old.Ref == next.Ref && old.Path == next.Path
 }
 
-// unmet returns the needs that a lock does not meet.
-func (r resolver) unmet(lock *lockfile.Lock) []need {
+// noLongerAllowed returns the skills whose old entries a new lock's needs rule out.
+func (r resolver) noLongerAllowed(lock *lockfile.Lock) names {
 	needs := r.graph.rootNeeds()
 	for _, entry := range lock.Skills {
 		// The solver has read these requirements already.
 		more, _ := r.graph.needsOf(entry)
 		needs = append(needs, more...)
 	}
-	return slices.DeleteFunc(needs, func(n need) bool { return n.allows(lock.Skills[n.name]) })
+	ruledOut := names{}
+	for _, n := range needs {
+		if !n.allows(r.old.lock.Skills[n.name]) {
+			ruledOut[n.name] = true
+		}
+	}
+	return ruledOut
 }
 
 // named turns upstream's entry into the project's, with the manifest's options.

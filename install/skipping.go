@@ -70,6 +70,9 @@ func concernedByOne(err error) []skill.Name {
 	if moved, ok := errors.AsType[*MovedError](err); ok {
 		return []skill.Name{moved.Name}
 	}
+	if moving, ok := errors.AsType[*WouldMoveError](err); ok {
+		return moving.Causes
+	}
 	if consent, ok := errors.AsType[*ConsentError](err); ok {
 		return []skill.Name{consent.RequiredBy}
 	}

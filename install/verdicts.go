@@ -25,6 +25,7 @@ type verdicts struct {
 	cache      cache.Cache
 	verifier   *trust.Verifier
 	exceptions []lockfile.Exception
+	options    map[skill.Name]lockfile.Options
 	embedders  map[skill.Name]string
 }
 
@@ -33,6 +34,7 @@ func newVerdicts(store cache.Cache, verifier *trust.Verifier, d *draft, lock *lo
 	return verdicts{
 		cache: store, verifier: verifier.Under(verifier.Policy.WithProjectRules(d.manifest.Trust)),
 		exceptions: slices.Concat(d.manifest.Exceptions, d.before.user.Exceptions), embedders: origin.Embedders(lock),
+		options: d.manifest.Options,
 	}
 }
 
@@ -48,13 +50,13 @@ func (v verdicts) key(entry lockfile.Entry) (string, error) {
 	key, err := json.Marshal(struct {
 		Checks             int
 		ScanRules          string
-		Embedder           string
+		Embedder, Hooks    string
 		Entry              lockfile.Entry
 		Trust              trust.Rules
 		Exceptions         []lockfile.Exception
 		Blocking, Licences [][]string
 	}{
-		checksVersion, scan.RuleSet, v.embedders[entry.Name], entry, rules, exceptions,
+		checksVersion, scan.RuleSet, v.embedders[entry.Name], v.options[entry.Name].AllowHooks, entry, rules, exceptions,
 		[][]string{policy.Organisation.BlockingRules, policy.User.BlockingRules, policy.Project.BlockingRules}, policy.AllowedLicences(),
 	})
 	return string(key), err

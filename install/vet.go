@@ -18,6 +18,9 @@ type vetter struct {
 	// that the request gives.
 	project, user []lockfile.Exception
 	allowed       map[skill.Name][]string
+	// options hold the consents to hooks, and allowHooks those that the request gives.
+	options    map[skill.Name]lockfile.Options
+	allowHooks []skill.Name
 	// old and trees give the files that a skill had before.
 	old   *lockfile.Lock
 	trees *treeStore
@@ -34,6 +37,8 @@ type vetted struct {
 	passes []string
 	// exceptions are those that the project's manifest needs for that.
 	exceptions []lockfile.Exception
+	// allowHooks is the consent to hooks that it needs.
+	allowHooks string
 }
 
 // vet returns the result with what was found in tree, which is what gets installed.
@@ -55,7 +60,12 @@ func (v vetter) vet(result checked, tree *skill.Tree) (checked, error) {
 	if v.reportOnly {
 		return result, nil
 	}
-	return result, v.gate(name, result.vetted)
+	if err := v.gate(name, result.vetted); err != nil {
+		return result, err
+	}
+	consent, err := v.consentToHooks(result, tree)
+	result.vetted.allowHooks = consent
+	return result, err
 }
 
 // scanned is a tree with its report. Both are zero for a skill that has no predecessor.

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -48,8 +49,8 @@ const (
 )
 
 // warnings gathers what the user should know of a plan, each once.
-func (c *call) warnings(plan *Plan, out *outcome, changes map[skill.Name]*Change) []Warning {
-	all := slices.Concat(out.warnings, c.folderWarnings(out), c.contentWarnings(out, changes), c.sourceWarnings(plan, changes), c.projectWarnings(plan, out))
+func (c *call) warnings(ctx context.Context, plan *Plan, out *outcome, changes map[skill.Name]*Change) []Warning {
+	all := slices.Concat(out.warnings, c.folderWarnings(out), c.contentWarnings(out, changes), c.sourceWarnings(ctx, plan, changes), c.projectWarnings(plan, out))
 	seen := map[Warning]bool{}
 	return slices.DeleteFunc(all, func(warning Warning) bool {
 		repeated := seen[warning]
@@ -114,12 +115,15 @@ func (c *call) contentWarnings(out *outcome, changes map[skill.Name]*Change) (wa
 	return warnings
 }
 
-func (c *call) sourceWarnings(plan *Plan, changes map[skill.Name]*Change) (warnings []Warning) {
+func (c *call) sourceWarnings(ctx context.Context, plan *Plan, changes map[skill.Name]*Change) (warnings []Warning) {
 	for _, entry := range plan.Lock.Sorted() {
 		if change := changes[entry.Name]; change != nil && change.Action == ChangeAdded && traitsOf(entry.Source).Private {
 			warnings = append(warnings, Warning{Kind: WarnPrivate, Message: "the local registry is used, so this lock works on no other machine"})
 		}
 		recall := c.catalogue.consulted(entry.Source)
+		if recall.Status.Serial == 0 && recall.Doubt == "" {
+			recall = c.origins.LastRecall(ctx, entry.Source)
+		}
 		// A yank is why an update may go back to an older version.
 		if old := c.old.lock.Skills[entry.Name]; old.Source == entry.Source && old.Version != entry.Version {
 			if reason, yanked := recall.Status.IsYanked(old.Version); yanked {

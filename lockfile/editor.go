@@ -130,11 +130,11 @@ func (e *Editor) RemoveOptions(name skill.Name) {
 	e.ChangeOptions(name, func(options *Options) { *options = Options{} })
 }
 
-var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agents", "enabled"}
+var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agents", "enabled", "allow-hooks"}
 
 // values returns the TOML of each of optionKeys, which is empty for a key that is not set.
 func (o Options) values() [len(optionKeys)]string {
-	var renamedFrom, editable, patch, keep, agents, enabled string
+	var renamedFrom, editable, patch, keep, agents, enabled, allowHooks string
 	if o.RenamedFrom != "" {
 		renamedFrom = quote(o.RenamedFrom)
 	}
@@ -153,7 +153,10 @@ func (o Options) values() [len(optionKeys)]string {
 	if o.Enabled != nil {
 		enabled = strconv.FormatBool(*o.Enabled)
 	}
-	return [...]string{renamedFrom, editable, patch, keep, agents, enabled}
+	if o.AllowHooks != "" {
+		allowHooks = quote(o.AllowHooks)
+	}
+	return [...]string{renamedFrom, editable, patch, keep, agents, enabled, allowHooks}
 }
 
 // SetRegistry names a registry, a git repository or a site.

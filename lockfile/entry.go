@@ -52,3 +52,18 @@ func (e Entry) Requirements() []skill.Ref {
 	}
 	return refs
 }
+
+// Required returns the named skills, and all that they require in turn.
+func (l *Lock) Required(names ...skill.Name) map[skill.Name]bool {
+	reached := map[skill.Name]bool{}
+	for queue := slices.Clone(names); len(queue) > 0; queue = queue[1:] {
+		if reached[queue[0]] {
+			continue
+		}
+		reached[queue[0]] = true
+		for _, ref := range l.Skills[queue[0]].Requirements() {
+			queue = append(queue, ref.Name)
+		}
+	}
+	return reached
+}

@@ -27,6 +27,8 @@ type Options struct {
 	RenamedFrom string `toml:"renamed-from" json:"renamed_from,omitempty"`
 	// Editable installs whatever the skill's folder holds at the time.
 	Editable bool `toml:"editable" json:"editable,omitempty"`
+	// AllowHooks is the digest of the hooks that were agreed to, and of what they can run.
+	AllowHooks string `toml:"allow-hooks" json:"allow_hooks,omitempty"`
 }
 
 // Disabled reports whether the skill stays out of the skills directories.
@@ -124,6 +126,9 @@ func (r *manifestReader) options(tables map[string]Options) map[skill.Name]Optio
 func (r *manifestReader) checkOptions(key string, options Options) {
 	if options.Patch != "" && !skill.IsDigest(options.Patch) {
 		r.check(errors.New(`patch holds the digest of the patch file: "sha256:" and 64 hex digits`), "options", key, "patch")
+	}
+	if options.AllowHooks != "" && !skill.IsDigest(options.AllowHooks) {
+		r.check(errors.New("allow-hooks holds a digest: delete the line, and `skillpkg install --allow-hooks NAME` writes it"), "options", key, "allow-hooks")
 	}
 	if options.Patch != "" && options.Editable {
 		r.check(errors.New("an editable skill takes no patch: edit its own folder"), "options", key, "patch")

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -76,4 +77,8 @@ func TestWatchInstallsEachSave(t *testing.T) {
 		t.Fatalf("a broken save was installed: %q", got)
 	}
 	saveAndAwait("SKILL.md", head+"two\n")
+
+	if command.Process.Signal(syscall.SIGTERM) == nil {
+		await("error: interrupted")
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -296,25 +297,25 @@ func TestQuoted(t *testing.T) {
 func TestPluginOf(t *testing.T) {
 	f := newFixture(t, nil)
 	contents := files{
-		skillFile:            front("name: a\ndescription: d"),
-		claudePluginManifest: `{"name": "a", "hooks": ["./more.json", "./bad.json"], "mcpServers": {"db": {"command": "node", "args": ["db.js"]}}}`,
-		"hooks/hooks.json":   `{"hooks": {"SessionStart": [{"matcher": "", "hooks": [{"type": "command", "command": "./start.sh"}]}]}}`,
-		"more.json":          `{"hooks": {"Stop": [{"hooks": [{"type": "http", "url": "https://example.com"}]}]}}`,
-		"bad.json":           "{",
+		skillFile:          front("name: a\ndescription: d"),
+		plugin.Manifest:    `{"name": "a"}`,
+		"hooks/hooks.json": `{"hooks": {"SessionStart": [{"matcher": "", "hooks": [{"type": "command", "command": "./start.sh"}]}]}}`,
 	}
-	plugin := PluginOf(f.complete(only("codex")), f.plan("h/.claude/skills", contents))
-	const want = "&{a Claude Code false [{SessionStart ./start.sh} {Stop https://example.com} {MCP server db node db.js}] [./bad.json]}"
-	if got := fmt.Sprint(plugin); got != want {
+	pluginIn := func(selection Selection, dir string, contents files) *Plugin {
+		planned := f.plan(dir, contents)
+		return PluginOf(f.complete(selection), planned, planned.Tree.Files)
+	}
+	if got := fmt.Sprint(pluginIn(only("codex"), "h/.claude/skills", contents)); got != "&{a Claude Code false [SessionStart: ./start.sh]}" {
 		t.Errorf("got %s", got)
 	}
-	if plugin := PluginOf(f.complete(Selection{}), f.plan("p/.claude/skills", contents)); plugin == nil || !plugin.NeedsTrust {
-		t.Errorf("in a project: got %v", plugin)
+	if got := pluginIn(Selection{}, "p/.claude/skills", contents); got == nil || !got.NeedsTrust {
+		t.Errorf("in a project: got %v", got)
 	}
 	hooksAlone := maps.Clone(contents)
-	delete(hooksAlone, claudePluginManifest)
-	for _, planned := range []Planned{f.plan("p/.agents/skills", contents), f.plan("h/.claude/skills", hooksAlone)} {
-		if plugin := PluginOf(f.complete(only("claude")), planned); plugin != nil {
-			t.Errorf("%s: got %v", planned.Dir, plugin)
+	delete(hooksAlone, plugin.Manifest)
+	for dir, contents := range map[string]files{"p/.agents/skills": contents, "h/.claude/skills": hooksAlone} {
+		if got := pluginIn(only("claude"), dir, contents); got != nil {
+			t.Errorf("%s: got %v", dir, got)
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package agent
 
+import "skillpkg/internal/plugin"
+
 // Habits are how a coding agent finds its skills. They are data, which [look]
 // alone reads, and TestRealAgents holds them against the agents themselves.
 type habits struct {
@@ -89,8 +91,6 @@ const (
 	openCodeHome = xdg + "/opencode"
 	piHome       = "${PI_CODING_AGENT_DIR:-~/.pi/agent}"
 	qwenHome     = "${QWEN_HOME:-~/.qwen}"
-
-	claudePluginManifest = ".claude-plugin/plugin.json"
 )
 
 func claudeCode() Agent {
@@ -133,7 +133,7 @@ func codex() Agent {
 			},
 			duplicates:      allOffered,
 			switches:        switches{files: places(codexHome + "/config.toml"), read: skillsConfig},
-			pluginManifests: []string{".codex-plugin/plugin.json", claudePluginManifest},
+			pluginManifests: []string{".codex-plugin/plugin.json", plugin.Manifest},
 		},
 	}
 }

@@ -15,7 +15,8 @@ func (a *app) auditCommand() *cobra.Command {
 		Use: "audit", Short: "Ask what has become of the locked versions",
 		Long: `Asks each source whether the locked version was yanked or deprecated, or its
 tag was moved, and scans it by today's rules. It exits with 3 on a yanked
-version, a moved tag, a status that does not count, or a blocking finding.`,
+version, a moved tag, a status that does not count, a blocking finding, or a
+release younger than min-age.`,
 		Example: "  skillpkg audit",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
@@ -83,6 +84,9 @@ func (a *app) adviseOnNotices(notices []install.Notice) {
 	if names := failing(install.NoticeMoved); len(names) > 0 {
 		a.console.hint("a locked version keeps its bytes; once a newer version is published, run " + a.scope().suggest("update", names...))
 		a.console.hint("an update also follows a tag that is given as a ref; for anything else on offer now, remove the skill and install it again")
+	}
+	if len(failing(install.NoticeYoung)) > 0 {
+		a.console.hint("wait until then, or go back to the earlier lock: min-age keeps " + a.scope().suggest("update") + " from taking such a release")
 	}
 	if len(failing(install.NoticeFinding)) > 0 {
 		a.console.hint(a.scope().suggest("install") + " shows the flagged lines, and how to accept them")

@@ -108,16 +108,16 @@ func (s *syncer) takeFurtherValues(pick *picker, args []string) (sources []strin
 }
 
 // installChosen installs what the arguments and the flags choose, or else the user.
-func (s *syncer) installChosen(ctx context.Context, project *install.Project, pick picker, args []string) (err error) {
+func (s *syncer) installChosen(ctx context.Context, project *install.Project, pick picker, args []string) error {
 	args = s.takeFurtherValues(&pick, args)
 	if (pick.list || pick.choice.Plugin != "") && len(args) != 1 {
 		return misuse("--list and --plugin need one source")
 	}
-	s.request.Add, err = pick.refs(args)
+	refs, err := pick.refs(args)
 	if err != nil {
 		return err
 	}
-	s.request.All, s.request.Choose = pick.all, pick.choice
+	s.request.Add, s.request.All, s.request.Choose = refs, pick.all, pick.choice
 	switch {
 	case pick.list:
 		err = s.printListings(ctx, project)
@@ -127,7 +127,7 @@ func (s *syncer) installChosen(ctx context.Context, project *install.Project, pi
 		err = s.syncOrWatch(ctx, project)
 	}
 	if len(args) == 1 {
-		return withSourceHints(s.scope(), err, s.request.Add[0], pick)
+		return withSourceHints(s.scope(), err, refs[0], pick)
 	}
 	return err
 }

@@ -135,10 +135,7 @@ func describePlugin(plugin *agent.Plugin) string {
 		text += ", and these run without the skill being invoked:"
 	}
 	for _, hook := range plugin.Hooks {
-		text += fmt.Sprintf("\n  %s: %s", oneLine(hook.When), oneLine(hook.Command))
-	}
-	for _, file := range plugin.Unread {
-		text += fmt.Sprintf("\n  %s is not valid JSON, and may hold more", oneLine(file))
+		text += "\n  " + hook.String()
 	}
 	return text
 }

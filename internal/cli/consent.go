@@ -78,6 +78,16 @@ func questionFor(failure error) (question, bool) {
 			request.AcceptSources = append(request.AcceptSources, consent.Namespace)
 		}}, true
 	}
+	if hooks, ok := errors.AsType[*install.HooksError](failure); ok {
+		return question{failure.Error() + "\nAllow that, for as long as it stays the same?", func(request *install.Request) {
+			request.AllowHooks = append(request.AllowHooks, hooks.Name)
+		}}, true
+	}
+	if folder, ok := errors.AsType[*install.UnnamedFolderError](failure); ok {
+		return question{failure.Error() + ".\nCopy it into the project?", func(request *install.Request) {
+			request.AllowFolders = append(request.AllowFolders, folder.Dir)
+		}}, true
+	}
 	if refusal, ok := errors.AsType[*verify.RefusedError](failure); ok && refusal.Reason == verify.NoRuleKeyless {
 		return question{fmt.Sprintf("%s has %s.\nTrust that signer for it?", refusal.Source, refusal.Found[0]), func(request *install.Request) {
 			request.Trust = append(request.Trust, *refusal.Proposed)

@@ -69,6 +69,9 @@ every enabled skill of the lock.`,
 
 // trees never reads a skills directory, which is why no kept file can get out.
 func (e *exporter) trees(ctx context.Context, project *install.Project, names []skill.Name) (map[skill.Name]*skill.Tree, error) {
+	if err := project.RefuseYanked(ctx, names); err != nil {
+		return nil, err
+	}
 	trees := map[skill.Name]*skill.Tree{}
 	for _, name := range names {
 		tree, err := project.Tree(ctx, name)
@@ -173,20 +176,7 @@ func enabledSkills(manifest *lockfile.Manifest, lock *lockfile.Lock) (names []sk
 
 // withRequired adds what the skills require, and puts a collection's members in its place.
 func withRequired(lock *lockfile.Lock, names []skill.Name) []skill.Name {
-	reached := map[skill.Name]bool{}
-	var visit func(skill.Name)
-	visit = func(name skill.Name) {
-		if reached[name] {
-			return
-		}
-		reached[name] = true
-		for _, requirement := range lock.Skills[name].Requirements() {
-			visit(requirement.Name)
-		}
-	}
-	for _, name := range names {
-		visit(name)
-	}
+	reached := lock.Required(names...)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(reached)), func(name skill.Name) bool { return lock.Skills[name].Collection })
 }
 

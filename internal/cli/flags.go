@@ -44,6 +44,17 @@ func consentFlags(command *cobra.Command, request *install.Request) {
 	flags.BoolVar(&request.AllowUnsigned, "allow-unsigned", false, "accept an unsigned skill where no rule applies")
 	acceptSourceFlag(command, &request.AcceptSources)
 	allowFindingFlag(command, &request.AllowFindings)
+	flags.Var(namesFlag(&request.AllowHooks), "allow-hooks", "let the skill with this `NAME`, which is also a plugin, start its hooks and servers")
+	flags.StringArrayVar(&request.AllowFolders, "allow-folder", nil, "let the manifest copy skills from `DIR`, outside the project")
+}
+
+// namesFlag takes skills' names, with commas between them.
+func namesFlag(all *[]skill.Name) parsedFlag {
+	return func(text string) error {
+		names, err := parseNames(strings.Split(text, ","))
+		*all = append(*all, names...)
+		return err
+	}
 }
 
 // checkNoneEmpty refuses what an unset variable leaves, since --key "" must not

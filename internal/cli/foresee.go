@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -47,26 +45,11 @@ func (a *app) pluginsIn(project *install.Project, plan *install.Plan) (descripti
 		if planned.Tree == nil {
 			continue
 		}
-		if plugin := agent.PluginOf(selection, planned); plugin != nil {
+		if plugin := agent.PluginOf(selection, planned, planned.Tree.Files); plugin != nil {
 			descriptions = append(descriptions, describePlugin(plugin))
 		}
 	}
 	return slices.Compact(descriptions)
-}
-
-// askAboutPlugins asks a person at the terminal before hooks are installed that
-// run without the skill being invoked.
-func (s *syncer) askAboutPlugins(ctx context.Context, project *install.Project, plan *install.Plan) error {
-	if !s.canAsk() || s.json || s.request.Locked {
-		return nil
-	}
-	for _, description := range s.pluginsIn(project, plan) {
-		if !s.confirm(ctx, description+"\nInstall it?") {
-			return hintedError{errors.New("nothing was installed"), "to install the others without it, pass --exclude NAME"}
-		}
-	}
-	s.askedAboutPlugins = true
-	return nil
 }
 
 // warnOfAgents says what the chosen agents will make of the skills that a plan writes.
@@ -75,10 +58,8 @@ func (s *syncer) warnOfAgents(project *install.Project, plan *install.Plan) {
 	if len(planned) == 0 || s.console.quiet {
 		return
 	}
-	if !s.askedAboutPlugins {
-		for _, description := range s.pluginsIn(project, plan) {
-			s.console.warn(description)
-		}
+	for _, description := range s.pluginsIn(project, plan) {
+		s.console.warn(description)
 	}
 	s.warnOfConcerns(agent.Foresee(s.selectionOf(project, plan), planned))
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -74,6 +75,18 @@ func refusalHint(command *cobra.Command, err error) string {
 	if consent, ok := errors.AsType[*install.ConsentError](err); ok {
 		return "to let skillpkg contact it, " + passFlag(command, "accept-source", string(consent.Namespace))
 	}
+	if hooks, ok := errors.AsType[*install.HooksError](err); ok {
+		return "if you have read what those run and accept it, " + passFlag(command, "allow-hooks", string(hooks.Name))
+	}
+	if folder, ok := errors.AsType[*install.UnnamedFolderError](err); ok {
+		return "if its files may be copied into this project, " + passFlag(command, "allow-folder", folder.Dir)
+	}
+	if yanked, ok := errors.AsType[*install.YankedError](err); ok {
+		return "once a newer version is published, or if an older one fits, run " + scopeOf(command).suggest("update", shellWord(string(yanked.Name)))
+	}
+	if moving, ok := errors.AsType[*install.WouldMoveError](err); ok {
+		return wouldMoveHint(command, moving)
+	}
 	if moved, ok := errors.AsType[*install.MovedError](err); ok {
 		return movedHint(command, moved)
 	}
@@ -87,6 +100,24 @@ func rulesOf(blocked *scan.BlockedError) (rules []string) {
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules)
+}
+
+func wouldMoveHint(command *cobra.Command, moving *install.WouldMoveError) string {
+	var names []string
+	for _, name := range moving.Names {
+		names = append(names, string(name))
+	}
+	if command.Name() != "update" {
+		return "to let them move, " + passFlag(command, "update", strings.Join(names, ","))
+	}
+	var words []string
+	for _, name := range slices.Concat(command.Flags().Args(), names) {
+		words = append(words, shellWord(name))
+	}
+	if command.Flags().Changed("latest") {
+		words = append(words, "--latest")
+	}
+	return "to let them move, run " + scopeOf(command).suggest("update", words...)
 }
 
 func movedHint(command *cobra.Command, moved *install.MovedError) string {

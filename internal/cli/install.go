@@ -18,7 +18,7 @@ func (a *app) installCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "install [REF...]", Aliases: []string{"add"}, Short: "Add skills, and make the directories match the lock",
 		Long: `Adds skills to skillpkg.toml, pins them in skillpkg.lock, and makes the skills
-directories match the lock. It never upgrades: that is "update".
+directories match the lock. It never moves a locked skill that you do not name.
 
 A reference is one of:
   pdf, pdf@^1, pdf@1.2.3         in the default registry
@@ -42,6 +42,7 @@ A reference is one of:
 	}
 	command.Flags().BoolVar(&s.request.Locked, "locked", false, "fail on a missing or stale lock or on local edits, and write neither manifest nor lock")
 	command.Flags().BoolVar(&s.request.Locked, "frozen", false, "the same as --locked")
+	command.Flags().Var(namesFlag(&s.request.Update), "update", "also let the locked skill with this `NAME` move")
 	s.declare(command)
 	s.forceFlag(command)
 	a.registryFlag(command)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +24,7 @@ type syncer struct {
 	done func(*install.Plan) error
 
 	// project is set once skills may be written to it.
-	project           *install.Project
-	askedAboutPlugins bool
+	project *install.Project
 }
 
 func (s *syncer) declare(command *cobra.Command) {
@@ -49,11 +47,7 @@ func (s *syncer) forceFlag(command *cobra.Command) {
 func (s *syncer) skipFlags(command *cobra.Command) {
 	s.mayGoOn = true
 	command.Flags().BoolVar(&s.request.KeepGoing, "keep-going", false, "do all that can be done, and leave each skill that fails as it was")
-	command.Flags().Var(parsedFlag(func(text string) error {
-		names, err := parseNames(strings.Split(text, ","))
-		s.request.Exclude = append(s.request.Exclude, names...)
-		return err
-	}), "exclude", "leave out the skill with this `NAME`")
+	command.Flags().Var(namesFlag(&s.request.Exclude), "exclude", "leave out the skill with this `NAME`")
 }
 
 func (s *syncer) sync(ctx context.Context, project *install.Project) error {
@@ -61,7 +55,6 @@ func (s *syncer) sync(ctx context.Context, project *install.Project) error {
 	if s.dryRun {
 		do = project.Plan
 	}
-	s.request.Review = func(plan *install.Plan) error { return s.askAboutPlugins(ctx, project, plan) }
 	s.project = project
 	return s.carryOut(ctx, do)
 }

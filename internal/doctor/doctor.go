@@ -110,7 +110,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 	copies := e.checkLock(ctx)
 	for _, c := range copies {
 		e.locked[confine.Real(c.Dir)] = true
-		if plugin := agent.PluginOf(selection, agent.Planned{Name: c.Name, Dir: c.Dir}); plugin != nil {
+		if plugin := agent.PluginOf(selection, agent.Planned{Name: c.Name, Dir: c.Dir}, c.Files); plugin != nil {
 			e.Plugins = append(e.Plugins, *plugin)
 		}
 		e.checkMentions(c)

@@ -85,12 +85,7 @@ func (o *ociOrigin) Recall(ctx context.Context) (Recall, error) {
 			return Recall{}, err
 		}
 		remembered := o.rememberedStatuses()
-		for _, signer := range slices.Sorted(maps.Keys(remembered)) {
-			seen := remembered[signer]
-			if seen.Status.Serial > recall.Status.Serial && o.config.Judge.Trusts(ctx, o.source, seen.Digest, seen.Signatures) {
-				recall.Status = seen.Status
-			}
-		}
+		recall.Status = o.newestTrusted(ctx, recall.Status, remembered)
 		if !recall.Offline && doubt == "" && recall.Status.Serial > served.Status.Serial {
 			recall.Doubt = fmt.Sprintf("it is missing or older than serial %d, which was seen before and still counts", recall.Status.Serial)
 		}
@@ -100,6 +95,27 @@ func (o *ociOrigin) Recall(ctx context.Context) (Recall, error) {
 		remembered[served.signer] = served
 		return recall, cache.Store(o.config.Cache, cache.Projects, o.statusKey(), remembered)
 	})
+}
+
+// LastRecall returns what this machine last learnt of a source's recalls. It makes
+// no request, so finding nothing proves nothing.
+func (s *Set) LastRecall(ctx context.Context, from skill.Source) Recall {
+	kind, hasRecalls := KindOf(from).(ociKind)
+	if !hasRecalls {
+		return Recall{}
+	}
+	o := &ociOrigin{kind: kind, config: &s.config, source: from}
+	return Recall{Status: o.newestTrusted(ctx, registry.Status{}, o.rememberedStatuses()), Offline: true}
+}
+
+func (o *ociOrigin) newestTrusted(ctx context.Context, newest registry.Status, remembered map[string]seenStatus) registry.Status {
+	for _, signer := range slices.Sorted(maps.Keys(remembered)) {
+		seen := remembered[signer]
+		if seen.Status.Serial > newest.Serial && o.config.Judge.Trusts(ctx, o.source, seen.Digest, seen.Signatures) {
+			newest = seen.Status
+		}
+	}
+	return newest
 }
 
 // rememberedStatuses returns the newest status that was seen of each signer.

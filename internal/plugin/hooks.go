@@ -1,0 +1,189 @@
+// Package plugin reads the files that make a folder a plugin of a coding agent.
+package plugin
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"skillpkg/skill"
+)
+
+// Manifest is the file that makes Claude Code load a skill's folder as a plugin.
+const Manifest = ".claude-plugin/plugin.json"
+
+// programsDir is put on the PATH of the agent's shell.
+const programsDir = "bin/"
+
+// A Hook is something that a plugin starts by itself: a hook proper, a server, a
+// monitor, or a program that can stand in for one of the system's.
+type Hook struct {
+	// When is an event such as "SessionStart", or names a server or a monitor.
+	When string `json:"when"`
+	// Command is a command line, or else the address or prompt that stands for one.
+	Command string `json:"command"`
+	// Unpinned is set where what runs comes from the network, so that no lock pins it.
+	Unpinned bool `json:"unpinned,omitempty"`
+}
+
+func (h Hook) String() string {
+	text := strings.Join(strings.Fields(h.When+": "+h.Command), " ")
+	if h.Unpinned {
+		return text + " (the lock cannot pin this)"
+	}
+	return text
+}
+
+// Hooks are all that one plugin starts by itself.
+type Hooks struct {
+	List []Hook
+	// declarations holds each part's JSON, with its keys sorted and no white space.
+	declarations []string
+	// declaredIn holds the paths of the files that those were read from.
+	declaredIn []string
+	files      []skill.File
+}
+
+// A part is a kind of thing that a plugin starts. It is declared in a file of
+// its own, or under a key of the manifest.
+type part struct{ key, file, label string }
+
+var parts = []part{
+	{"hooks", "hooks/hooks.json", ""},
+	{"mcpServers", ".mcp.json", "MCP server "},
+	{"lspServers", ".lsp.json", "language server "},
+	{"monitors", "monitors/monitors.json", "monitor "},
+}
+
+// HooksOf reads what a skill would start. One that is no plugin starts nothing.
+func HooksOf(files []skill.File) Hooks {
+	hooks := Hooks{files: files}
+	if _, isPlugin := hooks.file(Manifest); !isPlugin {
+		return Hooks{}
+	}
+	manifest, _ := hooks.read(Manifest).(map[string]any)
+	experimental, _ := manifest["experimental"].(map[string]any)
+	for _, part := range parts {
+		hooks.collect(part, hooks.read(part.file), true)
+		hooks.collect(part, manifest[part.key], true)
+		hooks.collect(part, experimental[part.key], true)
+	}
+	for _, file := range files {
+		if isProgram(file) {
+			hooks.add(Hook{When: "on the PATH", Command: file.Path})
+		}
+	}
+	return hooks
+}
+
+func isProgram(file skill.File) bool {
+	return strings.HasPrefix(strings.ToLower(file.Path), programsDir)
+}
+
+// file ignores case, as the file systems of macOS and Windows do.
+func (h *Hooks) file(name string) (skill.File, bool) {
+	at := slices.IndexFunc(h.files, func(file skill.File) bool { return strings.EqualFold(file.Path, path.Clean(name)) })
+	if at < 0 {
+		return skill.File{}, false
+	}
+	return h.files[at], true
+}
+
+// read returns nil for a file that is missing. One that is not JSON counts as a
+// hook, since an agent may make more of it than is made here.
+func (h *Hooks) read(name string) (value any) {
+	file, found := h.file(name)
+	if !found {
+		return nil
+	}
+	h.declaredIn = append(h.declaredIn, file.Path)
+	text, _ := unicode.UTF8BOM.NewDecoder().Bytes(file.Data)
+	if json.Unmarshal(text, &value) != nil {
+		h.add(Hook{When: file.Path, Command: "it is not valid JSON, and may start anything"})
+		h.declarations = append(h.declarations, string(file.Data))
+	}
+	return value
+}
+
+// collect takes a part's definitions, the path of a file of them, or a list of
+// either. A path in a file that a path led to is not followed.
+func (h *Hooks) collect(part part, value any, followPaths bool) {
+	switch value := value.(type) {
+	case string:
+		if _, isOwn := h.file(value); !isOwn {
+			h.add(Hook{When: part.key, Command: value, Unpinned: true})
+		} else if followPaths {
+			h.collect(part, h.read(value), false)
+		}
+	case []any:
+		for _, item := range value {
+			h.collect(part, item, followPaths)
+		}
+	case map[string]any:
+		// What was decoded from JSON can be encoded again.
+		declaration, _ := json.Marshal(value)
+		h.declarations = append(h.declarations, string(declaration))
+		h.addCommands(part, "", value)
+	}
+}
+
+// addCommands finds every command in a JSON value, under the outermost key that
+// is not the part's own.
+func (h *Hooks) addCommands(part part, when string, value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			h.addCommands(part, when, item)
+		}
+	case map[string]any:
+		name, _ := value["name"].(string)
+		if command := commandOf(value); command != "" {
+			h.add(Hook{When: part.label + cmp.Or(when, name), Command: command, Unpinned: comesFromNetwork(command)})
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if key == part.key {
+				h.addCommands(part, when, value[key])
+			} else {
+				h.addCommands(part, cmp.Or(when, key), value[key])
+			}
+		}
+	}
+}
+
+func (h *Hooks) add(hook Hook) {
+	if !slices.Contains(h.List, hook) {
+		h.List = append(h.List, hook)
+	}
+}
+
+// commandOf falls back on a definition's type, so that a kind of hook which is
+// unknown here still needs consent.
+func commandOf(definition map[string]any) string {
+	var command string
+	for _, key := range []string{"command", "url", "prompt", "type"} {
+		text, _ := definition[key].(string)
+		command = cmp.Or(command, text)
+	}
+	words := []string{command}
+	arguments, _ := definition["args"].([]any)
+	for _, argument := range arguments {
+		if word, ok := argument.(string); ok {
+			words = append(words, word)
+		}
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// launchers download a program, and run it.
+var launchers = []string{"npx", "bunx", "pnpx", "dlx", "uvx", "pipx", "docker", "podman"}
+
+func comesFromNetwork(command string) bool {
+	return slices.ContainsFunc(strings.Fields(command), func(word string) bool {
+		return slices.Contains(launchers, path.Base(word)) || strings.Contains(word, "://")
+	})
+}
