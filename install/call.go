@@ -111,6 +111,7 @@ func (c *call) drafter(held names) drafter {
 }
 
 func (c *call) resolver(d *draft, held names) resolver {
+	c.checker.sources.named = append(c.checker.sources.named, namedFolders(c.project.place, c.request, d)...)
 	return resolver{
 		request: c.request, graph: newGraph(d, c.verifier.Policy), catalogue: c.catalogue, age: c.age,
 		old: d.startingFrom(c.old, held), imported: c.imported, added: d.added, held: held, progress: c.project.options.Progress,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"skillpkg/internal/cache"
 	"skillpkg/internal/confine"
 	"skillpkg/lockfile"
 	"skillpkg/skill"

@@ -36,7 +36,6 @@ func (c *call) pass(ctx context.Context, held names) (*outcome, error) {
 		return out, err
 	}
 	out.draft, out.warnings, out.failures = drafted.draft, drafted.warnings, drafted.failures
-	c.checker.sources.named = append(c.checker.sources.named, namedFolders(c.project.place, c.request, out.draft)...)
 
 	if !c.request.LockOnly {
 		if out.listed, err = drafter.directories.listed(&out.draft.manifest, out.draft.personal.local); err != nil {
