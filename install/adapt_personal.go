@@ -5,13 +5,13 @@ import (
 	"context"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -77,11 +77,11 @@ func (d *personalDraft) file(here place) ([]target.File, error) {
 // own list, so that no shared file changes. Where there is no clone yet, only a
 // .gitignore can hold for the one to come.
 func ignoreLocalFile(ctx context.Context, here place, environ []string) error {
-	ask := exec.CommandContext(ctx, "git", "rev-parse", "--git-path", "info/exclude")
-	ask.Dir, ask.Env = here.dir, environ
 	list, err := here.bounds.Resolve(here.path(".gitignore"))
-	if answer, gitErr := ask.Output(); gitErr == nil {
-		list, err = here.path(strings.TrimSpace(string(answer))), nil
+	if checkout, found := git.Find(here.dir); found {
+		if answer, gitErr := checkout.Git(environ).Run(ctx, "rev-parse", "--git-path", "info/exclude"); gitErr == nil {
+			list, err = confine.From(checkout.Top, answer), nil
+		}
 	}
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/internal/origin"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -41,7 +42,7 @@ func findProject(start, home string) string {
 		if exists(filepath.Join(dir, lockfile.ManifestName)) {
 			return dir
 		}
-		if exists(filepath.Join(dir, ".git")) || filepath.Dir(dir) == dir || filepath.Dir(dir) == home {
+		if git.IsTop(dir) || filepath.Dir(dir) == dir || filepath.Dir(dir) == home {
 			return start
 		}
 	}
@@ -51,12 +52,11 @@ func findProject(start, home string) string {
 // project. Its packages may share a manifest by a link. A checkout that holds the
 // home folder does not count, since its files are the user's own.
 func checkoutAround(project, home string) string {
-	for dir := project; !confine.Within(dir, home) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, ".git")) {
-			return dir
-		}
+	checkout, found := git.Find(project)
+	if !found || confine.Within(checkout.Top, home) || checkout.Top == filepath.Dir(checkout.Top) {
+		return project
 	}
-	return project
+	return checkout.Top
 }
 
 func (p place) isGlobal() bool { return p.dir == p.env.configDir }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 )
 
 // A location is a [place] on this machine.
@@ -78,7 +79,7 @@ func (v View) foldersFor(p place, limit climb) []string {
 	dir := v.start()
 	folders := []string{dir}
 	home := confine.Real(v.Env.Home)
-	for p.climbs() && !exists(filepath.Join(dir, ".git")) {
+	for p.climbs() && !git.IsTop(dir) {
 		parent := filepath.Dir(dir)
 		if parent == dir && limit == onlyInRepository {
 			return folders[:1]

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
@@ -70,7 +71,7 @@ func mainFileAbove(path string) (main string, found bool) {
 				return filepath.Join(path, name), true
 			}
 		}
-		if exists(filepath.Join(absolute, ".git")) || absolute == filepath.Dir(absolute) {
+		if git.IsTop(absolute) || absolute == filepath.Dir(absolute) {
 			return "", false
 		}
 		absolute, path = filepath.Dir(absolute), filepath.Join(path, "..")

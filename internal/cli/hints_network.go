@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/internal/git"
 	"skillpkg/internal/source"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -42,7 +43,7 @@ func networkHint(command *cobra.Command, err error) string {
 		return "for a registry with a private CA, pass --ca-file FILE"
 	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err):
 		return "for a registry without TLS, pass --plain-http"
-	case errors.Is(err, os.ErrDeadlineExceeded), is[*source.SilenceError](err):
+	case errors.Is(err, os.ErrDeadlineExceeded), is[*git.SilenceError](err):
 		return "check the address and the network; --timeout waits longer, and --offline uses only the cache"
 	case is[*net.OpError](err):
 		return "check the address and the network; --offline uses only the cache"

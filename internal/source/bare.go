@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -39,7 +40,7 @@ type bare struct {
 	source skill.Source
 	hash   string
 	dir    string
-	git    runner
+	git    git.Runner
 
 	// These are guarded by the copy's lock in the cache.
 	hasHistory bool
@@ -75,13 +76,13 @@ func (g *Git) copyOf(ctx context.Context, source skill.Source, sample string) (*
 			// Whatever is not there, or does not arrive, is fetched.
 			_ = os.CopyFS(dir, cached)
 		}
-		return &bare{of: g, source: source, hash: hashOf(sample), dir: dir, git: runner{env: g.Env}.with("--git-dir", dir)}, nil
+		return &bare{of: g, source: source, hash: hashOf(sample), dir: dir, git: git.Runner{Env: g.Env}.With("--git-dir", dir)}, nil
 	})
 }
 
 // commitOf returns the commit that git reads a name as, or "".
-func commitOf(ctx context.Context, git runner, name string) string {
-	commit, _ := git.run(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+func commitOf(ctx context.Context, runner git.Runner, name string) string {
+	commit, _ := runner.Run(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
 	return commit
 }
 
@@ -90,7 +91,7 @@ func (b *bare) isPinned(ctx context.Context, commit string) bool {
 }
 
 // obtain makes sure of a commit, and returns the git that can read it.
-func (b *bare) obtain(ctx context.Context, commit string) (runner, error) {
+func (b *bare) obtain(ctx context.Context, commit string) (git.Runner, error) {
 	if b.isPinned(ctx, commit) {
 		return b.git, nil
 	}
@@ -115,19 +116,19 @@ func (b *bare) fetchCommit(ctx context.Context, from *remote, commit string) err
 	if commitOf(ctx, b.git, commit) != commit {
 		return &NoSuchRefError{commit}
 	}
-	_, err := b.git.run(ctx, "update-ref", pinPrefix+commit, commit)
+	_, err := b.git.Run(ctx, "update-ref", pinPrefix+commit, commit)
 	return err
 }
 
 // history makes sure of every commit, and returns the git that can read them.
 // One of them must start with the digits.
-func (b *bare) history(ctx context.Context, digits string) (runner, error) {
+func (b *bare) history(ctx context.Context, digits string) (git.Runner, error) {
 	return b.update(ctx, digits, func(from *remote) error { return b.fetchHistory(ctx, from) })
 }
 
 // renew fetches a commit into an empty copy, in place of one that is damaged or
 // whose server will not complete it. Once emptied, the copy is not emptied again.
-func (b *bare) renew(ctx context.Context, commit string, whole bool) (runner, error) {
+func (b *bare) renew(ctx context.Context, commit string, whole bool) (git.Runner, error) {
 	return b.update(ctx, commit, func(from *remote) error {
 		if !b.renewed || whole && !b.wantsWhole {
 			b.wantsWhole = b.wantsWhole || whole
@@ -168,8 +169,8 @@ func (b *bare) alone(ctx context.Context, work func(*remote) error) error {
 
 // update runs fetch alone on the copy, and checks that it brought the wanted
 // commit. It returns the git that can read it.
-func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote) error) (git runner, err error) {
-	git = b.git
+func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote) error) (runner git.Runner, err error) {
+	runner = b.git
 	err = b.alone(ctx, func(from *remote) error {
 		err := b.prepare(ctx)
 		if err == nil {
@@ -183,24 +184,24 @@ func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote) er
 		}
 		if from.folder != "" && says(err, lacksObjects()) {
 			// A partial clone on this machine may still hold all of a skill.
-			git, err = git.setting(borrowFrom(from.folder)), nil
+			runner, err = runner.Setting(borrowFrom(from.folder)), nil
 		}
-		if err == nil && !strings.HasPrefix(commitOf(ctx, git, wanted), wanted) {
-			return whyNot(ctx, git, wanted)
+		if err == nil && !strings.HasPrefix(commitOf(ctx, runner, wanted), wanted) {
+			return whyNot(ctx, runner, wanted)
 		}
 		return err
 	})
-	return git, err
+	return runner, err
 }
 
 // isDamaged reports whether git cannot read the copy's settings, refs, commits or folders.
 func (b *bare) isDamaged(ctx context.Context) bool {
-	_, err := b.git.setting("GIT_REF_PARANOIA=1").run(ctx, "rev-list", "--all", "--objects", "--missing=allow-any", "--quiet")
-	return is[*GitError](err)
+	_, err := b.git.Setting("GIT_REF_PARANOIA=1").Run(ctx, "rev-list", "--all", "--objects", "--missing=allow-any", "--quiet")
+	return is[*git.Error](err)
 }
 
-func whyNot(ctx context.Context, git runner, digits string) error {
-	candidates, err := git.run(ctx, "rev-parse", "--disambiguate="+digits)
+func whyNot(ctx context.Context, runner git.Runner, digits string) error {
+	candidates, err := runner.Run(ctx, "rev-parse", "--disambiguate="+digits)
 	switch {
 	case err != nil:
 		return err
@@ -221,7 +222,7 @@ func borrowFrom(folder string) string {
 }
 
 func says(err error, what *regexp.Regexp) bool {
-	failure, ok := errors.AsType[*GitError](err)
+	failure, ok := errors.AsType[*git.Error](err)
 	return ok && what.MatchString(failure.Message)
 }
 
@@ -238,7 +239,7 @@ func (b *bare) prepare(ctx context.Context) error {
 		return err
 	}
 	// Initialising again is harmless, and completes an interrupted first time.
-	_, err := b.git.setting("GIT_DEFAULT_HASH="+b.hash).run(ctx, "init", "--quiet", "--bare", "--template=")
+	_, err := b.git.Setting("GIT_DEFAULT_HASH="+b.hash).Run(ctx, "init", "--quiet", "--bare", "--template=")
 	return err
 }
 
@@ -251,19 +252,19 @@ func (b *bare) fetch(ctx context.Context, from *remote, input string, args ...st
 	const filter = "blob:none"
 	setting := "remote." + remoteName + "."
 	// One pack is much faster to write than a file per object.
-	git := from.git.with("--git-dir", b.dir, "-c", "fetch.unpackLimit=1", "-c", setting+"url="+from.address).feeding(input)
+	runner := from.git.With("--git-dir", b.dir, "-c", "fetch.unpackLimit=1").Feeding(input)
 	options := []string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}
 	if !b.wantsWhole {
-		git = git.with("-c", setting+"promisor=true", "-c", setting+"partialCloneFilter="+filter).setting("GIT_NO_LAZY_FETCH=1")
+		runner = runner.With("-c", setting+"promisor=true", "-c", setting+"partialCloneFilter="+filter).Setting("GIT_NO_LAZY_FETCH=1")
 		options = append(options, "--filter="+filter)
 	}
 	if input != "" {
 		// Naming the commits that we have would tell the server that we have their files.
-		git = git.with("-c", "fetch.negotiationAlgorithm=noop")
+		runner = runner.With("-c", "fetch.negotiationAlgorithm=noop")
 	}
-	git.patience.received = b.packBytes
-	git.progress = func(done, total int) { b.of.progress("Fetching "+shown(b.source), done, total) }
-	_, err := git.run(ctx, slices.Concat(options, args)...)
+	runner.Patience.Received = b.packBytes
+	runner.Progress = func(done, total int) { b.of.progress("Fetching "+shown(b.source), done, total) }
+	_, err := runner.Run(ctx, slices.Concat(options, args)...)
 	return err
 }
 

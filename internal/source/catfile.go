@@ -11,6 +11,8 @@ import (
 	"hash"
 	"io"
 	"os/exec"
+
+	"skillpkg/internal/git"
 )
 
 // maxSkippedBytes is the most that is read only to reach the next object. Past
@@ -21,7 +23,7 @@ var errDamaged = errors.New("is missing from the repository, or damaged")
 
 // A catFile reads objects through one `git cat-file`, which it starts on demand.
 type catFile struct {
-	git runner
+	git git.Runner
 
 	process  *exec.Cmd
 	requests io.WriteCloser
@@ -73,7 +75,7 @@ func newHash(id string) hash.Hash {
 
 func (c *catFile) start() (err error) {
 	// The process outlives the call that opened the commit.
-	process := c.git.command(context.Background(), "cat-file", "--batch")
+	process := c.git.Command(context.Background(), "cat-file", "--batch")
 	c.requests, err = process.StdinPipe()
 	if err != nil {
 		return err

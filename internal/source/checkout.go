@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -27,37 +28,24 @@ func checkoutOf(dir string) checkout {
 	}
 	homeDir, _ := os.UserHomeDir()
 	home, _ := os.Stat(homeDir)
-	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err != nil {
-			continue
-		}
-		if info, err := os.Stat(root); err != nil || os.SameFile(info, home) {
-			break
-		}
-		inside := strings.TrimPrefix(filepath.ToSlash(dir[len(root):]), "/")
-		return checkout{root, inside, true}
+	found, exists := git.Find(dir)
+	top, err := os.Stat(found.Top)
+	if !exists || err != nil || os.SameFile(top, home) || found.Top == filepath.Dir(found.Top) {
+		return checkout{root: dir}
 	}
-	return checkout{root: dir}
+	return checkout{found.Top, found.Inside, true}
 }
 
 // git returns a runner that only reads, and takes paths as they are written.
-func (c checkout) git() runner {
-	git := runner{}.with("-C", c.root, "--literal-pathspecs").setting("GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=none")
-	// Git distrusts another user's repository, as a job in a container has one,
-	// because it may have been planted above the folder. One that belongs to the
-	// folder's own owner was not.
-	gitDir := filepath.Join(c.root, ".git")
-	if sameOwner(gitDir, filepath.Join(c.root, c.inside)) {
-		git = git.with("--git-dir", gitDir, "--work-tree", c.root)
-	}
-	return git
+func (c checkout) git() git.Runner {
+	return git.Checkout{Top: c.root, Inside: c.inside}.Git(nil).With("--literal-pathspecs")
 }
 
 // unignored returns the files at or below a path that git tracks or would track.
 // Where git cannot say, there are none.
 func (c checkout) unignored(name string) []string {
-	listing, _ := c.git().run(context.Background(), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", name)
-	return records(listing)
+	listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", name)
+	return git.Records(listing)
 }
 
 // Ignored returns the slash paths of the files below dir that git ignores. It
@@ -69,9 +57,9 @@ func Ignored(ctx context.Context, dir string) []string {
 		return nil
 	}
 	folder := cmp.Or(c.inside, ".")
-	listing, _ := c.git().run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder)
+	listing, _ := c.git().Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder)
 	var ignored []string
-	for _, name := range records(listing) {
+	for _, name := range git.Records(listing) {
 		name = strings.TrimPrefix(name, c.inside+"/")
 		if skill.IsMainFile(name) {
 			return nil
@@ -79,9 +67,4 @@ func Ignored(ctx context.Context, dir string) []string {
 		ignored = append(ignored, name)
 	}
 	return ignored
-}
-
-// records splits what git prints under -z.
-func records(listing string) []string {
-	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
 }

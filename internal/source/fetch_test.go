@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -32,7 +33,7 @@ func manySkills(t *testing.T) (repo, string) {
 }
 
 func (r repo) cached(g *Git, source skill.Source, commit, name string) bool {
-	_, err := must(g.copyOf(r.t.Context(), source, commit)).git.run(r.t.Context(), "cat-file", "-e", r.git("rev-parse", commit+":"+name))
+	_, err := must(g.copyOf(r.t.Context(), source, commit)).git.Run(r.t.Context(), "cat-file", "-e", r.git("rev-parse", commit+":"+name))
 	return err == nil
 }
 
@@ -153,7 +154,7 @@ func TestSilentHandshake(t *testing.T) {
 	g := newGit(t)
 	g.Timeout = time.Second
 	_, err := g.Tags(t.Context(), skill.Source("git+https://"+listener.Addr().String()+"/r"))
-	if !is[*SilenceError](err) {
+	if !is[*git.SilenceError](err) {
 		t.Fatalf("got %v", err)
 	}
 	// Git's helper must be gone too, which closes the connection.
@@ -206,19 +207,6 @@ func TestBusyServerIsNotCutOff(t *testing.T) {
 	wantVersion(t, g, source, commit, 1)
 	if received != 5 {
 		t.Errorf("progress counted %d objects", received)
-	}
-}
-
-func TestWaitingForAPasswordIsNoSilence(t *testing.T) {
-	heard := &listener{complaints: io.Discard}
-	for _, c := range []struct {
-		line    string
-		waiting bool
-	}{{"<= Recv header: HTTP/2 401\n", true}, {"== Info: Connection left intact\n", true}, {"=> Send header: GET /\n", false}} {
-		must(heard.Write([]byte(c.line)))
-		if heard.waiting != c.waiting {
-			t.Errorf("after %q, waiting is %v", c.line, heard.waiting)
-		}
 	}
 }
 

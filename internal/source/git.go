@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/git"
 	"skillpkg/internal/parallel"
 	"skillpkg/skill"
 )
@@ -64,7 +65,7 @@ type remote struct {
 	address string
 	// folder is where the repository lies, if it is on this machine.
 	folder string
-	git    runner
+	git    git.Runner
 }
 
 var fullCommit = lazyPattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
@@ -110,11 +111,18 @@ func (g *Git) reach(ctx context.Context, source skill.Source) (*remote, error) {
 		if _, err := transportOf(address); err != nil {
 			return nil, err
 		}
+		writable, err := g.writableCache(ctx)
+		if err != nil {
+			return nil, err
+		}
 		// Naming a repository that does not exist keeps git from taking the
-		// configuration of the one that we were started in.
-		git := runner{env: g.Env}.with("--git-dir", filepath.Join(g.Cache.Folder(cache.Git), "none"))
+		// configuration of the one that we were started in. The folder above it
+		// must exist, or git fails as it tests an includeIf "gitdir:" section.
+		runner := git.Runner{Env: g.Env}.With("--git-dir", filepath.Join(writable.Folder(cache.Git), "none"))
+		// With a named remote, an includeIf "hasconfig:remote.*.url:" section applies.
+		runner = runner.With("-c", "remote."+remoteName+".url="+address)
 		// The user's url.insteadOf decides where the address really leads.
-		actual, err := git.run(ctx, "ls-remote", "--get-url", "--", address)
+		actual, err := runner.Run(ctx, "ls-remote", "--get-url", "--", address)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +130,7 @@ func (g *Git) reach(ctx context.Context, source skill.Source) (*remote, error) {
 		if err != nil {
 			return nil, err
 		}
-		found := &remote{address: address, git: git.allowing(way, g.Interactive, cmp.Or(g.Timeout, 30*time.Second))}
+		found := &remote{address: address, git: allowing(runner, way, g.Interactive, cmp.Or(g.Timeout, 30*time.Second))}
 		if way == overFile {
 			found.folder = localPath(actual)
 		} else if g.Offline {
@@ -187,7 +195,7 @@ func (g *Git) objectsOf(ctx context.Context, source skill.Source, commit string)
 		if err != nil {
 			return nil, err
 		}
-		git, err := held.obtain(ctx, commit)
+		runner, err := held.obtain(ctx, commit)
 		if err != nil {
 			return nil, err
 		}
@@ -195,7 +203,7 @@ func (g *Git) objectsOf(ctx context.Context, source skill.Source, commit string)
 		g.mu.Lock()
 		g.readers = append(g.readers, files)
 		g.mu.Unlock()
-		return files, files.use(git)
+		return files, files.use(runner)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s at %.12s: %w", shown(source), commit, err)
@@ -220,7 +228,7 @@ func (g *Git) Close() {
 
 func shown(source skill.Source) string {
 	if address := source.Location(); strings.HasPrefix(address, "http") {
-		return urlCredentials().ReplaceAllString(address, "://")
+		return git.WithoutCredentials(address)
 	}
 	return source.Location()
 }

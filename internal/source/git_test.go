@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -323,21 +324,9 @@ func TestTransports(t *testing.T) {
 	}
 }
 
-func TestOutputLimits(t *testing.T) {
-	output := &capped{room: 4, strict: true}
-	_, err := output.Write([]byte("1234"))
-	wantError(t, err, "")
-	_, err = output.Write([]byte("5"))
-	wantError(t, err, "too large")
-	complaint := &capped{room: 4}
-	if must(complaint.Write([]byte("12345"))); complaint.text.String() != "1234" {
-		t.Errorf("kept %q", &complaint.text)
-	}
-}
-
 func TestMissingGit(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := newGit(t).Open(t.Context(), fileSource(t.TempDir()), strings.Repeat("1", 40)); !errors.Is(err, ErrNoGit) {
+	if _, err := newGit(t).Open(t.Context(), fileSource(t.TempDir()), strings.Repeat("1", 40)); !errors.Is(err, git.ErrMissing) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
 // past is the history of a repository, without its files.
 type past struct {
 	copy *bare
-	git  runner
+	git  git.Runner
 }
 
 func (g *Git) past(ctx context.Context, source skill.Source, commit string) (past, error) {
@@ -30,11 +31,11 @@ func (g *Git) past(ctx context.Context, source skill.Source, commit string) (pas
 	if _, err := held.obtain(ctx, commit); err != nil {
 		return past{}, fmt.Errorf("%s: %w", shown(source), err)
 	}
-	git, err := held.history(ctx, commit)
+	runner, err := held.history(ctx, commit)
 	if err != nil {
 		return past{}, fmt.Errorf("%s: %w", shown(source), err)
 	}
-	return past{held, git.with("--literal-pathspecs")}, nil
+	return past{held, runner.With("--literal-pathspecs")}, nil
 }
 
 // log returns a line in that format for each commit that changed a folder, newest first.
@@ -43,7 +44,7 @@ func (p past) log(ctx context.Context, format, folder string, limit int, revisio
 	if folder = FolderOf(folder); folder != "" {
 		args = append(args, folder)
 	}
-	listing, err := p.git.run(ctx, args...)
+	listing, err := p.git.Run(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,11 +80,11 @@ func (g *Git) Date(ctx context.Context, source skill.Source, commit string) (tim
 	if err != nil {
 		return time.Time{}, err
 	}
-	git, err := held.obtain(ctx, commit)
+	runner, err := held.obtain(ctx, commit)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%s: %w", shown(source), err)
 	}
-	dates, err := past{held, git}.log(ctx, ">%cI", "", 1, "--no-walk", commit)
+	dates, err := past{held, runner}.log(ctx, ">%cI", "", 1, "--no-walk", commit)
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -66,17 +67,17 @@ type tree struct {
 }
 
 // use reads through that git from now on.
-func (o *objects) use(git runner) error {
+func (o *objects) use(runner git.Runner) error {
 	o.reader.stop()
-	o.reader.git = git
-	if git.borrows() {
+	o.reader.git = runner
+	if runner.Borrows() {
 		// What a repository on this machine lacks cannot be had.
 		o.present, o.renewals = nil, maxRenewals
 		return nil
 	}
 	// Asking what is missing takes ten times as long: git looks for new packs after each miss.
-	listing, err := git.run(o.ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
-	if is[*GitError](err) && o.renewals < maxRenewals {
+	listing, err := runner.Run(o.ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+	if is[*git.Error](err) && o.renewals < maxRenewals {
 		return o.renew(false)
 	}
 	o.present = map[string]bool{}
@@ -89,11 +90,11 @@ func (o *objects) use(git runner) error {
 func (o *objects) renew(whole bool) error {
 	o.renewals++
 	o.reader.stop()
-	git, err := o.copy.renew(o.ctx, o.commit, whole)
+	runner, err := o.copy.renew(o.ctx, o.commit, whole)
 	if err != nil {
 		return err
 	}
-	return o.use(git)
+	return o.use(runner)
 }
 
 func (o *objects) within(ctx context.Context) {
@@ -146,7 +147,7 @@ func (o *objects) fetch(files []entry) error {
 	}
 	if o.batches >= maxBatches {
 		// If this fails, the files that were asked for are still fetched.
-		listing, _ := o.reader.git.run(o.ctx, "rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", o.commit)
+		listing, _ := o.reader.git.Run(o.ctx, "rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", o.commit)
 		for id := range strings.FieldsSeq(listing) {
 			wanted[strings.TrimPrefix(id, "?")] = true
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -163,9 +164,9 @@ func (c checkout) recorded() map[string]record {
 		return nil
 	}
 	// Without git, every file counts as untracked.
-	listing, _ := c.git().run(context.Background(), "ls-files", "-z", "--stage", "--eol", "--", "./"+c.inside)
+	listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--stage", "--eol", "--", "./"+c.inside)
 	files := map[string]record{}
-	for _, line := range records(listing) {
+	for _, line := range git.Records(listing) {
 		// Each is "MODE ID STAGE", "i/ENDS w/ENDS attr/ATTRIBUTES" and the path.
 		mode, rest, _ := strings.Cut(line, "\t")
 		ends, name, _ := strings.Cut(rest, "\t")

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"skillpkg/internal/git"
 )
 
 // ownFilter finds a filter in a repository's own configuration, as
@@ -23,22 +25,22 @@ func Provenance(ctx context.Context, dir string) (url, revision string) {
 		return "", ""
 	}
 	repository := checkoutOf(absolute)
-	git := repository.git()
-	if inside, _ := git.run(ctx, "rev-parse", "--is-inside-work-tree"); inside != "true" {
+	runner := repository.git()
+	if inside, _ := runner.Run(ctx, "rev-parse", "--is-inside-work-tree"); inside != "true" {
 		return "", ""
 	}
-	url = originAddress(ctx, git)
+	url = originAddress(ctx, runner)
 	// Status runs filters, and the folder may be a stranger's with its .git.
-	if settings, err := git.run(ctx, "config", "--null", "--show-scope", "--list"); err != nil || ownFilter().MatchString(settings) {
+	if settings, err := runner.Run(ctx, "config", "--null", "--show-scope", "--list"); err != nil || ownFilter().MatchString(settings) {
 		return url, ""
 	}
 	// The second name fails for a folder that git ignores.
 	folder := "./" + repository.inside
-	ids, err := git.run(ctx, "rev-parse", "HEAD", "HEAD:"+folder)
+	ids, err := runner.Run(ctx, "rev-parse", "HEAD", "HEAD:"+folder)
 	if err != nil {
 		return url, ""
 	}
-	if changes, err := git.run(ctx, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty", "--", folder); err == nil && changes == "" {
+	if changes, err := runner.Run(ctx, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty", "--", folder); err == nil && changes == "" {
 		revision, _, _ = strings.Cut(ids, "\n")
 	}
 	return url, revision
@@ -46,10 +48,10 @@ func Provenance(ctx context.Context, dir string) (url, revision string) {
 
 // originAddress undoes the abbreviations that mean something on this machine
 // only: git's url.insteadOf, and the aliases of ssh.
-func originAddress(ctx context.Context, git runner) string {
-	origin, _ := git.run(ctx, "config", "--get", "remote.origin.url")
+func originAddress(ctx context.Context, runner git.Runner) string {
+	origin, _ := runner.Run(ctx, "config", "--get", "remote.origin.url")
 	if way, _ := transportOf(origin); way != overHTTPS {
-		expanded, _ := git.run(ctx, "ls-remote", "--get-url", "origin")
+		expanded, _ := runner.Run(ctx, "ls-remote", "--get-url", "origin")
 		if WebAddress(expanded) != "" {
 			origin = expanded
 		}

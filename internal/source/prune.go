@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -18,18 +19,18 @@ func (g *Git) Prune(ctx context.Context, source skill.Source, commits []string) 
 		return nil
 	}
 	dir := g.Dir(source, commits[0])
-	old := &bare{of: g, dir: dir, git: runner{env: g.Env}.with("--git-dir", dir)}
+	old := &bare{of: g, dir: dir, git: git.Runner{Env: g.Env}.With("--git-dir", dir)}
 	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
 	commits = slices.DeleteFunc(commits, func(commit string) bool { return !fullCommit().MatchString(commit) || !old.isPinned(ctx, commit) })
-	refs, err := old.git.run(ctx, "for-each-ref", "--format=%(refname)")
+	refs, err := old.git.Run(ctx, "for-each-ref", "--format=%(refname)")
 	if err == nil && len(strings.Fields(refs)) == len(commits) {
 		return nil
 	}
 	// Git's own collector keeps everything that a partial fetch has brought.
-	fresh := &bare{of: g, hash: hashOf(slices.Concat(commits, []string{""})[0]), dir: dir + ".new", git: runner{env: g.Env}.with("--git-dir", dir+".new")}
+	fresh := &bare{of: g, hash: hashOf(slices.Concat(commits, []string{""})[0]), dir: dir + ".new", git: git.Runner{Env: g.Env}.With("--git-dir", dir+".new")}
 	defer os.RemoveAll(fresh.dir)
 	copied := len(commits) > 0 && fresh.takeFrom(ctx, old, commits) == nil
 	if ctx.Err() != nil {
@@ -47,12 +48,12 @@ func (b *bare) takeFrom(ctx context.Context, old *bare, commits []string) error 
 	if err := errors.Join(os.RemoveAll(b.dir), b.prepare(ctx)); err != nil {
 		return err
 	}
-	ids, err := old.git.run(ctx, slices.Concat([]string{"rev-list", "--objects", "--missing=allow-any", "--no-walk"}, commits)...)
+	ids, err := old.git.Run(ctx, slices.Concat([]string{"rev-list", "--objects", "--missing=allow-any", "--no-walk"}, commits)...)
 	if err != nil {
 		return err
 	}
 	base := filepath.Join(b.dir, "objects", "pack", "pack")
-	name, err := old.git.feeding(ids+"\n").run(ctx, "pack-objects", "--quiet", base)
+	name, err := old.git.Feeding(ids+"\n").Run(ctx, "pack-objects", "--quiet", base)
 	if err != nil {
 		return err
 	}
@@ -68,6 +69,6 @@ func (b *bare) takeFrom(ctx context.Context, old *bare, commits []string) error 
 	for _, commit := range commits {
 		pins.WriteString("create " + pinPrefix + commit + " " + commit + "\n")
 	}
-	_, err = b.git.feeding(pins.String()).run(ctx, "update-ref", "--stdin")
+	_, err = b.git.Feeding(pins.String()).Run(ctx, "update-ref", "--stdin")
 	return err
 }

@@ -52,7 +52,7 @@ func (g *Git) list(ctx context.Context, source skill.Source) (refs, error) {
 			return nil, err
 		}
 		g.log("listing %s", shown(source))
-		listing, err := from.git.run(ctx, "ls-remote", "--", from.address)
+		listing, err := from.git.Run(ctx, "ls-remote", "--", from.address)
 		return parseRefs(listing), err
 	})
 	if err != nil {
@@ -125,11 +125,11 @@ func (g *Git) expand(ctx context.Context, source skill.Source, sample, digits st
 	if err != nil {
 		return "", err
 	}
-	git, err := held.history(ctx, digits)
+	runner, err := held.history(ctx, digits)
 	if err != nil {
 		return "", err
 	}
-	return commitOf(ctx, git, digits), ctx.Err()
+	return commitOf(ctx, runner, digits), ctx.Err()
 }
 
 // SplitPage divides what follows /tree/ or /blob/ in a web address into a ref

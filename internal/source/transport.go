@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"skillpkg/internal/git"
 )
 
 // A transport is one of git's protocols, as its configuration names them.
@@ -31,7 +33,7 @@ func transportOf(address string) (transport, error) {
 	if scpAddress().MatchString(address) {
 		return overSSH, nil
 	}
-	shown := urlCredentials().ReplaceAllString(address, "://")
+	shown := git.WithoutCredentials(address)
 	// Go lowers the scheme's case, where git would look for a helper of that name.
 	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(address, parsed.Scheme+"://") &&
 		parsed.Hostname() != "" && !strings.HasPrefix(parsed.Host, "-") && !strings.HasPrefix(parsed.User.Username(), "-") {
@@ -51,24 +53,24 @@ func isLoopback(host string) bool {
 }
 
 // allowing returns a runner that may use that transport and no other.
-func (r runner) allowing(way transport, interactive bool, silence time.Duration) runner {
+func allowing(r git.Runner, way transport, interactive bool, silence time.Duration) git.Runner {
 	if way != overFile {
-		r.patience = patience{limit: silence, afterFirstPacket: interactive && way == overSSH}
-		r.unattended = !interactive
+		r.Patience = git.Patience{Limit: silence, AfterFirstPacket: interactive && way == overSSH}
+		r.Unattended = !interactive
 	}
-	r = r.with("-c", "protocol."+string(way)+".allow=always")
+	r = r.With("-c", "protocol."+string(way)+".allow=always")
 	if way == overHTTP {
 		// A redirect could lead off this machine.
-		r = r.with("-c", "http.followRedirects=false")
+		r = r.With("-c", "http.followRedirects=false")
 	}
 	if interactive {
 		return r
 	}
 	if way == overSSH {
 		// Unlike a BatchMode option, this leaves the user's ssh command alone.
-		r = r.setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
+		r = r.Setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
 	}
-	return r.setting("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+	return r.Setting("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
 }
 
 // localPath returns the folder of an address that is reached over file.

@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"bytes"
@@ -19,18 +19,18 @@ func (e *SilenceError) Error() string { return fmt.Sprintf("the server sent noth
 // Timeout marks the error as the network's own timeouts are.
 func (*SilenceError) Timeout() bool { return true }
 
-// A patience says how long a remote may be silent.
+// A Patience says how long a remote may be silent.
 //
 // Git's own limit does not serve. It starts after the TLS handshake, and takes
 // the five bytes that a busy server sends every five seconds for a dead line.
 // So git is asked to trace its packets, and whatever it prints is a sign of life.
-type patience struct {
-	limit time.Duration
-	// afterFirstPacket is for ssh, which may be asking the user a question till then.
-	afterFirstPacket bool
-	// received, if set, measures what has arrived. Git prints nothing until the
+type Patience struct {
+	Limit time.Duration
+	// AfterFirstPacket is for ssh, which may be asking the user a question till then.
+	AfterFirstPacket bool
+	// Received, if set, measures what has arrived. Git prints nothing until the
 	// first object is whole, which may be a large file on a slow line.
-	received func() int64
+	Received func() int64
 }
 
 var traceVariables = []string{"GIT_TRACE_PACKET=2", "GIT_TRACE_CURL=2", "GIT_TRACE_CURL_NO_DATA=1", "GIT_TRACE_BARE=1", "GIT_TRACE_REDACT=1"}
@@ -47,7 +47,7 @@ var (
 // A listener reads what git prints while it talks to a remote. It keeps the
 // complaints, and puts off the alarm at each sign of life.
 type listener struct {
-	patience
+	Patience
 	complaints io.Writer
 	progress   func(done, total int)
 
@@ -62,19 +62,19 @@ type listener struct {
 func (l *listener) watch(giveUp func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	measure := l.received
+	measure := l.Received
 	if measure == nil {
 		measure = func() int64 { return 0 }
 	}
 	last := measure()
-	l.alarm = time.AfterFunc(l.limit, func() {
+	l.alarm = time.AfterFunc(l.Limit, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		now := measure()
 		switch {
 		case l.alarm == nil:
 		case l.waiting || now != last:
-			l.alarm.Reset(l.limit)
+			l.alarm.Reset(l.Limit)
 		default:
 			giveUp()
 		}
@@ -100,7 +100,7 @@ func (l *listener) Write(p []byte) (int, error) {
 		}
 	}
 	if l.alarm != nil {
-		l.alarm.Reset(l.limit)
+		l.alarm.Reset(l.Limit)
 	}
 	return len(p), nil
 }

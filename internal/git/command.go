@@ -1,4 +1,5 @@
-package source
+// Package git starts the git program, and finds the checkout that holds a folder.
+package git
 
 import (
 	"bytes"
@@ -7,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -21,62 +24,77 @@ const (
 	exitGrace = time.Second
 )
 
-// ErrNoGit reports that the git program is missing.
-var ErrNoGit = errors.New("git is not installed, or not on PATH")
+// ErrMissing reports that the git program is missing.
+var ErrMissing = errors.New("git is not installed, or not on PATH")
 
-// A GitError is a failure of the git program.
-type GitError struct {
+// An Error is a failure of the git program.
+type Error struct {
 	Command string // such as "fetch"
 	Message string // what git said, without any credentials
+	Status  int    // git's exit status
 }
 
-func (e *GitError) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Message) }
+func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Message) }
 
-// callerVariables tie git to the repository of a hook that runs us.
+// IsNoRepository reports whether git failed because what looked like a checkout is none.
+func IsNoRepository(err error) bool {
+	failure, failed := errors.AsType[*Error](err)
+	return failed && strings.Contains(failure.Message, "not a git repository")
+}
+
+// callerVariables tie git to the repository of a hook that runs us, or change
+// how it matches paths.
 var callerVariables = []string{
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DEFAULT_HASH", "GIT_DIR", "GIT_GRAFT_FILE",
 	"GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
 	"GIT_QUARANTINE_PATH", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
+	"GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS",
 }
 
-// A runner starts git with the user's configuration, but never their hooks.
-type runner struct {
-	env     []string // nil is the process's own
+// A Runner starts git with the user's configuration, but never their hooks. It
+// allows no protocol until an option does.
+type Runner struct {
+	Env []string // nil is the process's own
+
+	// These are for a git that talks to a remote.
+	Patience   Patience
+	Unattended bool
+	Progress   func(done, total int)
+
 	added   []string // further variables
 	options []string // what goes before the subcommand
 	input   string
-
-	// These are for a git that talks to a remote.
-	patience   patience
-	unattended bool
-	progress   func(done, total int)
 }
 
-func (r runner) feeding(input string) runner {
+// Feeding returns a runner that gives git this standard input.
+func (r Runner) Feeding(input string) Runner {
 	r.input = input
 	return r
 }
 
-// borrows reports whether git reads another repository's objects where they lie.
-func (r runner) borrows() bool {
+// Borrows reports whether git reads another repository's objects where they lie.
+func (r Runner) Borrows() bool {
 	return slices.ContainsFunc(r.added, func(variable string) bool { return strings.HasPrefix(variable, "GIT_ALTERNATE_OBJECT_DIRECTORIES=") })
 }
 
-func (r runner) with(options ...string) runner {
+// With returns a runner that puts these options before the subcommand.
+func (r Runner) With(options ...string) Runner {
 	r.options = slices.Concat(r.options, options)
 	return r
 }
 
-func (r runner) setting(variables ...string) runner {
+// Setting returns a runner that adds these variables to the environment.
+func (r Runner) Setting(variables ...string) Runner {
 	r.added = slices.Concat(r.added, variables)
 	return r
 }
 
-func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
+// Command prepares git for a caller that talks to it through pipes.
+func (r Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
 	inert := []string{"--no-replace-objects", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false",
 		"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "protocol.allow=never"}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(inert, r.options, args)...)
-	cmd.Env = r.env
+	cmd.Env = r.Env
 	inherited := slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(callerVariables, name)
@@ -84,25 +102,25 @@ func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
 	// Messages are read below, so they must be in English.
 	cmd.Env = slices.Concat(inherited, []string{"LANGUAGE=en"}, r.added)
 	cmd.Cancel = func() error { return interrupt(cmd.Process) }
-	if r.unattended {
+	if r.Unattended {
 		interruptAsGroup(cmd)
 	}
 	cmd.WaitDelay = exitGrace
 	return cmd
 }
 
-// run returns git's output, without its final newline.
-func (r runner) run(ctx context.Context, args ...string) (string, error) {
+// Run returns git's output, without its final newline.
+func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	output, complaint := &capped{room: maxOutputBytes, strict: true}, &capped{room: maxComplaintBytes}
-	heard := &listener{patience: r.patience, complaints: complaint, progress: r.progress, waiting: r.patience.afterFirstPacket}
-	if r.patience.limit > 0 {
-		r = r.setting(traceVariables...)
-		heard.watch(func() { cancel(&SilenceError{r.patience.limit}) })
+	heard := &listener{Patience: r.Patience, complaints: complaint, progress: r.Progress, waiting: r.Patience.AfterFirstPacket}
+	if r.Patience.Limit > 0 {
+		r = r.Setting(traceVariables...)
+		heard.watch(func() { cancel(&SilenceError{r.Patience.Limit}) })
 		defer heard.stopWatching()
 	}
-	cmd := r.command(ctx, args...)
+	cmd := r.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = output, heard
 	if r.input != "" {
 		cmd.Stdin = strings.NewReader(r.input)
@@ -110,20 +128,21 @@ func (r runner) run(ctx context.Context, args ...string) (string, error) {
 	err := cmd.Run()
 	// The last line may lack its end.
 	_, _ = heard.Write([]byte("\n"))
+	_, wasSilent := errors.AsType[*SilenceError](context.Cause(ctx))
 	// A credential helper's daemon or ssh's master may keep the pipes open.
 	switch {
 	case output.room < 0:
-		return "", &GitError{args[0], fmt.Sprintf("the answer is longer than %d MiB", maxOutputBytes>>20)}
+		return "", &Error{Command: args[0], Message: fmt.Sprintf("the answer is longer than %d MiB", maxOutputBytes>>20)}
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return strings.TrimSuffix(output.text.String(), "\n"), nil
-	case is[*SilenceError](context.Cause(ctx)):
+	case wasSilent:
 		return "", context.Cause(ctx)
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return "", ErrNoGit
+		return "", ErrMissing
 	default:
-		return "", &GitError{args[0], summarize(complaint.text.String(), err)}
+		return "", &Error{Command: args[0], Message: summarize(complaint.text.String(), err), Status: cmd.ProcessState.ExitCode()}
 	}
 }
 
@@ -132,11 +151,26 @@ var (
 	gitLabel       = lazyPattern(`^(remote: )?((fatal|error): )?`)
 )
 
+// lazyPattern compiles on first use, since every command pays for what is done at start-up.
+func lazyPattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// WithoutCredentials takes the user and the password out of each address in a text.
+func WithoutCredentials(text string) string {
+	return urlCredentials().ReplaceAllString(text, "://")
+}
+
+// Records splits what git prints under -z.
+func Records(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
+
 // summarize joins git's complaints into one line, leaving out its advice.
 func summarize(complaint string, exit error) string {
 	complaint, _, _ = strings.Cut(complaint, "Please make sure you have the correct access rights")
 	var lines []string
-	for line := range strings.Lines(urlCredentials().ReplaceAllString(complaint, "://")) {
+	for line := range strings.Lines(WithoutCredentials(complaint)) {
 		line = strings.TrimSuffix(gitLabel().ReplaceAllString(strings.TrimSpace(line), ""), ".")
 		if line != "" && !strings.HasPrefix(line, "hint:") && !slices.Contains(lines, line) {
 			lines = append(lines, line)

@@ -1,0 +1,49 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A Checkout is the work tree that holds a folder.
+type Checkout struct {
+	Top string
+	// Inside is the slash path of the folder below Top, and empty for Top itself.
+	Inside string
+}
+
+// IsTop reports whether a folder is the top of a clone, a worktree or a submodule.
+func IsTop(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+// Find returns the nearest checkout at or above an absolute path, which need not
+// exist. It runs no git, and resolves no links.
+func Find(dir string) (checkout Checkout, found bool) {
+	dir = filepath.Clean(dir)
+	top := dir
+	for !IsTop(top) {
+		if top == filepath.Dir(top) {
+			return Checkout{}, false
+		}
+		top = filepath.Dir(top)
+	}
+	return Checkout{Top: top, Inside: strings.TrimPrefix(filepath.ToSlash(dir[len(top):]), "/")}, true
+}
+
+// Git returns a runner at the top of the checkout, which takes no optional lock and
+// reaches no remote. A nil environ is the process's own.
+func (c Checkout) Git(environ []string) Runner {
+	runner := Runner{Env: environ}.With("-C", c.Top, "-c", "safe.bareRepository=explicit")
+	runner = runner.Setting("GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=none")
+	// Git distrusts another user's repository, as a job in a container has one,
+	// because it may have been planted above the folder. One that belongs to the
+	// folder's own owner was not.
+	gitDir := filepath.Join(c.Top, ".git")
+	if sameOwner(gitDir, filepath.Join(c.Top, c.Inside)) {
+		runner = runner.With("--git-dir", gitDir, "--work-tree", c.Top)
+	}
+	return runner
+}
