@@ -149,6 +149,10 @@ func (e *examination) firstUse(ctx context.Context, source skill.Source, policy 
 	refusal := &RefusedError{Source: source, Found: e.report(e.all)}
 	switch {
 	case len(verified) > 0:
+		// A release that was tried on a branch first must not pin that branch.
+		if at := slices.IndexFunc(verified, func(c *candidate) bool { return signsReleases(c.signer.Subject) }); at > 0 {
+			verified[0], verified[at] = verified[at], verified[0]
+		}
 		owner := slices.IndexFunc(verified, func(c *candidate) bool { return ownsPackage(c.signer, source) })
 		chosen := verified[max(owner, 0)]
 		rules, err := e.sigstore.portable(pin(source, chosen.signer))

@@ -53,6 +53,7 @@ func TestConsentPinsTheSigner(t *testing.T) {
 		"another caller":           func(i *sigstoretest.Identity) { i.Repository, i.RepositoryID = stranger.Repository, "7" },
 		"a new owner of the name":  func(i *sigstoretest.Identity) { i.RepositoryID = "43" },
 		"another workflow":         func(i *sigstoretest.Identity) { i.Subject = release.Subject },
+		"a branch":                 func(i *sigstoretest.Identity) { i.Subject = withoutRef(i.Subject) + "@refs/heads/main" },
 		"a longer workflow's name": func(i *sigstoretest.Identity) { i.Subject = withoutRef(i.Subject) + ".yml@refs/tags/v1" },
 		"another issuer":           func(i *sigstoretest.Identity) { i.Issuer = "https://gitlab.com" },
 	} {
@@ -91,7 +92,7 @@ func TestSameOwnerOnGHCR(t *testing.T) {
 	// This one sorts first, and must not be chosen for that.
 	early := sigstoretest.Identity{Subject: "a@example.com", Issuer: "https://id.example"}
 	verdict := accepted(t, fake.sigstore(), source, Policy{}, signed(t, fake.signer(t, early), digest), signed(t, fake.signer(t, capitals), digest))
-	if rule := verdict.NewRules[0]; rule.Namespace != source || rule.Subject != workflow || rule.RepositoryID != "42" || verdict.Signer.Repository != capitals.Repository {
+	if rule := verdict.NewRules[0]; rule.Namespace != source || rule.Subject != workflow+"@refs/tags/*" || rule.RepositoryID != "42" || verdict.Signer.Repository != capitals.Repository {
 		t.Errorf("verdict = %+v", verdict)
 	}
 	for name, c := range map[string]struct {

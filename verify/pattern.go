@@ -55,6 +55,26 @@ func matchSubject(pattern, subject string) bool {
 	return matchPattern(workflowPattern, workflow) && (!namesRef || matchPattern(refPattern, ref))
 }
 
+// pinnedSubject keeps the ref that signed, since anyone who can push a branch can
+// run the workflow there. Each release has a tag of its own, so one stands for all.
+func pinnedSubject(subject string) string {
+	if strings.HasPrefix(refOf(subject), "refs/tags/") {
+		return quotePattern(withoutRef(subject)) + "@refs/tags/*"
+	}
+	return quotePattern(subject)
+}
+
+// refOf returns the git ref at which a workflow signed, or "".
+func refOf(subject string) string {
+	return strings.TrimPrefix(subject[len(withoutRef(subject)):], "@")
+}
+
+// signsReleases guesses whether a subject is one that later releases will have too.
+func signsReleases(subject string) bool {
+	ref := refOf(subject)
+	return ref == "refs/heads/main" || ref == "refs/heads/master" || strings.HasPrefix(ref, "refs/tags/")
+}
+
 func withoutRef(subject string) string {
 	if isURL(subject) {
 		subject, _, _ = strings.Cut(subject, "@")

@@ -129,6 +129,7 @@ func TestPublishWorkflow(t *testing.T) {
 		fails         bool
 	}{
 		{changes: map[string]string{"vars.SKILLPKG_COMMIT": "main"}, want: "a full hash", fails: true},
+		{changes: map[string]string{"github.ref": "refs/heads/try"}, want: "default branch", fails: true},
 		{want: "/acme/skills/pdf:1.2.0 (signed)"},
 		{command: "install ghcr.io/acme/skills/pdf --accept-signer", want: "pdf"},
 		{changes: recall("yank", "", ""), want: "Name a skill", fails: true},

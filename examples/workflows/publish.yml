@@ -6,10 +6,10 @@
 #   SKILLPKG_REPOSITORY  OWNER/NAME of a repository that holds skillpkg's source
 #   SKILLPKG_COMMIT      the full hash of the commit to build
 #
-# Installers pin this file's path, so renaming it makes a new signer. The names
-# of the repository and the workflow go into Sigstore's public log, even if the
-# repository is private. GHCR may make a new package private: check its
-# visibility after the first run.
+# Installers pin this file's path and the default branch, so renaming either
+# makes a new signer. The names of the repository and the workflow go into
+# Sigstore's public log, even if the repository is private. GHCR may make a new
+# package private: check its visibility after the first run.
 name: Publish skills
 
 on:
@@ -95,8 +95,8 @@ jobs:
             echo "::error::Name a skill for a yank or a deprecation, and none to publish."
             exit 1
           fi
-          if [[ "$ACTION" != publish && "$GITHUB_REF" != "refs/heads/$DEFAULT_BRANCH" ]]; then
-            echo "::error::Recall from the default branch: installers may trust no other."
+          if [[ "$GITHUB_REF" != "refs/heads/$DEFAULT_BRANCH" ]]; then
+            echo "::error::Run this from the default branch: installers trust no other."
             exit 1
           fi
           case "$ACTION" in
