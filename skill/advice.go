@@ -26,7 +26,7 @@ func (f *FrontMatter) advise(problems *Problems) {
 		problems.add(Advice, metadata.Line(), "metadata is not a map, and some agents skip the skill for that", "write it as indented key: value lines")
 	}
 	if _, err := f.Requires(); err != nil {
-		problems.add(Advice, f.Get("metadata").Line(), err.Error(), "the skill cannot be published or installed until that is mended")
+		problems.add(Uninstallable, f.Get("metadata").Line(), err.Error(), "the skill cannot be published or installed until that is mended")
 	}
 }
 

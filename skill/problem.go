@@ -10,10 +10,11 @@ type Weight string
 
 // The weights, heaviest first.
 const (
-	Unusable  Weight = "unusable"  // no agent can load the skill
-	Violation Weight = "violation" // it breaks the specification
-	Extension Weight = "extension" // agents read it, but the reference validator does not
-	Advice    Weight = "advice"    // it is allowed, and probably not what was meant
+	Unusable      Weight = "unusable"      // no agent can load the skill
+	Uninstallable Weight = "uninstallable" // agents load it, but it can be neither published nor installed
+	Violation     Weight = "violation"     // it breaks the specification
+	Extension     Weight = "extension"     // agents read it, but the reference validator does not
+	Advice        Weight = "advice"        // it is allowed, and probably not what was meant
 )
 
 // A Strictness says which weights are errors.
@@ -24,7 +25,7 @@ const (
 	Standard Strictness = iota
 	// Strict gives the verdicts of the specification's reference validator.
 	Strict
-	// Lenient refuses only what is unusable, and is silent on extensions.
+	// Lenient refuses only what is unusable or uninstallable, and is silent on extensions.
 	Lenient
 )
 
@@ -62,6 +63,7 @@ func (ps Problems) Judge(strictness Strictness) (errs, warnings Problems) {
 	for _, p := range ps {
 		switch {
 		case p.Weight == Unusable,
+			p.Weight == Uninstallable && strictness != Strict,
 			p.Weight == Violation && strictness != Lenient,
 			p.Weight == Extension && strictness == Strict:
 			errs = append(errs, p)

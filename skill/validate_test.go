@@ -73,7 +73,7 @@ var validations = [][2]string{
 
 	{withDescription("Fix issue #12 quickly"), `advice 3 reads "Fix issue"`},
 	{withFields("metadata: text"), "advice 4 not a map"},
-	{withFields("metadata:\n  skillpkg.requires: ./x"), "advice 5 depends on the machine"},
+	{withFields("metadata:\n  skillpkg.requires: ./x"), "uninstallable 5 depends on the machine"},
 	{plainMain + "[x](../../common/X.md)", "advice 6 leaves the skill"},
 	{plainMain + "See `../ocr/SKILL.md`.", "advice 6 require ocr"},
 	{plainMain + "[x](a/../b.md)\n```\n[x](../y)\n```", ""},

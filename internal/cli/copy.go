@@ -9,14 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/internal/confine"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
 type copier struct {
 	*app
-	locked   bool
-	accepted []skill.Namespace
+	locked, registryOnly bool
+	accepted             []skill.Namespace
 }
 
 func (a *app) copyCommand() *cobra.Command {
@@ -25,13 +26,17 @@ func (a *app) copyCommand() *cobra.Command {
 		Use: "copy [REF...] NAMESPACE", Short: "Copy skills to another registry or a folder",
 		Long: `Copies skills with their dependencies, signatures and status into a namespace,
 with every digest unchanged. To install from the copy without changing a lock,
-name it under [mirrors] in your own manifest.`,
+name it under [mirrors] in your own manifest.
+
+Only artifacts can be copied. It exits with 1 over any other skill, unless that
+lies in the project's own folder.`,
 		Example: `  skillpkg copy ghcr.io/acme/skills/pdf@^1 registry.example/skills
   skillpkg copy --locked oci:vendor/skills`,
 		Args: takes(1, unlimited),
 		RunE: a.inProject(c.run),
 	}
 	command.Flags().BoolVar(&c.locked, "locked", false, "copy all that the project's lock pins")
+	command.Flags().BoolVar(&c.registryOnly, "registry-only", false, "pass over the skills that come from git, a site or elsewhere")
 	a.globalFlag(command)
 	a.registryFlag(command)
 	acceptSourceFlag(command, &c.accepted)
@@ -55,21 +60,33 @@ func (c *copier) run(ctx context.Context, project *install.Project, args []strin
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(entry lockfile.Entry) bool {
-		if !entry.Source.IsOCI() && entry.Source.Kind() != skill.Path {
-			c.console.warn(fmt.Sprintf("%s is not copied, since it comes from no registry; `skillpkg push` can publish it", entry.Name))
-		}
-		return !entry.Source.IsOCI()
-	})
+	lacking := c.uncopied(project, entries)
+	entries = slices.DeleteFunc(entries, func(entry lockfile.Entry) bool { return !entry.Source.IsOCI() })
 	if len(entries) == 0 {
 		return errors.New("there is nothing from a registry to copy")
 	}
 	c.console.progress("Copying", 0, 0)
 	results, err := c.publisher(project).Copy(ctx, entries, to)
 	if err != nil && len(results) == 0 {
-		return err
+		return errors.Join(err, lacking)
 	}
-	return errors.Join(err, c.printResults(results, false))
+	return errors.Join(err, c.printResults(results, false), lacking)
+}
+
+// uncopied reports the skills that neither the copy nor the project's folder holds.
+func (c *copier) uncopied(project *install.Project, entries []lockfile.Entry) error {
+	var names []string
+	for _, entry := range entries {
+		inProject := entry.Source.Kind() == skill.Path && confine.Within(project.Dir(), confine.From(project.Dir(), entry.Source.Location()))
+		if !entry.Source.IsOCI() && !inProject {
+			names = append(names, string(entry.Name))
+		}
+	}
+	if len(names) == 0 || c.registryOnly {
+		return nil
+	}
+	lacking := fmt.Errorf("the copy lacks what comes from no registry: %s", c.listed(names))
+	return hintedError{lacking, "publish those with `skillpkg push` and install them from there, or pass --registry-only to do without them"}
 }
 
 func (c *copier) entries(ctx context.Context, project *install.Project, sources []string) (_ []lockfile.Entry, err error) {
