@@ -169,6 +169,40 @@ func TestARivalOnAServerIsNotOverwritten(t *testing.T) {
 	}
 }
 
+func TestADelayedPushReplacesNoVersion(t *testing.T) {
+	t.Parallel()
+	p := onServer(t, registrytest.Options{})
+	options := PushOptions{Namespace: p.namespace, Version: must(skill.ParseVersion("0.1.0"))}
+	var refusal error
+	var bumped Result
+	p.before(http.MethodPut, "/manifests/0.1.0", func() {
+		_, refusal = p.publisher().Push(t.Context(), []Input{input("pdf", "quick")}, options)
+		bumped = p.push(input("pdf", "quick"))
+	})
+	slow := p.push(input("pdf", "slow"))
+	if _, claimed := errors.AsType[*registry.ClaimedError](refusal); !claimed {
+		t.Errorf("for a given version, the error is %v", refusal)
+	}
+	for _, result := range []Result{slow, bumped} {
+		if got := must(p.pdf().Manifest(t.Context(), result.Version.Tag())); got.Digest != result.Digest {
+			t.Errorf("%s was reported as %s, and is %s", result.Version, result.Digest, got.Digest)
+		}
+	}
+}
+
+func TestOneOfManyPushesGetsAVersionOnAServer(t *testing.T) {
+	t.Parallel()
+	p := onServer(t, registrytest.Options{})
+	options := PushOptions{Namespace: p.namespace, Version: must(skill.ParseVersion("1.0.0"))}
+	errs := parallel.Each([]string{"a", "b", "c", "d"}, 4, func(body string) error {
+		_, err := p.publisher().Push(t.Context(), []Input{input("pdf", body)}, options)
+		return err
+	})
+	if winner := slices.Index(errs, nil); winner < 0 || slices.Contains(errs[winner+1:], nil) {
+		t.Errorf("the errors are %v", errs)
+	}
+}
+
 func TestWhoseStatusAPushCarries(t *testing.T) {
 	t.Parallel()
 	p, old, next, stranger := inFolder(t), newKey(), newKey(), newKey()

@@ -62,6 +62,10 @@ func (p *Publisher) plan(ctx context.Context, r *release, dryRun bool) error {
 func (p *Publisher) publish(ctx context.Context, r *release) error {
 	return inRounds(func() error {
 		err := p.publishAsPlanned(ctx, r)
+		if _, claimed := errors.AsType[*registry.ClaimedError](err); claimed && r.slot.bumps() {
+			r.slot.claimed = append(r.slot.claimed, r.slot.version)
+			err = fmt.Errorf("%w: %v", registry.ErrTagChanged, err)
+		}
 		if !errors.Is(err, registry.ErrTagChanged) {
 			return err
 		}

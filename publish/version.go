@@ -31,14 +31,22 @@ type versioning struct {
 	// given is from the caller, and stated from the content. Either may be zero.
 	given, stated skill.Version
 	bump          string
+	// claimed are versions that a rival may still publish, which a bump passes over.
+	claimed []skill.Version
 }
+
+func (v versioning) bumps() bool { return v.given.IsZero() && v.bump != "" }
 
 // choose returns the version for some content, and whether it is published as
 // that already. The published versions come newest first, and holds reports
 // whether one of them has this content.
 func (v versioning) choose(published []skill.Version, holds func(skill.Version) (bool, error)) (skill.Version, bool, error) {
-	if v.given.IsZero() && v.bump != "" {
-		return v.bumped(published, holds)
+	if v.bumps() {
+		version, same, err := v.bumped(published, holds)
+		for err == nil && !same && slices.Contains(v.claimed, version) {
+			version, err = version.Bump(v.bump)
+		}
+		return version, same, err
 	}
 	version := cmp.Or(v.given, v.stated)
 	if version.IsZero() {

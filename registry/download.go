@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
 )
 
 // A reply is a whole answer with the status 200.
@@ -50,10 +49,8 @@ func (h *host) get(ctx context.Context, address, accept string, limit int64) (re
 		if attempt >= maxRetries || isSilence(err) && attempt >= maxRetriesAfterSilence {
 			return reply{}, fmt.Errorf("the download from %s broke off: %w", h.name, err)
 		}
-		select {
-		case <-time.After(h.options.backoff(attempt)):
-		case <-ctx.Done():
-			return reply{}, ctx.Err()
+		if err := pause(ctx, h.options.backoff(attempt)); err != nil {
+			return reply{}, err
 		}
 	}
 }

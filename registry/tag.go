@@ -36,8 +36,8 @@ func (r *Repository) Tag(ctx context.Context, manifest *Manifest, tag string) er
 // tag is at the digest from, or is absent if from is empty.
 //
 // In a layout that is exact. Registries have no conditional write, so there the
-// tag is checked, written, and read back after a pause. A rival who stalls for
-// longer than that pause between its own check and write can still overwrite it.
+// tag is checked, written, and read back after a pause. A new version's tag is
+// claimed first, which fails with a [*ClaimedError] if a rival has done the same.
 func (r *Repository) MoveTag(ctx context.Context, manifest *Manifest, tag, from string) error {
 	if err := checkReference(tag); err != nil {
 		return err
@@ -142,6 +142,11 @@ func (s *remoteStore) moveTag(ctx context.Context, manifest ocispec.Descriptor, 
 	case current != from:
 		return ErrTagChanged
 	}
+	if _, isVersion := skill.VersionOfTag(tag); isVersion && from == "" {
+		if err := s.claimVersion(ctx, manifest, data, tag); err != nil {
+			return err
+		}
+	}
 	err = s.pushManifest(ctx, manifest, data, tag)
 	if errors.Is(err, ErrTagImmutable) && from == "" {
 		return ErrTagChanged
@@ -149,10 +154,8 @@ func (s *remoteStore) moveTag(ctx context.Context, manifest ocispec.Descriptor, 
 	if err != nil {
 		return err
 	}
-	select {
-	case <-time.After(min(time.Since(began), maxSettle) + settleMargin):
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := pause(ctx, min(time.Since(began), maxSettle)+settleMargin); err != nil {
+		return err
 	}
 	// A replica may not have a new tag yet, which is no sign of a rival.
 	current, err = s.digestAt(ctx, tag)
@@ -160,4 +163,13 @@ func (s *remoteStore) moveTag(ctx context.Context, manifest ocispec.Descriptor, 
 		return ErrTagChanged
 	}
 	return err
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

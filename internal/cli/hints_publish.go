@@ -17,6 +17,9 @@ func publishHint(command *cobra.Command, err error) string {
 	if taken, ok := errors.AsType[*publish.TakenError](err); ok {
 		return takenHint(command, taken)
 	}
+	if claimed, ok := errors.AsType[*registry.ClaimedError](err); ok {
+		return "choose another version; this one is free again only if that push has ended and you delete the tag " + shellWord(claimed.Claim) + " in the registry"
+	}
 	if exceptions, ok := errors.AsType[*publish.ExceptionsError](err); ok {
 		var values []string
 		for _, rule := range exceptions.Rules {
