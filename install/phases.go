@@ -77,6 +77,10 @@ func (c *call) checkAndAdapt(ctx context.Context, out *outcome) error {
 	if err != nil {
 		return err
 	}
+	// This comes second, since a refusal of the release itself says more.
+	if err := c.catalogue.checkStatuses(entries); err != nil {
+		return err
+	}
 	adapted, err := adapter.run(ctx, entries, results)
 	if err != nil {
 		return err

@@ -99,7 +99,7 @@ func exitCodeOf(err error) int {
 		return exitMisuse
 	case is[*verify.RefusedError](err), is[*scan.BlockedError](err), is[*install.ConsentError](err), is[*install.MovedError](err),
 		is[*install.PolicyError](err), is[*install.HooksError](err), is[*install.UnnamedFolderError](err), is[*install.YankedError](err), isSiteRefusal(err),
-		is[*inventory.DriftError](err), errors.Is(err, install.ErrMismatch), errors.Is(err, install.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
+		is[*install.StatusError](err), is[*inventory.DriftError](err), errors.Is(err, install.ErrMismatch), errors.Is(err, install.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
 		return exitRefused
 	}
 	return exitFailure

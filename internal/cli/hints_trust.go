@@ -87,6 +87,9 @@ func refusalHint(command *cobra.Command, err error) string {
 	if moving, ok := errors.AsType[*install.WouldMoveError](err); ok {
 		return wouldMoveHint(command, moving)
 	}
+	if is[*install.StatusError](err) {
+		return "ask the publisher to repeat the last yank or deprecation, signed as the release was; if this is a copy, name it under [mirrors] and install from its origin"
+	}
 	if moved, ok := errors.AsType[*install.MovedError](err); ok {
 		return movedHint(command, moved)
 	}

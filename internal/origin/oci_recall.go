@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,12 @@ type Recall struct {
 	Status registry.Status
 	// Doubt says why what the registry serves does not count, if so.
 	Doubt string
+	// Unverified is set if the doubt is about a document that is served, which may
+	// hide a yank. Otherwise the registry has only fallen behind what was seen.
+	Unverified bool
+	// NoRule is set if no trust rule covers the source. Status is then the served
+	// one, which keeps a copy or a look away from what it yanks.
+	NoRule bool
 	// Offline is set if the registry could not be asked, so that the status is
 	// only the last one seen.
 	Offline bool
@@ -60,7 +67,9 @@ type Judge interface {
 // A Judgement is what a [Judge] made of a document.
 type Judgement struct {
 	// Refusal is empty if the document counts.
-	Refusal    string
+	Refusal string
+	// NoRule is set if it is refused only because no trust rule covers the source.
+	NoRule     bool
 	Signer     string
 	Signatures [][]byte
 }
@@ -73,6 +82,7 @@ type seenStatus struct {
 	Signatures [][]byte        `json:"signatures"`
 
 	signer string
+	noRule bool
 }
 
 // Recall returns the newest status that the source's trusted signer wrote: the
@@ -80,7 +90,8 @@ type seenStatus struct {
 func (o *ociOrigin) Recall(ctx context.Context) (Recall, error) {
 	return o.status.Get(ctx, struct{}{}, func() (Recall, error) {
 		served, doubt, err := o.servedStatus(ctx)
-		recall := Recall{Status: served.Status, Doubt: doubt, Offline: errors.Is(err, registry.ErrOffline)}
+		recall := Recall{Status: served.Status, Doubt: doubt, Unverified: doubt != "", NoRule: served.noRule}
+		recall.Offline = errors.Is(err, registry.ErrOffline)
 		if err != nil && !recall.Offline {
 			return Recall{}, err
 		}
@@ -89,7 +100,7 @@ func (o *ociOrigin) Recall(ctx context.Context) (Recall, error) {
 		if !recall.Offline && doubt == "" && recall.Status.Serial > served.Status.Serial {
 			recall.Doubt = fmt.Sprintf("it is missing or older than serial %d, which was seen before and still counts", recall.Status.Serial)
 		}
-		if served.Status.Serial <= remembered[served.signer].Status.Serial {
+		if served.noRule || served.Status.Serial <= remembered[served.signer].Status.Serial {
 			return recall, nil
 		}
 		remembered[served.signer] = served
@@ -155,10 +166,11 @@ func (o *ociOrigin) servedStatus(ctx context.Context) (served seenStatus, doubt 
 			return served, "", err
 		}
 		if judgement.Refusal == "" {
-			return seenStatus{document.Status, document.Digest, judgement.Signatures, judgement.Signer}, doubt, nil
+			return seenStatus{Status: document.Status, Digest: document.Digest, Signatures: judgement.Signatures, signer: judgement.Signer}, doubt, nil
 		}
-		if doubt == "" {
-			doubt = judgement.Refusal
+		doubt = cmp.Or(doubt, judgement.Refusal)
+		if judgement.NoRule {
+			return seenStatus{Status: document.Status, noRule: true}, doubt, nil
 		}
 	}
 	return served, doubt, nil

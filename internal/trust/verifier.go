@@ -247,7 +247,12 @@ func (v *Verifier) SignedAt(ctx context.Context, from origin.Origin, source skil
 func (v *Verifier) JudgeServed(ctx context.Context, from origin.Origin, source skill.Source, digest string) (origin.Judgement, error) {
 	verdict, err := v.Verify(ctx, from, source, digest, nil)
 	if refusal, refused := errors.AsType[*verify.RefusedError](err); refused {
-		return origin.Judgement{Refusal: refusal.Error()}, nil
+		noRule := refusal.Reason <= verify.NoRuleKey
+		if noRule && v.AllowUnsigned {
+			// The rule that this consent writes accepts any status.
+			return origin.Judgement{}, nil
+		}
+		return origin.Judgement{Refusal: refusal.Error(), NoRule: noRule}, nil
 	}
 	return origin.Judgement{Signer: verdict.Signer.String(), Signatures: Used(verdict)}, err
 }
