@@ -2,39 +2,21 @@ package install
 
 import (
 	"context"
-	"fmt"
 
 	"skillpkg/internal/licence"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/trust"
-	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
 // A LicenseError reports a skill whose licence is not among allowed-licenses.
 // It is wrapped in a [PolicyError].
-type LicenseError struct {
-	// SPDX is the licence's expression, or empty if it is unknown.
-	SPDX string
-	text string
-}
-
-func (e *LicenseError) Error() string { return fmt.Sprintf("its licence is not allowed: %s", e.text) }
+type LicenseError = trust.LicenseError
 
 // checkLicence applies allowed-licenses to a skill as its source has it, so that
 // no patch can change the answer.
 func checkLicence(ctx context.Context, policy trust.Policy, content origin.Content) error {
-	if len(policy.AllowedLicences()) == 0 {
-		return nil
-	}
-	found, err := licenceOf(ctx, content)
-	if err != nil {
-		return err
-	}
-	forbids := func(layer lockfile.Policy) bool {
-		return layer.AllowedLicenses != nil && !found.AllowedBy(layer.AllowedLicenses)
-	}
-	return policy.Refuse("allowed-licenses", forbids, &LicenseError{SPDX: found.SPDX, text: found.String()})
+	return policy.AllowLicence(func() (License, error) { return licenceOf(ctx, content) })
 }
 
 func licenceOf(ctx context.Context, content origin.Content) (License, error) {

@@ -39,6 +39,13 @@ type Release struct {
 // Inspect fetches the newest release that a reference allows, without
 // installing it. With all set, it takes every skill of a source with several.
 func (p *Project) Inspect(ctx context.Context, typed skill.Ref, all bool) ([]*Release, error) {
+	return p.inspect(ctx, typed, all, (*call).viewable)
+}
+
+// A chooser picks the offer that a reference stands for.
+type chooser func(*call, context.Context, origin.Origin, skill.Ref) (origin.Offer, error)
+
+func (p *Project) inspect(ctx context.Context, typed skill.Ref, all bool, choose chooser) ([]*Release, error) {
 	lock, err := p.Lock()
 	if err != nil {
 		lock = emptyLock()
@@ -53,18 +60,22 @@ func (p *Project) Inspect(ctx context.Context, typed skill.Ref, all bool) ([]*Re
 		if found.Err != nil {
 			return nil, found.Err
 		}
-		release, err := c.inspect(ctx, found.Ref)
+		release, err := c.inspect(ctx, found.Ref, choose)
 		return release, about(found.Ref.Name, err)
 	})
 	return releases, errors.Join(errs...)
 }
 
-func (c *call) inspect(ctx context.Context, ref skill.Ref) (*Release, error) {
+func (c *call) inspect(ctx context.Context, ref skill.Ref, choose chooser) (*Release, error) {
 	from, err := c.origins.For(ctx, ref.Source)
 	if err != nil {
 		return nil, err
 	}
-	release, err := pinRelease(ctx, from, ref)
+	offer, err := choose(c, ctx, from, ref)
+	if err != nil {
+		return nil, err
+	}
+	release, err := pinRelease(ctx, from, ref, offer)
 	if err != nil {
 		return nil, err
 	}
@@ -91,17 +102,21 @@ func (c *call) inspect(ctx context.Context, ref skill.Ref) (*Release, error) {
 	return release, nil
 }
 
-// pinRelease takes the best offer, or else a yanked one, which can still be looked at.
-func pinRelease(ctx context.Context, from origin.Origin, ref skill.Ref) (*Release, error) {
-	offers, err := from.Offers(ctx, origin.Ask(ref))
-	if err != nil {
-		return nil, err
-	}
+// viewable returns the best offer, or else a yanked one, which can still be looked at.
+func (*call) viewable(ctx context.Context, from origin.Origin, ref skill.Ref) (origin.Offer, error) {
 	best, err := origin.Best(ctx, from, ref)
-	_, noMatch := errors.AsType[*NoMatchError](err)
-	if at := slices.IndexFunc(offers, func(offer origin.Offer) bool { return origin.Allows(ref, offer) }); noMatch && at >= 0 {
-		best, err = offers[at], nil
+	if _, noMatch := errors.AsType[*NoMatchError](err); !noMatch {
+		return best, err
 	}
+	offers, _ := from.Offers(ctx, origin.Ask(ref))
+	if at := slices.IndexFunc(offers, func(offer origin.Offer) bool { return origin.Allows(ref, offer) }); at >= 0 {
+		return offers[at], nil
+	}
+	return best, err
+}
+
+func pinRelease(ctx context.Context, from origin.Origin, ref skill.Ref, best origin.Offer) (*Release, error) {
+	offers, err := from.Offers(ctx, origin.Ask(ref))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -60,7 +59,7 @@ func (v vetter) vet(result checked, tree *skill.Tree) (checked, error) {
 	if v.reportOnly {
 		return result, nil
 	}
-	if err := v.gate(name, result.vetted); err != nil {
+	if err := v.policy.Gate(name, result.vetted.report, result.vetted.passes); err != nil {
 		return result, err
 	}
 	consent, err := v.consentToHooks(result, tree)
@@ -160,19 +159,6 @@ func newException(result checked, rule, flagged string) lockfile.Exception {
 		exception.Files = flagged
 	}
 	return exception
-}
-
-// gate refuses a skill with a blocking finding that no exception covers.
-func (v vetter) gate(name skill.Name, found vetted) error {
-	err := found.report.Gate(name, found.passes)
-	if err == nil {
-		return nil
-	}
-	blocking := slices.DeleteFunc(blockingRules(found.report), func(rule string) bool { return slices.Contains(found.passes, rule) })
-	demands := func(layer lockfile.Policy) bool {
-		return slices.ContainsFunc(blocking, func(rule string) bool { return slices.Contains(layer.BlockingRules, rule) })
-	}
-	return cmp.Or(v.policy.Refuse("blocking-rules", demands, err), err)
 }
 
 // A note is a warning about a skill's content. It is kept with the verdict, so

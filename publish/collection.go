@@ -25,7 +25,7 @@ func (b *batch) planCollection(ctx context.Context) {
 	if b.failures() != nil {
 		return
 	}
-	b.set.fail(b.publisher.plan(ctx, b.set, b.options.DryRun))
+	b.set.fail(b.publisher.plan(ctx, b.set, b.options))
 	if b.set.failure != nil || b.set.slot.manifest != nil {
 		return
 	}

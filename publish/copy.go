@@ -47,7 +47,7 @@ func (p *Publisher) Copy(ctx context.Context, entries []lockfile.Entry, to skill
 	}
 	errs = parallel.Each(destinations, skillsAtOnce, func(destination skill.Source) error {
 		return inRounds(func() error {
-			return copyStatus(ctx, p.originOf(from[destination], destination), p.Registry.Destination(destination))
+			return copyStatus(ctx, p.originOf(from[destination], destination), p.Registry.Destination(destination), destination)
 		})
 	})
 	p.catalogue(ctx, to, destinations, registry.Provenance{})
@@ -97,7 +97,7 @@ func (p *Publisher) copyEntry(ctx context.Context, entry lockfile.Entry, destina
 
 // copyStatus lets a mirror show yanks. It never replaces a newer status, but
 // does bring along the signatures that the same one has gained.
-func copyStatus(ctx context.Context, from, to *registry.Repository) error {
+func copyStatus(ctx context.Context, from, to *registry.Repository, destination skill.Source) error {
 	theirs, err := statusesOf(ctx, from)
 	theirs = slices.DeleteFunc(theirs, func(stored registry.StoredStatus) bool { return stored.Unreadable })
 	if err != nil || len(theirs) == 0 {
@@ -107,6 +107,9 @@ func copyStatus(ctx context.Context, from, to *registry.Repository) error {
 	existing, err := statusesOf(ctx, to)
 	if err != nil {
 		return err
+	}
+	if _, has := currentStatus(existing, destination); has && !newest.Describes(destination) {
+		return fmt.Errorf("%s has recalls of its own, which those of %s would hide: copy to another namespace", destination, newest.Repository)
 	}
 	isThere := slices.ContainsFunc(existing, func(stored registry.StoredStatus) bool { return stored.Digest == newest.Digest })
 	outdated := slices.ContainsFunc(existing, func(stored registry.StoredStatus) bool { return stored.Serial >= newest.Serial })

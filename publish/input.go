@@ -14,6 +14,8 @@ import (
 	"skillpkg/install"
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/licence"
+	"skillpkg/internal/origin"
 	"skillpkg/internal/outside"
 	"skillpkg/internal/source"
 	"skillpkg/registry"
@@ -36,6 +38,10 @@ type Input struct {
 	// Version is what the source calls it, for a skill that states none.
 	Version skill.Version
 
+	// license, if set, also looks at the repository around the skill.
+	license func(*skill.Tree) (install.License, error)
+	// fetched is the source of a skill that is not on this machine.
+	fetched skill.Source
 	// name is "" if the front matter gives none.
 	name skill.Name
 	// leadsToSkill reports whether a path leads into a skill beside this one, as
@@ -53,6 +59,13 @@ func (i Input) provenance() registry.Provenance {
 	return i.Provenance()
 }
 
+func (i Input) licenceOf(tree *skill.Tree) (install.License, error) {
+	if i.license == nil {
+		return licence.Of(tree, nil)
+	}
+	return i.license(tree)
+}
+
 // A Selection says which skills of some sources are published.
 type Selection struct {
 	// Project fetches what is not on disk, under its registries and trust rules.
@@ -67,6 +80,9 @@ type Selection struct {
 	// from above passes over.
 	Installed func(dir string) bool
 }
+
+// ErrNothingToExclude reports a name in [Selection.Exclude] that no skill has.
+var ErrNothingToExclude = errors.New("there is no such skill to leave out")
 
 // A CollectionError reports a collection among the sources of a push. It can be
 // copied, but not packed again.
@@ -100,13 +116,17 @@ func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Sele
 		}
 		inputs = append(inputs, more...)
 	}
+	// A mistyped name would publish, for good, the skill that was to stay.
+	known := inputs
+	if selection.WithLinked && len(selection.Exclude) > 0 {
+		known = withLinked(slices.Clone(inputs), nil)
+	}
 	for _, name := range selection.Exclude {
-		before := len(inputs)
-		inputs = slices.DeleteFunc(inputs, func(input Input) bool { return input.isCalled(name) })
-		if len(inputs) == before && !selection.WithLinked {
-			p.warnf("no skill is named %s, so none is left out", name)
+		if !slices.ContainsFunc(known, func(input Input) bool { return input.isCalled(name) }) {
+			return nil, fmt.Errorf("%s: %w", name, ErrNothingToExclude)
 		}
 	}
+	inputs = slices.DeleteFunc(inputs, func(input Input) bool { return slices.ContainsFunc(selection.Exclude, input.isCalled) })
 	if selection.WithLinked {
 		return withLinked(inputs, selection.Exclude), nil
 	}
@@ -201,6 +221,9 @@ func diskInput(ctx context.Context, set *source.Set, s authoring.Skill) Input {
 		}
 		return from
 	}
+	input.license = func(tree *skill.Tree) (install.License, error) {
+		return licence.Of(tree, func() ([]skill.File, error) { return origin.LicencesAround(set, s.Found) })
+	}
 	input.leadsToSkill = func(mention outside.Mention) bool {
 		holder, _ := s.Neighbour(mention.Path)
 		return holder == "../"+mention.Sibling()
@@ -228,7 +251,7 @@ func (p *Publisher) fromUpstream(ctx context.Context, ref skill.Ref, selection S
 		return nil, fmt.Errorf("%s is not on disk, and there is no project to fetch it with", ref.Target())
 	}
 	p.progress("Fetching", 0, 0)
-	releases, err := selection.Project.Inspect(ctx, ref, selection.All)
+	releases, err := selection.Project.Fetch(ctx, ref, selection.All)
 	if err != nil {
 		return nil, err
 	}
@@ -276,7 +299,8 @@ func (p *Publisher) upstreamInput(ctx context.Context, release *install.Release,
 		return inputs[0], nil
 	}
 	return Input{
-		Label: string(release.Name), Version: release.Version, name: release.Name, sibling: sibling,
+		Label: string(release.Name), Version: release.Version, name: release.Name, sibling: sibling, fetched: release.Source,
+		license:      func(*skill.Tree) (install.License, error) { return release.License() },
 		leadsToSkill: func(mention outside.Mention) bool { return mention.Certain },
 		Tree:         func() (*skill.Tree, error) { return release.Files, nil },
 		Provenance:   func() registry.Provenance { return from },

@@ -31,7 +31,7 @@ type Publisher struct {
 	// to sign, since it may ask for a password or a sign-in. It is called often and
 	// from several goroutines, so wrap a costly one in [sync.OnceValues].
 	Signer func() (*verify.Signer, error)
-	// Sigstore, if set, lets a warning say who signed a release.
+	// Sigstore, if set, lets a refusal say who signed a release.
 	Sigstore *verify.Sigstore
 	// Now gives the date that signatures state. If nil, it is the clock's.
 	Now func() time.Time
@@ -164,8 +164,7 @@ func matchingVersions(ctx context.Context, repository *registry.Repository, ref 
 		return nil, nil, err
 	}
 	tagged, isTagged := skill.VersionOfTag(ref.Tag)
-	exact, _ := skill.VersionOfTag(strings.TrimPrefix(ref.Range.String(), "="))
-	if tags, err = repository.Recheck(ctx, tags, tagged, exact); err != nil {
+	if tags, err = repository.Recheck(ctx, tags, tagged, exactVersion(ref.Range)); err != nil {
 		return nil, nil, err
 	}
 	allows := ref.Range.Allows
@@ -177,6 +176,17 @@ func matchingVersions(ctx context.Context, repository *registry.Repository, ref 
 		return nil, nil, &NoMatchError{Ref: ref, Versions: newestFirst(tags)}
 	}
 	return matching, tags, nil
+}
+
+// exactVersion returns the one version that a range allows, or else zero.
+func exactVersion(allowed skill.Range) skill.Version {
+	version, _ := skill.VersionOfTag(strings.TrimPrefix(allowed.String(), "="))
+	return version
+}
+
+// namesOne reports whether a reference leaves the registry no choice of version.
+func namesOne(ref skill.Ref) bool {
+	return ref.Digest != "" || ref.Tag != "" || !exactVersion(ref.Range).IsZero()
 }
 
 // namesVersions reports whether a reference has neither a digest nor a tag that is no version.

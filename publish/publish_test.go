@@ -215,6 +215,7 @@ func TestWhoseStatusAPushCarries(t *testing.T) {
 		t.Errorf("its next push gave %+v", result)
 	}
 
+	must(p.publisher(stranger).Sign(t.Context(), p.ref("pdf@0.1.2"), SignOptions{}))
 	must(0, p.yank("pdf@0.1.2", stranger))
 	if result := p.push(input("pdf", "four"), next); result.Uncarried == nil || p.trustedBy(next, p.status().Digest) {
 		t.Errorf("after a stranger's status, a routine push gave %+v", result)

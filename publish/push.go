@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"skillpkg/install"
 	"skillpkg/internal/parallel"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -30,6 +31,11 @@ type PushOptions struct {
 	// Compat is that of [registry.PackOptions].
 	Compat bool
 	DryRun bool
+	// Policy is applied to every skill: its licences, its blocking rules, and its
+	// demand for a signature.
+	Policy install.Policy
+	// AllowUnsigned lets a version with no signature follow one that has some.
+	AllowUnsigned bool
 	// KeepGoing, if set, is asked when some skills have failed and others remain.
 	// If it agrees, those others are published, but for any that need a failed one.
 	KeepGoing func(failures error, remaining int) bool
@@ -47,9 +53,12 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 	if len(inputs) == 0 {
 		return nil, errors.New("there is no skill of your own to publish")
 	}
+	if err := options.Policy.RefuseUnsigned(ErrNoSigner); err != nil && p.Signer == nil {
+		return nil, err
+	}
 	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return vet(input, options), nil })
 	b := &batch{publisher: p, options: options, skills: distinct(releases, options.Collection)}
-	b.each("Comparing", b.remaining(), func(r *release) error { return p.plan(ctx, r, options.DryRun) })
+	b.each("Comparing", b.remaining(), func(r *release) error { return p.plan(ctx, r, options) })
 	if options.Collection != "" {
 		b.planCollection(ctx)
 	}
@@ -182,7 +191,7 @@ func (r *release) list(ctx context.Context) error {
 
 func (b *batch) publishAll(ctx context.Context) {
 	publish := func(r *release) error {
-		err := b.publisher.publish(ctx, r)
+		err := b.publisher.publish(ctx, r, b.options)
 		r.done = err == nil
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path"
 	"slices"
 
 	"skillpkg/registry"
@@ -14,6 +15,24 @@ import (
 
 // ErrMustSign reports an unsigned recall of a signed release.
 var ErrMustSign = errors.New("the release is signed, so an unsigned status would not count")
+
+// A StrangerError reports a recall by someone who signed none of the releases.
+// Installers would not trust the status, and it would stand in front of the one that they do.
+type StrangerError struct {
+	Source skill.Source
+	// Version is the newest that the recall names.
+	Version skill.Version
+	// Signer is who would have signed, and Found who signed that version, if known.
+	Signer, Found string
+}
+
+func (e *StrangerError) Error() string {
+	text := fmt.Sprintf("%s has signed no release of %s, so its recall would not count", e.Signer, e.Source)
+	if e.Found != "" {
+		text += fmt.Sprintf("\n  %s has %s", e.Version, e.Found)
+	}
+	return text
+}
 
 // A Recall is a change to a repository's status.
 type Recall struct {
@@ -48,12 +67,8 @@ func (p *Publisher) Recall(ctx context.Context, recall Recall) (versions []strin
 	if whole {
 		versions = []string{registry.EveryVersion}
 	}
-	newest, err := repository.Manifest(ctx, tags.Versions()[matching[0]])
-	if err != nil {
-		return nil, false, err
-	}
 	s := p.signingIn(ref.Source, tags)
-	if err := s.warnOfSigner(ctx, newest); err != nil {
+	if err := s.checkRecaller(ctx, matching[0]); err != nil {
 		return nil, false, err
 	}
 	err = inRounds(func() error {
@@ -116,7 +131,29 @@ func (s *signing) writeStatus(ctx context.Context, recall Recall, versions []str
 			return false, err
 		}
 	}
+	if len(statuses) > 0 && !s.hasSignedAlone(ctx, statuses[0]) {
+		// Those who do not trust this signer still find what they trusted before.
+		if statuses, err = s.repository.KeepStatus(ctx, statuses); err != nil {
+			return false, err
+		}
+	}
 	return true, s.repository.SetStatus(ctx, manifest, statuses)
+}
+
+// hasSignedAlone reports whether a status is known to count for nobody but those
+// who will also take the publisher's next one.
+func (s *signing) hasSignedAlone(ctx context.Context, status registry.StoredStatus) bool {
+	signatures, err := s.repository.Bundles(ctx, status.Digest, s.tags)
+	if err != nil || status.Unreadable {
+		return false
+	}
+	if s.publisher.Signer == nil {
+		return len(signatures) == 0
+	}
+	signer, err := s.publisher.Signer()
+	return err == nil && !slices.ContainsFunc(signatures, func(signature []byte) bool {
+		return !isOwn(ctx, signer, status.Digest, [][]byte{signature})
+	})
 }
 
 // statusToBuildOn also reports whether that status is the newest and is signed
@@ -127,19 +164,43 @@ func (s *signing) statusToBuildOn(ctx context.Context, statuses []registry.Store
 	}
 	current, _ := currentStatus(statuses, s.source)
 	if current.Digest != statuses[0].Digest {
-		s.publisher.warnf("the status that is there is unreadable or another repository's, and is replaced")
+		if statuses[0].Unreadable {
+			s.publisher.warnf("the status that is there cannot be read, so the new one lacks its entries")
+		} else if path.Base(statuses[0].Repository.Location()) == path.Base(s.source.Location()) {
+			// It came along with a copy, and its yanks are about these very versions.
+			current = statuses[0]
+		}
 		current.Serial = max(current.Serial, statuses[0].Serial)
 		return current.Status, false, nil
 	}
 	if s.publisher.Signer == nil {
 		return current.Status, true, nil
 	}
-	ours, err := s.hasSigned(ctx, current.Digest)
-	if err == nil && !ours {
-		s.publisher.warnf("another signer wrote the current status; its entries (yanked %v, deprecated %v) are kept, and now count only where you are trusted",
-			slices.Sorted(maps.Keys(current.Yanked)), slices.Sorted(maps.Keys(current.Deprecated)))
+	if ours, err := s.hasSigned(ctx, current.Digest); ours || err != nil {
+		return current.Status, ours, err
 	}
-	return current.Status, ours, err
+	// Those who trust only this signer still go by its last status, and another's
+	// must not take a yank out of that.
+	for _, earlier := range statuses[1:] {
+		ours, err := s.hasSigned(ctx, earlier.Digest)
+		if err != nil {
+			return registry.Status{}, false, err
+		}
+		if ours {
+			current.Yanked = union(earlier.Yanked, current.Yanked)
+			break
+		}
+	}
+	s.publisher.warnf("another signer wrote the current status, and yours will also say: yanked %v, deprecated %v",
+		slices.Sorted(maps.Keys(current.Yanked)), slices.Sorted(maps.Keys(current.Deprecated)))
+	return current.Status, false, nil
+}
+
+func union(older, newer map[string]string) map[string]string {
+	both := map[string]string{}
+	maps.Copy(both, older)
+	maps.Copy(both, newer)
+	return both
 }
 
 func (r Recall) applied(marks map[string]string, versions []string) map[string]string {
@@ -159,28 +220,37 @@ func (r Recall) applied(marks map[string]string, versions []string) map[string]s
 	return next
 }
 
-// warnOfSigner speaks before anything is written: a status counts only where
-// its signer is trusted, and the release's signer is the one known to be.
-func (s *signing) warnOfSigner(ctx context.Context, release *registry.Manifest) error {
+// checkRecaller refuses a signer whose status would not count: it does only
+// where its signer is trusted, and the releases' signers are those known to be.
+func (s *signing) checkRecaller(ctx context.Context, version skill.Version) error {
 	p := s.publisher
-	signatures, err := s.repository.Bundles(ctx, release.Digest, s.tags)
-	if err != nil || len(signatures) == 0 {
+	byAnyone, byUs, err := s.signedVersions(ctx)
+	if err != nil || !byAnyone || byUs {
 		return err
 	}
 	if p.Signer == nil {
 		return ErrMustSign
 	}
 	signer, err := p.Signer()
-	if err != nil || s.suffice(ctx, signer, release.Digest, signatures) {
+	if err != nil {
 		return err
 	}
-	theirs := "only another's signature"
-	if p.Sigstore != nil {
-		if claims := p.Sigstore.Signers(ctx, release.Digest, signatures); len(claims) > 0 {
-			theirs = claims[0].String()
-		}
-	}
 	identity, err := signer.Identity(ctx)
-	p.warnf("the release has %s, and this is signed by %s: it counts only where that signer is trusted too", theirs, identity)
-	return err
+	if err != nil {
+		return err
+	}
+	return &StrangerError{Source: s.source, Version: version, Signer: identity.String(), Found: s.signerOf(ctx, version)}
+}
+
+// signerOf describes a signature of a version, or is "" if none can be had.
+func (s *signing) signerOf(ctx context.Context, version skill.Version) string {
+	manifest, err := s.repository.Manifest(ctx, s.tags.Versions()[version])
+	if err != nil || s.publisher.Sigstore == nil {
+		return ""
+	}
+	signatures, _ := s.repository.Bundles(ctx, manifest.Digest, s.tags)
+	if claims := s.publisher.Sigstore.Signers(ctx, manifest.Digest, signatures); len(claims) > 0 {
+		return claims[0].String()
+	}
+	return ""
 }

@@ -38,15 +38,15 @@ func (r *release) warn(kind WarningKind, format string, args ...any) {
 }
 
 // plan gives the release its version, and writes nothing.
-func (p *Publisher) plan(ctx context.Context, r *release, dryRun bool) error {
+func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) error {
 	r.slot.repository = p.Registry.Destination(r.result.Source)
-	if dryRun {
+	if options.DryRun {
 		r.slot.repository = p.Registry.Direct(r.result.Source)
 	}
 	err := r.slot.find(ctx)
 	// Some registries tell a missing repository from a forbidden one only to those
 	// who ask to push, and then create it.
-	if denied, ok := errors.AsType[*registry.DeniedError](err); ok && dryRun && denied.SignedIn {
+	if denied, ok := errors.AsType[*registry.DeniedError](err); ok && options.DryRun && denied.SignedIn {
 		r.warn(AboutVersion, "it is taken to be new, since %v", denied)
 		err = r.slot.chooseAmong(ctx, registry.Tags{})
 	}
@@ -54,12 +54,18 @@ func (p *Publisher) plan(ctx context.Context, r *release, dryRun bool) error {
 	if r.slot.manifest != nil {
 		r.result.Action, r.result.Digest = Unchanged, r.slot.manifest.Digest
 	}
-	return err
+	if err != nil || r.slot.manifest != nil {
+		return err
+	}
+	if err := r.checkUpstream(); err != nil || p.Signer != nil || options.AllowUnsigned {
+		return err
+	}
+	return r.checkUnsignedSoFar(ctx)
 }
 
 // publish plans again if another publisher takes the version first. A bump
 // then moves on to the next one.
-func (p *Publisher) publish(ctx context.Context, r *release) error {
+func (p *Publisher) publish(ctx context.Context, r *release, options PushOptions) error {
 	return inRounds(func() error {
 		err := p.publishAsPlanned(ctx, r)
 		if _, claimed := errors.AsType[*registry.ClaimedError](err); claimed && r.slot.bumps() {
@@ -69,7 +75,7 @@ func (p *Publisher) publish(ctx context.Context, r *release) error {
 		if !errors.Is(err, registry.ErrTagChanged) {
 			return err
 		}
-		if err := p.plan(ctx, r, false); err != nil {
+		if err := p.plan(ctx, r, options); err != nil {
 			return err
 		}
 		return err

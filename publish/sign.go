@@ -20,14 +20,20 @@ import (
 // ErrNoSigner reports a call that signs, on a [Publisher] that has no Signer.
 var ErrNoSigner = errors.New("there is nobody to sign as")
 
+// ErrUnvouched reports versions that were skipped because they may be a stranger's.
+var ErrUnvouched = errors.New("what this signer has not signed before is skipped, since anyone who can push may have put it there")
+
 // SignOptions say what is signed.
 type SignOptions struct {
 	// All signs every version that a reference allows, and not only the newest.
 	All bool
-	// OldKey, if set, is a public key in PEM. What it has not signed is skipped, so
-	// that a rotation vouches for nothing that a stranger has pushed.
+	// OldKey, if set, is a public key in PEM. What neither it nor the signer has
+	// signed is skipped, so that a rotation vouches for nothing that a stranger has pushed.
 	OldKey string
-	DryRun bool
+	// AnySigner signs whatever is there. Without it or OldKey, that is done only
+	// for one version named exactly, or where nothing has a signature yet.
+	AnySigner bool
+	DryRun    bool
 }
 
 // Sign adds a signature to what a reference names, unless the same signer's
@@ -44,11 +50,48 @@ func (p *Publisher) Sign(ctx context.Context, ref skill.Ref, options SignOptions
 	if err != nil {
 		return nil, err
 	}
-	return p.signTargets(ctx, ref.Source, targets, tags, options)
+	options.AnySigner = options.AnySigner || namesOne(ref)
+	return p.signAll(ctx, []listing{{ref.Source, targets, tags}}, options)
+}
+
+// A listing is what is to be signed in one repository.
+type listing struct {
+	source  skill.Source
+	targets []target
+	tags    registry.Tags
+}
+
+func (p *Publisher) signAll(ctx context.Context, listings []listing, options SignOptions) ([]Result, error) {
+	listings = slices.DeleteFunc(listings, func(l listing) bool { return len(l.targets) == 0 })
+	selective := options.OldKey != ""
+	for _, l := range listings {
+		if selective || options.AnySigner {
+			break
+		}
+		var err error
+		if selective, _, err = p.readingIn(l.source, l.tags).signedVersions(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", l.source, err)
+		}
+	}
+	var done atomic.Int64
+	each, errs := parallel.Map(listings, skillsAtOnce, func(l listing) ([]Result, error) {
+		defer func() { p.progress("Signing", int(done.Add(1)), len(listings)) }()
+		s := p.signingIn(l.source, l.tags)
+		if options.DryRun {
+			s = p.readingIn(l.source, l.tags)
+		}
+		s.asked, s.selective, s.oldKey, s.dryRun = true, selective, options.OldKey, options.DryRun
+		return s.signTargets(ctx, l.targets)
+	})
+	results := slices.Concat(each...)
+	if options.OldKey == "" && slices.ContainsFunc(results, func(result Result) bool { return result.Action == Skipped }) {
+		errs = append(errs, ErrUnvouched)
+	}
+	return results, errors.Join(errs...)
 }
 
 // SignNamespace is [Publisher.Sign] for every version of every skill and
-// collection in a namespace. One failure does not stop the other repositories.
+// collection in a namespace. A failure to sign does not stop the other repositories.
 func (p *Publisher) SignNamespace(ctx context.Context, namespace skill.Namespace, options SignOptions) ([]Result, error) {
 	if p.Signer == nil {
 		return nil, ErrNoSigner
@@ -63,24 +106,28 @@ func (p *Publisher) SignNamespace(ctx context.Context, namespace skill.Namespace
 	if err != nil {
 		return nil, fmt.Errorf("the skills of %s cannot be listed: %w", namespace, err)
 	}
-	var done atomic.Int64
-	results, errs := parallel.Map(sources, skillsAtOnce, func(source skill.Source) ([]Result, error) {
-		defer func() { p.progress("Signing", int(done.Add(1)), len(sources)) }()
+	listings, errs := parallel.Map(sources, skillsAtOnce, func(source skill.Source) (listing, error) {
 		targets, tags, err := locate(ctx, p.Registry.Direct(source), skill.Ref{Source: source}, true)
 		if _, noVersions := errors.AsType[*NoMatchError](err); noVersions || errors.Is(err, registry.ErrNotFound) && len(tags) == 0 {
-			return nil, nil
+			return listing{}, nil
 		}
 		if err != nil {
-			return nil, err
+			return listing{}, err
 		}
 		// A registry's own list also has the container images beside the skills.
 		skills := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return t.manifest.Name() == "" })
 		if len(skills) < len(targets) {
 			p.warnf("%s: %d of its versions do not call themselves skills, and are signed only when named", source, len(targets)-len(skills))
 		}
-		return p.signTargets(ctx, source, skills, tags, options)
+		return listing{source, skills, tags}, nil
 	})
-	return slices.Concat(results...), errors.Join(errs...)
+	unlisted := errors.Join(errs...)
+	if unlisted != nil && options.OldKey == "" && !options.AnySigner {
+		// The signatures that were not seen may be the only ones.
+		return nil, unlisted
+	}
+	results, err := p.signAll(ctx, listings, options)
+	return results, errors.Join(unlisted, err)
 }
 
 // A target is a published manifest. Its version is zero where a digest or
@@ -129,15 +176,8 @@ func locate(ctx context.Context, repository *registry.Repository, ref skill.Ref,
 	return targets, tags, nil
 }
 
-func (p *Publisher) signTargets(ctx context.Context, source skill.Source, targets []target, tags registry.Tags, options SignOptions) ([]Result, error) {
-	if len(targets) == 0 {
-		return nil, nil
-	}
-	s := p.signingIn(source, tags)
-	s.asked, s.oldKey, s.dryRun = true, options.OldKey, options.DryRun
-	if options.DryRun {
-		s.repository = p.Registry.Direct(source)
-	}
+func (s *signing) signTargets(ctx context.Context, targets []target) ([]Result, error) {
+	source := s.source
 	// The status goes first, so that a run that is cut off revives no yanked version.
 	var status Result
 	if err := s.carryStatus(ctx, &status); err != nil {
@@ -151,7 +191,10 @@ func (p *Publisher) signTargets(ctx context.Context, source skill.Source, target
 		}
 		result := Result{Name: t.name, Source: source, Version: t.version, Digest: t.manifest.Digest, Action: action, Signed: action != Skipped}
 		if action == Skipped {
-			result.Reason = "the old key has not signed it"
+			result.Reason = "you have not signed it before"
+			if s.oldKey != "" {
+				result.Reason = "the old key has not signed it"
+			}
 		}
 		if len(results) == 0 {
 			result.Carried, result.Uncarried = status.Carried, status.Uncarried
@@ -168,16 +211,23 @@ type signing struct {
 	repository *registry.Repository
 	tags       registry.Tags
 	// asked is set when signing is the task itself, and not a part of another.
-	asked  bool
-	oldKey string
-	dryRun bool
+	asked bool
+	// selective is set to sign only what the signer or oldKey has signed.
+	selective bool
+	oldKey    string
+	dryRun    bool
 }
 
 func (p *Publisher) signingIn(source skill.Source, tags registry.Tags) *signing {
 	return &signing{publisher: p, source: source, repository: p.Registry.Destination(source), tags: tags}
 }
 
-// sign returns Signed, Unchanged, or Skipped for what the old key has not signed.
+// readingIn needs no right to push, and so creates no repository.
+func (p *Publisher) readingIn(source skill.Source, tags registry.Tags) *signing {
+	return &signing{publisher: p, source: source, repository: p.Registry.Direct(source), tags: tags}
+}
+
+// sign returns Signed, Unchanged, or Skipped for what a selective signing passes over.
 func (s *signing) sign(ctx context.Context, manifest *registry.Manifest) (Action, error) {
 	signer, err := s.publisher.Signer()
 	if err != nil {
@@ -187,14 +237,9 @@ func (s *signing) sign(ctx context.Context, manifest *registry.Manifest) (Action
 	if s.suffice(ctx, signer, manifest.Digest, signatures) {
 		return Unchanged, nil
 	}
-	if s.oldKey != "" {
-		policy := verify.Policy{Project: []lockfile.Rule{{Namespace: string(s.source), Key: s.oldKey}}}
-		_, err := new(verify.Sigstore).Check(ctx, s.source, manifest.Digest, signatures, policy)
-		if _, refused := errors.AsType[*verify.RefusedError](err); refused {
-			return Skipped, lookUpErr
-		}
-		if err != nil {
-			return "", err
+	if s.selective && !isOwn(ctx, signer, manifest.Digest, signatures) {
+		if vouched, err := s.oldKeySigned(ctx, manifest.Digest, signatures); !vouched {
+			return Skipped, cmp.Or(err, lookUpErr)
 		}
 	}
 	if lookUpErr != nil {
@@ -211,20 +256,41 @@ func (s *signing) sign(ctx context.Context, manifest *registry.Manifest) (Action
 	return Signed, s.repository.Attach(ctx, manifest, bundle)
 }
 
-// suffice reports whether a new signature would add nothing to the signatures.
+func (s *signing) oldKeySigned(ctx context.Context, digest string, signatures [][]byte) (bool, error) {
+	if s.oldKey == "" {
+		return false, nil
+	}
+	policy := verify.Policy{Project: []lockfile.Rule{{Namespace: string(s.source), Key: s.oldKey}}}
+	_, err := new(verify.Sigstore).Check(ctx, s.source, digest, signatures, policy)
+	if _, refused := errors.AsType[*verify.RefusedError](err); refused {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// isOwn reports whether installers would take one of the signatures for the signer's.
 //
-// A workflow's identity includes its git ref, and installers can pin that, so a
-// signature from a branch does not do for main. In a push, one from any git tag
-// does for every other: otherwise each release of a repository would add one to
-// all its unchanged skills.
-func (s *signing) suffice(ctx context.Context, signer *verify.Signer, digest string, signatures [][]byte) bool {
+// A workflow's identity includes its git ref, and installers pin that, so a
+// signature from a branch does not do for main. One from any git tag does for
+// every other: otherwise each release of a repository would add one to all its
+// unchanged skills.
+func isOwn(ctx context.Context, signer *verify.Signer, digest string, signatures [][]byte) bool {
 	identity, _ := signer.Identity(ctx)
 	isTag := func(subject string) bool { return strings.Contains(subject, "@refs/tags/") }
 	return slices.ContainsFunc(signer.OwnSignatures(digest, signatures), func(own verify.OwnSignature) bool {
-		if s.asked {
-			return own.Subject == identity.Subject && own.Dated
-		}
 		return own.Subject == identity.Subject || isTag(own.Subject) && isTag(identity.Subject)
+	})
+}
+
+// suffice reports whether a new signature would add nothing to the signatures.
+// One that was asked for must be dated, and of the very same git ref.
+func (s *signing) suffice(ctx context.Context, signer *verify.Signer, digest string, signatures [][]byte) bool {
+	if !s.asked {
+		return isOwn(ctx, signer, digest, signatures)
+	}
+	identity, _ := signer.Identity(ctx)
+	return slices.ContainsFunc(signer.OwnSignatures(digest, signatures), func(own verify.OwnSignature) bool {
+		return own.Subject == identity.Subject && own.Dated
 	})
 }
 
@@ -256,7 +322,7 @@ func (s *signing) carryStatus(ctx context.Context, result *Result) error {
 		return err
 	}
 	if !s.asked {
-		if known, err := s.hasSignedAVersion(ctx); known || err != nil {
+		if _, known, err := s.signedVersions(ctx); known || err != nil {
 			result.Uncarried = &current.Status
 			return err
 		}
@@ -270,16 +336,29 @@ func (s *signing) carryStatus(ctx context.Context, result *Result) error {
 	return err
 }
 
-func (s *signing) hasSignedAVersion(ctx context.Context) (bool, error) {
+// signedVersions reports whether any version of the repository has a signature,
+// and whether any has the publisher's own.
+func (s *signing) signedVersions(ctx context.Context) (byAnyone, byUs bool, err error) {
 	tagOf := s.tags.Versions()
 	for _, version := range newestFirst(s.tags) {
 		manifest, err := s.repository.Manifest(ctx, tagOf[version])
 		if err != nil {
-			return false, err
+			return false, false, err
 		}
-		if signed, err := s.hasSigned(ctx, manifest.Digest); signed || err != nil {
-			return signed, err
+		signatures, lookUpErr := s.repository.Bundles(ctx, manifest.Digest, s.tags)
+		if len(signatures) > 0 {
+			byAnyone = true
+			if s.publisher.Signer == nil {
+				break
+			}
+			signer, err := s.publisher.Signer()
+			if err != nil || isOwn(ctx, signer, manifest.Digest, signatures) {
+				return true, err == nil, err
+			}
+		}
+		if lookUpErr != nil {
+			return false, false, lookUpErr
 		}
 	}
-	return false, nil
+	return byAnyone, false, nil
 }

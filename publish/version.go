@@ -110,6 +110,9 @@ type slot struct {
 	tags     registry.Tags
 	version  skill.Version
 	manifest *registry.Manifest
+	// follows holds the releases that a new version comes after: the last below it
+	// that is no pre-release, and then the newest of all, if that is another.
+	follows []target
 }
 
 // find chooses the version, by what the repository has now.
@@ -165,5 +168,16 @@ func (s *slot) chooseAmong(ctx context.Context, tags registry.Tags) error {
 	if isPublished {
 		s.manifest = manifests[version]
 	}
-	return err
+	s.follows = nil
+	if err != nil || isPublished || len(published) == 0 {
+		return err
+	}
+	below := slices.IndexFunc(published, func(other skill.Version) bool { return !other.IsPrerelease() && other.Compare(version) < 0 })
+	for _, at := range slices.Compact([]int{max(below, 0), 0}) {
+		if err := fetch(published[at]); err != nil {
+			return err
+		}
+		s.follows = append(s.follows, target{version: published[at], manifest: manifests[published[at]]})
+	}
+	return nil
 }

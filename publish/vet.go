@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"skillpkg/install"
 	"skillpkg/internal/parallel"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -55,8 +56,11 @@ func vet(input Input, options PushOptions) *release {
 		r.result.Name = name
 	}
 	r.result.Source = options.Namespace.Source(r.result.Name)
-	report, allowed := scan.Files(tree.Files()), options.AllowFindings[r.result.Name]
-	blocked := report.Gate(r.result.Name, allowed)
+	policy := options.Policy
+	report := scan.Files(tree.Files()).WithBlocking(policy.BlockingRules())
+	// No flag lifts a rule that the organisation or the user has made block.
+	allowed := without(options.AllowFindings[r.result.Name], slices.Concat(policy.Organisation.BlockingRules, policy.User.BlockingRules))
+	blocked := policy.Gate(r.result.Name, report, allowed)
 	if len(faults) > 0 {
 		r.fail(&skill.InvalidError{Problems: faults})
 		if blocked != nil {
@@ -69,7 +73,8 @@ func vet(input Input, options PushOptions) *release {
 	s.requires, err = front.Requires()
 	_, badName := front.Name()
 	_, badSource := skill.ParseNamespace(string(r.result.Source))
-	r.fail(cmp.Or(badName, err, badSource, blocked))
+	badLicence := policy.AllowLicence(func() (install.License, error) { return input.licenceOf(tree) })
+	r.fail(cmp.Or(badName, err, badSource, badLicence, blocked))
 	if r.failure != nil {
 		return r
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 // StatusTag names a repository's [Status]. It is no version. Where the registry
-// does not let it move, the later ones are "skillpkg-status.2", ".3" and so on.
+// does not let it move, or several signers have written one, the later ones are
+// "skillpkg-status.2", ".3" and so on.
 const StatusTag = "skillpkg-status"
 
 const (
@@ -159,14 +160,33 @@ func (r *Repository) storedStatus(ctx context.Context, tag string) (StoredStatus
 	return stored, err
 }
 
+// KeepStatus gives a numbered tag to the status that has only [StatusTag], so
+// that it is still read once that has moved. It takes what [Repository.Statuses]
+// returned, and returns the same with that tag.
+func (r *Repository) KeepStatus(ctx context.Context, statuses []StoredStatus) ([]StoredStatus, error) {
+	at := slices.IndexFunc(statuses, func(stored StoredStatus) bool { return slices.Equal(stored.tags, []string{StatusTag}) })
+	if at < 0 {
+		return statuses, nil
+	}
+	tag := nextStatusTag(tagsOfStatuses(statuses))
+	statuses = slices.Clone(statuses)
+	statuses[at].tags = []string{StatusTag, tag}
+	return statuses, r.MoveTag(ctx, statuses[at].Manifest, tag, "")
+}
+
+func tagsOfStatuses(statuses []StoredStatus) (tags []string) {
+	for _, stored := range statuses {
+		tags = append(tags, stored.tags...)
+	}
+	return tags
+}
+
 // SetStatus makes a pushed status the newest, after those that
 // [Repository.Statuses] returned. It fails with [ErrTagChanged] if another has
 // been set since. [StatusTag] moves to it wherever the registry allows that.
 func (r *Repository) SetStatus(ctx context.Context, manifest *Manifest, earlier []StoredStatus) error {
-	var tags []string
-	first := ""
+	tags, first := tagsOfStatuses(earlier), ""
 	for _, stored := range earlier {
-		tags = append(tags, stored.tags...)
 		if slices.Contains(stored.tags, StatusTag) {
 			first = stored.Digest
 		}

@@ -17,6 +17,12 @@ func publishHint(command *cobra.Command, err error) string {
 	if taken, ok := errors.AsType[*publish.TakenError](err); ok {
 		return takenHint(command, taken)
 	}
+	if is[*publish.UnsignedError](err) {
+		return "sign with --key FILE or --keyless; if it will be signed afterwards, pass --allow-unsigned"
+	}
+	if upstream, ok := errors.AsType[*publish.UpstreamError](err); ok {
+		return fmt.Sprintf("publish it to another namespace; if it is meant to take over, push it by itself with --version %s", upstream.Next)
+	}
 	if claimed, ok := errors.AsType[*registry.ClaimedError](err); ok {
 		return "choose another version; this one is free again only if that push has ended and you delete the tag " + shellWord(claimed.Claim) + " in the registry"
 	}
@@ -38,6 +44,10 @@ func publishHint(command *cobra.Command, err error) string {
 		return "pass --version 1.0.0 or --bump patch, or set metadata.version in SKILL.md"
 	case is[*publish.NamespaceError](err):
 		return "name a registry such as ghcr.io/OWNER/skills, or a folder as oci:DIR"
+	case errors.Is(err, publish.ErrNothingToExclude):
+		return "correct that --exclude, or drop it"
+	case errors.Is(err, publish.ErrUnvouched):
+		return "to rotate a key, pass --old-key FILE; if you vouch for all that is listed, pass --any-signer"
 	case errors.Is(err, publish.ErrMustSign):
 		return "sign it as the release was signed, with --key FILE or --keyless"
 	case rejected && flags.Lookup("compat") != nil && !flags.Changed("compat"):

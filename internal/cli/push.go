@@ -60,6 +60,7 @@ The version is --version, else metadata.version or version in SKILL.md.`,
 	}), "collection", "also publish the skills as a set with this `NAME`")
 	flags.StringVar(&p.push.Description, "description", "", "describe the collection with `TEXT`")
 	flags.BoolVar(&p.push.Compat, "compat", false, "write the form that GitLab accepts")
+	flags.BoolVar(&p.push.AllowUnsigned, "allow-unsigned", false, "publish with no signature, although the last release has one")
 	flags.BoolVar(&p.keepGoing, "keep-going", false, "publish the skills that pass, and skip those that fail or need one that does")
 	flags.StringSliceVar(&p.exclude, "exclude", nil, "leave out the skill with this `NAME`")
 	flags.BoolVar(&p.selection.WithLinked, "with-linked", false, "also publish the skills that one refers to as ../NAME, as its requirements")
@@ -84,18 +85,23 @@ func (p *pusher) run(ctx context.Context, project *install.Project, args []strin
 		return usageError{err}
 	}
 	p.push.Strictness = p.level.or(skill.Standard)
+	p.push.Policy = project.Policy()
 	p.push.KeepGoing = func(failures error, remaining int) bool { return p.goesOn(ctx, failures, remaining) }
 	publisher := p.publisher(project)
 	inputs, err := p.inputs(ctx, project, publisher, args)
 	if err != nil {
 		return err
 	}
-	if !p.push.DryRun {
-		if publisher, err = p.signingPublisher(ctx, project); err != nil {
-			return err
-		}
+	if p.push.DryRun {
+		// A dry run never calls it, and so needs no password.
+		publisher.Signer = p.signer(ctx, project)
+	} else if publisher, err = p.signingPublisher(ctx, project); err != nil {
+		return err
 	}
 	results, err := publisher.Push(ctx, inputs, p.push)
+	if errors.Is(err, publish.ErrNoSigner) {
+		return hintedError{err, "sign with --key FILE or --keyless"}
+	}
 	if p.heldBack > 0 {
 		stopped := fmt.Errorf("that kept %s from being published", count(p.heldBack, "skill"))
 		err = errors.Join(err, hintedError{stopped, "pass --keep-going to publish all that can be, or leave one out with --exclude NAME"})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,10 @@ func (a *app) recallCommand(recall publish.Recall, state string, command *cobra.
 			return err
 		}
 		versions, changed, err := publisher.Recall(ctx, recall)
+		if stranger, ok := errors.AsType[*publish.StrangerError](err); ok {
+			sign := s.suggestSign(string(stranger.Source) + "@" + stranger.Version.String())
+			return hintedError{err, "sign as the releases were signed; only if installers trust this signer too, first run " + sign}
+		}
 		switch {
 		case err != nil:
 			return err

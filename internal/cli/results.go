@@ -170,15 +170,11 @@ func hasWarning(results []publish.Result, kind publish.WarningKind) bool {
 
 // warnOfUncarried names each status that would be lost with its signer's key.
 func (s *signing) warnOfUncarried(results []publish.Result) {
-	signer := []string{"--keyless"}
-	if s.keyFile != "" {
-		signer = []string{"--key", shellWord(s.keyFile)}
-	}
 	for _, result := range results {
 		if result.Uncarried == nil {
 			continue
 		}
 		s.console.warn(fmt.Sprintf("%s: you have not signed its status (%s), so that counts only where its own signer is trusted", result.Source, statusText(result.Uncarried)))
-		s.console.hint("if it is right, carry it over with " + suggest(append([]string{"sign", shellWord(string(result.Source) + "@" + result.Digest)}, signer...)...))
+		s.console.hint("if it is right, carry it over with " + s.suggestSign(string(result.Source)+"@"+result.Digest))
 	}
 }

@@ -27,14 +27,19 @@ func (a *app) signCommand() *cobra.Command {
 signatures that are there. Name a digest to be sure of what you sign.
 
 Given a namespace, it signs every version of every skill in it. Yanks and
-deprecations are signed too, so that they outlive the key that made them.`,
+deprecations are signed too, so that they outlive the key that made them.
+
+Once anything there is signed, it takes only what you or --old-key have signed,
+unless you name one version exactly.`,
 		Example: `  skillpkg sign ghcr.io/acme/skills/pdf:1.2.0 --key skillpkg.key
   skillpkg sign ghcr.io/acme/skills --key new.key --old-key old.pub`,
 		Args: takes(1, 1),
 		RunE: a.inProject(s.run),
 	}
 	command.Flags().BoolVar(&s.sign.All, "all", false, "sign every version that the reference allows, not only the newest")
-	command.Flags().StringVar(&s.oldKey, "old-key", "", "sign only what the public key in `FILE` has signed")
+	command.Flags().StringVar(&s.oldKey, "old-key", "", "sign what the public key in `FILE` has signed")
+	command.Flags().BoolVar(&s.sign.AnySigner, "any-signer", false, "also sign what someone else has signed, or nobody")
+	command.MarkFlagsMutuallyExclusive("old-key", "any-signer")
 	a.registryFlag(command)
 	dryRunFlag(command, &s.sign.DryRun)
 	s.declare(command)

@@ -47,13 +47,32 @@ func (a *app) publisher(project *install.Project) *publish.Publisher {
 // before anything is uploaded. A sign-in waits until there is something to sign.
 func (s *signing) signingPublisher(ctx context.Context, project *install.Project) (publisher *publish.Publisher, err error) {
 	publisher = s.publisher(project)
+	publisher.Signer = s.signer(ctx, project)
 	if s.keyFile != "" {
-		publisher.Signer = sync.OnceValues(func() (*verify.Signer, error) { return s.keySigner(ctx) })
 		_, err = publisher.Signer()
-	} else if s.signs() {
-		publisher.Signer = sync.OnceValues(func() (*verify.Signer, error) { return s.keylessSigner(ctx, project.Sigstore()) })
 	}
 	return publisher, err
+}
+
+// signer returns nil if no flag says who signs.
+func (s *signing) signer(ctx context.Context, project *install.Project) func() (*verify.Signer, error) {
+	if !s.signs() {
+		return nil
+	}
+	return sync.OnceValues(func() (*verify.Signer, error) {
+		if s.keyFile != "" {
+			return s.keySigner(ctx)
+		}
+		return s.keylessSigner(ctx, project.Sigstore())
+	})
+}
+
+// suggestSign words the command by which the same signer signs a release.
+func (s *signing) suggestSign(release string) string {
+	if s.keyFile != "" {
+		return suggest("sign", shellWord(release), "--key", shellWord(s.keyFile))
+	}
+	return suggest("sign", shellWord(release), "--keyless")
 }
 
 // maxKeyBytes is many times the largest RSA key that Sigstore takes.

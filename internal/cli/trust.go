@@ -91,6 +91,9 @@ func (t *truster) run(ctx context.Context, project *install.Project, args []stri
 	} else {
 		err = project.Trust(ctx, t.rule, t.replace)
 	}
+	if err == nil && !t.remove && !t.rule.Unsigned {
+		t.warnOfUnsignedWithin(project, namespace)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -102,6 +105,17 @@ func (t *truster) run(ctx context.Context, project *install.Project, args []stri
 		t.console.summaryf("trusted  %s: %s", namespace, describeRule(t.rule))
 	}
 	return nil
+}
+
+// warnOfUnsignedWithin names the narrower rules that still ask for no signature,
+// such as an earlier --allow-unsigned has written.
+func (t *truster) warnOfUnsignedWithin(project *install.Project, namespace skill.Namespace) {
+	for _, rule := range project.Manifest().Trust {
+		if rule.Unsigned && namespace.Contains(skill.Source(rule.Namespace)) {
+			t.console.warn(rule.Namespace + " has a rule of its own, and still needs no signature")
+			t.console.hint("to drop that, run " + t.scope().suggest("trust", shellWord(rule.Namespace), "--unsigned --remove"))
+		}
+	}
 }
 
 // namespace reads what the rule is for. An address such as https://example.com

@@ -67,7 +67,7 @@ func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
 		content := Content{
 			Tree:      read.Tree,
 			Published: func(context.Context) ([]skill.File, error) { return found.Published() },
-			Licences:  func(context.Context) ([]skill.File, error) { return licencesAround(set, found) },
+			Licences:  func(context.Context) ([]skill.File, error) { return LicencesAround(set, found) },
 		}
 		for _, omission := range read.Omitted {
 			content.Notes = append(content.Notes, omission.Error()+", so it is left out")
@@ -77,8 +77,8 @@ func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
 	return Fetched{Unpack: unpack}, nil
 }
 
-// licencesAround returns the licence files of the nearest folder above a skill that has any.
-func licencesAround(set *source.Set, found *source.Found) ([]skill.File, error) {
+// LicencesAround returns the licence files of the nearest folder above a skill that has any.
+func LicencesAround(set *source.Set, found *source.Found) ([]skill.File, error) {
 	for folder := found.Path; folder != ""; {
 		folder = strings.TrimSuffix(path.Dir(folder), ".")
 		files, err := set.FilesIn(folder, licence.IsFile)
