@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,7 +49,10 @@ func (p *Project) Outdated(ctx context.Context) ([]Outdated, error) {
 	}
 	embedders := origin.Embedders(c.old.lock)
 	rows, errs := parallel.Map(c.old.lock.Sorted(), skillsInFlight, func(entry lockfile.Entry) (Outdated, error) {
-		row, err := c.outdated(ctx, entry, wanted, failures[entry.Name], embedders[entry.Name] != "")
+		// The rest follow a default branch, a sibling or a collection, and have no releases of their own.
+		isPinned := entry.Ref != "" || draft.roots[entry.Name].GitRef != ""
+		hasReleases := embedders[entry.Name] == "" && (isPinned || !entry.Version.IsZero())
+		row, err := c.outdated(ctx, entry, wanted, failures[entry.Name], hasReleases)
 		if err != nil {
 			return Outdated{}, about(entry.Name, err)
 		}
@@ -82,10 +86,11 @@ func leavesNothing(failure error) bool {
 	_, gone := errors.AsType[*GoneError](failure)
 	_, conflict := errors.AsType[*ConflictError](failure)
 	_, young := errors.AsType[*TooYoungError](failure)
-	return gone || conflict || young
+	_, unfit := errors.AsType[*SiblingVersionError](failure)
+	return gone || conflict || young || unfit
 }
 
-func (c *call) outdated(ctx context.Context, entry lockfile.Entry, wanted *lockfile.Lock, failure error, embedded bool) (Outdated, error) {
+func (c *call) outdated(ctx context.Context, entry lockfile.Entry, wanted *lockfile.Lock, failure error, hasReleases bool) (Outdated, error) {
 	if failure != nil && !leavesNothing(failure) {
 		return Outdated{}, failure
 	}
@@ -108,13 +113,38 @@ func (c *call) outdated(ctx context.Context, entry lockfile.Entry, wanted *lockf
 		row.HeldBack = young[0].offer.Label()
 	}
 	row.Latest = row.Wanted
-	if entry.Version.IsZero() || entry.Ref != "" || embedded || row.Gone {
+	if !hasReleases || row.Gone {
 		return row, nil
 	}
-	offers, err := c.catalogue.usable(ctx, origin.Question{Name: skill.Name(entry.UpstreamName()), Source: entry.Source, Versions: true})
-	isRelease := func(offer origin.Offer) bool { return !offer.Version.IsPrerelease() || offer.Label() == row.Wanted }
-	if at := slices.IndexFunc(offers, isRelease); at >= 0 {
-		row.Latest = offers[at].Label()
+	if row.Wanted != row.Current && row.Wanted != "" {
+		entry = wanted.Skills[entry.Name]
 	}
+	latest, err := c.latestRelease(ctx, entry)
+	row.Latest = cmp.Or(latest, row.Wanted)
 	return row, err
+}
+
+// latestRelease names the newest release of an entry's skill. For an entry that
+// is pinned by a git tag or a commit, it is "" unless there is a newer one.
+func (c *call) latestRelease(ctx context.Context, entry lockfile.Entry) (string, error) {
+	if entry.Version.IsZero() || entry.Ref != "" {
+		from, err := c.origins.For(ctx, entry.Source)
+		history, hasHistory := from.(origin.History)
+		if !hasHistory {
+			return "", err
+		}
+		version, err := history.NewerRelease(ctx, entry)
+		return version.String(), err
+	}
+	question := origin.Question{Name: skill.Name(entry.UpstreamName()), Source: entry.Source, Path: entry.Path, Versions: true}
+	offers, err := c.catalogue.usable(ctx, question)
+	for _, offer := range offers {
+		// In git the offers are two series, of which the first may be the older.
+		isBehind := entry.Commit != "" && offer.Version.Compare(entry.Version) < 0
+		isRelease := !offer.Version.IsPrerelease() || offer.Version == entry.Version
+		if isRelease && !isBehind {
+			return offer.Label(), err
+		}
+	}
+	return "", err
 }

@@ -19,6 +19,9 @@ type History interface {
 	// Gained returns the names that the source offers at a reference, and did not
 	// offer at the earlier commits.
 	Gained(ctx context.Context, ref skill.Ref, commits []string) ([]skill.Name, error)
+	// NewerRelease returns the newest version that is tagged after an entry that
+	// a tag or a commit pins. It is zero if there is none, and for a branch.
+	NewerRelease(ctx context.Context, entry lockfile.Entry) (skill.Version, error)
 }
 
 // A State is a skill's folder as one commit has it.

@@ -12,8 +12,8 @@ import (
 	"skillpkg/skill"
 )
 
-// versions returns what a range chooses among. The skill's own tags follow the
-// repository's, so that they count only where those offer no match.
+// versions returns what a range chooses among. The repository's tags follow the
+// skill's own, so that they count only where those offer no match.
 func (o *gitOrigin) versions(ctx context.Context, question Question) ([]Offer, error) {
 	offers, err := o.taggedVersions(ctx, question)
 	if err != nil || len(offers) > 0 {
@@ -31,12 +31,18 @@ func (o *gitOrigin) versions(ctx context.Context, question Question) ([]Offer, e
 	return []Offer{offer}, nil
 }
 
-func (o *gitOrigin) taggedVersions(ctx context.Context, question Question) ([]Offer, error) {
+// releases returns a skill's own tags and then the repository's, each newest first.
+func (o *gitOrigin) releases(ctx context.Context, name skill.Name, folder string) (own, plain []source.Release, _ error) {
 	tags, err := o.git.Tags(ctx, o.source)
-	plain, own := source.Releases(tags, string(question.Name), path.Base(question.Path))
+	plain, own = source.Releases(tags, string(name), path.Base(folder))
+	return own, plain, err
+}
+
+func (o *gitOrigin) taggedVersions(ctx context.Context, question Question) ([]Offer, error) {
+	own, plain, err := o.releases(ctx, question.Name, question.Path)
 	var offers []Offer
 	seen := map[skill.Version]bool{}
-	for _, release := range slices.Concat(plain, own) {
+	for _, release := range slices.Concat(own, plain) {
 		offer := question.offer()
 		offer.Version, offer.Commit = release.Version, release.Commit
 		if !seen[release.Version] {
@@ -114,17 +120,18 @@ func (o *gitOrigin) Tagged(ctx context.Context, entry lockfile.Entry) (Tag, erro
 		return Tag{}, nil
 	}
 	locked := OfferOf(entry)
-	offers, err := o.taggedVersions(ctx, Question{Name: locked.Name, Source: o.source, Path: locked.Path})
+	own, plain, err := o.releases(ctx, locked.Name, locked.Path)
 	if err != nil {
 		return Tag{}, err
 	}
 	tag := Tag{Name: entry.Version.String(), Locked: entry.Commit}
-	for _, offer := range offers {
-		if offer.Version == entry.Version {
-			tag.Now = offer.Commit
+	// A version can have a tag of each kind, and the lock may have come by either.
+	for _, release := range slices.Concat(plain, own) {
+		if release.Version == entry.Version && tag.Now != tag.Locked {
+			tag.Now = release.Commit
 		}
 	}
-	if len(offers) > 0 {
+	if len(own)+len(plain) > 0 {
 		return tag, nil
 	}
 	// A version that the skill only states was never a tag.
@@ -146,4 +153,52 @@ func (o *gitOrigin) namedTag(ctx context.Context, entry lockfile.Entry) (Tag, er
 		return Tag{}, nil
 	}
 	return Tag{Name: entry.Ref, Locked: entry.Commit, Now: commit}, ctx.Err()
+}
+
+func (o *gitOrigin) NewerRelease(ctx context.Context, entry lockfile.Entry) (skill.Version, error) {
+	pinned := OfferOf(entry)
+	if entry.Ref != "" {
+		// A branch moves by itself, whether or not it has yet.
+		tip, err := o.git.Resolve(ctx, o.source, entry.Ref)
+		if err != nil {
+			return skill.Version{}, err
+		}
+		isBranch, err := o.git.IsBranchAt(ctx, o.source, entry.Ref, tip)
+		if err != nil || isBranch {
+			return skill.Version{}, err
+		}
+	}
+	own, plain, err := o.releases(ctx, pinned.Name, pinned.Path)
+	if err != nil {
+		return skill.Version{}, err
+	}
+	version, err := o.newerIn(ctx, own, pinned)
+	isOwnRelease := slices.ContainsFunc(own, func(release source.Release) bool { return release.Commit == pinned.Commit })
+	if err != nil || !version.IsZero() || isOwnRelease {
+		return version, err
+	}
+	return o.newerIn(ctx, plain, pinned)
+}
+
+// newerIn returns the newest version of a series of tags, if it is newer than a pin.
+func (o *gitOrigin) newerIn(ctx context.Context, series []source.Release, pinned Offer) (skill.Version, error) {
+	newest := slices.IndexFunc(series, func(release source.Release) bool { return !release.Version.IsPrerelease() })
+	if newest < 0 {
+		return skill.Version{}, nil
+	}
+	at := slices.IndexFunc(series, func(release source.Release) bool {
+		return release.Tag == pinned.Ref || release.Commit == pinned.Commit
+	})
+	if at > newest {
+		return series[newest].Version, nil
+	}
+	if at >= 0 {
+		return skill.Version{}, nil
+	}
+	// The pin has no version in this series, so only the history can tell.
+	later, err := o.git.Subjects(ctx, o.source, pinned.Commit, series[newest].Commit, "", 1)
+	if len(later) == 0 {
+		return skill.Version{}, err
+	}
+	return series[newest].Version, nil
 }
