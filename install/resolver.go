@@ -51,7 +51,7 @@ func (r resolver) run(ctx context.Context) (*lockfile.Lock, error) {
 		return nil, err
 	}
 	r.keepUnchanged(ctx, lock)
-	return lock, errors.Join(r.checkMoves(lock), r.checkStays(lock))
+	return lock, errors.Join(r.checkMoves(lock), r.checkStays(lock), r.checkSiblings(ctx, lock))
 }
 
 // roots returns the manifest's needs as this request resolves them.
