@@ -151,6 +151,9 @@ func (d drafter) ask(ctx context.Context, draft *draft, ref skill.Ref, query ori
 			return all, fmt.Errorf("%s leads to more than %d other repositories", ref.Source, maxLeads)
 		}
 		lead := queue[asked]
+		if err := d.checkAddress(lead.Ref.Source); err != nil {
+			return all, err
+		}
 		from, err := d.origins.For(ctx, lead.Ref.Source)
 		if err != nil {
 			return all, err
@@ -175,6 +178,16 @@ func (d drafter) ask(ctx context.Context, draft *draft, ref skill.Ref, query ori
 		return all, fmt.Errorf("%s: %w outside its submodules", ref.Source, skill.ErrNoSkill)
 	}
 	return all, nil
+}
+
+// checkAddress keeps a secret out of a lock that does not have it already.
+func (d drafter) checkAddress(source skill.Source) error {
+	for _, entry := range d.old.Skills {
+		if entry.Source == source {
+			return nil
+		}
+	}
+	return skill.CheckAddress(string(source))
 }
 
 // agreesTo reports whether the manifest names a source in any way.

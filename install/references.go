@@ -70,6 +70,9 @@ func (r references) namespace(text string) (skill.Namespace, error) {
 	if text == "" {
 		return skill.LocalRegistry, nil
 	}
+	if err := skill.CheckAddress(text); err != nil {
+		return "", err
+	}
 	namespace, err := skill.ParseRegistry(text)
 	return skill.Namespace(r.place.rebased(skill.Source(namespace), r.place.workDir)), err
 }

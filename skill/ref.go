@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -83,7 +84,7 @@ func parseTarget(name Name, text string) (Ref, error) {
 	case rangeAfterHost().MatchString(text):
 		return Ref{}, errSiteVersion
 	case hasCredentials().MatchString(strings.Replace(text, "@sha256:", "/", 1)):
-		return Ref{}, errors.New("a reference must hold no user or token, since it is written into the manifest: use a credential helper")
+		return Ref{}, secretIn(text)
 	case strings.ContainsFunc(text, isControl):
 		err = errors.New("it contains a control character")
 	case isSite(text):
@@ -100,7 +101,8 @@ func parseTarget(name Name, text string) (Ref, error) {
 		err = ref.parseRepository(text)
 	}
 	if err != nil {
-		return Ref{}, fmt.Errorf("bad reference %q: %w", text, err)
+		// The reason may quote a part of the text.
+		return Ref{}, cmp.Or(CheckAddress(text), fmt.Errorf("bad reference %q: %w", text, err))
 	}
 	return ref, nil
 }

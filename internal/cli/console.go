@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"skillpkg/skill"
 )
 
 // A console prints data to stdout and talk to stderr. All text passes through
@@ -64,7 +66,7 @@ func (c *console) data(text string) { c.write(c.stdout, escape(text)) }
 
 // printf prints one message of the result.
 func (c *console) printf(format string, args ...any) {
-	c.write(c.stdout, wrap(escape(fmt.Sprintf(format, args...)), c.outWidth)+"\n")
+	c.write(c.stdout, wrap(harmless(fmt.Sprintf(format, args...)), c.outWidth)+"\n")
 }
 
 // summaryf is printf for what a command did, which --quiet leaves out.
@@ -85,7 +87,9 @@ func printJSON[T any](c *console, value T) error {
 }
 
 // jsonText escapes the control characters that JSON's encoders leave alone.
-func (c *console) jsonText(text string) { c.write(c.stdout, escapeWith(text, `\u%04x`)) }
+func (c *console) jsonText(text string) {
+	c.write(c.stdout, escapeWith(skill.MaskSecrets(text), `\u%04x`))
+}
 
 // printArray prints no items as [], not as null.
 func printArray[T any](c *console, items []T) error { return printJSON(c, append([]T{}, items...)) }
@@ -94,7 +98,7 @@ const red, yellow, cyan = "31", "33", "36"
 
 // talk indents every further line, so that none can pass for a message of its own.
 func (c *console) talk(label, colour, message string) {
-	lines := strings.Split(escape(strings.TrimRight(message, "\n")), "\n")
+	lines := strings.Split(harmless(strings.TrimRight(message, "\n")), "\n")
 	for i := 1; i < len(lines); i++ {
 		if !strings.HasPrefix(lines[i], " ") {
 			lines[i] = "  " + lines[i]

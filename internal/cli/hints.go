@@ -20,6 +20,9 @@ func hintFor(command *cobra.Command, err error) string {
 	if hinted, ok := errors.AsType[hintedError](err); ok {
 		return hinted.hint
 	}
+	if refusal, ok := errors.AsType[*skill.SecretError](err); ok {
+		return secretHint(refusal)
+	}
 	if is[usageError](err) {
 		return fmt.Sprintf("see `%s --help`", command.CommandPath())
 	}

@@ -19,6 +19,9 @@ func sourceHint(command *cobra.Command, err error) string {
 	if empty, ok := errors.AsType[*source.EmptyError](err); ok && empty.HasConfig {
 		return "if config.json describes the skill, " + suggest("new", "--from DIR") + " writes the missing file"
 	}
+	if unfit, ok := errors.AsType[*install.SiblingVersionError](err); ok {
+		return fmt.Sprintf("there is no way to install the two as they are: the author of %s must change its range", unfit.Parent)
+	}
 	several, isSeveral := errors.AsType[*install.SeveralSkillsError](err)
 	missing, isMissing := errors.AsType[*install.NoSuchSkillError](err)
 	switch {
@@ -126,4 +129,15 @@ func messageFor(err error) string {
 		lines = append(lines, fmt.Sprintf("  and %d more", len(choices)-len(shown)))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// secretHint says where the secret of an address belongs.
+func secretHint(refusal *skill.SecretError) string {
+	switch {
+	case refusal.Git:
+		return "leave it out, and save it in git's credential helper, which does for a repository what login does for a site"
+	case refusal.Site == "":
+		return "leave it out, and save it with " + suggest("login", "HOST")
+	}
+	return "leave it out, and save the token with " + suggest("login", shellWord(refusal.Site)) + "; a signed address can only be downloaded first"
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/nearest"
+	"skillpkg/skill"
 )
 
 const rootHelp = `skillpkg installs Agent Skills from git, sites, OCI registries and folders. It
@@ -121,13 +122,28 @@ func (a *app) prepared(command *cobra.Command) *cobra.Command {
 		if a.options.Timeout < 0 {
 			return misuse("--timeout cannot be negative")
 		}
-		if err := errors.Join(checkNoneEmpty(command), a.enterWorkDir()); err != nil {
+		if err := errors.Join(checkNoneEmpty(command), checkNoSecret(command, a.Args), a.enterWorkDir()); err != nil {
 			return err
 		}
 		a.started = true
 		return run(command, args)
 	}
 	return command
+}
+
+// checkNoSecret refuses a secret in any address on the command line. The words
+// of run are a script's, and remove is how a stored address is got rid of.
+func checkNoSecret(command *cobra.Command, words []string) error {
+	if command.Name() == "run" || command.Name() == "remove" {
+		return nil
+	}
+	for _, word := range words {
+		isProse := len(strings.Fields(word)) > 1
+		if err := skill.CheckAddress(word); err != nil && !isProse {
+			return usageError{err}
+		}
+	}
+	return nil
 }
 
 // withNearestCommand guesses which command a word that is none meant.

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"skillpkg/skill"
 )
 
 // escape spells out whatever a terminal would act on, but for tabs and line ends.
@@ -28,8 +30,11 @@ func escapeWith(text, format string) string {
 	return safe.String()
 }
 
+// harmless is escape for all but a skill's files: it also masks an address's secret.
+func harmless(text string) string { return escape(skill.MaskSecrets(text)) }
+
 // oneLine makes text fit for a cell of a table.
-func oneLine(text string) string { return escape(strings.Join(strings.Fields(text), " ")) }
+func oneLine(text string) string { return harmless(strings.Join(strings.Fields(text), " ")) }
 
 // columnsOf counts the columns that text takes: two for a Chinese character.
 func columnsOf(text string) (columns int) {

@@ -332,7 +332,11 @@ func (o *siteOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, erro
 		return lockfile.Entry{}, &site.DigestError{URL: cmp.Or(listed.URL, index.URL), Want: offer.Digest, Got: digest}
 	}
 	entry, err := pinFound(found, offer)
-	entry.Digest, entry.URL, entry.Path = digest, listed.URL, listed.Name
+	entry.Digest, entry.Path = digest, listed.Name
+	// A signed address stays out of the lock. The index gives a fresh one.
+	if skill.CheckAddress(listed.URL) == nil {
+		entry.URL = listed.URL
+	}
 	return entry, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillpkg/lockfile"
+	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
 
@@ -140,7 +141,7 @@ func (m Move) facts() (items []string) {
 			items = append(items, label+": "+codes(texts))
 		}
 	}
-	add("Source", string(m.New.Source))
+	add("Source", skill.MaskSecrets(string(m.New.Source)))
 	switch {
 	case m.signerChanges():
 		add("**Old signer**", m.OldSigner.String())

@@ -71,6 +71,7 @@ func required(lock *lockfile.Lock, entry lockfile.Entry) (names []skill.Name) {
 }
 
 func component(entry lockfile.Entry, offered licence.Licence) cdx.Component {
+	entry.Source, entry.URL = skill.Source(skill.MaskSecrets(string(entry.Source))), skill.MaskSecrets(entry.URL)
 	c := upstream(entry)
 	if entry.AdaptedTree != "" {
 		c.Pedigree = &cdx.Pedigree{Ancestors: &[]cdx.Component{c}}

@@ -94,6 +94,10 @@ func (c *Client) get(ctx context.Context, r request) (response, error) {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
+	// It also quotes a redirect that it cannot read, and has no type for that.
+	if strings.HasPrefix(err.Error(), "failed to parse Location header") {
+		err = errors.New("it redirects to something that is no address")
+	}
 	return response{}, &RequestError{r.address, err}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"skillpkg/skill"
 )
@@ -23,13 +24,19 @@ func is[E error](err error) bool {
 	return ok
 }
 
+// withoutQuery is for an address that a site may have signed, in any manner.
+func withoutQuery(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return address
+}
+
 // A RequestError says which address could not be read.
 type RequestError struct {
 	URL string
 	Err error
 }
 
-func (e *RequestError) Error() string { return e.URL + ": " + e.Err.Error() }
+func (e *RequestError) Error() string { return withoutQuery(e.URL) + ": " + e.Err.Error() }
 func (e *RequestError) Unwrap() error { return e.Err }
 
 // A StatusError is an answer with another status than 200.
@@ -119,7 +126,7 @@ func (e *IndexError) Unwrap() error { return e.Err }
 type DigestError struct{ URL, Want, Got string }
 
 func (e *DigestError) Error() string {
-	return fmt.Sprintf("%s does not have the digest that is stated for it\n  stated      %s\n  downloaded  %s", e.URL, e.Want, e.Got)
+	return fmt.Sprintf("%s does not have the digest that is stated for it\n  stated      %s\n  downloaded  %s", withoutQuery(e.URL), e.Want, e.Got)
 }
 
 // A GoneError reports that a source no longer serves the bytes that a lock pins.
