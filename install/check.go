@@ -218,16 +218,22 @@ func (c *checker) verifyFiles(ctx context.Context, result *checked, content orig
 	}
 	result.trust = verdict
 	result.entry.Signer, _ = c.verifier.Recorded(source, verdict)
-	_, signed := content.Tree.File(verify.FilesSignature)
-	if signed && verdict.Signer == (lockfile.Signer{}) && !traitsOf(source).InPlace {
-		result.notes = append(result.notes, note{
-			Kind: WarnUnverified, Subject: string(source), Message: "it is signed, but no trust rule gives the certificate to check that with",
-		})
+	signature, hasSignature := content.Tree.File(verify.FilesSignature)
+	if hasSignature && verdict.Signer == (lockfile.Signer{}) && !traitsOf(source).InPlace {
+		result.notes = append(result.notes, uncheckedSignature(source, signature))
 	}
 	for _, file := range verdict.Unsigned {
 		result.notes = append(result.notes, note{Kind: WarnSource, Message: file + " is not covered by its signature"})
 	}
 	return nil
+}
+
+// uncheckedSignature describes a signature that no trust rule asks for.
+func uncheckedSignature(source skill.Source, signature skill.File) note {
+	if !verify.IsFilesSignature(signature.Data) {
+		return note{Kind: WarnSource, Message: "its " + signature.Path + " holds no signature"}
+	}
+	return note{Kind: WarnUnverified, Subject: string(source), Message: "it is signed, but no trust rule gives the certificate to check that with"}
 }
 
 // bind proves that a tree is the skill that an entry names, with the hash and

@@ -96,6 +96,20 @@ type chainBundle struct {
 	} `json:"dsseEnvelope"`
 }
 
+// IsFilesSignature reports whether data has the form of a [FilesSignature]. It
+// says nothing of who signed, or whether the files fit.
+func IsFilesSignature(data []byte) bool {
+	var bundle chainBundle
+	if err := json.Unmarshal(data, &bundle); err != nil {
+		return false
+	}
+	return bundle.holdsStatement() && len(bundle.Envelope.Payload) > 0 && len(bundle.Envelope.Signatures[0].Sig) > 0
+}
+
+func (b *chainBundle) holdsStatement() bool {
+	return b.Envelope.PayloadType == omsPayloadType && len(b.Envelope.Signatures) == 1
+}
+
 // openEnvelope returns the payload of a bundle that a certificate below one of
 // the roots has signed. Its errors complete the sentence "skill.oms.sig ...".
 func openEnvelope(data []byte, roots []*x509.Certificate) (lockfile.Signer, []byte, error) {
@@ -104,7 +118,7 @@ func openEnvelope(data []byte, roots []*x509.Certificate) (lockfile.Signer, []by
 		return lockfile.Signer{}, nil, unreadable(err)
 	}
 	envelope := bundle.Envelope
-	if envelope.PayloadType != omsPayloadType || len(envelope.Signatures) != 1 {
+	if !bundle.holdsStatement() {
 		return lockfile.Signer{}, nil, errors.New("does not hold one signed in-toto statement")
 	}
 	leaf, root, err := bundle.verifyChain(roots)

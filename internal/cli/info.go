@@ -102,7 +102,8 @@ func infoOf(release *install.Release) (info, error) {
 	}
 	if release.Files != nil {
 		described.Report = scan.Files(release.Files.Files())
-		if _, signed := release.Files.File(verify.FilesSignature); signed && !release.Source.IsOCI() {
+		signature, _ := release.Files.File(verify.FilesSignature)
+		if verify.IsFilesSignature(signature.Data) && !release.Source.IsOCI() {
 			described.Signatures = append(described.Signatures, filesSignatureOf(release))
 		}
 	}

@@ -68,8 +68,7 @@ func (c *Client) Download(ctx context.Context, address, digest string) (*Downloa
 }
 
 func namesMarkdown(address string) bool {
-	withoutQuery, _, _ := strings.Cut(address, "?")
-	return strings.HasSuffix(withoutQuery, ".md")
+	return strings.HasSuffix(withoutQuery(address), ".md")
 }
 
 // Get returns the download of an entry in an index.
@@ -179,6 +178,12 @@ func (c *Client) Restore(ctx context.Context, address string, pin Pin) (*Downloa
 		}
 	}
 	index, err := c.Index(ctx, address)
+	if is[*IndexError](err) {
+		// The lock's digest makes the older index safe to restore from.
+		if older, olderErr := c.readIndex(ctx, address, address+"/"+oldIndexFolder+"/"+indexFile); olderErr == nil {
+			index, err = older, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

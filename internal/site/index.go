@@ -74,23 +74,22 @@ func (c *Client) Index(ctx context.Context, address string) (*Index, error) {
 	})
 }
 
-// findIndex tries the newer path and then the older. A server that is failing
-// stops it, or an outage would swap an index with digests for one without.
+// findIndex tries the older path only where the newer has no index. One that is
+// failing, empty or unreadable stops it, or an index with digests would give way
+// to one without, and withdrawn skills would come back.
 func (c *Client) findIndex(ctx context.Context, address string) (*Index, error) {
-	var unusable, unclear error
+	var unclear error
 	for _, folder := range []string{indexFolder, oldIndexFolder} {
 		index, err := c.readIndex(ctx, address, address+"/"+folder+"/"+indexFile)
 		switch {
 		case isAbsent(err):
 		case mayBeAbsent(err):
 			unclear = cmp.Or(unclear, err)
-		case is[*IndexError](err):
-			unusable = cmp.Or(unusable, err)
 		default:
 			return index, err
 		}
 	}
-	return nil, cmp.Or[error](unusable, unclear, &NoIndexError{Address: address})
+	return nil, cmp.Or[error](unclear, &NoIndexError{Address: address})
 }
 
 // rootWithIndex only informs a hint. Taking the top's index for a path's would
