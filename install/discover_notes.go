@@ -58,6 +58,7 @@ func passedOverText(offers []discovery.Offer) string {
 	}{
 		{discovery.Sample, "in tests, examples or templates"},
 		{discovery.Internal, "marked internal"},
+		{discovery.Installed, "that it has installed from others"},
 		{discovery.Unusable, "with an unusable SKILL.md"},
 		{discovery.Namesake, "with another's name"},
 	} {

@@ -25,12 +25,13 @@ type Reason string
 
 // The reasons.
 const (
-	Sample   Reason = "sample"   // test data, an example or a template
-	Internal Reason = "internal" // metadata.internal
-	Unusable Reason = "unusable" // no agent could load it
-	Nested   Reason = "nested"   // it comes with the skill that holds it
-	Copy     Reason = "copy"     // another folder has the same skill
-	Namesake Reason = "namesake" // another folder has a different skill of that name
+	Sample    Reason = "sample"    // test data, an example or a template
+	Internal  Reason = "internal"  // metadata.internal
+	Unusable  Reason = "unusable"  // no agent could load it
+	Installed Reason = "installed" // the source has it from somebody else, for its own use
+	Nested    Reason = "nested"    // it comes with the skill that holds it
+	Copy      Reason = "copy"      // another folder has the same skill
+	Namesake  Reason = "namesake"  // another folder has a different skill of that name
 )
 
 // An Offer is one skill, as it would be installed.
@@ -63,7 +64,7 @@ type Catalogue struct {
 	Plugins []*Plugin
 	// Submodules are those that lie in no skill, and so may hold skills.
 	Submodules []Submodule
-	// Warnings are about manifests that cannot be used.
+	// Warnings are about manifests that cannot be used, and files that are nearly a SKILL.md.
 	Warnings []string
 
 	byName map[string][]int
@@ -72,13 +73,14 @@ type Catalogue struct {
 // Discover returns what a source offers.
 func Discover(listing *Listing, scope Scope) *Catalogue {
 	found := findPlugins(listing)
-	c := &Catalogue{Warnings: slices.Concat(listing.Unread, found.warnings)}
+	c := &Catalogue{Warnings: slices.Concat(listing.Unread, found.warnings, listing.miscased(scope))}
 	for _, plugin := range found.all {
 		if found.named[plugin.Name] == plugin {
 			c.Plugins = append(c.Plugins, plugin)
 		}
 	}
 	c.Offers = offersIn(listing, scope, found.all)
+	c.passOverInstalled(listing, scope)
 	c.admitSamplesIfAlone()
 	c.settleNamesakes()
 	c.index()

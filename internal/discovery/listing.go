@@ -3,9 +3,13 @@
 package discovery
 
 import (
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"skillpkg/skill"
 )
 
 // A Listing is what discovery needs to know of a source. Its paths are clean
@@ -32,6 +36,8 @@ type Skill struct {
 	Description string
 	Version     string
 	Internal    bool
+	// Tracked is what [IsTracked] says of its metadata.
+	Tracked bool
 	// Fault says why no agent could load the skill, or is "".
 	Fault string
 	// Identity is equal for skills that have the same files.
@@ -51,7 +57,26 @@ var manifestFolders = []string{".claude-plugin", ".agents/plugins", ".codex-plug
 // IsManifest reports whether discovery needs the content of a file.
 func IsManifest(file string) bool {
 	_, isMarketplace := manifestRoot(file, marketplaceFile)
-	return isMarketplace || file == modulesFile || path.Base(file) == pluginFile
+	name := path.Base(file)
+	return isMarketplace || file == modulesFile || name == pluginFile || recordReaders[name] != nil || IsMiscased(name)
+}
+
+// IsMiscased reports whether a file's name is SKILL.md in a case that agents do not load.
+func IsMiscased(name string) bool {
+	return strings.EqualFold(name, skill.MainFile) && !skill.IsMainFile(name)
+}
+
+// miscased has a warning for each folder that would be a skill, but for the case of its SKILL.md.
+func (l *Listing) miscased(scope Scope) (warnings []string) {
+	for _, file := range slices.Sorted(maps.Keys(l.Manifests)) {
+		folder := parent(file)
+		_, inScope := below(scope.Folder, folder)
+		_, isSkill := l.search(folder)
+		if IsMiscased(path.Base(file)) && inScope && !isSkill && !l.isNested(folder, scope.Folder) {
+			warnings = append(warnings, fmt.Sprintf("%s is passed over: it must be named %s", file, skill.MainFile))
+		}
+	}
+	return warnings
 }
 
 // manifestRoot returns the folder that a manifest of that name describes.

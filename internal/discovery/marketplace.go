@@ -110,11 +110,21 @@ func archiveReference(from pluginSource) (skill.Ref, error) {
 }
 
 func decode(data []byte, into any) error {
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into)
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	err := json.Unmarshal(data, into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: %w", LineAt(data, syntax.Offset), err)
+	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s is not expected to be a JSON %s", cmp.Or(wrong.Field, "it"), wrong.Value)
 	}
 	return err
+}
+
+// LineAt returns the line of the offset that an error of package json gives,
+// which lies just after the faulty byte.
+func LineAt(text []byte, offset int64) int {
+	return 1 + bytes.Count(text[:max(offset-1, 0)], []byte("\n"))
 }
 
 // marketplaces returns the paths of the marketplace files, those that count most first.

@@ -101,5 +101,5 @@ func (e *NothingOfferedError) Error() string {
 	if e.PassedOver == 0 {
 		return fmt.Sprintf("the source holds no skill itself, and lists %d plugins", e.Plugins)
 	}
-	return fmt.Sprintf("each of the source's %d skills is internal or unusable", e.PassedOver)
+	return fmt.Sprintf("each of the source's %d skills is internal, unusable or installed from others", e.PassedOver)
 }

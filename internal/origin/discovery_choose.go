@@ -29,9 +29,17 @@ func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query Query) 
 	c := &chooser{set: set, ref: ref, query: query, scope: discovery.Scope{AgentDirs: query.AgentDirs}}
 	c.query.All = query.All || query.List
 	if err := c.choose(ctx); err != nil {
-		return Discovery{Notes: c.result.Notes}, fmt.Errorf("%s: %w", ref.Source, err)
+		return Discovery{}, fmt.Errorf("%s: %w", ref.Source, c.explained(err))
 	}
 	return c.result, nil
+}
+
+// explained adds to a failure what could not be read, which may well be its cause.
+func (c *chooser) explained(err error) error {
+	for _, note := range c.result.Notes {
+		err = fmt.Errorf("%w\n  %s", err, note)
+	}
+	return err
 }
 
 func (c *chooser) choose(ctx context.Context) error {
@@ -178,10 +186,11 @@ func isOnThisMachine(from skill.Source) bool {
 // takeOffered serves a reference that selects no skill.
 func (c *chooser) takeOffered() error {
 	offered, every := c.catalogue.All(), c.catalogue.Offers
+	isBorrowed := len(every) == 1 && every[0].PassedOver == discovery.Installed
 	switch {
 	case c.ref.Name != "" && len(every) > 1:
 		return c.takeNamed(string(c.ref.Name))
-	case len(every) == 1 && !c.query.All, len(every) == 1 && len(offered) == 0 && !c.query.List:
+	case len(every) == 1 && !c.query.All, len(every) == 1 && len(offered) == 0 && !c.query.List && !isBorrowed:
 		return c.take(every...)
 	case c.query.All || len(offered) == 0:
 		return c.takeAll(offered)

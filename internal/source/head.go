@@ -49,6 +49,7 @@ func (f *Found) readHead() head {
 		h.Stated = strings.TrimSpace(front.Get("name").Text())
 		h.Description, h.Version = front.Description(), front.StatedVersion()
 		h.Internal = strings.EqualFold(front.Get("metadata").Get("internal").Text(), "true")
+		h.Tracked = discovery.IsTracked(front.Metadata())
 		problems = append(problems, front.CheckRequired()...)
 	}
 	if faults, _ := problems.Judge(skill.Lenient); len(faults) > 0 {
