@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -48,10 +49,13 @@ func (p *Project) lookUpMigrated(ctx context.Context, request Request, findings 
 		if _, done := settled[s.Ref.Name]; done || s.Commit+s.Hash == "" {
 			continue
 		}
-		// A source that fails here fails again in the plan, which reports it.
 		if s.Commit == "" {
-			s.Commit, _ = c.commitOfHash(ctx, *s)
+			var err error
+			if s.Commit, err = c.commitOfHash(ctx, *s); err != nil {
+				findings.Skipped = append(findings.Skipped, fmt.Sprintf("%s: the pin of %s: %v", s.From, s.Ref.Name, err))
+			}
 		}
+		// A source that fails here fails again in the plan, which reports it.
 		if skills, _ := c.discoverMigrated(ctx, *s, origin.Query{}); len(skills) == 1 && skills[0].Name() == s.Ref.Name {
 			settled[s.Ref.Name] = skills[0]
 		}
@@ -80,14 +84,14 @@ func (c *call) discoverMigrated(ctx context.Context, s migrate.Skill, query orig
 	return skills, err
 }
 
-// commitOfHash returns "" where no commit has the recorded files.
+// commitOfHash returns the commit that has the recorded files.
 func (c *call) commitOfHash(ctx context.Context, s migrate.Skill) (string, error) {
 	from, err := c.origins.For(ctx, s.Ref.Source)
 	history, ok := from.(origin.History)
 	if !ok {
 		return "", err
 	}
-	return history.FindState(ctx, s.Ref, func(state origin.State) (bool, error) {
+	commit, err := history.FindState(ctx, s.Ref, func(state origin.State) (bool, error) {
 		isTreeID := len(s.Hash) != 2*sha256.Size
 		if isTreeID || state.Tree == s.Hash {
 			// For a skill at the top, GitHub's API gives the commit's id as the tree's.
@@ -96,4 +100,8 @@ func (c *call) commitOfHash(ctx context.Context, s migrate.Skill) (string, error
 		files, err := state.Files()
 		return migrate.HasHash(files, s.Hash), err
 	})
+	if commit == "" && err == nil {
+		err = errors.New("no commit has the files of the recorded hash, so the newest is locked")
+	}
+	return commit, err
 }

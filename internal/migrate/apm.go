@@ -18,6 +18,8 @@ import (
 const (
 	apmFile     = "apm.yml"
 	apmLockFile = "apm.lock.yaml"
+	// apmFormerLockFile is what earlier releases of apm call the lock.
+	apmFormerLockFile = "apm.lock"
 )
 
 type apmManifest struct {
@@ -35,24 +37,50 @@ type apmDependency struct {
 func (d *apmDependency) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.ScalarNode {
 		type fields apmDependency
-		return node.Decode((*fields)(d))
-	}
-	if isLocalPath.MatchString(node.Value) {
+		if err := node.Decode((*fields)(d)); err != nil {
+			return err
+		}
+	} else if isLocalPath.MatchString(node.Value) {
 		d.Path = node.Value
-		return nil
+	} else {
+		d.Git = node.Value
 	}
-	d.Git, d.Ref, _ = strings.Cut(node.Value, "#")
+	address, inAddress, _ := strings.Cut(d.Git, "#")
+	d.Git, d.Ref = address, cmp.Or(d.Ref, inAddress)
 	return nil
 }
 
-type apmLock struct {
-	Dependencies []struct {
-		Repository string `yaml:"repo_url"`
-		Path       string `yaml:"virtual_path"`
-		Commit     string `yaml:"resolved_commit"`
-		Tag        string `yaml:"resolved_tag"`
-	}
+type apmLock struct{ Dependencies []apmLocked }
+
+type apmLocked struct {
+	Host       string
+	Repository string `yaml:"repo_url"`
+	Path       string `yaml:"virtual_path"`
+	Commit     string `yaml:"resolved_commit"`
+	Ref        string `yaml:"resolved_ref"`
+	Tag        string `yaml:"resolved_tag"`
+	// By is the package that needs it, unless apm.yml does.
+	By string `yaml:"resolved_by"`
 }
+
+// indirect returns the packages that only other packages need.
+func (l apmLock) indirect() (dependencies []apmDependency) {
+	for _, locked := range l.Dependencies {
+		if locked.By != "" {
+			dependencies = append(dependencies, apmDependency{Git: path.Join(locked.Host, locked.Repository), Path: locked.Path, Ref: locked.Ref})
+		}
+	}
+	return dependencies
+}
+
+// pins reports whether the entry is that of a folder of a repository.
+func (l apmLocked) pins(address, folder string) bool {
+	sameRepository := strings.HasSuffix(bareAddress(address), bareAddress(l.Repository))
+	return sameRepository && folderOf(strings.Trim(l.Path, "/")) == folderOf(folder) && fullCommit.MatchString(l.Commit)
+}
+
+// versionAtEnd finds the version in a tag such as v1.2.0 or NAME--v1.2.0.
+var versionAtEnd = regexp.MustCompile(`\d+\.\d+\.\d+([-+].*)?$`)
 
 var (
 	isLocalPath = regexp.MustCompile(`^(\.\.?|~)?[/\\]`)
@@ -65,11 +93,14 @@ func (p *project) readAPM() error {
 	if !found {
 		return err
 	}
-	lock, _, err := load[apmLock](p, apmLockFile, yaml.Unmarshal)
+	lock, found, err := load[apmLock](p, apmLockFile, yaml.Unmarshal)
+	if !found && err == nil {
+		lock, _, err = load[apmLock](p, apmFormerLockFile, yaml.Unmarshal)
+	}
 	if err != nil {
 		return err
 	}
-	for _, dependency := range slices.Concat(manifest.Dependencies.APM, manifest.DevDependencies.APM) {
+	for _, dependency := range slices.Concat(manifest.Dependencies.APM, manifest.DevDependencies.APM, lock.indirect()) {
 		label := cmp.Or(dependency.Git, dependency.Path, dependency.ID, dependency.Name)
 		whole, err := dependency.convert(p, lock)
 		if err != nil {
@@ -121,12 +152,14 @@ func (d apmDependency) convert(p *project, lock apmLock) (Skill, error) {
 		converted.Ref.Range, err = skill.ParseRange(d.Ref)
 	}
 	for _, locked := range lock.Dependencies {
-		sameRepository := strings.HasSuffix(bareAddress(address), bareAddress(locked.Repository))
-		if sameRepository && strings.Trim(locked.Path, "/") == folder && fullCommit.MatchString(locked.Commit) {
+		if locked.pins(address, folder) {
 			converted.Commit = locked.Commit
-			// A tag is vVERSION or NAME--vVERSION.
-			converted.Version, _ = skill.VersionOfTag(locked.Tag[strings.LastIndex("--"+locked.Tag, "--"):])
+			converted.Version, _ = skill.VersionOfTag(versionAtEnd.FindString(cmp.Or(locked.Tag, locked.Ref)))
 		}
+	}
+	if !converted.Ref.Range.IsZero() && converted.Commit != "" && converted.Version.IsZero() {
+		// With no version that the range could allow, only the commit keeps what was installed.
+		converted.Ref.Range, converted.Ref.GitRef = skill.Range{}, converted.Commit
 	}
 	return converted, err
 }
@@ -155,5 +188,5 @@ func bareAddress(address string) string {
 	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
 		address = rest
 	}
-	return "/" + strings.ToLower(strings.TrimSuffix(strings.ReplaceAll(address, ":", "/"), ".git"))
+	return "/" + strings.ToLower(strings.TrimSuffix(strings.TrimRight(strings.ReplaceAll(address, ":", "/"), "/"), ".git"))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/skill"
 )
 
@@ -14,8 +15,7 @@ var trackingKeys = []string{
 }
 
 func isTracked(metadata map[string]string) bool {
-	// An author may well have a github-repo of their own.
-	return metadata["local-path"] != "" || metadata["github-repo"] != "" && cmp.Or(metadata["github-tree-sha"], metadata["github-ref"]) != ""
+	return metadata["local-path"] != "" || discovery.IsTracked(metadata)
 }
 
 func (p *project) readTrackingKeys(copies []installedCopy) {

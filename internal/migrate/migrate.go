@@ -3,6 +3,7 @@
 package migrate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -170,7 +171,7 @@ func load[T any](p *project, name string, decode func([]byte, any) error) (docum
 }
 
 func (p *project) skip(file, name string, why error) {
-	p.Skipped = append(p.Skipped, fmt.Sprintf("%s: %q: %v", file, name, why))
+	p.Skipped = append(p.Skipped, skill.MaskSecrets(fmt.Sprintf("%s: %q: %v", file, name, why)))
 }
 
 // add takes the skill that convert makes of a file's entry, or says why not.
@@ -187,6 +188,9 @@ func (p *project) add(file, typed string, convert func(skill.Name) (Skill, error
 		// The manifest must be able to say it.
 		added.Ref, err = skill.ParseRefFor(name, added.Ref.Target())
 	}
+	if err == nil {
+		err = skill.CheckAddress(string(added.Ref.Source))
+	}
 	switch at := slices.IndexFunc(p.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == name.Folded() }); {
 	case err != nil:
 		p.skip(file, typed, err)
@@ -195,8 +199,19 @@ func (p *project) add(file, typed string, convert func(skill.Name) (Skill, error
 		p.Skills = append(p.Skills, added)
 	case p.Skills[at].Ref.Source == added.Ref.Source && p.Skills[at].From == userLockFile:
 		// Gh records one install twice, and spells its ref differently in each.
+		p.Skills[at].takePin(added)
 	case p.Skills[at].Ref.String() != added.Ref.String():
 		p.skip(file, typed, fmt.Errorf("%s takes that skill from %s, not %s", p.Skills[at].From, p.Skills[at].Ref.Target(), added.Ref.Target()))
+	default:
+		p.Skills[at].takePin(added)
+	}
+}
+
+// takePin keeps what a second record of the skill pins, where the first pins less.
+func (s *Skill) takePin(other Skill) {
+	if s.Digest+s.Commit == "" {
+		s.Digest, s.Commit = other.Digest, other.Commit
+		s.Version, s.Hash = cmp.Or(s.Version, other.Version), cmp.Or(s.Hash, other.Hash)
 	}
 }
 

@@ -57,6 +57,9 @@ func fromGit(name skill.Name, address, gitRef, selector string) (Skill, error) {
 	if err != nil {
 		return Skill{}, err
 	}
+	// The other tools take the first element of a page's path for its ref.
+	onPage, _, _ := strings.Cut(ref.GitPage, "/")
+	gitRef = cmp.Or(gitRef, ref.GitRef, onPage)
 	ref.GitRef, ref.Skill, ref.GitPage = gitRef, slashed(selector), ""
 	converted := Skill{Ref: ref}
 	if fullCommit.MatchString(gitRef) {

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/skill"
 )
 
@@ -56,6 +56,9 @@ func (e skillsLockEntry) convert(p *project, name skill.Name) (Skill, error) {
 	case "well-known":
 		return e.fromSite(name)
 	}
+	var inSource, inURL string
+	e.Source, inSource, _ = strings.Cut(e.Source, "#")
+	e.SourceURL, inURL, _ = strings.Cut(e.SourceURL, "#")
 	address, err := e.repository()
 	if err != nil {
 		return Skill{}, err
@@ -64,7 +67,7 @@ func (e skillsLockEntry) convert(p *project, name skill.Name) (Skill, error) {
 	if e.SkillPath != "" {
 		selector = folderOf(e.SkillPath)
 	}
-	converted, err := fromGit(name, address, cmp.Or(e.Ref, e.PinnedRef), selector)
+	converted, err := fromGit(name, address, cmp.Or(e.PinnedRef, e.Ref, inURL, inSource), selector)
 	converted.Hash = cmp.Or(e.ComputedHash, e.SkillFolderHash)
 	return converted, err
 }
@@ -118,12 +121,11 @@ func unknownVersion(file string, version, known int) error {
 // decodeJSON adds the line to a fault, and leaves out our Go types.
 func decodeJSON(text []byte, into any) error {
 	err := json.Unmarshal(text, into)
-	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", lineAt(syntax.Offset), err)
+		return fmt.Errorf("line %d: %w", discovery.LineAt(text, syntax.Offset), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: %w: this %s was not expected", lineAt(wrong.Offset), errShape, wrong.Value)
+		return fmt.Errorf("line %d: %w: this %s was not expected", discovery.LineAt(text, wrong.Offset), errShape, wrong.Value)
 	}
 	return err
 }
