@@ -137,11 +137,11 @@ func TestRecallsAtOnceAreAllKept(t *testing.T) {
 	})
 }
 
-// before runs a rival's whole command just before the first request that ends so is served.
-func (p place) before(method, suffix string, rival func()) {
+// beforePut runs a rival's whole command just before the first write that ends so is served.
+func (p place) beforePut(suffix string, rival func()) {
 	var done atomic.Bool
 	p.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
-		if request.Method == method && strings.Contains(request.URL.Path, suffix) && done.CompareAndSwap(false, true) {
+		if request.Method == http.MethodPut && strings.Contains(request.URL.Path, suffix) && done.CompareAndSwap(false, true) {
 			rival()
 		}
 		next.ServeHTTP(w, request)
@@ -151,19 +151,19 @@ func (p place) before(method, suffix string, rival func()) {
 func TestARivalOnAServerIsNotOverwritten(t *testing.T) {
 	t.Parallel()
 	p := onServer(t, registrytest.Options{})
-	p.before(http.MethodPut, "/manifests/sha256:", func() { p.push(input("pdf", "theirs")) })
+	p.beforePut("/manifests/sha256:", func() { p.push(input("pdf", "theirs")) })
 	if ours := p.push(input("pdf", "ours")); ours.Version.String() != "0.1.1" {
 		t.Errorf("after the rival's 0.1.0 came %s", ours.Version)
 	}
 
-	p.before(http.MethodPut, "/manifests/sha256:", func() { p.push(input("pdf", "theirs again")) })
+	p.beforePut("/manifests/sha256:", func() { p.push(input("pdf", "theirs again")) })
 	options := PushOptions{Namespace: p.namespace, Version: must(skill.ParseVersion("0.1.2"))}
 	_, err := p.publisher().Push(t.Context(), []Input{input("pdf", "ours again")}, options)
 	if _, taken := errors.AsType[*TakenError](err); !taken {
 		t.Errorf("for a given version, the error is %v", err)
 	}
 
-	p.before(http.MethodPut, "/manifests/sha256:", func() { must(0, p.yank("pdf@0.1.0")) })
+	p.beforePut("/manifests/sha256:", func() { must(0, p.yank("pdf@0.1.0")) })
 	if err := p.yank("pdf@0.1.1"); err != nil || len(p.status().Yanked) != 2 {
 		t.Errorf("%v are yanked, %v", p.status().Yanked, err)
 	}
@@ -175,7 +175,7 @@ func TestADelayedPushReplacesNoVersion(t *testing.T) {
 	options := PushOptions{Namespace: p.namespace, Version: must(skill.ParseVersion("0.1.0"))}
 	var refusal error
 	var bumped Result
-	p.before(http.MethodPut, "/manifests/0.1.0", func() {
+	p.beforePut("/manifests/0.1.0", func() {
 		_, refusal = p.publisher().Push(t.Context(), []Input{input("pdf", "quick")}, options)
 		bumped = p.push(input("pdf", "quick"))
 	})

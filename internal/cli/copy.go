@@ -86,7 +86,7 @@ func (c *copier) uncopied(project *install.Project, entries []lockfile.Entry) er
 		return nil
 	}
 	lacking := fmt.Errorf("the copy lacks what comes from no registry: %s", c.listed(names))
-	return hintedError{lacking, "publish those with `skillpkg push` and install them from there, or pass --registry-only to do without them"}
+	return hintedError{lacking, "publish those to a registry and install them from there, or pass --registry-only to do without them"}
 }
 
 func (c *copier) entries(ctx context.Context, project *install.Project, sources []string) (_ []lockfile.Entry, err error) {
