@@ -40,7 +40,8 @@ type adapted struct {
 	safeguards
 	// absorbed holds, for each skill, the hashes of the folders whose edits are
 	// now in its patch.
-	absorbed map[skill.Name][]skill.Sum
+	absorbed   map[skill.Name][]skill.Sum
+	recordings []Recording
 }
 
 // An adaptedSkill is one skill's share of [adapted].
@@ -48,8 +49,9 @@ type adaptedSkill struct {
 	checked
 	stored storedPatch
 	// patch is what the stored one becomes. It is empty if there is none.
-	patch    []byte
-	absorbed []skill.Sum
+	patch     []byte
+	absorbed  []skill.Sum
+	recording Recording
 }
 
 // adapts reports whether an entry is installed otherwise than upstream has it.
@@ -173,7 +175,8 @@ func (a adapter) adapt(ctx context.Context, result checked) (adaptedSkill, error
 		return adaptedSkill{}, err
 	}
 	result, err = a.vetter.vet(result, made.tree)
-	return adaptedSkill{checked: result, stored: p.stored, patch: made.patch, absorbed: made.absorbed}, err
+	recording := Recording{Name: entry.Name, Edits: editsBetween(base, made.tree), LeftOut: made.leftOut}
+	return adaptedSkill{checked: result, stored: p.stored, patch: made.patch, absorbed: made.absorbed, recording: recording}, err
 }
 
 func renamed(upstream *skill.Tree, entry lockfile.Entry) (*skill.Tree, error) {
@@ -198,6 +201,9 @@ func (a adapter) takeIn(out *adapted, one adaptedSkill) {
 	name, digest := one.entry.Name, one.entry.Patch
 	if len(one.absorbed) > 0 {
 		out.absorbed[name] = one.absorbed
+	}
+	if a.records(name) {
+		out.recordings = append(out.recordings, one.recording)
 	}
 	named := a.draft.manifest.Options[name].Patch
 	if a.request.Locked || digest == "" && named == "" {

@@ -64,7 +64,7 @@ func (c choices) of(name skill.Name) lockfile.Options {
 // wantIn says what a directory should hold of a skill whose files have the hash
 // installed. It reports false if the directory does not get the skill.
 func wantIn(here place, dir agent.Target, entry lockfile.Entry, options lockfile.Options, installed skill.Sum) (target.Want, bool) {
-	want := target.Want{Tree: installed, Keep: options.Keep, Disabled: options.Disabled()}
+	want := target.Want{Tree: installed, Source: entry.Source, Keep: options.Keep, Disabled: options.Disabled()}
 	if entry.Editable && sourceFolder(here, entry) == confine.From(dir.Dir, string(entry.Name)) {
 		want.InPlace, want.Disabled = true, false
 		return want, true
@@ -103,4 +103,36 @@ func (p *Project) EditableDirs() ([]string, error) {
 		}
 	}
 	return dirs, nil
+}
+
+// KeepPatterns returns, by its absolute path, the keep patterns of each folder in
+// which a skill is installed, or that is the source of an editable one.
+func (p *Project) KeepPatterns() (map[string][]string, error) {
+	if !p.Exists() {
+		return nil, nil
+	}
+	lock, err := p.Lock()
+	if err != nil {
+		return nil, err
+	}
+	patterns := editableKeep(p.place, p.settings, lock)
+	dirs, err := p.Dirs()
+	for name, options := range p.settings.manifest.Options {
+		for _, dir := range dirs {
+			folder := filepath.Join(dir, string(name))
+			patterns[folder] = append(patterns[folder], options.Keep...)
+		}
+	}
+	return patterns, err
+}
+
+// editableKeep returns the keep patterns of the editable skills by their own folders.
+func editableKeep(here place, settings *snapshot, lock *lockfile.Lock) map[string][]string {
+	patterns := map[string][]string{}
+	for name, options := range settings.manifest.Options {
+		if entry := lock.Skills[name]; entry.Editable && len(options.Keep) > 0 {
+			patterns[sourceFolder(here, entry)] = slices.Clone(options.Keep)
+		}
+	}
+	return patterns
 }

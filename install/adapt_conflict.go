@@ -48,6 +48,8 @@ type pendingUpdate struct {
 	Refs map[skill.Name]string `json:"refs,omitempty"`
 	// Absorbed are the hashes of the installed folders whose edits were merged.
 	Absorbed []skill.Sum `json:"absorbed,omitempty"`
+	// Files are those that the copy was given. They are the skill's whatever their names.
+	Files []string `json:"files,omitempty"`
 }
 
 // handOver leaves a conflict to the user. While another skill's update is being
@@ -55,7 +57,7 @@ type pendingUpdate struct {
 // a set can only move together.
 func (p patcher) handOver(conflict *adapt.ConflictError, dir string, absorbed []skill.Sum) (patched, error) {
 	if p.adapter.draft.finishing != nil && exists(dir) {
-		if settled, err := p.recordOutside(dir); err == nil {
+		if settled, err := p.recordSettled(confine.Real(dir)); err == nil {
 			return settled, nil
 		}
 	}
@@ -63,7 +65,7 @@ func (p patcher) handOver(conflict *adapt.ConflictError, dir string, absorbed []
 	if err != nil {
 		return patched{}, err
 	}
-	pending.Absorbed = absorbed
+	pending.Absorbed, pending.Files = absorbed, pathsOfFiles(conflict.Files)
 	if err := writeConflict(dir, conflict.Files, pending); err != nil {
 		return patched{}, fmt.Errorf("%w\nand the copy for settling that cannot be written: %w", conflict, err)
 	}

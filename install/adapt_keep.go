@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/adapt"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/target"
@@ -39,7 +38,7 @@ func keepPatterns(edits []Edit, shipped []skill.Entry, tracked []string) (patter
 	seen := map[string]bool{}
 	for _, edit := range edits {
 		isSetting := edit.Kind == EditModified && len(shipped) > 0 && path.Ext(edit.Path) != ".md" && !slices.Contains(unkeepable, edit.Path)
-		if edit.Kind != EditAdded && !isSetting || isTracked[edit.Path] {
+		if edit.Kind != EditAdded && !isSetting || isTracked[edit.Path] || ignore.IsBytecode(edit.Path) {
 			continue
 		}
 		// A folder that the skill has made will get more files, so it is named whole.
@@ -97,7 +96,7 @@ func (c Copy) Tracked() []string {
 // FitsPatch reports whether a patch can hold the copy's edits.
 func (c Copy) FitsPatch() bool { return len(c.Tracked()) == 0 && fitsPatch(c.Dir, c.Edits) }
 
-// fitsPatch is false for a lost SKILL.md, a person's secrets, and what is no regular file.
+// fitsPatch is false for a lost SKILL.md, a person's secrets, bytecode, and what is no regular file.
 func fitsPatch(folder string, edits []Edit) bool {
 	return !slices.ContainsFunc(edits, func(edit Edit) bool {
 		switch edit.Kind {
@@ -108,7 +107,7 @@ func fitsPatch(folder string, edits []Edit) bool {
 		}
 		info, err := os.Lstat(filepath.Join(folder, filepath.FromSlash(edit.Path)))
 		isIrregular := err == nil && !info.Mode().IsRegular()
-		return isIrregular || edit.Kind == EditAdded && adapt.HoldsSecrets(edit.Path)
+		return isIrregular || edit.Kind == EditAdded && (isPersonal(folder, edit.Path) || ignore.IsBytecode(edit.Path))
 	})
 }
 

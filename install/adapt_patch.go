@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -91,6 +92,33 @@ func (s safeguards) take(ctx context.Context, here place, archiveDir string, env
 	return saved, nil
 }
 
+// A Recording says what a new patch holds.
+type Recording struct {
+	Name skill.Name `json:"name"`
+	// Edits lead from upstream's files to the patched ones.
+	Edits []Edit `json:"edits"`
+	// LeftOut are the files that are not the skill's, each with the reason. They stay where they are.
+	LeftOut []string `json:"left_out,omitempty"`
+}
+
+func editsBetween(old, next *skill.Tree) []Edit {
+	edits := []Edit{}
+	for _, file := range next.Files() {
+		before, existed := old.File(file.Path)
+		if !existed || !bytes.Equal(before.Data, file.Data) {
+			edits = append(edits, editOf(file.Path, existed))
+		} else if before.Executable != file.Executable {
+			edits = append(edits, Edit{Kind: EditMode, Path: file.Path})
+		}
+	}
+	for _, file := range old.Files() {
+		if _, stays := next.File(file.Path); !stays {
+			edits = append(edits, Edit{Kind: EditDeleted, Path: file.Path})
+		}
+	}
+	return edits
+}
+
 // A patcher works out one skill's patch, and the files that it gives.
 type patcher struct {
 	adapter adapter
@@ -107,6 +135,8 @@ type patched struct {
 	patch []byte
 	// absorbed are the hashes of the folders whose edits tree holds.
 	absorbed []skill.Sum
+	// leftOut are the files of those folders that are not the skill's, each with the reason.
+	leftOut []string
 }
 
 func (p patcher) run(ctx context.Context) (patched, error) {

@@ -1,20 +1,21 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"skillpkg/internal/adapt"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/source"
+	"skillpkg/internal/target"
 	"skillpkg/skill"
 )
 
@@ -32,6 +33,7 @@ func (p patcher) recordEdits(ctx context.Context) (patched, error) {
 	if err != nil {
 		return patched{}, err
 	}
+	leftOut := leftOutOf(copies)
 	edited := slices.DeleteFunc(slices.Clone(copies), func(c Copy) bool { return c.State != CopyEdited && len(c.Edits) == 0 })
 	current, err := p.current(ctx)
 	if err != nil {
@@ -49,11 +51,23 @@ func (p patcher) recordEdits(ctx context.Context) (patched, error) {
 	}
 	switch {
 	case len(edited) > 0:
-		return p.recordFolders(edited, current.tree)
+		current, err = p.recordFolders(edited, current.tree)
+	case p.entry.Patch == "" && len(leftOut) > 0:
+		err = fmt.Errorf("%w%s", ErrNoEdits, indented(", and these files are not the skill's", leftOut))
 	case p.entry.Patch == "":
-		return patched{}, ErrNoEdits
+		err = ErrNoEdits
 	}
-	return current, nil
+	current.leftOut = leftOut
+	return current, err
+}
+
+// leftOutOf lists the added files that no patch takes, each once.
+func leftOutOf(copies []Copy) (leftOut []string) {
+	for _, c := range copies {
+		leftOut = append(leftOut, asLines(c.found.LeftOut())...)
+	}
+	slices.Sort(leftOut)
+	return slices.Compact(leftOut)
 }
 
 // recordFolders takes the edits of folders that agree. Current is what the
@@ -119,7 +133,7 @@ func (p patcher) readCopy(folder Copy, shipped *skill.Tree) (*skill.Tree, error)
 	if len(unread) > 0 {
 		return nil, errors.New(indented("a patch holds only regular files within a skill's limits, and no link, unlike these in "+shown, unread))
 	}
-	tree, err := p.asWanted(files, shipped)
+	tree, err := p.asWanted(folder.Dir, files, shipped)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", shown, err)
 	}
@@ -127,24 +141,11 @@ func (p patcher) readCopy(folder Copy, shipped *skill.Tree) (*skill.Tree, error)
 }
 
 // asWanted makes a tree of a person's files, less the line ends that their editor changed.
-func (p patcher) asWanted(files []skill.File, shipped *skill.Tree) (*skill.Tree, error) {
-	if err := p.checkShareable(files, shipped); err != nil {
+func (p patcher) asWanted(dir string, files []skill.File, shipped *skill.Tree) (*skill.Tree, error) {
+	if err := p.checkShareable(dir, files, shipped); err != nil {
 		return nil, err
 	}
 	return skill.NewTree(adapt.WithLineEndsOf(shipped, files))
-}
-
-func (p patcher) checkShareable(files []skill.File, shipped *skill.Tree) error {
-	var private []string
-	for _, file := range files {
-		if _, isShipped := shipped.File(file.Path); !isShipped && adapt.HoldsSecrets(file.Path) {
-			private = append(private, file.Path)
-		}
-	}
-	if len(private) > 0 {
-		return &PrivateFileError{Name: p.entry.Name, Paths: private}
-	}
-	return nil
 }
 
 // recordQuotes adds to the patch the quotes that the front matter lacks.
@@ -178,9 +179,11 @@ func (p patcher) recordFrom(ctx context.Context, from string) (patched, error) {
 	}
 	at := slices.IndexFunc(copies, func(c Copy) bool { return confine.Real(c.Dir) == from })
 	if at >= 0 {
-		return p.recordChosen(ctx, copies[at])
+		result, err := p.recordChosen(ctx, copies[at])
+		result.leftOut = leftOutOf(copies[at : at+1])
+		return result, err
 	}
-	result, err := p.recordOutside(from)
+	result, err := p.recordOutside(ctx, from)
 	if err != nil {
 		return patched{}, err
 	}
@@ -219,7 +222,7 @@ func (p patcher) takePatch(file string) (patched, error) {
 	if err != nil {
 		return patched{}, fmt.Errorf("%s: %w", p.adapter.place.shown(file), err)
 	}
-	if err := p.checkShareable(tree.Files(), p.base); err != nil {
+	if err := p.checkShareable("", tree.Files(), p.base); err != nil {
 		return patched{}, err
 	}
 	// The project's own file stays as its author wrote it.
@@ -230,39 +233,82 @@ func (p patcher) takePatch(file string) (patched, error) {
 }
 
 // recordOutside makes a patch of a folder that is in no skills directory.
-func (p patcher) recordOutside(dir string) (patched, error) {
-	files, err := p.readOutside(dir)
-	if err != nil {
-		return patched{}, fmt.Errorf("%s: %w", p.adapter.place.shown(dir), err)
+func (p patcher) recordOutside(ctx context.Context, dir string) (patched, error) {
+	if isConflictCopy(p.adapter.place, dir) {
+		return p.recordSettled(dir)
 	}
-	tree, err := p.asWanted(files, p.base)
+	// A patch that is lost is what the folder replaces.
+	current, _ := p.current(ctx)
+	shipped := cmp.Or(current.tree, p.base)
+	files, leftOut, err := p.readOutside(dir, pathsOfFiles(shipped.Files()))
 	if err != nil {
 		return patched{}, err
 	}
-	return p.leadingTo(tree)
+	// The folder's version of a kept file is one machine's, so the project's stays.
+	kept, err := target.Keepable(p.keep(), shipped.Entries())
+	if err != nil {
+		return patched{}, err
+	}
+	files = slices.DeleteFunc(files, func(file skill.File) bool { return slices.Contains(kept, file.Path) })
+	for _, name := range kept {
+		file, _ := shipped.File(name)
+		files = append(files, file)
+		leftOut = append(leftOut, ignore.LeftOut{Path: name, Reason: ignore.Kept})
+	}
+	return p.leadingToFiles(dir, files, leftOut, shipped)
 }
 
-// readOutside reads a folder as packing does. Upstream's version stands in for
-// each kept file, and for each that is there but that packing leaves out.
-func (p patcher) readOutside(dir string) ([]skill.File, error) {
-	packed, err := source.Whole(dir).Tree()
-	if err != nil {
-		return nil, err
+// recordSettled makes a patch of a conflict's copy, with all that the copy was given.
+func (p patcher) recordSettled(dir string) (patched, error) {
+	var given []string
+	if pending, _ := readPending(p.adapter.place, dir); pending != nil {
+		given = pending.Files
 	}
-	keep, err := ignore.Parse("", []byte(strings.Join(p.adapter.draft.manifest.Options[p.entry.Name].Keep, "\n")))
+	files, leftOut, err := p.readOutside(dir, given)
 	if err != nil {
-		return nil, err
+		return patched{}, err
 	}
-	isKept := func(file skill.File) bool { return file.Path != skill.MainFile && keep.Covers(file.Path, false) }
-	files := slices.DeleteFunc(slices.Clone(packed.Files()), isKept)
-	for _, shipped := range p.base.Files() {
-		_, wasRead := packed.File(shipped.Path)
-		leftOut := !wasRead && exists(filepath.Join(dir, filepath.FromSlash(shipped.Path)))
-		if isKept(shipped) || leftOut {
-			files = append(files, shipped)
+	return p.leadingToFiles(dir, files, leftOut, p.base)
+}
+
+func (p patcher) leadingToFiles(dir string, files []skill.File, leftOut []ignore.LeftOut, shipped *skill.Tree) (patched, error) {
+	tree, err := p.asWanted(dir, withModesOf(shipped, files), shipped)
+	if err != nil {
+		return patched{}, err
+	}
+	result, err := p.leadingTo(tree)
+	result.leftOut = asLines(leftOut)
+	return result, err
+}
+
+func (p patcher) keep() []string { return p.adapter.draft.manifest.Options[p.entry.Name].Keep }
+
+// readOutside reads the skill's files in a folder. Upstream's, the stored patch's
+// and the given ones count whatever their names.
+func (p patcher) readOutside(dir string, given []string) ([]skill.File, []ignore.LeftOut, error) {
+	shipped := slices.AppendSeq(slices.Concat(given, pathsOfFiles(p.base.Files())), maps.Keys(adapt.AddedLines(p.stored.data)))
+	folder := source.Copy(dir, shipped, p.keep())
+	tree, err := folder.Tree()
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", p.adapter.place.shown(dir), err)
+	}
+	leftOut, err := folder.WhyLeftOut()
+	var files []skill.File
+	for _, file := range tree.Files() {
+		if isOwnerOnly(dir, file.Path) && !slices.Contains(shipped, file.Path) {
+			leftOut = append(leftOut, ignore.LeftOut{Path: file.Path, Reason: ignore.OwnerOnly})
+		} else {
+			files = append(files, file)
 		}
 	}
-	return withModesOf(p.base, files), nil
+	return files, leftOut, err
+}
+
+func pathsOfFiles(files []skill.File) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
 }
 
 // withModesOf gives files the execute bits of shipped ones, on a system whose

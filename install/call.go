@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
@@ -58,8 +59,10 @@ func (p *Project) beginWith(request Request, old storedLock, client *registry.Cl
 		Policy: policy, Sigstore: sigstore, Cache: p.cache, Offline: offline,
 		AcceptSigner: request.AcceptSigner, AllowUnsigned: request.AllowUnsigned,
 	}
+	keep := editableKeep(p.place, p.settings, old.lock)
 	c.origins = origin.NewSet(origin.Config{
-		Dir: p.place.dir, Cache: p.cache, Registry: client, Allow: policy.AllowSource, Judge: c.verifier,
+		Keep: func(dir string) []string { return keep[confine.Real(dir)] },
+		Dir:  p.place.dir, Cache: p.cache, Registry: client, Allow: policy.AllowSource, Judge: c.verifier,
 		Touch: p.useCache, Log: options.Log, Progress: options.Progress,
 		Network: origin.Network{
 			Offline: offline, Interactive: options.Interactive, Environ: options.Environ, Timeout: options.Timeout,

@@ -82,7 +82,7 @@ func (d decider) wantsIn(dir agent.Target) map[skill.Name]target.Want {
 			installed = d.editable[name]
 		}
 		if want, wanted := wantIn(d.place, dir, entry, chosen.of(name), installed); wanted {
-			want.Absorbed = d.absorbed[name]
+			want.Absorbed, want.FormerSource = d.absorbed[name], d.old.Skills[name].Source
 			want.Evicts = want.Disabled && d.disables(name)
 			wants[name] = want
 		}

@@ -27,6 +27,8 @@ type Plan struct {
 	Skipped []Skipped
 	// HeldBack are the releases that min-age passed over.
 	HeldBack []HeldBack
+	// Recordings describe the patches that the request makes.
+	Recordings []Recording
 	// Rules are the trust rules that the manifest gains.
 	Rules []lockfile.Rule
 	// Dirs are the skills directories, as the user would type them.
@@ -117,7 +119,8 @@ func (c *call) planOf(ctx context.Context, out *outcome) (*Plan, error) {
 	lock := target.File{Path: here.path(lockfile.LockName), Old: c.old.data, New: c.old.data}
 	plan := &Plan{
 		Lock: out.lock, Manifest: &out.draft.manifest, Local: out.draft.personal.local, HeldBack: c.age.heldBack(out.lock),
-		project: c.project, trees: c.trees, installed: map[skill.Name]skill.Sum{},
+		Recordings: out.adapted.recordings,
+		project:    c.project, trees: c.trees, installed: map[skill.Name]skill.Sum{},
 	}
 	if !c.request.Locked {
 		var err error

@@ -32,7 +32,7 @@ type Input struct {
 	// Tree is called more than once, so that no more trees are in memory than
 	// are being worked on.
 	Tree func() (*skill.Tree, error)
-	// LeftOut lists, for a dry run, the files of its folder that Tree lacks.
+	// LeftOut lists the files of its folder that Tree lacks.
 	LeftOut    func() ([]string, error)
 	Provenance func() registry.Provenance
 	// Version is what the source calls it, for a skill that states none.
@@ -48,8 +48,6 @@ type Input struct {
 	// far as is known without the network. sibling fetches that skill.
 	leadsToSkill func(outside.Mention) bool
 	sibling      func(name skill.Name) (Input, error)
-	// dir is its folder on this machine, if it has one.
-	dir string
 }
 
 func (i Input) provenance() registry.Provenance {
@@ -79,6 +77,11 @@ type Selection struct {
 	// Installed, if set, tells the folders of installed skills, which a search
 	// from above passes over.
 	Installed func(dir string) bool
+	// Keep, if set, returns the keep patterns of the skill in an absolute folder.
+	// The files that they make this machine's are not published.
+	Keep func(dir string) []string
+
+	folders *source.Folders
 }
 
 // ErrNothingToExclude reports a name in [Selection.Exclude] that no skill has.
@@ -95,14 +98,15 @@ func (e *CollectionError) Error() string {
 }
 
 // Read returns the skills at a path: a skill's folder, its SKILL.md, a zip, or a
-// folder of skills. Their files are read later, without litter and what
-// .skillignore names. Their provenance is the git work tree around them.
+// folder of skills. Their files are read later, without those that are not
+// the skill's, such as what git ignores. Their provenance is the git work tree around them.
 func Read(ctx context.Context, path string) ([]Input, error) {
 	return new(Publisher).Select(ctx, []skill.Ref{{Source: skill.PathSource(path)}}, Selection{})
 }
 
 // Select returns the skills that some references lead to. A bare name is a path.
 func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Selection) ([]Input, error) {
+	selection.folders = &source.Folders{Keep: selection.Keep}
 	var inputs []Input
 	for _, ref := range refs {
 		read := p.fromUpstream
@@ -142,7 +146,7 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 	if _, err := os.Stat(location); errors.Is(err, os.ErrNotExist) {
 		return nil, &authoring.MissingError{Path: location}
 	}
-	set, err := source.OpenSet(location)
+	set, err := selection.folders.OpenSet(location)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +171,7 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 		case isCopy[s.Path]:
 			copies = append(copies, s.Label)
 		default:
-			inputs = append(inputs, diskInput(ctx, set, s))
+			inputs = append(inputs, diskInput(ctx, selection.folders, set, s))
 		}
 	}
 	p.warnOfLeftOut(installed, "installed by skillpkg")
@@ -212,8 +216,8 @@ func (p *Publisher) warnOfLeftOut(labels []string, what string) {
 	}
 }
 
-func diskInput(ctx context.Context, set *source.Set, s authoring.Skill) Input {
-	input := Input{Label: s.Label, Folder: s.Folder, Tree: s.Tree, LeftOut: s.LeftOut, dir: s.Dir}
+func diskInput(ctx context.Context, folders *source.Folders, set *source.Set, s authoring.Skill) Input {
+	input := Input{Label: s.Label, Folder: s.Folder, Tree: s.Tree, LeftOut: s.LeftOut}
 	input.name, _ = s.Name()
 	input.Provenance = func() (from registry.Provenance) {
 		if s.Dir != "" {
@@ -231,7 +235,7 @@ func diskInput(ctx context.Context, set *source.Set, s authoring.Skill) Input {
 	input.sibling = func(name skill.Name) (Input, error) {
 		holder, folder := set, path.Join(s.Path, "..", string(name))
 		if s.Dir != "" {
-			own, err := source.OpenSet(filepath.Join(s.Dir, "..", string(name)))
+			own, err := folders.OpenSet(filepath.Join(s.Dir, "..", string(name)))
 			if err != nil {
 				return Input{}, err
 			}
@@ -241,7 +245,7 @@ func diskInput(ctx context.Context, set *source.Set, s authoring.Skill) Input {
 		if err != nil {
 			return Input{}, err
 		}
-		return diskInput(ctx, holder, authoring.Skill{Found: found, Label: filepath.Join(s.Label, "..", string(name))}), nil
+		return diskInput(ctx, folders, holder, authoring.Skill{Found: found, Label: filepath.Join(s.Label, "..", string(name))}), nil
 	}
 	return input
 }

@@ -86,7 +86,7 @@ type Result struct {
 	// Uncarried is its status, if that is left with only another's signature.
 	Uncarried *registry.Status `json:"uncarried,omitempty"`
 	Warnings  []Warning        `json:"warnings,omitempty"`
-	// Files and LeftOut are listed by a dry run.
+	// Files and LeftOut are listed for a version that is published, and by a dry run.
 	Files   []skill.Entry `json:"files,omitempty"`
 	LeftOut []string      `json:"left_out,omitempty"`
 }
@@ -110,7 +110,7 @@ const (
 	AboutRequirement WarningKind = "requirement"
 	AboutVersion     WarningKind = "version"
 	AboutPrerelease  WarningKind = "prerelease" // the bump is too small to release it
-	AboutStray       WarningKind = "stray"      // it ships a file that git ignores, or an editor's backup
+	AboutStray       WarningKind = "stray"      // no longer given: such files are left out
 	AboutYank        WarningKind = "yank"       // its files are those of a yanked version
 )
 

@@ -178,15 +178,22 @@ func (r *release) list(ctx context.Context) error {
 		}
 		r.result.Digest = artifact.Manifest.Digest
 	}
-	if r.skill.LeftOut != nil {
-		leftOut, err := r.skill.LeftOut()
-		if err != nil {
-			return err
-		}
-		r.result.LeftOut = leftOut
+	err := r.listFiles()
+	r.done = err == nil
+	return err
+}
+
+// listFiles says in the result what goes and what stays behind.
+func (r *release) listFiles() (err error) {
+	if r.skill == nil {
+		// A collection has no files.
+		return nil
 	}
-	r.result.Files, r.done = r.skill.files, true
-	return nil
+	r.result.Files = r.skill.files
+	if r.skill.LeftOut != nil {
+		r.result.LeftOut, err = r.skill.LeftOut()
+	}
+	return err
 }
 
 func (b *batch) publishAll(ctx context.Context) {

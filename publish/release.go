@@ -87,6 +87,9 @@ func (p *Publisher) publish(ctx context.Context, r *release, options PushOptions
 func (p *Publisher) publishAsPlanned(ctx context.Context, r *release) error {
 	manifest, isNew := r.slot.manifest, r.slot.manifest == nil
 	if isNew {
+		if err := r.listFiles(); err != nil {
+			return err
+		}
 		artifact, err := r.pack(ctx, r.slot.version)
 		if err != nil {
 			return err

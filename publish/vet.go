@@ -213,7 +213,6 @@ func (p *Publisher) addWarnings(ctx context.Context, releases []*release, namesp
 			return nil
 		}
 		r.result.Warnings = append(r.result.Warnings, r.skill.warnings...)
-		r.warnOfStrays(ctx)
 		for _, ref := range r.skill.requires {
 			if ref.Source.Kind() == skill.Short {
 				ref.Source = namespace.Join(string(ref.Source))

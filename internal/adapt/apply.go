@@ -65,6 +65,28 @@ func Apply(base *skill.Tree, patch []byte) (*skill.Tree, error) {
 	return patched, nil
 }
 
+// AddedLines returns, for each file that a patch writes, the lines that it adds.
+// A patch that cannot be read writes none.
+func AddedLines(patch []byte) map[string][]string {
+	diffs, _ := parse(patch)
+	added := map[string][]string{}
+	for _, diff := range diffs {
+		if diff.IsDelete {
+			continue
+		}
+		var lines []string
+		for _, fragment := range diff.TextFragments {
+			for _, line := range fragment.Lines {
+				if line.Op == gitdiff.OpAdd {
+					lines = append(lines, line.Line)
+				}
+			}
+		}
+		added[diff.NewName] = lines
+	}
+	return added
+}
+
 // A fileApplier returns a file as a diff leaves it, in at most room bytes. The
 // file has no path if it is deleted.
 type fileApplier func(files map[string]skill.File, diff *gitdiff.File, room int) (skill.File, error)

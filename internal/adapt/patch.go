@@ -204,11 +204,3 @@ func WithLineEndsOf(shipped *skill.Tree, files []skill.File) []skill.File {
 	}
 	return files
 }
-
-// HoldsSecrets reports whether a file must stay out of a patch, which is shared.
-// It knows .env and its like, but not their samples.
-func HoldsSecrets(file string) bool {
-	name := strings.ToLower(path.Base(file))
-	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(name))
-	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
-}

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"skillpkg/internal/confine"
-	"skillpkg/internal/litter"
+	"skillpkg/internal/ignore"
 	"skillpkg/skill"
 )
 
@@ -165,7 +165,7 @@ func HoldsFilesOf(dir, other string, except ...string) bool {
 		if err != nil {
 			return err
 		}
-		skipped := litter.Is(entry.Name(), entry.IsDir()) || slices.Contains(except, name)
+		skipped := ignore.IsLitter(entry.Name(), entry.IsDir()) || slices.Contains(except, name)
 		if skipped && entry.IsDir() {
 			return fs.SkipDir
 		}

@@ -143,6 +143,13 @@ func adaptHint(command *cobra.Command, err error) string {
 	if private, ok := errors.AsType[*install.PrivateFileError](err); ok {
 		return "first declare them as this machine's own, with " + suggestKeep(in, private.Name, private.Paths)
 	}
+	if secret, ok := errors.AsType[*install.SecretLineError](err); ok {
+		const takeOut = "take the secret out, and have the skill read it from a variable or a kept file"
+		if len(secret.Keep) == 0 {
+			return takeOut
+		}
+		return keepAdvice + suggestKeep(in, secret.Name, secret.Keep) + ",\nor " + takeOut
+	}
 	if unkept, ok := errors.AsType[*install.KeepError](err); ok {
 		if unkept.TrackedIn != "" {
 			return untrackAdvice(unkept.TrackedIn, unkept.Paths) + ",\nor keep only patterns that leave them out"

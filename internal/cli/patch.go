@@ -16,6 +16,10 @@ func (a *app) patchCommand() *cobra.Command {
 		Long: `Records the edits in a skill's folder as skillpkg.patches/NAME.patch, and gives
 them to every agent. Commit the patch with the manifest and the lock.
 
+It names the files that it took, and those that it left out: new ones that git
+ignores, that are private by name, or that only their owner can read. Those stay
+in the folder. A new line that looks like a secret is refused.
+
 "update" merges the patch with upstream's changes. Where they conflict it leaves
 the skill as it was, and writes a copy with markers: settle that copy, and name
 it with --from to finish the update.`,
@@ -47,4 +51,18 @@ it with --from to finish the update.`,
 	s.forceFlag(command)
 	s.skipFlags(command)
 	return command
+}
+
+func (a *app) printRecordings(recordings []install.Recording) {
+	for _, recording := range recordings {
+		if len(recording.Edits)+len(recording.LeftOut) > 0 {
+			a.console.printf("%-8s %s", "recorded", recording.Name)
+		}
+		for _, edit := range recording.Edits {
+			a.console.printf("  %-9s  %s", edit.Kind, oneLine(edit.Path))
+		}
+		for _, file := range recording.LeftOut {
+			a.console.printf("  %-9s  %s", "left out", oneLine(file))
+		}
+	}
 }

@@ -35,7 +35,7 @@ func (a *app) printResults(results []publish.Result, dryRun bool) error {
 			a.console.summaryf("  %s the status over to this signer: %s", map[bool]string{false: "carried", true: "would carry"}[dryRun], statusText(result.Carried))
 		}
 		if listFiles {
-			a.printFiles(result)
+			a.printFiles(result, dryRun)
 		}
 	}
 	if len(results) <= maxSkillsListed {
@@ -79,13 +79,21 @@ func placeText(result publish.Result) string {
 	return place
 }
 
-func (a *app) printFiles(result publish.Result) {
+// printFiles gives each file of a dry run a line. What has gone takes one line in all.
+func (a *app) printFiles(result publish.Result, dryRun bool) {
+	var taken []string
 	for _, file := range result.Files {
-		if file.Executable {
+		switch {
+		case !dryRun:
+			taken = append(taken, file.Path)
+		case file.Executable:
 			a.console.summaryf("  %s (executable)", file.Path)
-		} else {
+		default:
 			a.console.summaryf("  %s", file.Path)
 		}
+	}
+	if len(taken) > 0 {
+		a.console.summaryf("  files: %s", a.listed(taken))
 	}
 	for _, path := range result.LeftOut {
 		a.console.summaryf("  left out: %s", oneLine(path))
@@ -143,8 +151,6 @@ func warningGroup(warning publish.Warning) string {
 		return "a note on the version"
 	case publish.AboutPrerelease:
 		return "files that stay a pre-release"
-	case publish.AboutStray:
-		return "a file that git ignores or an editor left"
 	case publish.AboutYank:
 		return "files of a yanked version"
 	}

@@ -12,14 +12,15 @@ import (
 )
 
 type planJSON struct {
-	DryRun   bool               `json:"dry_run"`
-	Changes  []install.Change   `json:"changes"`
-	Warnings []install.Warning  `json:"warnings"`
-	Dirs     []string           `json:"dirs"`
-	Rules    []lockfile.Rule    `json:"rules,omitempty"`
-	Archives []string           `json:"archives,omitempty"`
-	Skipped  []install.Skipped  `json:"skipped,omitempty"`
-	HeldBack []install.HeldBack `json:"held_back,omitempty"`
+	DryRun   bool                `json:"dry_run"`
+	Changes  []install.Change    `json:"changes"`
+	Warnings []install.Warning   `json:"warnings"`
+	Dirs     []string            `json:"dirs"`
+	Rules    []lockfile.Rule     `json:"rules,omitempty"`
+	Archives []string            `json:"archives,omitempty"`
+	Skipped  []install.Skipped   `json:"skipped,omitempty"`
+	HeldBack []install.HeldBack  `json:"held_back,omitempty"`
+	Patches  []install.Recording `json:"patches,omitempty"`
 }
 
 // fewChanges is how many skills can be added with all that they can do listed.
@@ -37,13 +38,14 @@ func (s *syncer) printPlan(plan *install.Plan) (err error) {
 	case s.json:
 		err = printJSON(s.console, planJSON{
 			s.dryRun, append([]install.Change{}, plan.Changes...), warnings,
-			append([]string{}, plan.Dirs...), plan.Rules, plan.Archives, plan.Skipped, plan.HeldBack,
+			append([]string{}, plan.Dirs...), plan.Rules, plan.Archives, plan.Skipped, plan.HeldBack, plan.Recordings,
 		})
 	case !s.console.quiet:
 		for _, line := range choiceLines(s.request.Adapt, plan) {
 			s.console.printf("%s", line)
 		}
 		s.printChanges(plan.Changes)
+		s.printRecordings(plan.Recordings)
 		s.printRules(plan.Rules)
 		s.console.printf("%s", s.outcome(plan))
 	}

@@ -13,7 +13,7 @@ import (
 
 	"skillpkg/install"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/litter"
+	"skillpkg/internal/ignore"
 )
 
 // quietTime is how long a save must be over. An editor writes, renames and
@@ -103,7 +103,7 @@ func watchAll(watcher *fsnotify.Watcher, dirs []string) error {
 }
 
 // isNoise reports whether a folder holds nothing that is installed.
-func isNoise(name string) bool { return strings.EqualFold(name, ".git") || litter.Is(name, true) }
+func isNoise(name string) bool { return strings.EqualFold(name, ".git") || ignore.IsLitter(name, true) }
 
 // awaitSave returns once something in dirs has changed, and all is quiet again.
 func awaitSave(ctx context.Context, watcher *fsnotify.Watcher, dirs []string) error {

@@ -1,4 +1,6 @@
-// Package ignore matches paths against patterns in the syntax of .gitignore.
+// Package ignore says which of a folder's files are a skill's: [Folder.Judge] is
+// the one answer for installing, locking, patching, publishing and exporting.
+// It also matches paths against patterns in the syntax of .gitignore.
 package ignore
 
 import (
@@ -18,6 +20,7 @@ type Patterns []pattern
 // A pattern is one line of an ignore file.
 type pattern struct {
 	folder      string // of the ignore file, with a final slash unless it is the top
+	glob        string
 	match       *regexp.Regexp
 	anchored    bool // matches the path below folder, not just the last name
 	foldersOnly bool
@@ -40,7 +43,8 @@ func Parse(folder string, data []byte) (Patterns, error) {
 		line, p.negated = strings.CutPrefix(line, "!")
 		line, p.foldersOnly = strings.CutSuffix(line, "/")
 		p.anchored = strings.Contains(line, "/")
-		p.match = compileGlob(strings.TrimPrefix(line, "/"))
+		p.glob = strings.TrimPrefix(line, "/")
+		p.match = compileGlob(p.glob)
 		// As in git, a malformed pattern matches nothing.
 		if p.match != nil {
 			patterns = append(patterns, p)
@@ -49,22 +53,51 @@ func Parse(folder string, data []byte) (Patterns, error) {
 	return patterns, nil
 }
 
+// ParseKeep reads a skill's keep patterns.
+func ParseKeep(keep []string) (Patterns, error) {
+	if len(keep) == 0 {
+		return nil, nil
+	}
+	patterns, err := Parse("", []byte(strings.Join(keep, "\n")))
+	if err != nil {
+		return nil, fmt.Errorf("its keep patterns cannot be read: %w", err)
+	}
+	return patterns, nil
+}
+
 // Match reports whether the patterns name the slash path itself. The last
 // pattern that matches decides.
 func (p Patterns) Match(name string, isFolder bool) bool {
-	for _, line := range slices.Backward(p) {
-		subject, below := strings.CutPrefix(name, line.folder)
-		if !below || line.foldersOnly && !isFolder {
-			continue
-		}
-		if !line.anchored {
-			subject = path.Base(subject)
-		}
-		if line.match.MatchString(subject) {
-			return !line.negated
+	line := p.deciding(name, isFolder)
+	return line != nil && !line.negated
+}
+
+// deciding returns the last pattern that matches, or nil.
+func (p Patterns) deciding(name string, isFolder bool) *pattern {
+	for i, line := range slices.Backward(p) {
+		if line.matches(name, isFolder) {
+			return &p[i]
 		}
 	}
-	return false
+	return nil
+}
+
+func (p pattern) matches(name string, isFolder bool) bool {
+	subject, below := strings.CutPrefix(name, p.folder)
+	if !below || p.foldersOnly && !isFolder {
+		return false
+	}
+	if !p.anchored {
+		subject = path.Base(subject)
+	}
+	return p.match.MatchString(subject)
+}
+
+// negatesBelow reports whether a "!pattern" spells out a path through the folder.
+func (p Patterns) negatesBelow(folder string) bool {
+	return slices.ContainsFunc(p, func(line pattern) bool {
+		return line.negated && line.anchored && strings.HasPrefix(line.folder+line.glob, folder+"/")
+	})
 }
 
 // Covers reports whether the patterns name the path or a folder above it. As in

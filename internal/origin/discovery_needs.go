@@ -49,7 +49,7 @@ func siblingOf(set *source.Set, found *source.Found, relative string, ref skill.
 		// The source may be this one skill's folder.
 		var err error
 		ref.Source, ref.Skill = skill.PathSource(ref.Source.Location()+"/"+ref.Skill), "."
-		set, err = source.Browse(context.Background(), filepath.Join(found.Dir, relative))
+		set, err = new(source.Folders).Browse(context.Background(), filepath.Join(found.Dir, relative))
 		if err != nil {
 			return nil
 		}

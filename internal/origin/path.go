@@ -32,17 +32,18 @@ func (pathKind) Rebased(from skill.Source, move func(string) string) skill.Sourc
 }
 
 func (pathKind) open(set *Set, from skill.Source) Origin {
-	return &pathOrigin{path: confine.From(set.config.Dir, from.Location())}
+	return &pathOrigin{folders: set.folders, path: confine.From(set.config.Dir, from.Location())}
 }
 
 type pathOrigin struct {
 	bare
-	path   string
-	opened parallel.Memo[struct{}, *source.Set]
+	folders *source.Folders
+	path    string
+	opened  parallel.Memo[struct{}, *source.Set]
 }
 
 func (o *pathOrigin) skills(ctx context.Context) (*source.Set, error) {
-	return o.opened.Get(ctx, struct{}{}, func() (*source.Set, error) { return source.Browse(ctx, o.path) })
+	return o.opened.Get(ctx, struct{}{}, func() (*source.Set, error) { return o.folders.Browse(ctx, o.path) })
 }
 
 func (o *pathOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error) {

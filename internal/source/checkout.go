@@ -1,14 +1,11 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"skillpkg/internal/git"
-	"skillpkg/skill"
 )
 
 // A checkout is the git work tree that holds a folder.
@@ -46,25 +43,4 @@ func (c checkout) git() git.Runner {
 func (c checkout) unignored(name string) []string {
 	listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", name)
 	return git.Records(listing)
-}
-
-// Ignored returns the slash paths of the files below dir that git ignores. It
-// returns none where git ignores dir itself, as it does a build's output.
-func Ignored(ctx context.Context, dir string) []string {
-	absolute, err := filepath.Abs(dir)
-	c := checkoutOf(absolute)
-	if err != nil || !c.exists {
-		return nil
-	}
-	folder := cmp.Or(c.inside, ".")
-	listing, _ := c.git().Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder)
-	var ignored []string
-	for _, name := range git.Records(listing) {
-		name = strings.TrimPrefix(name, c.inside+"/")
-		if skill.IsMainFile(name) {
-			return nil
-		}
-		ignored = append(ignored, name)
-	}
-	return ignored
 }

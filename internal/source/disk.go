@@ -11,9 +11,13 @@ import (
 )
 
 // A disk is the store below an absolute folder.
-type disk string
+type disk struct {
+	root string
+	// Folders is nil where no skill is read from the store.
+	*Folders
+}
 
-func (d disk) locate(name string) string { return filepath.Join(string(d), filepath.FromSlash(name)) }
+func (d disk) locate(name string) string { return filepath.Join(d.root, filepath.FromSlash(name)) }
 
 func (d disk) list(folder entry) ([]entry, error) {
 	children, err := os.ReadDir(d.locate(folder.path))
@@ -59,7 +63,7 @@ func aboveSkill(dir string) (store, string) {
 		dir = resolved
 	}
 	volume := filepath.VolumeName(dir) + string(filepath.Separator)
-	return disk(volume), filepath.ToSlash(strings.TrimPrefix(dir, volume))
+	return disk{root: volume}, filepath.ToSlash(strings.TrimPrefix(dir, volume))
 }
 
 func kindOf(mode fs.FileMode) kind {
@@ -83,7 +87,7 @@ func (d disk) read(file entry, use func(int64, io.Reader) error) error {
 		}
 		// An absolute target may still lie in the store.
 		if folder, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil && filepath.IsAbs(target) {
-			inside, err := filepath.Rel(string(d), folder)
+			inside, err := filepath.Rel(d.root, folder)
 			if err == nil && filepath.IsLocal(inside) {
 				target, _ = filepath.Rel(filepath.Dir(location), filepath.Join(folder, filepath.Base(target)))
 			}

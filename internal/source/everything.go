@@ -65,7 +65,7 @@ func (f *Found) sweep() (*sweep, error) {
 	if err := prefetch(f.files, []*Found{f}); err != nil {
 		return nil, err
 	}
-	all := &sweep{links: &survey{of: f}, unread: map[string]string{}, room: skill.MaxBytes}
+	all := &sweep{links: &survey{of: f, way: byNamesAlone}, unread: map[string]string{}, room: skill.MaxBytes}
 	if err := all.visit(f.item(f.root)); err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s *sweep) visit(folder item) error {
 		switch {
 		case e.name() == ".git", e == main:
 		case len(next.through) > 0 && s.links.withheld(next) != "":
-		case neverPacked(e):
+		case isClutter(e):
 			s.litter = append(s.litter, next)
 		default:
 			s.take(next)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"skillpkg/internal/ignore"
 	"skillpkg/skill"
 )
 
@@ -31,6 +32,8 @@ type Found struct {
 	files      store
 	root, main entry
 	around     func() surroundings
+	// shipped is set for a copy of an installed skill, as in [ignore.Folder].
+	shipped func(name string) bool
 
 	reading sync.Mutex
 	known   *head
@@ -52,9 +55,20 @@ func Whole(dir string) *Found {
 		dir = absolute
 	}
 	// A folder that cannot be listed fails when it is read.
-	entries, _ := disk(dir).list(top)
+	files := disk{dir, new(Folders)}
+	entries, _ := files.list(top)
 	main, _ := mainFile(entries)
-	return newFound(disk(dir), top, main)
+	return newFound(files, top, main)
+}
+
+// Copy returns a folder in which somebody has changed a copy of a skill. The
+// files that came with the skill are part of it whatever their names.
+func Copy(dir string, shipped, keep []string) *Found {
+	found := Whole(dir)
+	found.files = disk{found.Dir, &Folders{Keep: func(string) []string { return keep }}}
+	paths := withFolders(shipped)
+	found.shipped = func(name string) bool { return paths[name] }
+	return found
 }
 
 // item returns one of the skill's own entries under its path in the skill.
@@ -69,11 +83,11 @@ type Content struct {
 	Omitted []Omission
 }
 
-// Tree reads the skill's files, but for litter and what .skillignore names. A
+// Tree reads the skill's files, as package ignore tells them from the rest. A
 // link within the commit, zip or checkout becomes a copy. Any other link, and a
 // submodule, is an [*Omission].
 func (f *Found) Tree() (*skill.Tree, error) {
-	files, omitted, err := f.readFiles()
+	files, omitted, err := f.readFiles(asItIs)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +101,24 @@ func (f *Found) Tree() (*skill.Tree, error) {
 // folder as it would be on any other system. Where the folder can be read in
 // several ways, it takes the one that has the locked hash, which may be "".
 func (f *Found) Read(locked skill.Sum) (*Content, error) {
-	files, omitted, err := f.readFiles()
+	content, err := f.readAs(asItIs, locked)
+	if locked == "" || err == nil && content.Tree.Sum() == locked {
+		return content, err
+	}
+	others := []reading{byNamesAlone}
+	if f.Dir != "" {
+		others = append(others, asCommitted)
+	}
+	for _, way := range others {
+		if other, err := f.readAs(way, locked); err == nil && other.Tree.Sum() == locked {
+			return other, nil
+		}
+	}
+	return content, err
+}
+
+func (f *Found) readAs(way reading, locked skill.Sum) (*Content, error) {
+	files, omitted, err := f.readFiles(way)
 	if err != nil {
 		return nil, err
 	}
@@ -98,24 +129,31 @@ func (f *Found) Read(locked skill.Sum) (*Content, error) {
 	if f.Dir != "" && tree.Sum() != locked {
 		tree, err = f.portable(tree, locked, thisSystem())
 	}
-	return &Content{tree, omitted}, err
+	return &Content{Tree: tree, Omitted: omitted}, err
 }
 
 // ReadAnew is [Found.Read] for a new lock entry, in place of one with the previous
-// hash. That counts only on Windows: elsewhere a changed execute bit or line end
-// is a change.
+// hash. A commit or an archive keeps that hash for as long as the same files give it.
+// For a folder it counts only on Windows: elsewhere a changed execute bit or line end
+// is a change, and its owner can so get rid of a private file that was once pinned.
 func (f *Found) ReadAnew(previous skill.Sum) (*Content, error) {
+	if f.Dir == "" {
+		return f.Read(previous)
+	}
 	if !thisSystem().windows {
 		previous = ""
 	}
-	return f.Read(previous)
+	return f.readAs(asItIs, previous)
 }
 
-func (f *Found) readFiles() ([]skill.File, []Omission, error) {
-	if err := prefetch(f.files, []*Found{f}); err != nil {
-		return nil, nil, err
+func (f *Found) readFiles(way reading) ([]skill.File, []Omission, error) {
+	// The other ways need no more files than this one, which is tried first.
+	if way == asItIs {
+		if err := prefetch(f.files, []*Found{f}); err != nil {
+			return nil, nil, err
+		}
 	}
-	packed, err := f.survey()
+	packed, err := f.survey(way)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -139,23 +177,23 @@ func (f *Found) readFiles() ([]skill.File, []Omission, error) {
 	return files, packed.omitted, nil
 }
 
-// LeftOut returns, sorted, the paths that [Found.Tree] leaves out. A folder
-// that is left out whole appears once, with a final slash.
-func (f *Found) LeftOut() ([]string, error) {
-	packed, err := f.survey()
+// LeftOut returns the paths of [Found.WhyLeftOut].
+func (f *Found) LeftOut() (paths []string, _ error) {
+	leftOut, err := f.WhyLeftOut()
+	for _, left := range leftOut {
+		paths = append(paths, left.Path)
+	}
+	return paths, err
+}
+
+// WhyLeftOut returns, sorted, what [Found.Tree] leaves out.
+func (f *Found) WhyLeftOut() ([]ignore.LeftOut, error) {
+	packed, err := f.survey(asItIs)
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
-	for _, left := range packed.leftOut {
-		name := left.inside
-		if left.kind == kindFolder {
-			name += "/"
-		}
-		paths = append(paths, name)
-	}
-	slices.Sort(paths)
-	return paths, nil
+	slices.SortFunc(packed.leftOut, func(a, b ignore.LeftOut) int { return strings.Compare(a.Path, b.Path) })
+	return packed.leftOut, nil
 }
 
 // Main returns SKILL.md as it was saved.
@@ -163,7 +201,7 @@ func (f *Found) Main() ([]byte, error) {
 	if f.main.path == "" {
 		return nil, skill.ErrNoSkill
 	}
-	main, err := (&survey{of: f}).follow(f.item(f.main))
+	main, err := (&survey{of: f, way: byNamesAlone}).follow(f.item(f.main))
 	if err != nil {
 		return nil, err
 	}

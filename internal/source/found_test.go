@@ -18,7 +18,7 @@ var packable = layout{
 	"pdf/SKILL.md": mainOf("pdf"), "pdf/.skillignore": "\ufeff*.md\r\n!keep.md\r\nbuild/\r\n", "pdf/keep.md": "kept", "pdf/copy.txt": "-> keep.md",
 	"pdf/.env.example": "", "pdf/assets/metadata.json": "", "pdf/scripts/__init__.py": "", "pdf/scripts/tool*": "x", "pdf/scripts/run.sh": "#!/bin/sh\n",
 	"pdf/SKILL.local.md": "", "pdf/build/out": "", "pdf/.env": "KEY=1", "pdf/.DS_Store": "", "pdf/._keep.md": "",
-	"pdf/scripts/__pycache__/a.pyc": "", "pdf/node_modules/x/SKILL.md": "",
+	"pdf/scripts/__pycache__/a.pyc": "", "pdf/build/node_modules/x/SKILL.md": "",
 }
 
 func TestWhatIsPacked(t *testing.T) {
@@ -27,7 +27,7 @@ func TestWhatIsPacked(t *testing.T) {
 		tree := must(found.Tree())
 		wantList(t, pathsOf(tree.Files()), ".env.example", ".skillignore", "SKILL.md", "assets/metadata.json", "copy.txt", "keep.md",
 			"scripts/__init__.py", "scripts/run.sh", "scripts/tool")
-		wantList(t, must(found.LeftOut()), ".DS_Store", "._keep.md", ".env", "SKILL.local.md", "build/", "node_modules/", "scripts/__pycache__/")
+		wantList(t, must(found.LeftOut()), ".DS_Store", "._keep.md", ".env", "SKILL.local.md", "build/", "scripts/__pycache__/")
 		wantList(t, pathsOf(slices.DeleteFunc(slices.Clone(tree.Files()), func(f skill.File) bool { return !f.Executable })), "scripts/run.sh", "scripts/tool")
 		if copied, _ := tree.File("copy.txt"); string(copied.Data) != "kept" {
 			t.Errorf("the link became %q", copied.Data)

@@ -109,8 +109,8 @@ func newGit(t testing.TB, env ...string) *Git {
 
 // inEveryStore runs a test on the same files in a folder, a zip and a commit.
 func inEveryStore(t *testing.T, files layout, test func(*testing.T, *Set)) {
-	t.Run("folder", func(t *testing.T) { test(t, must(OpenSet(files.writeTo(t, newRepo(t).dir)))) })
-	t.Run("zip", func(t *testing.T) { test(t, must(Browse(t.Context(), zipFile(t, files.members()...)))) })
+	t.Run("folder", func(t *testing.T) { test(t, must(new(Folders).OpenSet(files.writeTo(t, newRepo(t).dir)))) })
+	t.Run("zip", func(t *testing.T) { test(t, must(new(Folders).Browse(t.Context(), zipFile(t, files.members()...)))) })
 	t.Run("git", func(t *testing.T) {
 		r := newRepo(t)
 		test(t, must(newGit(t).Open(t.Context(), r.source(), r.commit(files))))

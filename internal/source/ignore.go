@@ -1,15 +1,15 @@
 package source
 
 import (
-	"slices"
-	"strings"
+	"context"
+	"path"
+	"sync"
 
+	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
-	"skillpkg/internal/litter"
+	"skillpkg/internal/parallel"
+	"skillpkg/skill"
 )
-
-// ignoreFile names, in gitignore syntax, what packing leaves out.
-const ignoreFile = ".skillignore"
 
 // Limits on a skill's ignore files together. Every pattern is tried on every
 // path, so a stranger's repository could otherwise take hours to read.
@@ -18,15 +18,99 @@ const (
 	maxIgnoreBytes    = 64 << 10
 )
 
-// privateNames are no litter, since nothing regenerates them, but belong to one machine.
-var privateNames = []string{".git", ".skillpkg", ".env"}
+// Folders opens folders and zips on this machine. It remembers what git said of
+// each checkout, so it should last for one command. The zero value is ready to use.
+type Folders struct {
+	// Keep, if set, returns the keep patterns of the skill in an absolute folder.
+	Keep func(dir string) []string
 
-// neverPacked reports whether an entry is left out whatever .skillignore says.
-func neverPacked(e entry) bool {
-	return slices.Contains(privateNames, strings.ToLower(e.name())) || litter.Is(e.name(), e.kind == kindFolder)
+	checkouts parallel.Memo[string, *workTree]
 }
 
-// ignores reports whether the patterns name an entry that has the given path.
-func ignores(patterns ignore.Patterns, name string, e entry) bool {
-	return patterns.Match(name, e.kind == kindFolder || e.kind == kindSubmodule)
+// A workTree asks git about a whole checkout, and only when a file depends on it.
+type workTree struct {
+	rules *ignore.Checkout
+	// tracked holds the files that git tracks, and the folders above them.
+	tracked func() map[string]bool
 }
+
+func (f *Folders) workTreeOf(c checkout) *workTree {
+	tree, _ := f.checkouts.Get(context.Background(), c.root, func() (*workTree, error) {
+		tracked := sync.OnceValue(func() map[string]bool {
+			// Where git cannot say, nothing counts as tracked, which leaves more out.
+			listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--cached")
+			return withFolders(git.Records(listing))
+		})
+		return &workTree{ignore.NewCheckout(context.Background(), c.root, c.git()), tracked}, nil
+	})
+	return tree
+}
+
+// withFolders returns a set of the files and of the folders above them.
+func withFolders(files []string) map[string]bool {
+	paths := map[string]bool{}
+	for _, name := range files {
+		for ; name != "" && !paths[name]; name = parent(name) {
+			paths[name] = true
+		}
+	}
+	return paths
+}
+
+// A reading is one way to decide which of a folder's files are the skill's.
+type reading int
+
+const (
+	// asItIs is the way for all new content. The others serve only a hash that a lock gives.
+	asItIs reading = iota
+	// asCommitted takes every file for tracked, for a copy of a checkout that has lost its .git.
+	asCommitted
+	// byNamesAlone is how the first releases packed: without asking git, without
+	// any litter or bytecode, and with private files and editors' leftovers.
+	byNamesAlone
+)
+
+// table returns what decides which files are the skill's.
+func (f *Found) table(way reading) (table ignore.Folder, err error) {
+	table.Shipped = f.shipped
+	zipped, isZip := f.files.(*archive)
+	_, isCommit := f.files.(*objects)
+	if way == asCommitted || isCommit || isZip && zipped.published {
+		table.Tracks = func(string) bool { return true }
+		return table, nil
+	}
+	folder, onDisk := f.files.(disk)
+	if !onDisk {
+		return table, nil
+	}
+	if c := checkoutOf(f.Dir); c.exists {
+		tree := folder.workTreeOf(c)
+		table.Ignores = tree.rules.Ignores(c.inside, f.Dir)
+		table.Tracks = func(name string) bool { return tree.tracked()[path.Join(c.inside, name)] }
+	}
+	if folder.Keep != nil {
+		table.Keep, err = ignore.ParseKeep(folder.Keep(f.Dir))
+	}
+	return table, err
+}
+
+// judge says whether an item is the skill's.
+func (s *survey) judge(next item, patterns ignore.Patterns, above ignore.Verdict) ignore.Verdict {
+	switch {
+	case s.way != byNamesAlone:
+		return s.table.Judge(next.inside, next.isFolder(), patterns, above)
+	case isClutter(next.entry):
+		return ignore.Verdict{LeftOut: ignore.Litter}
+	case patterns.Match(next.inside, next.isFolder()) && !skill.IsMainFile(next.inside):
+		return ignore.Verdict{LeftOut: ignore.Named}
+	}
+	return ignore.Verdict{}
+}
+
+// isClutter is true of what no search for skills looks into, and no link may lead to.
+func isClutter(e entry) bool {
+	name, isFolder := e.name(), e.kind == kindFolder
+	return ignore.IsNeverShipped(name, isFolder) || ignore.IsLitter(name, isFolder) || !isFolder && ignore.IsBytecode(name)
+}
+
+func (e entry) isFolder() bool { return e.kind == kindFolder || e.kind == kindSubmodule }

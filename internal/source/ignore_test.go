@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"skillpkg/internal/ignore"
+
 	"pgregory.net/rapid"
 )
 
@@ -33,11 +35,11 @@ func TestIgnoreAgreesWithGit(t *testing.T) {
 	rapid.Check(t, func(check *rapid.T) {
 		for _, folder := range []string{"", "a/"} {
 			lines := rapid.SliceOfN(documented, 0, 4).Draw(check, "lines")
-			layout{folder + ignoreFile: strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(check, "line end"))}.writeTo(t, r.dir)
+			layout{folder + ignore.FileName: strings.Join(lines, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(check, "line end"))}.writeTo(t, r.dir)
 		}
-		want := strings.FieldsFunc(r.git("ls-files", "-z", "--others", "--exclude-per-directory="+ignoreFile), func(r rune) bool { return r == 0 })
+		want := strings.FieldsFunc(r.git("ls-files", "-z", "--others", "--exclude-per-directory="+ignore.FileName), func(r rune) bool { return r == 0 })
 		var got []string
-		for _, e := range must(Whole(r.dir).survey()).kept {
+		for _, e := range must(Whole(r.dir).survey(asItIs)).kept {
 			got = append(got, e.path)
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {
@@ -51,7 +53,7 @@ func TestIgnoreLimits(t *testing.T) {
 		strings.Repeat("x\n", maxIgnorePatterns): "", strings.Repeat("x\n", maxIgnorePatterns+1): "more than 1000 patterns",
 		strings.Repeat("#", maxIgnoreBytes): "", strings.Repeat("#", maxIgnoreBytes+1): "more than 65536 bytes",
 	} {
-		_, err := onlyTree(layout{"SKILL.md": mainOf("pdf"), ignoreFile: text}.folder(t))
+		_, err := onlyTree(layout{"SKILL.md": mainOf("pdf"), ignore.FileName: text}.folder(t))
 		wantError(t, err, want)
 	}
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -85,7 +86,7 @@ func (f *Found) surroundings() surroundings {
 	}
 	found := checkoutOf(f.Dir)
 	if found.exists {
-		return surroundings{files: disk(found.root), skill: found.inside}
+		return surroundings{files: disk{root: found.root}, skill: found.inside}
 	}
 	volume, own := aboveSkill(f.Dir)
 	return surroundings{volume, own, own}
@@ -170,18 +171,44 @@ func (s *survey) withheld(target item) string {
 	for e := target.entry; e.path != base; e = (entry{path: parent(e.path), kind: kindFolder}) {
 		patterns, err := s.patternsAbove(parent(e.path), base)
 		if err != nil {
-			return "lies under an unusable " + ignoreFile
+			return "lies under an unusable " + ignore.FileName
 		}
 		isMain := e.path == path.Join(around.skill, skill.MainFile)
-		if neverPacked(e) || ignores(patterns, e.path, e) && !isMain {
+		if s.barsLinks(e) || patterns.Match(e.path, e.isFolder()) && !isMain {
 			return "is left out of skills"
 		}
+	}
+	if s.leavesOut(target.entry) {
+		return "is left out of skills"
 	}
 	root, onDisk := around.files.(disk)
 	if onDisk && !holds(around.skill, target.path) && !s.isUnignored(root, target.path) {
 		return "git ignores"
 	}
 	return ""
+}
+
+// barsLinks goes by an entry's name. What lies in the skill's own folder is judged more closely.
+func (s *survey) barsLinks(e entry) bool {
+	switch {
+	case s.way == byNamesAlone:
+		return isClutter(e)
+	case holds(s.of.around().skill, e.path):
+		return false
+	}
+	return isClutter(e) || ignore.IsPrivate(e.name())
+}
+
+// leavesOut reports whether an entry of the surroundings lies in the skill's own
+// folder, and is not the skill's.
+func (s *survey) leavesOut(target entry) bool {
+	own := s.of.around().skill
+	if s.way == byNamesAlone || target.path == own || !holds(own, target.path) {
+		return false
+	}
+	inside := strings.TrimPrefix(target.path, own+"/")
+	// The patterns of the surroundings start at another top, and have had their say.
+	return s.table.JudgePath(inside, target.isFolder(), nil) != ""
 }
 
 // patternsAbove returns the patterns of the ignore files from base down to folder.
@@ -200,7 +227,7 @@ func (s *survey) patternsAbove(folder, base string) (patterns ignore.Patterns, e
 	if err != nil {
 		return nil, err
 	}
-	file, exists, err := files.child(at, ignoreFile)
+	file, exists, err := files.child(at, ignore.FileName)
 	if err != nil {
 		return nil, err
 	}
@@ -229,11 +256,7 @@ func (s *survey) isUnignored(root disk, name string) bool {
 	}
 	if !known {
 		s.asked[name] = true
-		for _, file := range (checkout{root: string(root)}).unignored(name) {
-			for ; file != ""; file = parent(file) {
-				s.unignored[file] = true
-			}
-		}
+		maps.Copy(s.unignored, withFolders(checkout{root: root.root}.unignored(name)))
 	}
 	return s.unignored[name]
 }

@@ -57,7 +57,7 @@ func (v *inventory) walk(folder entry, inSkill bool) error {
 		v.nested = append(v.nested, v.set.foundAt(folder, main))
 	}
 	for _, e := range entries {
-		if neverPacked(e) || strings.Count(e.path, "/") >= skill.MaxDepth {
+		if isClutter(e) || strings.Count(e.path, "/") >= skill.MaxDepth {
 			continue
 		}
 		v.note(e)

@@ -21,7 +21,7 @@ const maxSearched = 1_000_000
 // zip, or a folder that holds skills at any depth. Finding none is an error
 // that wraps [skill.ErrNoSkill].
 func Open(path string) ([]*Found, error) {
-	set, err := OpenSet(path)
+	set, err := new(Folders).OpenSet(path)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,8 @@ func Open(path string) ([]*Found, error) {
 }
 
 // OpenSet is like [Open], but returns a set to choose from.
-func OpenSet(path string) (*Set, error) {
-	files, err := storeAt(path)
+func (f *Folders) OpenSet(path string) (*Set, error) {
+	files, err := f.storeAt(path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +41,10 @@ func OpenSet(path string) (*Set, error) {
 	return set, nil
 }
 
-// Browse is like [OpenSet], for installing: the set may be empty, as that of a
+// Browse is like [Folders.OpenSet], for installing: the set may be empty, as that of a
 // marketplace is whose plugins are elsewhere, and a zip may hold any link.
-func Browse(ctx context.Context, path string) (*Set, error) {
-	files, err := storeAt(path)
+func (f *Folders) Browse(ctx context.Context, path string) (*Set, error) {
+	files, err := f.storeAt(path)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func strictSet(files store) (*Set, error) {
 	return set, set.CheckNotEmpty()
 }
 
-func storeAt(path string) (store, error) {
+func (f *Folders) storeAt(path string) (store, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
@@ -80,9 +80,9 @@ func storeAt(path string) (store, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return disk(absolute), nil
+		return disk{absolute, f}, nil
 	case skill.IsMainFile(filepath.Base(absolute)):
-		return disk(filepath.Dir(absolute)), nil
+		return disk{filepath.Dir(absolute), f}, nil
 	case !info.Mode().IsRegular():
 		return nil, &skill.PathError{Path: path, Reason: specialFile}
 	}
@@ -160,7 +160,7 @@ func (s *search) walk(folder entry) error {
 	for _, e := range entries {
 		main, linksToSkill := linkedSkill(s.files, e)
 		switch name := strings.ToLower(e.name()); {
-		case neverPacked(e), strings.Count(e.path, "/") >= skill.MaxDepth:
+		case isClutter(e), strings.Count(e.path, "/") >= skill.MaxDepth:
 		case e.kind == kindFolder:
 			if err := s.walk(e); err != nil {
 				return err

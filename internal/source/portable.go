@@ -142,7 +142,7 @@ var modesOff = lazyPattern(`(?im)^\s*filemode\s*=\s*false\s*$`)
 // own configuration, and reading it there spares a process for each skill.
 func (c checkout) ignoresModes() bool {
 	const maxConfigBytes = 1 << 20
-	gitDir := disk(filepath.Join(c.root, ".git"))
+	gitDir := disk{root: filepath.Join(c.root, ".git")}
 	info, err := os.Lstat(gitDir.locate("config"))
 	if !c.exists || err != nil || !info.Mode().IsRegular() {
 		return false

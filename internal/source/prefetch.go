@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/licence"
 	"skillpkg/skill"
 )
@@ -34,7 +35,7 @@ func prefetch(files store, skills []*Found) error {
 	var linked []entry
 	for _, found := range linking {
 		// A skill that cannot be surveyed fails when it is read.
-		packed, _ := found.survey()
+		packed, _ := found.survey(asItIs)
 		for _, kept := range packed.kept {
 			linked = append(linked, kept.entry)
 		}
@@ -54,7 +55,7 @@ func filesOf(skills []*Found) (files []entry, linking []*Found, _ error) {
 			seen += weigh(entries)
 			for _, e := range entries {
 				switch {
-				case neverPacked(e) || strings.Count(e.path, "/") > 2*skill.MaxDepth:
+				case ignore.IsNeverShipped(e.name(), e.isFolder()) || strings.Count(e.path, "/") > 2*skill.MaxDepth:
 				case e.kind == kindFolder:
 					queue = append(queue, e)
 				default:

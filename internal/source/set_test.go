@@ -108,7 +108,7 @@ func (r *recording) read(file entry, use func(int64, io.Reader) error) error {
 }
 
 func TestOnlyWhatIsNeededIsRead(t *testing.T) {
-	files := &recording{store: disk(layout{"x/a/SKILL.md": mainOf("a"), "x/a/more": "", "x/b/SKILL.md": mainOf("b"), "x/b/more": ""}.folder(t))}
+	files := &recording{store: disk{root: layout{"x/a/SKILL.md": mainOf("a"), "x/a/more": "", "x/b/SKILL.md": mainOf("b"), "x/b/more": ""}.folder(t)}}
 	set := must(newSet(files, t.Context().Err))
 	must(must(set.At("x/a")).Tree())
 	wantList(t, files.opened, "x/a/SKILL.md", "x/a/more")
@@ -140,7 +140,7 @@ func TestChoosingAmongManyIsLinearAndCanBeStopped(t *testing.T) {
 	for i := range count {
 		files[fmt.Sprint("folder-", i, "/SKILL.md")] = mainOf(fmt.Sprint("s", i))
 	}
-	counted := &counting{store: disk(files.folder(t))}
+	counted := &counting{store: disk{root: files.folder(t)}}
 	set := must(newSet(counted, t.Context().Err))
 	for _, offer := range must(set.Discover(t.Context(), discovery.Scope{})).All() {
 		must(set.Select(string(offer.Name)))
@@ -163,7 +163,7 @@ func TestChoosingAmongManyIsLinearAndCanBeStopped(t *testing.T) {
 func TestManifestLimit(t *testing.T) {
 	for size, warnings := range map[int]int{maxManifestBytes: 0, maxManifestBytes + 1: 1} {
 		files := layout{"pdf/SKILL.md": mainOf("pdf"), ".claude-plugin/marketplace.json": "{}" + strings.Repeat(" ", size-len("{}"))}
-		catalogue := must(must(OpenSet(files.folder(t))).Discover(t.Context(), discovery.Scope{}))
+		catalogue := must(must(new(Folders).OpenSet(files.folder(t))).Discover(t.Context(), discovery.Scope{}))
 		if len(catalogue.Warnings) != warnings || len(catalogue.All()) != 1 {
 			t.Errorf("%d bytes give %q", size, catalogue.Warnings)
 		}

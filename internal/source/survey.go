@@ -19,7 +19,7 @@ var (
 	errTooManyBytes   = fmt.Errorf("%w: its files hold more than %d MiB", skill.ErrTooLarge, skill.MaxBytes>>20)
 	errTooManyFiles   = fmt.Errorf("%w: it has more than %d files", skill.ErrTooLarge, skill.MaxFiles)
 	errTooManyEntries = fmt.Errorf("%w: it has more than %d files and folders", skill.ErrTooLarge, maxSurveyed)
-	errTooManyIgnores = fmt.Errorf("%s has more than %d patterns or %d KiB", ignoreFile, maxIgnorePatterns, maxIgnoreBytes>>10)
+	errTooManyIgnores = fmt.Errorf("%s has more than %d patterns or %d KiB", ignore.FileName, maxIgnorePatterns, maxIgnoreBytes>>10)
 )
 
 // An item is an entry under the path that it has in a skill.
@@ -50,20 +50,26 @@ func (o *Omission) Unwrap() error { return &skill.PathError{Path: o.Path, Reason
 // A survey sorts a skill's entries into what is packed and what is not.
 type survey struct {
 	of      *Found
+	way     reading
+	table   ignore.Folder
 	kept    []item // holds no folder and no link
-	leftOut []item
+	leftOut []ignore.LeftOut
 	omitted []Omission
 
 	seen, patterns, ignoreBytes int
 	linkRules
 }
 
-func (f *Found) survey() (*survey, error) {
-	s := &survey{of: f}
-	return s, s.walk(f.item(f.root), nil)
+func (f *Found) survey(way reading) (*survey, error) {
+	table, err := f.table(way)
+	s := &survey{of: f, way: way, table: table}
+	if err != nil {
+		return s, err
+	}
+	return s, s.walk(f.item(f.root), nil, ignore.Verdict{})
 }
 
-func (s *survey) walk(folder item, patterns ignore.Patterns) error {
+func (s *survey) walk(folder item, patterns ignore.Patterns, verdict ignore.Verdict) error {
 	entries, err := folder.files.list(folder.entry)
 	if err != nil {
 		return err
@@ -78,7 +84,7 @@ func (s *survey) walk(folder item, patterns ignore.Patterns) error {
 	}
 	patterns = slices.Concat(patterns, own)
 	for _, e := range entries {
-		if err := s.sort(folder.child(e), patterns); err != nil {
+		if err := s.sort(folder.child(e), patterns, verdict); err != nil {
 			return err
 		}
 	}
@@ -86,10 +92,17 @@ func (s *survey) walk(folder item, patterns ignore.Patterns) error {
 }
 
 // sort puts one item where it belongs, and whatever lies below it.
-func (s *survey) sort(next item, patterns ignore.Patterns) error {
-	ignored := ignores(patterns, next.inside, next.entry) && !skill.IsMainFile(next.inside)
-	if neverPacked(next.entry) || ignored || len(next.through) > 0 && s.withheld(next) != "" {
-		s.leftOut = append(s.leftOut, next)
+func (s *survey) sort(next item, patterns ignore.Patterns, above ignore.Verdict) error {
+	verdict := s.judge(next, patterns, above)
+	if verdict.LeftOut == "" && len(next.through) > 0 && s.withheld(next) != "" {
+		verdict.LeftOut = "a link may not lead to it"
+	}
+	if verdict.LeftOut != "" {
+		left := ignore.LeftOut{Path: next.inside, Reason: verdict.LeftOut}
+		if next.kind == kindFolder {
+			left.Path += "/"
+		}
+		s.leftOut = append(s.leftOut, left)
 		return nil
 	}
 	if strings.Count(next.inside, "/") >= skill.MaxDepth {
@@ -104,7 +117,7 @@ func (s *survey) sort(next item, patterns ignore.Patterns) error {
 	case err != nil:
 		return err
 	case next.kind == kindFolder:
-		return s.walk(next, patterns)
+		return s.walk(next, patterns, verdict)
 	case len(s.kept) == skill.MaxFiles:
 		return errTooManyFiles
 	}
@@ -115,7 +128,7 @@ func (s *survey) sort(next item, patterns ignore.Patterns) error {
 // patternsIn reads the ignore file among the entries of a folder. Its patterns
 // match paths that start with base.
 func (s *survey) patternsIn(folder item, entries []entry, base string) (ignore.Patterns, error) {
-	at := slices.IndexFunc(entries, func(e entry) bool { return e.name() == ignoreFile && e.kind != kindFolder })
+	at := slices.IndexFunc(entries, func(e entry) bool { return e.name() == ignore.FileName && e.kind != kindFolder })
 	if at < 0 {
 		return nil, nil
 	}

@@ -41,6 +41,8 @@ type archive struct {
 	open    func() (io.ReaderAt, func(), error)
 	folders map[string][]entry
 	members map[string]*zip.File
+	// published is set for a download. Its publisher chose its files, as for a commit.
+	published bool
 
 	mu   sync.Mutex
 	file io.ReaderAt
@@ -82,6 +84,7 @@ func OpenZip(data []byte) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	files.published = true
 	return strictSet(files)
 }
 
@@ -173,7 +176,7 @@ func (a *archive) place(added entry, member *zip.File) error {
 func (a *archive) checkLinks(folder entry) error {
 	for _, child := range a.folders[folder.path] {
 		switch {
-		case neverPacked(child):
+		case isClutter(child):
 		case child.kind == kindFolder:
 			if err := a.checkLinks(child); err != nil {
 				return err

@@ -38,8 +38,8 @@ type Commit struct {
 
 // A Result is what a transaction has to report, even one that failed.
 type Result struct {
-	// Archives hold displaced and parked edits, the kept files of a removed skill,
-	// and a host's settings for one.
+	// Archives hold displaced and parked edits, the kept files of a skill that is
+	// removed or disabled, packages that could not stay, and a host's settings.
 	Archives []string
 	// Warnings are the hosts'.
 	Warnings []Warning
@@ -222,6 +222,11 @@ func (tx *transaction) prepare(ctx context.Context) error {
 		}
 		if err := errors.Join(tx.archiveWhatIsLost(m), tx.makeSafetyCopy(m)); err != nil {
 			return about(m.step.name, fmt.Errorf("its local files could not be saved, so they stay: %w", err))
+		}
+	}
+	for _, d := range tx.dirs {
+		if err := tx.dropStrangeBytecode(d); err != nil {
+			return err
 		}
 	}
 	// After a crash the manifest may not lead to a directory that was written to.

@@ -44,13 +44,15 @@ func (tx *transaction) archiveWhatIsLost(m *move) error {
 		return nil
 	}
 	// Git ignores the parked folder, so cleaning the checkout would delete the only copy.
-	if s.parksEdits() {
-		return tx.archiveDisplaced(s.name, old.path, slices.Concat(old.kept, old.litter))
+	if s.parks() && s.forced {
+		return tx.archiveDisplaced(s.name, old.path, nil)
 	}
-	// Where skillpkg never put the skill, running it cannot have left the litter.
-	strangeLitter := s.action == write && !s.ours() && old.sum == "" && len(old.litter) > 0
-	if s.forced || strangeLitter {
-		return tx.archiveDisplaced(s.name, old.path, old.kept)
+	if s.parksEdits() || s.parks() && len(old.kept) > 0 {
+		return tx.archiveDisplaced(s.name, old.path, old.litter)
+	}
+	staying, lost := s.packages()
+	if s.forced || s.replacesStrangeLitter() || len(lost) > 0 {
+		return tx.archiveDisplaced(s.name, old.path, slices.Concat(old.kept, staying))
 	}
 	return nil
 }
@@ -72,6 +74,10 @@ func (tx *transaction) makeSafetyCopy(m *move) error {
 // isNeedless reports whether a skill's second folder holds nothing that the found one lacks.
 func (s *step) isNeedless(second *folder) (bool, error) {
 	if second.sum != s.found.sum && !s.isUntouched(second) {
+		return false, nil
+	}
+	onlyInSecond := func(name string) bool { return isInPackages(name) && !slices.Contains(s.found.litter, name) }
+	if slices.ContainsFunc(second.litter, onlyInSecond) {
 		return false, nil
 	}
 	inFound, err := listKept(s.found)

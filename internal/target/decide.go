@@ -60,7 +60,7 @@ func (v *Survey) settle(s *step, mounts func() []string) error {
 
 // judgeByWanted reads a folder again where the wanted files change how it looks.
 // They tell the execute bits on Windows, a shipped node_modules from litter, and
-// a shipped script from a kept file.
+// a shipped file from one of this machine's.
 func (v *Survey) judgeByWanted(s *step) error {
 	if s.wanted != nil || !v.needsTree(s) {
 		return nil
@@ -71,7 +71,7 @@ func (v *Survey) judgeByWanted(s *step) error {
 	}
 	s.wanted = unstamped(entries)
 	unknownFolder := s.action == refuse && !s.ours() && s.foreignOwner == ""
-	if unknownFolder || len(s.keepPatterns()) > 0 {
+	if unknownFolder || len(s.keepPatterns()) > 0 || len(s.found.leftOut) > 0 {
 		return s.read()
 	}
 	return nil

@@ -50,6 +50,7 @@ type directory struct {
 	hadClaims bool
 
 	liveIndex, parkedIndex *gitIndex
+	ignores                gitRules
 }
 
 func openDirectory(ctx context.Context, dir Dir, environ []string) (*directory, error) {
@@ -59,6 +60,7 @@ func openDirectory(ctx context.Context, dir Dir, environ []string) (*directory, 
 	d := &directory{Dir: dir, layout: layout(dir.Path)}
 	d.liveIndex = newGitIndex(ctx, d.Path, environ)
 	d.parkedIndex = newGitIndex(ctx, d.parkingDir(), environ)
+	d.ignores = newGitRules(ctx, d.Path, environ)
 	if err := d.checkNoLinks(); err != nil {
 		return nil, err
 	}
@@ -109,7 +111,7 @@ func (d *directory) livePath(name skill.Name) string { return filepath.Join(d.Pa
 
 // readLive reads the folder that agents load.
 func (d *directory) readLive(name skill.Name, keep []string, known ...[]stamped) (*folder, error) {
-	rules, err := newRules(d.liveIndex, name, keep, known...)
+	rules, err := d.newRules(d.liveIndex, name, keep, known...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func (d *directory) readParked(name skill.Name, keep []string, known ...[]stampe
 	if !isFolder(path) {
 		return nil, fmt.Errorf("%s must be a folder: remove it", path)
 	}
-	rules, err := newRules(d.parkedIndex, name, keep, known...)
+	rules, err := d.newRules(d.parkedIndex, name, keep, known...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func TestEditsAndKeptFilesComeBackWithADisabledSkill(t *testing.T) {
 	f.set("pdf", want("pdf", 1, patterns...))
 	f.expect("skills/pdf", mine)
 	f.expect(parkedPDF, nil)
-	f.expectArchived(version("pdf", 1).withEdit("mine"))
+	f.expectArchived(version("pdf", 1).with(ownData).withEdit("mine"))
 }
 
 func TestAnUntouchedSkillIsNotParked(t *testing.T) {
@@ -60,7 +60,8 @@ func TestParkedEditsHoldBackAnUpdateAndARemoval(t *testing.T) {
 	update.force = []skill.Name{"pdf"}
 	f.sync(update)
 	// One archive is from disabling, and one from the update.
-	f.expectArchived(version("pdf", 1).withEdit("mine"), version("pdf", 1).withEdit("mine"))
+	mine := version("pdf", 1).with(ownData).withEdit("mine")
+	f.expectArchived(mine, mine)
 	f.expectSettled()
 	f.set("pdf", want("pdf", 2, patterns...))
 	f.expect("skills/pdf", version("pdf", 2).with(ownData))
@@ -72,7 +73,8 @@ func TestRemovingADisabledSkillArchivesItsKeptFiles(t *testing.T) {
 	f.set("pdf", disabled(want("pdf", 1, patterns...)))
 	f.set("pdf", Want{})
 	f.expect(parkedPDF, nil)
-	f.expectArchived(version("pdf", 1).with(ownData))
+	// One archive is from disabling.
+	f.expectArchived(version("pdf", 1).with(ownData), version("pdf", 1).with(ownData))
 }
 
 func TestACommittedCopyReturnsWhileTheSkillIsDisabled(t *testing.T) {
@@ -86,7 +88,8 @@ func TestACommittedCopyReturnsWhileTheSkillIsDisabled(t *testing.T) {
 	writeFiles(t, f.path("skills/pdf"), version("pdf", 1))
 	f.set("pdf", want("pdf", 1, patterns...))
 	f.expect("skills/pdf", version("pdf", 1).with(ownData))
-	f.expectArchived()
+	// The one archive is from disabling.
+	f.expectArchived(version("pdf", 1).with(ownData))
 }
 
 func TestOfTwoCopiesWithWorkTheParkedOneIsArchived(t *testing.T) {
@@ -96,7 +99,8 @@ func TestOfTwoCopiesWithWorkTheParkedOneIsArchived(t *testing.T) {
 	writeFiles(t, f.path("skills/pdf"), version("pdf", 1).withEdit("newer"))
 	f.set("pdf", want("pdf", 1, patterns...))
 	f.expect("skills/pdf", version("pdf", 1).withEdit("newer"))
-	f.expectArchived(version("pdf", 1).with(ownData))
+	// One archive is from disabling.
+	f.expectArchived(version("pdf", 1).with(ownData), version("pdf", 1).with(ownData))
 }
 
 func TestTheUsersOwnFolderMayTakeADisabledSkillsName(t *testing.T) {

@@ -60,7 +60,8 @@ func (s *step) shippedToWrite() []stamped {
 // pathsToCarry lists what the new folder gets from the old.
 func (s *step) pathsToCarry() []string {
 	if s.action == write || s.forced {
-		return s.found.kept
+		staying, _ := s.packages()
+		return slices.Concat(s.found.kept, staying)
 	}
 	return []string{"."}
 }

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"skillpkg/internal/atomicfs"
-	"skillpkg/internal/litter"
+	"skillpkg/internal/ignore"
 	"skillpkg/skill"
 )
 
@@ -68,6 +68,12 @@ type folder struct {
 	sum skill.Sum
 	// litter and kept list files, and folders that count as a whole.
 	litter, kept []string
+	// leftOut are those of kept that no pattern names, and that are not the skill's all the same.
+	leftOut []ignore.LeftOut
+	// mode is that of the folder itself.
+	mode fs.FileMode
+	// added is made for the first file that did not come with the skill.
+	added *addedFiles
 	// gitErr is why git could not say whether it tracks the litter or kept files.
 	gitErr error
 }
@@ -82,7 +88,7 @@ func (r rules) read(dir string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.exists = true
+	f.exists, f.mode = true, info.Mode()
 	if info.IsDir() {
 		err = f.walk("", false)
 	} else {
@@ -114,7 +120,7 @@ func (f *folder) walk(dir string, inLitter bool) error {
 func (f *folder) visit(name string, entry fs.DirEntry, inLitter bool) error {
 	_, isKnown := f.rules.known[name]
 	holdsKnown := f.rules.knownFolders[name]
-	looksLikeLitter := inLitter || litter.Is(entry.Name(), entry.IsDir())
+	looksLikeLitter := inLitter || ignore.IsLitter(entry.Name(), entry.IsDir())
 	// A kept folder with shipped files is entered, to see which of them are absent.
 	mustEnter := entry.IsDir() && holdsKnown
 	switch {
@@ -124,12 +130,16 @@ func (f *folder) visit(name string, entry fs.DirEntry, inLitter bool) error {
 	case looksLikeLitter && !isKnown && !holdsKnown && !f.tracked(name):
 		f.litter = append(f.litter, name)
 		return nil
-	case entry.IsDir():
-		return f.walk(name, looksLikeLitter)
 	}
 	info, err := entry.Info()
 	if err != nil {
 		return err
+	}
+	if !isKnown && !holdsKnown && f.setsAside(name, info) {
+		return nil
+	}
+	if entry.IsDir() {
+		return f.walk(name, looksLikeLitter)
 	}
 	return f.add(name, info)
 }

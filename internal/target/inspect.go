@@ -2,9 +2,11 @@ package target
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"skillpkg/internal/ignore"
 	"skillpkg/skill"
 )
 
@@ -59,6 +61,17 @@ func (c Copy) Files(shipped *skill.Tree) (files []skill.File, unread []string) {
 	return files, unread
 }
 
+// LeftOut returns the added files that are not the skill's, litter aside.
+func (c Copy) LeftOut() []ignore.LeftOut {
+	leftOut := slices.Clone(c.found.leftOut)
+	for _, name := range c.Kept {
+		if c.found.matchesKeep(name, isFolder(filepath.Join(c.Path, name))) {
+			leftOut = append(leftOut, ignore.LeftOut{Path: name, Reason: ignore.Kept})
+		}
+	}
+	return leftOut
+}
+
 // Tracked returns the edited files that would be kept if git did not track them.
 func (c Copy) Tracked() []string { return c.found.keptButTracked(c.Edits) }
 
@@ -87,10 +100,11 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 		entries, _ = i.trees.Entries(want.Tree)
 	}
 	expected := unstamped(entries)
-	found, err := i.dir.readLive(name, want.Keep, expected)
+	known := [][]stamped{expected, unstamped(entriesOf(slices.Concat(recorded.Files, recorded.Next)))}
+	found, err := i.dir.readLive(name, want.Keep, known...)
 	isParked := err == nil && want.Disabled && !found.exists
 	if isParked {
-		found, err = i.dir.readParked(name, want.Keep, expected)
+		found, err = i.dir.readParked(name, want.Keep, known...)
 	}
 	if err != nil {
 		return Copy{}, about(name, err)

@@ -84,7 +84,7 @@ func TestAShippedFileThatIsKeptIsWrittenOnlyWhereAbsent(t *testing.T) {
 	f.expect("skills/pdf", version("pdf", 1).with(files{"config.json": "mine", "data/seed": "one", ".venv/x": "litter"}))
 
 	f.set("pdf", shipping(2, files{"config.json": "two", "data/seed": "two", "data/more": "two"}))
-	after := version("pdf", 2).with(files{"config.json": "mine", "data/seed": "one", "data/more": "two"})
+	after := version("pdf", 2).with(files{"config.json": "mine", "data/seed": "one", "data/more": "two", ".venv/x": "litter"})
 	f.expect("skills/pdf", after)
 
 	// Without its records, the folder is still known by its other files.

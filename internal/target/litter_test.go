@@ -11,7 +11,7 @@ import (
 	"skillpkg/skill"
 )
 
-var someLitter = files{"__pycache__/a.pyc": "x", "notes/b.pyc": "x", ".venv/pyvenv.cfg": "x", "._SKILL.md": "x", "Desktop.ini": "x", ".pytest_cache/v": "x"}
+var someLitter = files{"__pycache__/a.pyc": "x", "notes/.DS_Store": "x", ".venv/pyvenv.cfg": "x", "._SKILL.md": "x", "Desktop.ini": "x", ".pytest_cache/v": "x"}
 
 func (f fixture) git(args ...string) {
 	f.Helper()
@@ -30,7 +30,7 @@ func inCheckout(t *testing.T, w Want) fixture {
 	return f
 }
 
-func TestLitterGoesOnlyWithTheContent(t *testing.T) {
+func TestLitterGoesOnlyWithTheContentAndPackagesStay(t *testing.T) {
 	t.Parallel()
 	f := inCheckout(t, want("pdf", 1))
 	f.git("add", "skills")
@@ -40,12 +40,17 @@ func TestLitterGoesOnlyWithTheContent(t *testing.T) {
 		check(t, os.Chtimes(f.path("skills/pdf", name), time.Time{}, time.Unix(1e9, 0)))
 	}
 	f.sync(command{locked: true, force: []skill.Name{"pdf"}})
-	check(t, os.RemoveAll(f.path(WorkFolder)))
-	f.sync(command{locked: true})
 	f.expect("skills/pdf", version("pdf", 1).with(someLitter))
 
+	// A folder that is adopted loses its bytecode.
+	check(t, os.RemoveAll(f.path(WorkFolder)))
+	f.sync(command{locked: true})
+	adopted := version("pdf", 1).with(someLitter)
+	delete(adopted, "__pycache__/a.pyc")
+	f.expect("skills/pdf", adopted)
+
 	f.set("pdf", want("pdf", 2))
-	f.expect("skills/pdf", version("pdf", 2))
+	f.expect("skills/pdf", version("pdf", 2).with(files{".venv/pyvenv.cfg": "x"}))
 	f.expectArchived()
 }
 
@@ -108,17 +113,17 @@ func TestWhatGitTracksUnderAnotherSpellingOrAsASubmodule(t *testing.T) {
 func TestCommittedLitterDoesNotArriveFromAParkedFolder(t *testing.T) {
 	t.Parallel()
 	f := inCheckout(t, want("pdf", 1))
-	writeFiles(t, f.path(".skillpkg/skills/disabled/pdf"), version("pdf", 1).with(files{"a.pyc": "x"}))
+	writeFiles(t, f.path(".skillpkg/skills/disabled/pdf"), version("pdf", 1).with(files{"__pycache__/a.pyc": "x"}))
 	f.git("add", "-f", ".skillpkg/skills/disabled")
-	f.expectEdits(Edit{Added, "a.pyc"})
+	f.expectEdits(Edit{Added, "__pycache__/a.pyc"})
 }
 
 func TestAHooksIndexIsNotAsked(t *testing.T) {
 	f := inCheckout(t, want("pdf", 1))
-	writeFiles(t, f.path("skills/pdf"), files{"a.pyc": "x"})
+	writeFiles(t, f.path("skills/pdf"), files{"__pycache__/a.pyc": "x"})
 	f.git("add", "-f", "skills")
 	t.Setenv("GIT_INDEX_FILE", f.path("another-index"))
-	f.expectEdits(Edit{Added, "a.pyc"})
+	f.expectEdits(Edit{Added, "__pycache__/a.pyc"})
 }
 
 // Git fails on this index, so a locked install passes only if git is never asked.

@@ -215,7 +215,7 @@ func TestInspect(t *testing.T) {
 	f := hostedOnly(t)
 	keeping := Want{Tree: treeOf(version("keeps", 1).with(files{"config": "shipped"})), Keep: []string{"config", ".env"}}
 	f.sync(command{set: wants{"pdf": want("pdf", 1), "ocr": want("ocr", 1), "off": want("off", 1), "keeps": keeping}})
-	writeFiles(t, f.path("skills"), files{"ocr/mine.txt": "x", "off/mine.txt": "x", "pdf/a.pyc": "x", "keeps/config": "secret", "keeps/.env": "secret"})
+	writeFiles(t, f.path("skills"), files{"ocr/mine.txt": "x", "off/mine.txt": "x", "pdf/.DS_Store": "x", "keeps/config": "secret", "keeps/.env": "secret"})
 	f.set("off", disabled(want("off", 1)))
 	inspector, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil)
 	check(t, err)
@@ -225,9 +225,9 @@ func TestInspect(t *testing.T) {
 		want Want
 		Copy
 	}{
-		{"pdf", want("pdf", 1), Copy{State: OK, Litter: []string{"a.pyc"}}},
-		{"pdf", want("pdf", 2), Copy{State: Outdated, Litter: []string{"a.pyc"}}},
-		{"pdf", disabled(want("pdf", 1)), Copy{State: Outdated, Litter: []string{"a.pyc"}}},
+		{"pdf", want("pdf", 1), Copy{State: OK, Litter: []string{".DS_Store"}}},
+		{"pdf", want("pdf", 2), Copy{State: Outdated, Litter: []string{".DS_Store"}}},
+		{"pdf", disabled(want("pdf", 1)), Copy{State: Outdated, Litter: []string{".DS_Store"}}},
 		{"ocr", want("ocr", 1), Copy{State: Edited, Edits: mine}},
 		{"new", want("new", 1), Copy{State: Missing}},
 		{"new", disabled(want("new", 1)), Copy{State: Disabled}},

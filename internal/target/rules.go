@@ -1,7 +1,6 @@
 package target
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -14,9 +13,10 @@ import (
 // rules sort the files in one skill's folder into the skill's own, litter, and
 // kept files.
 type rules struct {
-	name skill.Name
-	git  *gitIndex
-	keep ignore.Patterns
+	name    skill.Name
+	git     *gitIndex
+	ignores gitRules
+	keep    ignore.Patterns
 	// known are the files that were or will be shipped there. Their stamps are
 	// trusted, and they are no litter, whatever their names.
 	known map[string]stamped
@@ -27,12 +27,13 @@ type rules struct {
 }
 
 // newRules takes a path's stamp from the first list that has the path.
-func newRules(git *gitIndex, name skill.Name, keep []string, known ...[]stamped) (rules, error) {
-	patterns, err := parseKeep(keep)
+func (d *directory) newRules(git *gitIndex, name skill.Name, keep []string, known ...[]stamped) (rules, error) {
+	patterns, err := ignore.ParseKeep(keep)
 	if err != nil {
 		return rules{}, err
 	}
 	r := rules{name: name, git: git, keep: patterns, known: map[string]stamped{}, knownFolders: map[string]bool{}}
+	r.ignores = d.ignores
 	r.unkeepable = map[string]bool{skill.MainFile: true}
 	for _, file := range slices.Backward(slices.Concat(known...)) {
 		r.known[file.Path] = file
@@ -55,17 +56,6 @@ func (r rules) trusting(files []stamped) rules {
 	return r
 }
 
-func parseKeep(keep []string) (ignore.Patterns, error) {
-	if len(keep) == 0 {
-		return nil, nil
-	}
-	patterns, err := ignore.Parse("", []byte(strings.Join(keep, "\n")))
-	if err != nil {
-		return nil, fmt.Errorf("its keep patterns cannot be read: %w", err)
-	}
-	return patterns, nil
-}
-
 var scriptExtensions = []string{
 	".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".sh", ".bash", ".zsh", ".fish",
 	".ps1", ".psm1", ".bat", ".cmd", ".rb", ".pl", ".php", ".lua", ".r",
@@ -80,10 +70,19 @@ func canKeep(shipped skill.Entry) bool {
 // Unkeepable returns the shipped files that match the patterns and are never
 // kept all the same: each SKILL.md, and the scripts.
 func Unkeepable(keep []string, shipped []skill.Entry) ([]string, error) {
-	patterns, err := parseKeep(keep)
+	return matching(keep, slices.DeleteFunc(slices.Clone(shipped), canKeep))
+}
+
+// Keepable returns the other shipped files that match the patterns.
+func Keepable(keep []string, shipped []skill.Entry) ([]string, error) {
+	return matching(keep, slices.DeleteFunc(slices.Clone(shipped), func(file skill.Entry) bool { return !canKeep(file) }))
+}
+
+func matching(keep []string, files []skill.Entry) ([]string, error) {
+	patterns, err := ignore.ParseKeep(keep)
 	var paths []string
-	for _, file := range shipped {
-		if !canKeep(file) && patterns.Covers(file.Path, false) {
+	for _, file := range files {
+		if patterns.Covers(file.Path, false) {
 			paths = append(paths, file.Path)
 		}
 	}

@@ -37,6 +37,8 @@ type record struct {
 	Absorbed absorption `json:"absorbed,omitzero"`
 	// Keep is recorded because a manifest that drops a skill drops its patterns.
 	Keep []string `json:"keep,omitempty"`
+	// Source is recorded because a pulled lock does not say where the old files came from.
+	Source skill.Source `json:"source,omitempty"`
 	// Disabled is set once the host has been told that the folder is parked.
 	Disabled bool `json:"disabled,omitempty"`
 }
@@ -58,7 +60,7 @@ type absorption struct {
 func (r record) equal(other record) bool {
 	sameFlags := r.New == other.New && r.Disabled == other.Disabled && r.Absorbed == other.Absorbed
 	sameFiles := slices.Equal(r.Files, other.Files) && slices.Equal(r.Next, other.Next)
-	return r.Owner == other.Owner && sameFlags && sameFiles && slices.Equal(r.Keep, other.Keep)
+	return r.Owner == other.Owner && r.Source == other.Source && sameFlags && sameFiles && slices.Equal(r.Keep, other.Keep)
 }
 
 // filesOf returns the recorded files if they are those of the tree.

@@ -47,7 +47,7 @@ func (s *step) keepPatterns() []string {
 
 // read looks at the skill's folders, and takes the decision of the table.
 func (s *step) read() error {
-	known := [][]stamped{s.before.Files, s.before.Next, s.wanted, s.previousFiles}
+	known := [][]stamped{s.before.Files, s.before.Next, s.incoming(), s.previousFiles}
 	var err error
 	if s.live, err = s.dir.readLive(s.name, s.keepPatterns(), known...); err != nil {
 		return err
@@ -149,7 +149,7 @@ func (s *step) isRemoved() bool {
 // taken place. It reports false if the state is to have none.
 func (s *step) intent() (record, bool) {
 	recorded, isRecorded := s.dir.state.Skills[s.name]
-	during := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), New: s.isNew()}
+	during := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), New: s.isNew(), Source: s.before.Source}
 	during.Disabled = s.before.Disabled && s.action == park
 	switch {
 	case s.forced && s.action == write:
@@ -183,5 +183,10 @@ func (s *step) result() (record, bool) {
 		recorded, isRecorded := s.dir.state.Skills[s.name]
 		return recorded, isRecorded
 	}
-	return record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Disabled: s.action == park}, true
+	source := s.want.Source
+	if s.action == park {
+		// A parked folder is brought up to date only when it is enabled.
+		source = s.formerSource()
+	}
+	return record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: source, Disabled: s.action == park}, true
 }

@@ -146,7 +146,16 @@ func (v *Survey) look(s *step) error {
 		s.wanted = v.listOf(s.want.Tree, s.before)
 		s.previousFiles = v.listOf(s.previous, s.before)
 	}
-	return s.read()
+	if err := s.read(); err != nil {
+		return err
+	}
+	// With no record, only the old lock's tree says which of these files were shipped.
+	mayHideShipped := len(s.found.leftOut)+len(s.found.litter) > 0
+	if !s.ours() && s.action != keep && mayHideShipped && s.previous != "" {
+		s.previousFiles = v.listOf(s.previous, s.before)
+		return s.read()
+	}
+	return nil
 }
 
 // listOf returns a tree's files if the record or the trees have them.

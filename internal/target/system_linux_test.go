@@ -124,7 +124,7 @@ func TestKeepingAndDisablingOnAMountPoint(t *testing.T) {
 	}
 	f.expect("skills/pdf", version("pdf", 2).with(ownData))
 	f.expectModes(map[string]fs.FileMode{".env": 0o600, "data": fs.ModeDir | 0o700, "data/current": fs.ModeSymlink | 0o777})
-	f.expectArchived()
+	f.expectArchived(version("pdf", 2).with(ownData))
 }
 
 func (f fixture) expectModes(modes map[string]fs.FileMode) {

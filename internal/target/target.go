@@ -52,6 +52,9 @@ type Want struct {
 	// Keep are patterns, in the syntax of .gitignore, for the files that belong
 	// to this machine. They are never hashed, and stay through updates.
 	Keep []string
+	// Source is where the tree comes from, and FormerSource where the old lock had
+	// the skill from. The packages in a folder do not pass from one source to another.
+	Source, FormerSource skill.Source
 	// Absorbed holds the [Copy.Sum] of each folder whose edits have become part
 	// of Tree, so that it may be replaced. [Commit.Journal] must then be set.
 	Absorbed []skill.Sum

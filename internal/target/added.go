@@ -1,0 +1,81 @@
+package target
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"skillpkg/internal/git"
+	"skillpkg/internal/ignore"
+	"skillpkg/skill"
+)
+
+// gitRules returns git's ignore rules for a skill of one directory, whose files
+// are now in dir. It returns nil outside a checkout.
+type gitRules func(name skill.Name, dir string) func(name string, isFolder bool) bool
+
+func newGitRules(ctx context.Context, skillsDir string, environ []string) gitRules {
+	found, inCheckout := git.Find(skillsDir)
+	checkout := sync.OnceValue(func() *ignore.Checkout { return ignore.NewCheckout(ctx, found.Top, found.Git(environ)) })
+	return func(name skill.Name, dir string) func(string, bool) bool {
+		if !inCheckout {
+			return nil
+		}
+		return checkout().Ignores(path.Join(found.Inside, string(name)), dir)
+	}
+}
+
+// addedFiles judges the files in a folder that did not come with the skill.
+type addedFiles struct {
+	table       ignore.Folder
+	skillignore ignore.Patterns
+}
+
+func (f *folder) newAddedFiles() *addedFiles {
+	// What was shipped, or is kept, or is tracked is settled before the table is asked.
+	added := &addedFiles{table: ignore.Folder{Ignores: f.rules.ignores(f.rules.name, f.path), Shipped: func(string) bool { return false }}}
+	// Only a shipped ignore file counts, or an added one could hide itself and more.
+	var files []string
+	for name := range f.rules.known {
+		if path.Base(name) == ignore.FileName {
+			files = append(files, name)
+		}
+	}
+	slices.SortFunc(files, func(a, b string) int { return len(a) - len(b) })
+	for _, name := range files {
+		data, _ := f.readFile(name)
+		patterns, _ := ignore.Parse(strings.TrimSuffix(strings.TrimSuffix(name, ignore.FileName), "/"), data)
+		added.skillignore = append(added.skillignore, patterns...)
+	}
+	return added
+}
+
+// setsAside treats an added file as kept if it is not the skill's: it is no edit,
+// no patch takes it, and it stays through updates. What git tracks came with a
+// commit, and loose bytecode runs in place of a module, so both are always checked.
+func (f *folder) setsAside(name string, info fs.FileInfo) bool {
+	if !info.IsDir() && ignore.IsBytecode(name) {
+		return false
+	}
+	if f.added == nil {
+		f.added = f.newAddedFiles()
+	}
+	reason := f.added.table.JudgePath(name, info.IsDir(), f.added.skillignore)
+	// A mode comes along in an archive, so it cannot be what spares code its check.
+	isCode := !canKeep(skill.Entry{Path: name, Executable: info.Mode()&0o100 != 0})
+	if reason == "" && !isCode && ignore.IsOwnerOnly(info.Mode(), f.mode) {
+		reason = ignore.OwnerOnly
+	}
+	if reason == "" || f.tracked(name) {
+		return false
+	}
+	f.kept = append(f.kept, name)
+	if info.IsDir() {
+		name += "/"
+	}
+	f.leftOut = append(f.leftOut, ignore.LeftOut{Path: name, Reason: reason})
+	return true
+}
