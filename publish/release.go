@@ -70,7 +70,7 @@ func (p *Publisher) publish(ctx context.Context, r *release, options PushOptions
 		err := p.publishAsPlanned(ctx, r)
 		if _, claimed := errors.AsType[*registry.ClaimedError](err); claimed && r.slot.bumps() {
 			r.slot.claimed = append(r.slot.claimed, r.slot.version)
-			err = fmt.Errorf("%w: %v", registry.ErrTagChanged, err)
+			err = fmt.Errorf("%w: %w", registry.ErrTagChanged, err)
 		}
 		if !errors.Is(err, registry.ErrTagChanged) {
 			return err
