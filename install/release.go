@@ -56,6 +56,11 @@ func (p *Project) inspect(ctx context.Context, typed skill.Ref, all bool, choose
 	if err != nil {
 		return nil, err
 	}
+	if all {
+		for _, warning := range discoveryWarnings(typed, discovery) {
+			p.options.Warn(warning.Message)
+		}
+	}
 	releases, errs := parallel.Map(discovery.Skills, runtime.GOMAXPROCS(0), func(found origin.Found) (*Release, error) {
 		if found.Err != nil {
 			return nil, found.Err

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/source"
@@ -51,6 +52,10 @@ func Find(path string) ([]Skill, error) {
 func Touched(files []string) (mainFiles []string) {
 	for _, file := range files {
 		main, inSkill := mainFileAbove(file)
+		if !inSkill && discovery.IsMiscased(filepath.Base(file)) && exists(file) {
+			// Its folder is checked, and fails for want of a SKILL.md.
+			main, inSkill = filepath.Dir(file), true
+		}
 		if inSkill && !slices.Contains(mainFiles, main) {
 			mainFiles = append(mainFiles, main)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/ignore"
 	"skillpkg/skill"
 )
@@ -147,6 +148,9 @@ func (f *Found) ReadAnew(previous skill.Sum) (*Content, error) {
 }
 
 func (f *Found) readFiles(way reading) ([]skill.File, []Omission, error) {
+	if err := f.checkCase(); err != nil {
+		return nil, nil, err
+	}
 	// The other ways need no more files than this one, which is tried first.
 	if way == asItIs {
 		if err := prefetch(f.files, []*Found{f}); err != nil {
@@ -198,6 +202,9 @@ func (f *Found) WhyLeftOut() ([]ignore.LeftOut, error) {
 
 // Main returns SKILL.md as it was saved.
 func (f *Found) Main() ([]byte, error) {
+	if err := f.checkCase(); err != nil {
+		return nil, err
+	}
 	if f.main.path == "" {
 		return nil, skill.ErrNoSkill
 	}
@@ -209,4 +216,11 @@ func (f *Found) Main() ([]byte, error) {
 		return nil, skill.ErrNoSkill
 	}
 	return readAll(main.files, main.entry, skill.MaxBytes)
+}
+
+func (f *Found) checkCase() error {
+	if discovery.IsMiscased(f.main.name()) {
+		return fmt.Errorf("%s must be named %s", f.main.name(), skill.MainFile)
+	}
+	return nil
 }

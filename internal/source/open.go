@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/skill"
 )
 
@@ -28,7 +29,8 @@ func Open(path string) ([]*Found, error) {
 	return set.Skills, nil
 }
 
-// OpenSet is like [Open], but returns a set to choose from.
+// OpenSet is like [Open], but returns a set to choose from. Both serve authors,
+// so a folder whose SKILL.md is in the wrong case is a skill that cannot be read.
 func (f *Folders) OpenSet(path string) (*Set, error) {
 	files, err := f.storeAt(path)
 	if err != nil {
@@ -38,6 +40,8 @@ func (f *Folders) OpenSet(path string) (*Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	set.Skills = append(set.Skills, set.miscased...)
+	slices.SortFunc(set.Skills, byPath)
 	return set, nil
 }
 
@@ -101,7 +105,7 @@ func newSet(files store, stop func() error) (*Set, error) {
 	}
 	s.addLinked()
 	slices.SortFunc(s.found, byPath)
-	return &Set{Skills: s.found, files: files, empty: s.empty}, nil
+	return &Set{Skills: s.found, miscased: s.miscased, files: files, empty: s.empty}, nil
 }
 
 func byPath(a, b *Found) int { return strings.Compare(a.Path, b.Path) }
@@ -133,12 +137,13 @@ func (s *Set) CheckNotEmpty() error {
 
 // A search finds the skills that lie in no other skill.
 type search struct {
-	files  store
-	stop   func() error
-	found  []*Found
-	linked []*Found
-	seen   int
-	empty  EmptyError
+	files    store
+	stop     func() error
+	found    []*Found
+	linked   []*Found
+	miscased []*Found
+	seen     int
+	empty    EmptyError
 }
 
 func (s *search) walk(folder entry) error {
@@ -173,6 +178,9 @@ func (s *search) walk(folder entry) error {
 			s.empty.HasConfig = true
 		case name == "skill.md" || name == "skills.md" || name == "skill.md.txt":
 			s.empty.NearMiss = fmt.Sprintf("%q is not named exactly so", e.path)
+			if discovery.IsMiscased(e.name()) {
+				s.miscased = append(s.miscased, newFound(s.files, folder, e))
+			}
 		}
 	}
 	return nil

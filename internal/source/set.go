@@ -21,6 +21,9 @@ type Set struct {
 	// Commit is "" unless the source is a git repository.
 	Commit string
 
+	// miscased are the folders that would be skills, but for the case of their SKILL.md.
+	miscased []*Found
+
 	files   store
 	empty   EmptyError
 	listing parallel.Memo[struct{}, *discovery.Listing]
