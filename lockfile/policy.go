@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -42,6 +43,8 @@ func (m *Manifest) Policy() Policy {
 	}
 }
 
+var errEmptyPolicy = errors.New(`the policy has no keys: restore it, or write "require-signatures = false" for one that demands nothing`)
+
 // ParsePolicy reads an organisation's policy. Errors call the file by the name given.
 func ParsePolicy(file string, data []byte) (Policy, error) {
 	text, err := asText(file, data)
@@ -51,6 +54,10 @@ func ParsePolicy(file string, data []byte) (Policy, error) {
 	var document policyDocument
 	if err := decodeSettings(file, text, &document); err != nil {
 		return Policy{}, err
+	}
+	// A failed download leaves such a file, which would allow everything.
+	if len(outline(text)) == 0 {
+		return Policy{}, &ParseError{file, 1, errEmptyPolicy}
 	}
 	reader := manifestReader{file: file, text: text}
 	policy := reader.policy(document)

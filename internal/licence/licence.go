@@ -32,6 +32,8 @@ type Licence struct {
 	Place  Place  `json:"from,omitempty"`
 	// Files are the licence files that were read, in the skill or its repository.
 	Files []string `json:"files,omitempty"`
+
+	amended bool
 }
 
 // String describes the licence for a person.
@@ -45,6 +47,8 @@ func (l Licence) String() string {
 		return l.SPDX
 	case l.SPDX != "":
 		return l.SPDX + ", from " + files
+	case l.amended:
+		return "unknown: " + files + " adds terms of its own to a licence"
 	case l.Stated != "":
 		return fmt.Sprintf("unknown: it states %.100q", l.Stated)
 	case l.Place != "":
@@ -91,17 +95,19 @@ func IsFile(name string) bool {
 //
 // The first place that says anything decides, so a proprietary skill does not
 // take its repository's MIT. A `license` that points to the skill's licence
-// file, as in "Complete terms in LICENSE.txt", is that file's.
+// file, as in "Complete terms in LICENSE.txt", is that file's. So is one
+// beside a file that adds terms to a licence.
 func Of(tree *skill.Tree, repository func() ([]skill.File, error)) (Licence, error) {
 	stated := statedIn(tree)
-	if parsed, ok := parse(withoutPointer(stated)); ok {
+	files := licenceFiles(tree.Files())
+	parsed, isExpression := parse(withoutPointer(stated))
+	if isExpression && !slices.ContainsFunc(files, isAmended) {
 		return Licence{SPDX: parsed.String(), Stated: stated, Place: FrontMatter}, nil
 	}
-	if stated != "" && !pointsToFile(stated) {
+	if !isExpression && stated != "" && !pointsToFile(stated) {
 		return Licence{Stated: stated, Place: FrontMatter}, nil
 	}
 	found := Licence{Stated: stated, Place: OwnFile}
-	files := licenceFiles(tree.Files())
 	if len(files) == 0 && repository != nil {
 		above, err := repository()
 		if err != nil {
@@ -115,7 +121,7 @@ func Of(tree *skill.Tree, repository func() ([]skill.File, error)) (Licence, err
 	for _, file := range files {
 		found.Files = append(found.Files, file.Path)
 	}
-	found.SPDX = recogniseAll(files)
+	found.SPDX, found.amended = recogniseAll(files), slices.ContainsFunc(files, isAmended)
 	return found, nil
 }
 

@@ -40,6 +40,7 @@ func treeStating(t *testing.T, stated string, texts map[string]string) *skill.Tr
 
 func TestOf(t *testing.T) {
 	type files = map[string]string
+	const amended = "unknown: LICENSE adds terms of its own to a licence"
 	isc := files{"LICENSE": iscText}
 	for _, c := range []struct {
 		stated          string
@@ -68,7 +69,13 @@ func TestOf(t *testing.T) {
 		{"MIT, but not for sale", nil, nil, `unknown: it states "MIT, but not for sale"`},
 		{"Proprietary. See LICENSE", isc, isc, `unknown: it states "Proprietary. See LICENSE"`},
 		{"", files{"LICENSE": ownTerms}, isc, "unknown: LICENSE is no licence of SPDX's list"},
-		{"", files{"LICENSE": iscText + strings.Repeat(ownTerms, 4)}, nil, "unknown: LICENSE is no licence of SPDX's list"},
+		{"", files{"LICENSE": iscText + strings.Repeat(ownTerms, 4)}, nil, amended},
+		{"", files{"LICENSE": iscText + "\nNot for commercial use.\n"}, nil, amended},
+		{"", files{"LICENSE": iscText + "\nEach deployment displays the logo of Acme on its first page.\n"}, nil, amended},
+		{"", files{"LICENSE": iscText + "\nТолько для личных целей\n"}, nil, amended},
+		{"", files{"LICENSE": strings.Replace(iscText, "Acme", "Acme. Resale is forbidden.", 1)}, nil, amended},
+		{"ISC", files{"LICENSE": "For personal projects only.\n\n" + iscText}, nil, amended},
+		{"", files{"LICENSE": "# ISC License\n\nCopyright 2025 王小明 <no-reply@example.com>\nAll rights reserved.\n" + iscText}, nil, "ISC, from LICENSE"},
 		{"", files{"LICENSE": iscText, "LICENSE-EXTRA": ownTerms}, nil, "unknown: LICENSE, LICENSE-EXTRA is no licence of SPDX's list"},
 	} {
 		got, err := Of(treeStating(t, c.stated, c.own), func() ([]skill.File, error) { return filesOf(c.repository), nil })

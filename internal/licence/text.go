@@ -30,16 +30,30 @@ var commonScanner = sync.OnceValues(func() (*licensecheck.Scanner, error) {
 // recognised holds the result for each text, since a repository's skills share one.
 var recognised sync.Map
 
+// A reading is what a licence file was found to hold.
+type reading struct {
+	// ids are those of the licences that make up the text. There are none if it is unknown.
+	ids []string
+	// amended is set if it holds a licence, and terms of its own too.
+	amended bool
+}
+
+func read(file skill.File) reading {
+	if len(file.Data) > maxFileBytes {
+		return reading{}
+	}
+	once, _ := recognised.LoadOrStore(string(file.Data), sync.OnceValue(func() reading { return recognise(file.Data) }))
+	return once.(func() reading)()
+}
+
+func isAmended(file skill.File) bool { return read(file).amended }
+
 // recogniseAll takes several licence files to apply together, the stricter
 // reading. It returns "" if any of them is unknown.
 func recogniseAll(files []skill.File) string {
 	var all []string
 	for _, file := range files {
-		if len(file.Data) > maxFileBytes {
-			return ""
-		}
-		once, _ := recognised.LoadOrStore(string(file.Data), sync.OnceValue(func() []string { return recognise(file.Data) }))
-		ids := once.(func() []string)()
+		ids := read(file).ids
 		if len(ids) == 0 {
 			return ""
 		}
@@ -49,27 +63,32 @@ func recogniseAll(files []skill.File) string {
 	return strings.Join(slices.Compact(all), " AND ")
 }
 
-// recognise returns the ids of the licences that make up a text, or none.
-func recognise(text []byte) (ids []string) {
+func recognise(text []byte) (found reading) {
 	// Short of the whole text, a rarer licence may hold the rest.
 	const whole = 98
 	var coverage licensecheck.Coverage
+	scan := licensecheck.Scan
 	if scanner, err := commonScanner(); err == nil {
-		coverage = scanner.Scan(text)
+		scan = scanner.Scan
+		coverage = scan(text)
 	}
 	if coverage.Percent < whole {
-		coverage = licensecheck.Scan(text)
-	}
-	if coverage.Percent < minCoverage {
-		return nil
+		scan = licensecheck.Scan
+		coverage = scan(text)
 	}
 	for _, match := range coverage.Match {
 		id, listed := lookUp(match.ID)
 		// The matcher also knows riders that SPDX does not list, such as the Commons Clause.
 		if !listed {
-			return nil
+			return reading{amended: len(coverage.Match) > 1}
 		}
-		ids = append(ids, id)
+		found.ids = append(found.ids, id)
 	}
-	return ids
+	if len(found.ids) > 0 && addsTerms(text, coverage.Match, scan) {
+		return reading{amended: true}
+	}
+	if coverage.Percent < minCoverage {
+		return reading{}
+	}
+	return found
 }
