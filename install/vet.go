@@ -1,14 +1,20 @@
 package install
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
+
+// ErrNameLikeFlag refuses a new skill whose name a command would take for a flag.
+// One that is locked already stays.
+var ErrNameLikeFlag = errors.New("its name starts with a hyphen, as a flag does")
 
 // A vetter validates and scans the files that will be installed. It makes no request.
 type vetter struct {
@@ -58,6 +64,9 @@ func (v vetter) vet(result checked, tree *skill.Tree) (checked, error) {
 	}
 	if v.reportOnly {
 		return result, nil
+	}
+	if _, wasLocked := v.old.Skills[name]; !wasLocked && strings.HasPrefix(string(name), "-") {
+		return result, ErrNameLikeFlag
 	}
 	if err := v.policy.Gate(name, result.vetted.report, result.vetted.passes); err != nil {
 		return result, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,6 +24,8 @@ type console struct {
 	outWidth, errWidth int
 	redraws, colours   bool
 	quiet              bool
+	// logged is set where stdout may be read by a CI runner.
+	logged bool
 
 	mu sync.Mutex
 	// status is the progress line that is on the screen.
@@ -32,6 +35,7 @@ type console struct {
 
 func newConsole(stdout, stderr io.Writer, getenv func(string) string) *console {
 	c := &console{stdout: stdout, stderr: stderr, outWidth: widthOf(stdout), errWidth: widthOf(stderr)}
+	c.logged = isUnderRunner(getenv) && !isFile(stdout)
 	c.redraws = c.errWidth > 0 && getenv("TERM") != "dumb"
 	c.colours = c.redraws && getenv("TERM") != "" && getenv("NO_COLOR") == ""
 	if columns, err := strconv.Atoi(getenv("COLUMNS")); err == nil && columns > 0 {
@@ -52,7 +56,11 @@ func widthOf(stream io.Writer) int {
 	return 80
 }
 
-func (c *console) write(stream io.Writer, text string) {
+// write prints text that cannot command a CI runner. It does so everywhere, since a
+// container that a job starts has the job's log and none of its variables.
+func (c *console) write(stream io.Writer, text string) { c.writeExact(stream, disarm(text, inText)) }
+
+func (c *console) writeExact(stream io.Writer, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.showStatus("")
@@ -61,8 +69,26 @@ func (c *console) write(stream io.Writer, text string) {
 	}
 }
 
-// data prints text that must keep its lines, such as a diff.
-func (c *console) data(text string) { c.write(c.stdout, escape(text)) }
+// data prints text that must keep its lines, such as a diff. Another program may
+// read it, so it is disarmed only where a runner is known to listen.
+func (c *console) data(text string) { c.writeExact(c.stdout, c.forLog(escape(text))) }
+
+func (c *console) forLog(text string) string {
+	if c.logged {
+		return disarm(text, inText)
+	}
+	return text
+}
+
+// raw prints a file's own bytes, or none.
+func (c *console) raw(data []byte) error {
+	text := string(data)
+	if c.forLog(text) != text {
+		return hintedError{errors.New("the file holds a command that this CI runner would obey"), "redirect the output to a file, or leave out --raw"}
+	}
+	c.writeExact(c.stdout, text)
+	return nil
+}
 
 // printf prints one message of the result.
 func (c *console) printf(format string, args ...any) {
@@ -88,7 +114,12 @@ func printJSON[T any](c *console, value T) error {
 
 // jsonText escapes the control characters that JSON's encoders leave alone.
 func (c *console) jsonText(text string) {
-	c.write(c.stdout, escapeWith(skill.MaskSecrets(text), `\u%04x`))
+	c.writeJSON(escapeWith(skill.MaskSecrets(text), inJSON))
+}
+
+// writeJSON disarms in a way that leaves every value as it is.
+func (c *console) writeJSON(text string) {
+	c.writeExact(c.stdout, disarm(text, inJSON))
 }
 
 // printArray prints no items as [], not as null.

@@ -89,7 +89,7 @@ func (e *exporter) writeZip(ctx context.Context, project *install.Project, names
 		return err
 	}
 	if e.output == "-" {
-		e.console.write(e.Stdout, string(archive))
+		e.console.writeExact(e.Stdout, string(archive))
 		return nil
 	}
 	usual := "skills.zip"

@@ -69,6 +69,9 @@ func contentHint(command *cobra.Command, err error) string {
 	if changed, ok := errors.AsType[*install.SourceChangedError](err); ok {
 		return here.suggest("update", shellWord(string(changed.Name))) + " pins what is there now"
 	}
+	if errors.Is(err, install.ErrNameLikeFlag) {
+		return "install it under another name with --as NAME"
+	}
 	if is[*install.SignerChangedError](err) {
 		return here.suggest("lock") + " checks the signature again, and records its signer"
 	}

@@ -23,7 +23,7 @@ of such objects where the path holds several skills.` + pathHelp,
 				return err
 			}
 			if len(skills) == 1 {
-				a.console.write(a.Stdout, string(skills[0].Properties()))
+				a.console.writeJSON(string(skills[0].Properties()))
 				return nil
 			}
 			objects := make([]json.RawMessage, len(skills))

@@ -27,4 +27,20 @@ func (s scope) suggest(command string, words ...string) string {
 }
 
 // suggest words a command that means the same in every scope.
-func suggest(words ...string) string { return "`skillpkg " + strings.Join(words, " ") + "`" }
+func suggest(words ...string) string {
+	return "`skillpkg " + strings.Join(withOperandsLast(words), " ") + "`"
+}
+
+// withOperandsLast puts an operand that starts with a hyphen after "--", and so the
+// flags before it. In the words of a hint, such operands come before any flag.
+func withOperandsLast(words []string) []string {
+	flagsAt := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
+	if flagsAt < 0 {
+		flagsAt = len(words)
+	}
+	at := slices.IndexFunc(words[:flagsAt], func(word string) bool { return strings.HasPrefix(word, "'-") })
+	if at < 0 {
+		return words
+	}
+	return slices.Concat(words[:at], words[flagsAt:], []string{"--"}, words[at:flagsAt])
+}

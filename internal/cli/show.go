@@ -32,7 +32,7 @@ file.`,
 			case err != nil:
 				return err
 			case raw:
-				a.console.write(a.Stdout, string(data))
+				return a.console.raw(data)
 			case !review.IsText(data):
 				return hintedError{fmt.Errorf("%s is not UTF-8 text", args[len(args)-1]), "pass --raw for its bytes"}
 			case a.json:

@@ -14,8 +14,11 @@ import (
 	"skillpkg/skill"
 )
 
+// The formats in which a character is spelt out.
+const inText, inJSON = `\x{%02x}`, `\u%04x`
+
 // escape spells out whatever a terminal would act on, but for tabs and line ends.
-func escape(text string) string { return escapeWith(text, `\x{%02x}`) }
+func escape(text string) string { return escapeWith(text, inText) }
 
 func escapeWith(text, format string) string {
 	var safe strings.Builder
@@ -114,11 +117,13 @@ func texts[T any](items []T) []string {
 	return lines
 }
 
-// shellWord quotes text for a command that the user is invited to type.
+// shellWord quotes text for a command that the user is invited to type. A leading
+// hyphen is quoted too, by which [suggest] tells such text from a flag.
 func shellWord(text string) string {
-	if text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+	isSpecial := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=.,:/@", r)
-	}) {
+	}
+	if text != "" && text[0] != '-' && !strings.ContainsFunc(text, isSpecial) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

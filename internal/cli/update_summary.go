@@ -48,6 +48,7 @@ func (f summaryFile) write(ctx context.Context, project *install.Project, plan *
 	if err != nil {
 		return err
 	}
-	// The file is written in place, since it may be a device such as /dev/stdout.
-	return os.WriteFile(string(f), []byte(summary.Markdown()), 0o666)
+	// The file is written in place, since it may be a device such as /dev/stdout,
+	// which a CI runner reads.
+	return os.WriteFile(string(f), []byte(disarm(summary.Markdown(), inText)), 0o666)
 }
