@@ -34,6 +34,7 @@ type decider struct {
 	held     names
 	trees    *treeStore
 	environ  []string
+	warn     func(message string)
 	// takesOver records another tool's folders as ours, and changes none.
 	takesOver bool
 }
@@ -53,10 +54,11 @@ func (d decider) look(ctx context.Context) (*target.Survey, error) {
 		request.Previous[name] = entry.InstalledTree()
 	}
 	for _, dir := range d.listed {
-		request.Dirs = append(request.Dirs, target.Dir{Path: dir.Dir, Host: host{dir}, Wants: d.wantsIn(dir)})
+		wants := d.wantsIn(dir)
+		request.Dirs = append(request.Dirs, target.Dir{Path: dir.Dir, Host: d.hostOf(dir, wants), Wants: wants})
 	}
 	for _, dir := range d.dropped {
-		request.Dirs = append(request.Dirs, target.Dir{Path: dir.Dir, Host: host{dir}, Dropped: true, Wants: d.skips()})
+		request.Dirs = append(request.Dirs, target.Dir{Path: dir.Dir, Host: d.hostOf(dir, d.skips()), Dropped: true, Wants: d.skips()})
 	}
 	survey, err := target.Look(ctx, request)
 	return survey, d.restated(err)

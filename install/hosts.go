@@ -11,6 +11,21 @@ import (
 // A host lets a transaction reach the register of the program that owns a directory.
 type host struct{ target agent.Target }
 
+func (d decider) hostOf(dir agent.Target, wants map[skill.Name]target.Want) host {
+	occasion := agent.Occasion{NamesChannels: len(d.request.Channels) > 0, Warn: d.warn}
+	for name, want := range wants {
+		if want.Disabled {
+			occasion.Disabled = append(occasion.Disabled, name)
+		}
+	}
+	for name := range d.old.Skills {
+		if _, wanted := wants[name]; !wanted {
+			occasion.Dropped = append(occasion.Dropped, name)
+		}
+	}
+	return host{dir.On(occasion)}
+}
+
 func (h host) Pending(present []target.Installed) (bool, error) {
 	return h.target.Pending(forHost(present))
 }

@@ -132,6 +132,7 @@ func (c *call) decide(ctx context.Context, out *outcome) error {
 		place: c.project.place, request: c.request, draft: out.draft, old: c.old.lock, lock: out.lock,
 		listed: out.listed, dropped: out.dropped, editable: map[skill.Name]skill.Sum{}, held: out.held,
 		trees: c.trees, environ: c.project.options.Environ, takesOver: c.imported != nil, absorbed: out.adapted.absorbed,
+		warn: c.project.options.Warn,
 	}
 	for _, result := range out.results {
 		decider.editable[result.entry.Name] = result.installed

@@ -5,11 +5,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"skillpkg/internal/atomicfs"
 )
 
 const (
@@ -114,7 +117,18 @@ func (c *Client) SaveCredential(ctx context.Context, host, username, secret stri
 		// This is the one form without a username that files and helpers both keep.
 		saved = auth.Credential{RefreshToken: secret}
 	}
+	defer keepOwner(c.options.DockerConfig)()
 	return store.Put(ctx, credentials.ServerAddressFromRegistry(host), saved)
+}
+
+// keepOwner returns a function that gives a file back to its present owner. The
+// credential store replaces Docker's file, which would leave it root's after sudo.
+func keepOwner(path string) (restore func()) {
+	before, err := os.Lstat(path)
+	if err != nil {
+		return func() {}
+	}
+	return func() { atomicfs.CopyOwner(path, before) }
 }
 
 // A Probe is what a host tells a stranger who asks for the registry API.
@@ -166,6 +180,7 @@ func (c *Client) Logout(ctx context.Context, registry string) (bool, error) {
 	if stored, err := h.storedCredential(); err == nil && stored == auth.EmptyCredential {
 		return false, nil
 	}
+	defer keepOwner(c.options.DockerConfig)()
 	return true, credentials.Logout(ctx, store, h.name)
 }
 

@@ -21,6 +21,7 @@ type qwenPaw struct {
 	workspace string
 	channels  []string
 	bounds    confine.Bounds
+	occasion  Occasion
 }
 
 func qwenPawAgent() Agent {
@@ -115,7 +116,7 @@ func locateQwenPaw(s Selection) (host, error) {
 			return nil, &ElsewhereError{Agent: "QwenPaw", Workspace: s.Workspace}
 		}
 	}
-	return qwenPaw{project, s.Channels, s.Bounds()}, nil
+	return qwenPaw{workspace: project, channels: s.Channels, bounds: s.Bounds()}, nil
 }
 
 // qwenPawIn finds the selected agent's workspace, else the active agent's.

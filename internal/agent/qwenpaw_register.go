@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"skillpkg/skill"
@@ -21,12 +22,18 @@ const (
 	// installer marks the entries that skillpkg has enabled once. It goes in
 	// installed_from, one of the few keys that QwenPaw keeps.
 	installer = "skillpkg"
+	// QwenPaw deletes the entry of a folder that is gone, but keeps a key at the top
+	// that it does not know. One such holds the entries of disabled skills, and the
+	// other says that the project's limit on channels has been lifted.
+	parkedKey, liftedKey = "skillpkg_disabled", "skillpkg_all_channels"
 )
 
 // A qwenPawRegister is a QwenPaw workspace's skill.json.
 type qwenPawRegister struct {
-	top, skills object
-	changed     bool
+	top, skills, parked object
+	changed             bool
+	// replaced says which of the user's settings the change undoes.
+	replaced []string
 }
 
 func (q qwenPaw) registerPath() string { return filepath.Join(q.workspace, registerFile) }
@@ -55,6 +62,7 @@ func parseRegister(data []byte) (*qwenPawRegister, error) {
 		return nil, fmt.Errorf("its schema is %q, and only %q is known", schema, registerSchema)
 	}
 	r := &qwenPawRegister{top: top}
+	r.parked, _ = parseObject(top.get(parkedKey))
 	if skills := top.get("skills"); skills != nil {
 		r.skills, err = parseObject(skills)
 		if err != nil {
@@ -78,6 +86,10 @@ func (r *qwenPawRegister) render(now time.Time) ([]byte, error) {
 	}
 	r.top.set("version", json.RawMessage(version.String()))
 	r.top.set("skills", r.skills.json())
+	r.top.remove(parkedKey)
+	if len(r.parked) > 0 {
+		r.top.set(parkedKey, r.parked.json())
+	}
 	var out bytes.Buffer
 	err := json.Indent(&out, r.top.json(), "", "  ")
 	return append(out.Bytes(), '\n'), err
@@ -115,6 +127,7 @@ func awaitsEnabling(entry object, s Installed) bool {
 // enrol gives each skill the entry that it needs.
 func (q qwenPaw) enrol(r *qwenPawRegister, skills []Installed) {
 	for _, s := range skills {
+		wasParked := r.unpark(string(s.Name))
 		entry := r.entry(string(s.Name))
 		before := entry.json()
 		// A damaged config.json is a warning, and gives no defaults.
@@ -122,17 +135,74 @@ func (q qwenPaw) enrol(r *qwenPawRegister, skills []Installed) {
 		if defaults == nil {
 			defaults = &Config{}
 		}
-		if awaitsEnabling(entry, s) {
+		isFresh := !wasParked && awaitsEnabling(entry, s)
+		if isFresh {
 			enable(&entry, defaults.Channels)
 		}
-		if len(q.channels) > 0 && !sameChannels(channelsOf(entry), q.channels) {
-			entry.set("channels", encode(q.channels))
+		q.applyChannels(r, string(s.Name), &entry, isFresh)
+		if added := fillConfig(&entry, defaults.Env); len(added) > 0 && !isFresh && !s.Upgraded {
+			r.replaced = append(r.replaced, fmt.Sprintf("%s: its config in %s lacked %s, and now has the skill's default",
+				s.Name, registerFile, strings.Join(added, ", ")))
 		}
-		fillConfig(&entry, defaults.Env)
 		if after := entry.json(); !bytes.Equal(before, after) {
 			r.skills.set(string(s.Name), after)
 			r.changed = true
 		}
+	}
+	q.recordChannels(r)
+}
+
+// unpark gives a skill back the entry that it had when it was disabled.
+func (r *qwenPawRegister) unpark(name string) bool {
+	entry := r.parked.get(name)
+	if entry == nil {
+		return false
+	}
+	r.skills.set(name, entry)
+	r.parked.remove(name)
+	r.changed = true
+	return true
+}
+
+// applyChannels gives an entry the project's channels. A limit holds at every
+// install, but "all" lifts one only once, so that the user can then set their own.
+func (q qwenPaw) applyChannels(r *qwenPawRegister, name string, entry *object, isFresh bool) {
+	own := channelsOf(*entry)
+	if len(q.channels) == 0 || sameChannels(own, q.channels) {
+		return
+	}
+	wasLifted := slices.Contains(q.channels, allChannels) && truthy(r.top.get(liftedKey))
+	if wasLifted && !isFresh && !q.occasion.NamesChannels {
+		return
+	}
+	entry.set("channels", encode(q.channels))
+	if !isFresh && !q.occasion.NamesChannels {
+		r.replaced = append(r.replaced, fmt.Sprintf("%s: its channels in %s were %s, and are now the manifest's: %s",
+			name, registerFile, strings.Join(own, ", "), strings.Join(q.channels, ", ")))
+	}
+}
+
+// recordChannels notes that the project's channels have been applied, and first
+// applies them to the disabled skills, which would otherwise miss a lifted limit.
+func (q qwenPaw) recordChannels(r *qwenPawRegister) {
+	if len(q.channels) == 0 {
+		return
+	}
+	for _, name := range q.occasion.Disabled {
+		if entry, _ := parseObject(r.parked.get(string(name))); entry != nil {
+			before := entry.json()
+			q.applyChannels(r, string(name), &entry, false)
+			r.parked.set(string(name), entry.json())
+			r.changed = r.changed || !bytes.Equal(before, entry.json())
+		}
+	}
+	switch {
+	case slices.Contains(q.channels, allChannels):
+		// This alone is not worth a write, and waits for the next.
+		r.top.set(liftedKey, encode(true))
+	case r.top.get(liftedKey) != nil:
+		r.top.remove(liftedKey)
+		r.changed = true
 	}
 }
 
@@ -150,25 +220,39 @@ func enable(entry *object, defaultChannels []string) {
 	entry.set("installed_from", encode(installer))
 }
 
-// fillConfig adds the defaults for which the user has no value.
-func fillConfig(entry *object, defaults map[string]string) {
+// fillConfig adds the defaults for which the user has no value, and returns their names.
+func fillConfig(entry *object, defaults map[string]string) (added []string) {
 	config, err := parseObject(entry.get("config"))
 	if err != nil && truthy(entry.get("config")) {
-		return
+		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		if config.get(name) == nil {
 			config.set(name, encode(defaults[name]))
 			entry.set("config", config.json())
+			added = append(added, name)
 		}
 	}
+	return added
 }
 
-// drop deletes the entries whose folders are gone, as QwenPaw would.
+// drop deletes the entries whose folders are gone, as QwenPaw would. That of a
+// disabled skill is parked until the skill is enabled or removed.
 func (q qwenPaw) drop(r *qwenPawRegister, names []skill.Name) {
 	for _, name := range names {
-		if r.skills.get(string(name)) != nil && !exists(filepath.Join(q.skillsDir(), string(name), skillFile)) {
-			r.skills.remove(string(name))
+		entry := r.skills.get(string(name))
+		if entry == nil || exists(filepath.Join(q.skillsDir(), string(name), skillFile)) {
+			continue
+		}
+		if slices.Contains(q.occasion.Disabled, name) {
+			r.parked.set(string(name), entry)
+		}
+		r.skills.remove(string(name))
+		r.changed = true
+	}
+	for _, name := range q.occasion.Dropped {
+		if r.parked.get(string(name)) != nil {
+			r.parked.remove(string(name))
 			r.changed = true
 		}
 	}

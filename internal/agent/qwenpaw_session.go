@@ -32,9 +32,13 @@ func (q qwenPaw) openRegister(ctx context.Context, waiting func()) (register, er
 	if err := os.MkdirAll(q.workspace, 0o777); err != nil {
 		return nil, err
 	}
+	isNew := !exists(lockPath)
 	release, err := atomicfs.Lock(ctx, lockPath, waiting)
 	if err != nil {
 		return nil, err
+	}
+	if isNew {
+		q.handOver(lockPath)
 	}
 	file, err := q.readRegister()
 	if err != nil {
@@ -45,6 +49,19 @@ func (q qwenPaw) openRegister(ctx context.Context, waiting func()) (register, er
 	return &qwenPawSession{q, file, sync.OnceFunc(release)}, nil
 }
 
+// handOver gives a file that we created to the workspace's owner. QwenPaw runs as
+// that user, and could not open a file of root's.
+func (q qwenPaw) handOver(path string) {
+	if workspace, err := os.Stat(q.workspace); err == nil {
+		atomicfs.CopyOwner(path, workspace)
+	}
+}
+
+func (q qwenPaw) on(occasion Occasion) host {
+	q.occasion = occasion
+	return q
+}
+
 func (q qwenPaw) lagsBehind(present []Installed) (bool, error) {
 	if _, err := q.lockPath(); err != nil {
 		return false, err
@@ -53,6 +70,7 @@ func (q qwenPaw) lagsBehind(present []Installed) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	q.drop(file, nil)
 	q.enrol(file, present)
 	return file.changed, nil
 }
@@ -71,17 +89,31 @@ func (s *qwenPawSession) commit(present []Installed, removed []skill.Name) error
 	if err != nil {
 		return err
 	}
+	isNew := !exists(path)
 	// The file may come to hold the user's keys.
 	if err := atomicfs.WriteFile(path, data, 0o600); err != nil {
 		return err
 	}
-	s.file.changed = false
+	if isNew {
+		s.host.handOver(path)
+	}
+	if warn := s.host.occasion.Warn; warn != nil {
+		for _, message := range s.file.replaced {
+			warn(message)
+		}
+	}
+	s.file.changed, s.file.replaced = false, nil
 	return nil
 }
 
 func (s *qwenPawSession) settingsLostWith(removed []skill.Name) string {
 	for _, name := range removed {
 		if truthy(s.file.entry(string(name)).get("config")) {
+			return s.host.registerPath()
+		}
+	}
+	for _, name := range s.host.occasion.Dropped {
+		if parked, _ := parseObject(s.file.parked.get(string(name))); truthy(parked.get("config")) {
 			return s.host.registerPath()
 		}
 	}

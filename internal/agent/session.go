@@ -13,6 +13,27 @@ type registrar interface {
 	openRegister(ctx context.Context, waiting func()) (register, error)
 	// lagsBehind takes no lock and writes nothing.
 	lagsBehind(present []Installed) (bool, error)
+	on(Occasion) host
+}
+
+// An Occasion is what a host's register needs to know of the command at hand.
+type Occasion struct {
+	// Disabled are the skills whose settings must outlast their folders.
+	Disabled []skill.Name
+	// Dropped are those that the project had, and no longer wants there.
+	Dropped []skill.Name
+	// NamesChannels is set if the user has given the channels just now.
+	NamesChannels bool
+	// Warn, if set, hears of each setting of the user's that is replaced.
+	Warn func(message string)
+}
+
+// On returns the target as it serves that command.
+func (t Target) On(occasion Occasion) Target {
+	if keeper, ok := t.host.(registrar); ok {
+		t.host = keeper.on(occasion)
+	}
+	return t
 }
 
 // A register is a host's list of skills, held under the host's lock.

@@ -68,6 +68,18 @@ func CopyOwner(path string, from fs.FileInfo) {
 	}
 }
 
+// CopyOwnerBelow gives all that root has made in a folder to the owner of another
+// file. No other user can give files away, so for them it does nothing.
+func CopyOwnerBelow(folder *os.Root, from fs.FileInfo) {
+	stat := from.Sys().(*syscall.Stat_t)
+	if os.Geteuid() != 0 || stat.Uid == 0 {
+		return
+	}
+	_ = fs.WalkDir(folder.FS(), ".", func(name string, _ fs.DirEntry, _ error) error {
+		return folder.Lchown(name, int(stat.Uid), int(stat.Gid))
+	})
+}
+
 // tryLockFolder locks the folder itself, so there is no file to leave behind.
 func tryLockFolder(dir string) (release func(), locked bool, _ error) {
 	file, err := os.Open(dir)

@@ -53,6 +53,9 @@ func flush(path string, isFolder bool) error {
 // CopyOwner does nothing: a new file on Windows inherits its folder's rights.
 func CopyOwner(string, fs.FileInfo) {}
 
+// CopyOwnerBelow does nothing, as [CopyOwner] does.
+func CopyOwnerBelow(*os.Root, fs.FileInfo) {}
+
 // tryLockFolder holds a hidden file open that nobody else may open, and that
 // Windows deletes when it is closed or its holder dies.
 func tryLockFolder(dir string) (release func(), locked bool, _ error) {

@@ -14,13 +14,14 @@ import (
 )
 
 // WriteFile replaces the file at path with data and syncs it. An existing file
-// keeps its permissions, and a link keeps pointing at it.
+// keeps its owner and permissions, and a link keeps pointing at it.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
 	err := replace(path, perm, func(file *os.File) error {
 		if old, err := os.Stat(path); err == nil {
+			CopyOwner(file.Name(), old)
 			if err := file.Chmod(old.Mode().Perm()); err != nil {
 				return err
 			}

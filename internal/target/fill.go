@@ -43,6 +43,10 @@ func (tx *transaction) fill(ctx context.Context, m *move) error {
 	if err := b.writeShipped(ctx, m.step.shippedToWrite()); err != nil {
 		return err
 	}
+	// A host that runs as the old folder's owner must still be able to write in it.
+	if old, err := os.Lstat(m.step.found.path); err == nil {
+		atomicfs.CopyOwnerBelow(root, old)
+	}
 	return b.carry(ctx, m.step.pathsToCarry())
 }
 
