@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/target"
 	"skillpkg/lockfile"
@@ -122,11 +123,9 @@ func trackedIn(folder string, environ []string) []string {
 	return tracked
 }
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
 // patternFor anchors a path only where it would otherwise mean more, or something else.
 func patternFor(file string, shipped []skill.Entry) string {
-	pattern := globEscaper.Replace(file)
+	pattern := git.EscapeGlob(file)
 	parsed, err := ignore.Parse("", []byte(pattern))
 	coversOther := func(other skill.Entry) bool { return other.Path != file && parsed.Covers(other.Path, false) }
 	if err != nil || strings.ContainsAny(pattern[:1], "#!- ") || slices.ContainsFunc(shipped, coversOther) {
@@ -141,26 +140,9 @@ func (c *call) checkKeep(ctx context.Context, out *outcome) error {
 	for _, name := range slices.Sorted(maps.Keys(c.request.Adapt.Keep)) {
 		if !out.held[name] {
 			errs = append(errs, about(name, c.checkKeepOf(ctx, out, out.lock.Skills[name])))
-			out.warnings = append(out.warnings, c.notIgnoredWarnings(ctx, out, name)...)
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// notIgnoredWarnings says so if the next commit could take a skill's newly kept files.
-func (c *call) notIgnoredWarnings(ctx context.Context, out *outcome, name skill.Name) []Warning {
-	var lines []string
-	for _, dir := range out.listed {
-		folder := filepath.Join(dir.Dir, string(name))
-		lines = append(lines, target.LinesToIgnore(ctx, folder, c.request.Adapt.Keep[name], c.project.options.Environ)...)
-	}
-	if len(lines) == 0 {
-		return nil
-	}
-	return []Warning{{
-		Skill: name, Kind: WarnNotIgnored, Subject: strings.Join(lines, "\n"),
-		Message: "git does not ignore these files, and one that is committed is no longer kept",
-	}}
 }
 
 func (c *call) checkKeepOf(ctx context.Context, out *outcome, entry lockfile.Entry) error {

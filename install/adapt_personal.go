@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 	"skillpkg/internal/target"
@@ -73,28 +70,8 @@ func (d *personalDraft) file(here place) ([]target.File, error) {
 	return []target.File{{Path: here.path(lockfile.LocalName), Old: d.before, New: append([]byte{}, data...)}}, nil
 }
 
-// ignoreLocalFile keeps this person's file out of commits. It uses the clone's
-// own list, so that no shared file changes. Where there is no clone yet, only a
-// .gitignore can hold for the one to come.
+// ignoreLocalFile keeps this person's file out of commits.
 func ignoreLocalFile(ctx context.Context, here place, environ []string) error {
-	list, err := here.bounds.Resolve(here.path(".gitignore"))
-	if checkout, found := git.Find(here.dir); found {
-		if answer, gitErr := checkout.Git(environ).Run(ctx, "rev-parse", "--git-path", "info/exclude"); gitErr == nil {
-			list, err = confine.From(checkout.Top, answer), nil
-		}
-	}
-	if err != nil {
-		return err
-	}
-	text, err := confine.ReadFile(list, lockfile.MaxBytes)
-	if err != nil || slices.Contains(strings.Fields(string(text)), lockfile.LocalName) {
-		return err
-	}
-	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		text = append(text, '\n')
-	}
-	if err := os.MkdirAll(filepath.Dir(list), 0o777); err != nil {
-		return err
-	}
-	return atomicfs.WriteFile(list, append(text, lockfile.LocalName+"\n"...), 0o666)
+	dir := confine.Real(here.dir)
+	return git.Ignore(ctx, environ, git.Private{Path: filepath.Join(dir, lockfile.LocalName)}, dir)
 }

@@ -18,6 +18,7 @@ const (
 	WarnLocalDisables WarningKind = "local-disables" // this person's file undoes a request to enable
 	WarnParked        WarningKind = "parked"         // a disabled skill's edits, which a patch could hold
 	WarnNotIgnored    WarningKind = "not-ignored"    // kept files that git would commit; the lines for .gitignore
+	WarnPartlyIgnored WarningKind = "partly-ignored" // a skill that git would commit in part; its folder, then a line for each path
 	WarnSecondCopy    WarningKind = "second-copy"    // a new name for a skill that the manifest lists; the earlier name
 )
 

@@ -49,6 +49,7 @@ type Plan struct {
 // and those that it ends with, and no way to a source.
 type applier struct {
 	safeguards safeguards
+	commits    commitGuard
 	folders    *target.Plan
 	files      []target.File
 	// dirs are the skills directories to remember. If the plan has seen them all,
@@ -155,6 +156,7 @@ func (c *call) planOf(ctx context.Context, out *outcome) (*Plan, error) {
 	for _, result := range out.results {
 		plan.installed[result.entry.Name] = result.installed
 	}
+	plan.applier.commits = c.commitGuard(out, plan.installed)
 	c.describe(ctx, plan, out)
 	return plan, nil
 }
@@ -205,6 +207,9 @@ func (plan *Plan) apply(ctx context.Context) error {
 	plan.Archives = slices.Concat(result.Archives, savedPatches)
 	for _, warning := range result.Warnings {
 		plan.Warnings = append(plan.Warnings, Warning{Skill: warning.Skill, Kind: WarnHost, Message: warning.Message, Fix: warning.Fix})
+	}
+	if err == nil {
+		plan.Warnings = append(plan.Warnings, a.commits.run(ctx)...)
 	}
 	if result.Leftover != nil {
 		plan.Warnings = append(plan.Warnings, Warning{Kind: WarnLeftover, Message: fmt.Sprintf("old files could not be deleted: %v", result.Leftover)})

@@ -117,8 +117,19 @@ func (a *app) usualFix(problem doctor.Problem) string {
 		return "delete it, if it is no longer wanted"
 	case doctor.Tracked:
 		return fmt.Sprintf("run `git rm --cached %[1]s`, and list %[1]s in .gitignore", lockfile.LocalName)
+	case doctor.Ignored:
+		return trackAdvice(problem.Dir, problem.Paths)
 	case doctor.Budget:
 		return "remove skills that you do not use, or set description-budget in the manifest"
 	}
 	return "mend that, in the manifest or in the file that is named"
+}
+
+// trackAdvice words a command that overrules every rule of git's, wherever it is written.
+func trackAdvice(folder string, files []string) string {
+	words := []string{"git", "-C", shellWord(shownPath(folder)), "--literal-pathspecs", "add", "--force", "--"}
+	for _, file := range files {
+		words = append(words, shellWord(file))
+	}
+	return "run `" + strings.Join(words, " ") + "`, or have git ignore the whole folder"
 }

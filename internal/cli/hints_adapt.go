@@ -203,7 +203,10 @@ func adaptFix(in scope, warning install.Warning) string {
 	case install.WarnParked:
 		return "make the edits part of the skill with " + in.suggest("patch", name)
 	case install.WarnNotIgnored:
-		return "add these lines to the repository's .gitignore:\n" + warning.Subject
+		return "have git ignore them, as with these lines in the repository's .gitignore:\n" + warning.Subject
+	case install.WarnPartlyIgnored:
+		lines := strings.Split(warning.Subject, "\n")
+		return trackAdvice(lines[0], lines[1:])
 	case install.WarnSecondCopy:
 		return "if the new name is to replace it, run " + in.suggest("remove", shellWord(warning.Subject))
 	case install.WarnNeedsDisabled:

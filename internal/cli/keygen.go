@@ -3,11 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/authoring"
+	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/verify"
 )
 
@@ -16,7 +20,8 @@ func (a *app) keygenCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "keygen", Short: "Make a key pair for signing",
 		Long: `Writes skillpkg.key and skillpkg.pub in cosign's format, and never replaces
-either. The password is ` + passwordVariable + `, which may be empty, or a prompt.`,
+either. The password is ` + passwordVariable + `, which may be empty, or a prompt.
+In a git checkout, it makes git ignore the private key.`,
 		Example: "  skillpkg keygen",
 		Args:    takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -26,6 +31,9 @@ either. The password is ` + passwordVariable + `, which may be empty, or a promp
 			}
 			private, public, err := verify.GenerateKey([]byte(password))
 			if err != nil {
+				return err
+			}
+			if err := a.ignoreKey(command.Context(), prefix+".key"); err != nil {
 				return err
 			}
 			if err := authoring.Create(prefix+".key", private, 0o600); err != nil {
@@ -41,6 +49,18 @@ either. The password is ` + passwordVariable + `, which may be empty, or a promp
 	}
 	command.Flags().StringVarP(&prefix, "output", "o", "skillpkg", "write `NAME`.key and NAME.pub")
 	return command
+}
+
+// ignoreKey comes before the key is written, so that no commit can ever take it.
+func (a *app) ignoreKey(ctx context.Context, file string) error {
+	absolute, err := filepath.Abs(file)
+	if err == nil {
+		err = git.Ignore(ctx, a.Environ, git.Private{Path: confine.Real(absolute)}, "")
+	}
+	if err != nil {
+		return hintedError{fmt.Errorf("git cannot be made to ignore %s: %w", file, err), "write the keys outside the checkout, with --output FOLDER/NAME"}
+	}
+	return nil
 }
 
 func (a *app) newPassword(ctx context.Context) (string, error) {

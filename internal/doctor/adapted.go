@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"skillpkg/install"
+	"skillpkg/internal/git"
 	"skillpkg/internal/inventory"
 	"skillpkg/internal/outside"
 	"skillpkg/internal/target"
@@ -92,6 +93,29 @@ func (e *examination) checkLocalFile(ctx context.Context) {
 		e.Notes = append(e.Notes, fmt.Sprintf("whether git tracks %s is unknown: %v", lockfile.LocalName, err))
 	} else if tracked {
 		e.add(Problem{Kind: Tracked, Message: "git tracks " + lockfile.LocalName + ", which holds one person's choices"})
+	}
+}
+
+// checkIgnored finds the skills that would be broken in every clone.
+func (e *examination) checkIgnored(ctx context.Context, copies []install.Copy) {
+	folders := map[string][]string{}
+	for _, c := range copies {
+		if c.State != install.CopyOK {
+			continue
+		}
+		for _, file := range c.Files() {
+			if !slices.Contains(c.Kept, file.Path) {
+				folders[c.Dir] = append(folders[c.Dir], file.Path)
+			}
+		}
+	}
+	partial, err := git.PartlyIgnored(ctx, e.environ, folders)
+	if err != nil {
+		e.Notes = append(e.Notes, fmt.Sprintf("whether git ignores a part of a skill is unknown: %v", err))
+	}
+	for _, dir := range slices.Sorted(maps.Keys(partial)) {
+		message := fmt.Sprintf("git ignores a part of %s, so a clone gets it without %s", dir, strings.Join(partial[dir], ", "))
+		e.add(Problem{Kind: Ignored, Skill: filepath.Base(dir), Dir: dir, Paths: partial[dir], Message: message})
 	}
 }
 

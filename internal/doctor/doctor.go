@@ -34,6 +34,7 @@ const (
 	Requirement Kind = "requirement" // a required skill is disabled, or for other agents
 	Unused      Kind = "unused"      // an option or a patch applies to nothing
 	Tracked     Kind = "tracked"     // git tracks one person's choices
+	Ignored     Kind = "ignored"     // git would commit only a part of a skill
 )
 
 // A Problem is one thing to mend.
@@ -47,6 +48,8 @@ type Problem struct {
 	Err error
 	// Dir is the folder concerned, if it is a skill's that no lock pins.
 	Dir string
+	// Paths are the files in Dir that git ignores.
+	Paths []string
 	// Siblings is set if what a skill misses would lie in folders beside it.
 	Siblings bool
 	// HostsFix is a change to a host's own settings.
@@ -115,6 +118,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 		}
 		e.checkMentions(c)
 	}
+	e.checkIgnored(ctx, copies)
 	for _, target := range targets {
 		e.checkHost(target, copies)
 	}

@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"strings"
@@ -45,32 +44,6 @@ func Tracks(ctx context.Context, file string, environ []string) (bool, error) {
 	}
 	names, err := listFiles(ctx, checkout, path.Join(checkout.Inside, filepath.Base(file)), environ)
 	return len(names) > 0, err
-}
-
-// LinesToIgnore returns what the .gitignore at the top of a checkout needs for the
-// keep patterns of a skill's folder. It leaves out those that git ignores already.
-func LinesToIgnore(ctx context.Context, folder string, keep, environ []string) (lines []string) {
-	checkout, inCheckout := git.Find(filepath.Dir(folder))
-	if !inCheckout {
-		return nil
-	}
-	prefix := path.Join(checkout.Inside, filepath.Base(folder)) + "/"
-	for _, pattern := range keep {
-		// A pattern, read as a path, stands for the files that it matches.
-		sample := prefix + strings.TrimPrefix(pattern, "/")
-		_, err := checkout.Git(environ).Run(ctx, "check-ignore", "--quiet", "--", sample)
-		exit, failed := errors.AsType[*git.Error](err)
-		notIgnored := failed && exit.Status == 1
-		if !notIgnored || strings.HasPrefix(pattern, "!") {
-			continue
-		}
-		if isAnchored := strings.Contains(strings.TrimSuffix(pattern, "/"), "/"); isAnchored {
-			lines = append(lines, "/"+sample)
-		} else {
-			lines = append(lines, "/"+prefix+"**/"+pattern)
-		}
-	}
-	return lines
 }
 
 func listTracked(ctx context.Context, dir string, environ []string) (trackedPaths, error) {
