@@ -216,3 +216,11 @@ func FuzzParseTree(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyADownloadBringsItsPackages(t *testing.T) {
+	file := zipFile(t, layout{"pdf/SKILL.md": mainOf("pdf"), "pdf/node_modules/a.js": ""}.members()...)
+	onDisk := must(Open(file))[0]
+	wantList(t, pathsOf(must(onDisk.Tree()).Files()), "SKILL.md")
+	downloaded := must(OpenZip(must(os.ReadFile(file)))).Skills[0]
+	wantList(t, pathsOf(must(downloaded.Tree()).Files()), "SKILL.md", "node_modules/a.js")
+}
