@@ -76,7 +76,10 @@ func (r resolver) offered(ctx context.Context, n need) ([]candidate, error) {
 	candidates := make([]candidate, len(offers))
 	for i, offer := range offers {
 		if isLocked {
-			offer.Formerly, offer.FormerTree = origin.OfferOf(locked).Path, locked.Tree
+			offer.Formerly = origin.OfferOf(locked).Path
+		}
+		if isLocked && offer.Commit == locked.Commit && offer.Digest == locked.Digest {
+			offer.FormerTree = locked.Tree
 		}
 		candidates[i] = candidate{offer: offer}
 		if isLocked && question.Versions && offer.Version == locked.Version && locked.Ref == "" {

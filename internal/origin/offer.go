@@ -26,7 +26,8 @@ type Offer struct {
 	// Formerly is the folder where the lock has the skill. It is preferred to any
 	// other copy of that name for as long as it exists.
 	Formerly string
-	// FormerTree is the lock's hash of it. It lets Windows keep the execute bits of an unchanged folder.
+	// FormerTree is the lock's hash of it, unless the commit or digest is another. An unchanged
+	// skill so stays as an earlier release packed it, and on Windows keeps its execute bits.
 	FormerTree skill.Sum
 }
 
