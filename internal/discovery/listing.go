@@ -66,13 +66,20 @@ func IsMiscased(name string) bool {
 	return strings.EqualFold(name, skill.MainFile) && !skill.IsMainFile(name)
 }
 
+// HasFrontMatter tells a miscased SKILL.md from a page that is about skills.
+func HasFrontMatter(data []byte) bool {
+	front, _ := skill.ParseFrontMatter(data)
+	return front != nil
+}
+
 // miscased has a warning for each folder that would be a skill, but for the case of its SKILL.md.
 func (l *Listing) miscased(scope Scope) (warnings []string) {
 	for _, file := range slices.Sorted(maps.Keys(l.Manifests)) {
 		folder := parent(file)
 		_, inScope := below(scope.Folder, folder)
 		_, isSkill := l.search(folder)
-		if IsMiscased(path.Base(file)) && inScope && !isSkill && !l.isNested(folder, scope.Folder) {
+		isMeantAsSkill := IsMiscased(path.Base(file)) && HasFrontMatter(l.Manifests[file])
+		if isMeantAsSkill && inScope && !isSkill && !l.isNested(folder, scope.Folder) {
 			warnings = append(warnings, fmt.Sprintf("%s is passed over: it must be named %s", file, skill.MainFile))
 		}
 	}

@@ -40,7 +40,12 @@ func (f *Folders) OpenSet(path string) (*Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	set.Skills = append(set.Skills, set.miscased...)
+	for _, found := range set.miscased {
+		data, err := readAll(files, found.main, skill.MaxBytes)
+		if err == nil && discovery.HasFrontMatter(data) {
+			set.Skills = append(set.Skills, found)
+		}
+	}
 	slices.SortFunc(set.Skills, byPath)
 	return set, nil
 }
