@@ -11,7 +11,8 @@ import (
 // lower layer, so a public package never leads to the command.
 var layers = []string{
 	"skill internal/atomicfs internal/confine internal/nearest internal/parallel",
-	"lockfile internal/adapt internal/cache internal/discovery internal/git internal/ignore internal/licence internal/oci internal/outside internal/plugin internal/resolve internal/typed",
+	"internal/git",
+	"lockfile internal/adapt internal/cache internal/discovery internal/ignore internal/licence internal/oci internal/outside internal/plugin internal/resolve internal/typed",
 	"registry verify verify/scan internal/agent internal/source internal/target",
 	"internal/migrate internal/site internal/script internal/authoring",
 	"internal/origin",
