@@ -35,14 +35,15 @@ type apmDependency struct {
 }
 
 func (d *apmDependency) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.ScalarNode {
+	switch {
+	case node.Kind != yaml.ScalarNode:
 		type fields apmDependency
 		if err := node.Decode((*fields)(d)); err != nil {
 			return err
 		}
-	} else if isLocalPath.MatchString(node.Value) {
+	case isLocalPath.MatchString(node.Value):
 		d.Path = node.Value
-	} else {
+	default:
 		d.Git = node.Value
 	}
 	address, inAddress, _ := strings.Cut(d.Git, "#")
