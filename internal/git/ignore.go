@@ -94,7 +94,10 @@ func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []stri
 	if err != nil {
 		return err
 	}
-	for _, m := range slices.DeleteFunc(matches, match.ignores) {
+	for _, m := range matches {
+		if m.ignores() && !checkout.isAllowList(m) {
+			continue
+		}
 		overrulesOwnList := filepath.IsLocal(m.file) && path.Base(m.file) == IgnoreFile
 		list := filepath.Join(checkout.Top, m.file)
 		from := filepath.Dir(list)
@@ -115,6 +118,18 @@ func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []stri
 		}
 	}
 	return nil
+}
+
+// isAllowList reports whether a match is the "*" of a list that takes every folder
+// in again, and then some files by name. No sample can stand for those names.
+func (c Checkout) isAllowList(m match) bool {
+	if strings.Trim(m.line, "*.") != "" {
+		return false
+	}
+	// A list that cannot be read has matched nothing.
+	text, _ := confine.ReadFile(confine.From(c.Top, m.file), maxIgnoreBytes)
+	takesFolders := func(line string) bool { return line == "!*/" || line == "!**/" }
+	return slices.ContainsFunc(strings.Fields(string(text)), takesFolders)
 }
 
 // ownList returns the path of the list that no commit holds. All worktrees share it.
