@@ -8,7 +8,7 @@ test:
 
 # Rewrites docs/commands.md, and the output that the manual shows.
 docs:
-	go test ./internal/cli/manual -run Reference -update
+	go test ./cmd/skillpkg/manual -run Reference -update
 	go test ./cmd/skillpkg -count=1 -run TestGuides -update-guides
 
 # Records the README's picture from the real program. Needs tmux.

@@ -7,9 +7,9 @@ import (
 	"runtime"
 	"slices"
 
-	"skillpkg/internal/adapt"
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/parallel"
-	"skillpkg/internal/target"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

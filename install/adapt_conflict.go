@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"skillpkg/internal/adapt"
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/confine"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"skillpkg/internal/adapt"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

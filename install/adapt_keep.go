@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

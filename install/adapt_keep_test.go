@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"skillpkg/internal/target"
+	"skillpkg/install/internal/target"
 	"skillpkg/skill"
 )
 

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"skillpkg/internal/adapt"
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/atomicfs"
-	"skillpkg/internal/target"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

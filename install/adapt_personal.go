@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

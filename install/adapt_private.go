@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/adapt"
 	"skillpkg/internal/ignore"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )

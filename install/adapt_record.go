@@ -10,12 +10,12 @@ import (
 	"runtime"
 	"slices"
 
-	"skillpkg/internal/adapt"
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/internal/source"
-	"skillpkg/internal/target"
 	"skillpkg/skill"
 )
 

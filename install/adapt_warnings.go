@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"skillpkg/internal/target"
+	"skillpkg/install/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"skillpkg/install/internal/resolve/pubgrub"
 	"skillpkg/internal/origin"
-	"skillpkg/internal/resolve"
 	"skillpkg/lockfile"
 )
 
@@ -25,14 +25,14 @@ type attempt struct {
 	strategy strategy
 	ahead    *lookahead
 	// asks holds the first need for each distinct question about a package.
-	asks map[resolve.Package][]need
+	asks map[pubgrub.Package][]need
 	// listed holds the packages whose candidates the solver has taken.
-	listed map[resolve.Package]bool
+	listed map[pubgrub.Package]bool
 	byID   map[string]candidate
 }
 
 func newAttempt(r resolver, how strategy, ahead *lookahead) *attempt {
-	return &attempt{resolver: r, strategy: how, ahead: ahead, asks: map[resolve.Package][]need{}}
+	return &attempt{resolver: r, strategy: how, ahead: ahead, asks: map[pubgrub.Package][]need{}}
 }
 
 // errNewAsk starts the solver again. It takes a package's candidates once, and
@@ -41,12 +41,12 @@ var errNewAsk = errors.New("a requirement names a new candidate")
 
 func (a *attempt) solve(ctx context.Context) (*lockfile.Lock, error) {
 	for {
-		a.listed, a.byID = map[resolve.Package]bool{}, map[string]candidate{}
+		a.listed, a.byID = map[pubgrub.Package]bool{}, map[string]candidate{}
 		root, err := a.require(a.resolver.graph.rootNeeds())
 		if err != nil {
 			return nil, err
 		}
-		choices, err := resolve.Solve(ctx, root, a)
+		choices, err := pubgrub.Solve(ctx, root, a)
 		if errors.Is(err, errNewAsk) {
 			continue
 		}
@@ -64,7 +64,7 @@ func (a *attempt) solve(ctx context.Context) (*lockfile.Lock, error) {
 }
 
 // require turns needs into the solver's terms, and notes what must be asked for them.
-func (a *attempt) require(needs []need) (requirements []resolve.Requirement, err error) {
+func (a *attempt) require(needs []need) (requirements []pubgrub.Requirement, err error) {
 	var fresh []need
 	for _, n := range needs {
 		if a.resolver.held[n.name] && n.first(a.resolver.kept(n.pkg())) < 0 {
@@ -78,8 +78,8 @@ func (a *attempt) require(needs []need) (requirements []resolve.Requirement, err
 				err = errNewAsk
 			}
 		}
-		allows := func(c resolve.Candidate) bool { return n.allowsOffer(a.byID[c.ID].offer) }
-		requirements = append(requirements, resolve.Requirement{Package: n.pkg(), Text: n.text, Allows: allows})
+		allows := func(c pubgrub.Candidate) bool { return n.allowsOffer(a.byID[c.ID].offer) }
+		requirements = append(requirements, pubgrub.Requirement{Package: n.pkg(), Text: n.text, Allows: allows})
 	}
 	a.ahead.start(fresh, a.mustAsk)
 	return requirements, err
@@ -96,8 +96,8 @@ func (a *attempt) mustAsk(n need) bool {
 	return !a.strategy.holdLocked && !traitsOf(n.ref.Source).InPlace
 }
 
-// Candidates implements [resolve.Provider].
-func (a *attempt) Candidates(ctx context.Context, pkg resolve.Package) ([]resolve.Candidate, error) {
+// Candidates implements [pubgrub.Provider].
+func (a *attempt) Candidates(ctx context.Context, pkg pubgrub.Package) ([]pubgrub.Candidate, error) {
 	a.listed[pkg] = true
 	all := a.resolver.kept(pkg)
 	kept := len(all)
@@ -112,7 +112,7 @@ func (a *attempt) Candidates(ctx context.Context, pkg resolve.Package) ([]resolv
 		}
 		all = append(all, offered...)
 	}
-	var candidates []resolve.Candidate
+	var candidates []pubgrub.Candidate
 	seen := map[string]bool{}
 	for i, c := range all {
 		id := c.id(pkg.Name)
@@ -120,13 +120,13 @@ func (a *attempt) Candidates(ctx context.Context, pkg resolve.Package) ([]resolv
 			continue
 		}
 		seen[id], a.byID[id] = true, c
-		candidates = append(candidates, resolve.Candidate{ID: id, Version: c.offer.Version, Label: c.offer.Label(), Locked: i < kept})
+		candidates = append(candidates, pubgrub.Candidate{ID: id, Version: c.offer.Version, Label: c.offer.Label(), Locked: i < kept})
 	}
 	return candidates, nil
 }
 
-// Requirements implements [resolve.Provider].
-func (a *attempt) Requirements(ctx context.Context, pkg resolve.Package, chosen resolve.Candidate) ([]resolve.Requirement, error) {
+// Requirements implements [pubgrub.Provider].
+func (a *attempt) Requirements(ctx context.Context, pkg pubgrub.Package, chosen pubgrub.Candidate) ([]pubgrub.Requirement, error) {
 	c := a.byID[chosen.ID]
 	entry, err := a.resolver.pin(ctx, pkg.Name, c)
 	if err != nil {

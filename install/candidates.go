@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"skillpkg/install/internal/resolve/pubgrub"
 	"skillpkg/internal/origin"
-	"skillpkg/internal/resolve"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -30,7 +30,7 @@ func (c candidate) id(name skill.Name) string {
 	return fmt.Sprintf("%q %q %t", name, fmt.Sprint(c.offer), c.locked != nil)
 }
 
-func (n need) pkg() resolve.Package { return resolve.Package{Name: n.name, Source: n.ref.Source} }
+func (n need) pkg() pubgrub.Package { return pubgrub.Package{Name: n.name, Source: n.ref.Source} }
 
 // first returns the place of the first candidate that the need allows, or -1.
 func (n need) first(candidates []candidate) int {
@@ -39,7 +39,7 @@ func (n need) first(candidates []candidate) int {
 
 // kept returns the candidates to prefer for a package: the locked one, or in a
 // conflicted lock those of both sides, the newer first.
-func (r resolver) kept(pkg resolve.Package) []candidate {
+func (r resolver) kept(pkg pubgrub.Package) []candidate {
 	if !r.held[pkg.Name] && (r.updates(pkg.Name) || r.readsAgain(pkg.Name, pkg.Source)) {
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"skillpkg/internal/target"
+	"skillpkg/install/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"sync"
 
-	"skillpkg/internal/adapt"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
+	adapt "skillpkg/internal/patch"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/skill"

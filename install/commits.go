@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
-	"skillpkg/internal/target"
 	"skillpkg/skill"
 )
 

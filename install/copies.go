@@ -5,9 +5,9 @@ import (
 	"errors"
 	"runtime"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/parallel"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

@@ -7,11 +7,11 @@ import (
 	"runtime"
 	"slices"
 
+	"skillpkg/install/internal/migrate"
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/migrate"
 	"skillpkg/internal/parallel"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

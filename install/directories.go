@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/cache"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/target"
+	"skillpkg/install/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

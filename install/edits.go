@@ -3,7 +3,7 @@ package install
 import (
 	"fmt"
 
-	"skillpkg/internal/target"
+	"skillpkg/install/internal/target"
 	"skillpkg/skill"
 )
 

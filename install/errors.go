@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"skillpkg/install/internal/resolve/pubgrub"
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/origin"
-	"skillpkg/internal/resolve"
 	"skillpkg/internal/source"
-	"skillpkg/internal/target"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -45,9 +45,9 @@ type (
 	// A WrongVersionError reports an artifact that states another version than its tag.
 	WrongVersionError = origin.WrongVersionError
 	// A ConflictError reports that no choice of versions meets every requirement.
-	ConflictError = resolve.ConflictError
+	ConflictError = pubgrub.ConflictError
 	// A SourceConflictError reports two sources that are required for one name.
-	SourceConflictError = resolve.SourceConflictError
+	SourceConflictError = pubgrub.SourceConflictError
 	// An UnknownAgentError reports an id that is not among [Agents].
 	UnknownAgentError = agent.UnknownError
 	// A PolicyError names the file and the key that refuse a skill.

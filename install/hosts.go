@@ -3,8 +3,8 @@ package install
 import (
 	"context"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
-	"skillpkg/internal/target"
 	"skillpkg/skill"
 )
 

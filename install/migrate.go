@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
+	"skillpkg/install/internal/migrate"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/migrate"
 	"skillpkg/internal/origin"
 	"skillpkg/skill"
 	"skillpkg/verify"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"skillpkg/internal/migrate"
+	"skillpkg/install/internal/migrate"
 	"skillpkg/internal/origin"
 	"skillpkg/skill"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

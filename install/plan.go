@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"skillpkg/internal/target"
+	"skillpkg/install/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )

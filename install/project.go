@@ -18,10 +18,10 @@ import (
 	"sync"
 	"time"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/cache"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/target"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"

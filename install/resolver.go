@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/resolve"
+	"skillpkg/install/internal/resolve/pubgrub"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -120,7 +120,7 @@ func (r resolver) solve(ctx context.Context) (*lockfile.Lock, error) {
 	}
 	ahead := newLookahead(ctx, r)
 	defer ahead.stop()
-	var conflict *resolve.ConflictError
+	var conflict *pubgrub.ConflictError
 	for _, how := range strategies {
 		lock, err := newAttempt(r, how, ahead).solve(ctx)
 		if err == nil {
@@ -134,7 +134,7 @@ func (r resolver) solve(ctx context.Context) (*lockfile.Lock, error) {
 }
 
 // explain adds to a conflict the versions that it could not use.
-func (r resolver) explain(conflict *resolve.ConflictError) error {
+func (r resolver) explain(conflict *pubgrub.ConflictError) error {
 	var lines []string
 	for _, step := range conflict.Steps {
 		required := step.Requires

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/target"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/skill"

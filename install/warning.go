@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/origin"
-	"skillpkg/internal/target"
 	"skillpkg/skill"
 )
 

@@ -11,8 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"skillpkg/cmd/skillpkg/internal/cli"
 	"skillpkg/internal/atomicfs"
-	"skillpkg/internal/cli"
 )
 
 // version is set by the linker in a packaged build.

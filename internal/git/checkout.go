@@ -1,7 +1,9 @@
 package git
 
 import (
+	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 )
@@ -46,4 +48,28 @@ func (c Checkout) Git(environ []string) Runner {
 		runner = runner.With("--git-dir", gitDir, "--work-tree", c.Top)
 	}
 	return runner
+}
+
+// Tracks reports whether git tracks the file at an absolute path that leads
+// through no link. Environ is the environment for git.
+func Tracks(ctx context.Context, environ []string, file string) (bool, error) {
+	checkout, inCheckout := Find(filepath.Dir(file))
+	if !inCheckout {
+		return false, nil
+	}
+	names, err := checkout.Tracked(ctx, environ, path.Join(checkout.Inside, filepath.Base(file)))
+	return len(names) > 0, err
+}
+
+// Tracked returns the tracked files at or below a path of the checkout.
+func (c Checkout) Tracked(ctx context.Context, environ []string, name string) ([]string, error) {
+	args := []string{"ls-files", "-z", "--cached"}
+	if name != "" {
+		args = append(args, "--", ":(icase,literal)"+name)
+	}
+	listing, err := c.Git(environ).Run(ctx, args...)
+	if IsNoRepository(err) {
+		return nil, nil
+	}
+	return Records(listing), err
 }

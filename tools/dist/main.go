@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"skillpkg/internal/cli/manual"
+	"skillpkg/cmd/skillpkg/manual"
 )
 
 const everyPlatform = "darwin/amd64 darwin/arm64 linux/amd64 linux/arm64 windows/amd64 windows/arm64"

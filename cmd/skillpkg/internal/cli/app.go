@@ -1,0 +1,140 @@
+// Package cli is the skillpkg command. Each subcommand parses its flags, makes
+// one library call and prints; failure.go words every hint and exit code.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/install"
+	"skillpkg/internal/agent"
+)
+
+// A Process is all that the command takes from the outside.
+type Process struct {
+	Args, Environ  []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Version is empty unless the build was packaged.
+	Version string
+}
+
+// An app is one run of the command.
+type app struct {
+	Process
+	console *console
+
+	// These are filled by flags.
+	options       install.Options
+	workDir       string
+	json, verbose bool
+	// yes answers the questions of convenience, and never one of consent.
+	yes bool
+
+	// started is set once the command line has been understood.
+	started bool
+	opened  []*install.Project
+}
+
+// Run carries out a command line, and returns the exit code.
+func Run(ctx context.Context, process Process) int {
+	a := newApp(process)
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, process.Args...))
+	command, err := root.ExecuteContextC(ctx)
+	a.close()
+	if err == nil {
+		err = a.console.writeErr
+	} else if !a.started {
+		err = withNearestCommand(usageError{err}, command, process.Args)
+	}
+	return a.report(ctx, command, err)
+}
+
+// Commands returns the tree of commands, from which the reference is generated.
+func Commands() *cobra.Command { return newApp(Process{}).rootCommand() }
+
+func newApp(process Process) *app {
+	a := &app{Process: process}
+	a.console = newConsole(process.Stdout, process.Stderr, a.getenv)
+	return a
+}
+
+func (a *app) close() {
+	a.console.endProgress()
+	for _, project := range a.opened {
+		project.Close()
+	}
+	a.opened = nil
+}
+
+func (a *app) lookupEnv(key string) (string, bool) {
+	for _, pair := range slices.Backward(a.Environ) {
+		name, value, _ := strings.Cut(pair, "=")
+		if name == key || runtime.GOOS == "windows" && strings.EqualFold(name, key) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func (a *app) getenv(key string) string {
+	value, _ := a.lookupEnv(key)
+	return value
+}
+
+// enterWorkDir honours -C as git does, so that every relative path follows it.
+func (a *app) enterWorkDir() error {
+	if a.workDir == "" {
+		return nil
+	}
+	dir := a.workDir
+	a.workDir = ""
+	return os.Chdir(dir)
+}
+
+// open opens the project that the flags describe, after any change to them.
+func (a *app) open(changes ...func(*install.Options)) (*install.Project, error) {
+	options := a.options
+	options.Environ, options.Interactive = a.Environ, a.canAsk()
+	options.Warn, options.Progress = a.console.warn, a.console.progress
+	if a.verbose {
+		options.Log = a.console.note
+	}
+	for _, change := range changes {
+		change(&options)
+	}
+	project, err := install.Open(options)
+	if err == nil {
+		a.opened = append(a.opened, project)
+	}
+	return project, err
+}
+
+// inProject makes a command's body of a function that needs the project.
+func (a *app) inProject(run func(ctx context.Context, project *install.Project, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		project, err := a.open()
+		if err != nil {
+			return err
+		}
+		return a.withNearestName(run(command.Context(), project, args), project)
+	}
+}
+
+func (a *app) agentEnv() agent.Env {
+	home, _ := os.UserHomeDir()
+	return agent.Env{Home: home, Getenv: a.getenv}
+}
+
+func (a *app) inventory(project *install.Project) (*inventory.Inventory, error) {
+	user, err := a.open(func(options *install.Options) { options.Global = true })
+	return &inventory.Inventory{Project: project, User: user, Env: a.agentEnv()}, err
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/cmd/skillpkg/internal/review"
+	"skillpkg/install"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "diff NAME [VERSION]", Short: "Show a patch and local edits, or what an update would change",
+		Long: `With a name alone, shows its patch, and then how its folders differ from the
+lock. With a version, a range, a git ref or "latest", shows what moving to that
+would change: signer, capabilities, requirements, and then a unified diff.
+Secrets are masked.`,
+		Example: `  skillpkg diff pdf
+  skillpkg diff pdf latest`,
+		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+			names, err := parseNames(args[:1])
+			if err != nil {
+				return err
+			}
+			reviews, err := a.reviews(ctx, project, names[0], args[1:])
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return printArray(a.console, reviews)
+			}
+			for i, r := range reviews {
+				if i > 0 {
+					a.console.data("\n")
+				}
+				a.printReview(r)
+			}
+			switch {
+			case len(reviews) == 0:
+				a.console.note(string(names[0]) + " has no local edits.")
+			case len(reviews) == 1 && reviews[0].Patch:
+				a.console.note(string(names[0]) + " has no local edits beyond its patch.")
+			case len(args) == 1:
+				return a.offerToAdopt(ctx, project, names[0])
+			}
+			return nil
+		}),
+	}
+	a.globalFlag(command)
+	return command
+}
+
+func (a *app) reviews(ctx context.Context, project *install.Project, name skill.Name, wanted []string) ([]review.Review, error) {
+	if len(wanted) == 0 {
+		return localReviews(ctx, project, name)
+	}
+	atRoot, err := a.open(func(options *install.Options) { options.Dir = project.Dir() })
+	if err != nil {
+		return nil, err
+	}
+	a.console.progress("Fetching", 0, 0)
+	return review.Update(ctx, atRoot, name, wanted[0])
+}
+
+// offerToAdopt names the commands that would make a skill's edits last.
+func (a *app) offerToAdopt(ctx context.Context, project *install.Project, name skill.Name) error {
+	lock, err := project.Lock()
+	if err != nil {
+		return err
+	}
+	copies, err := project.Copies(ctx, name)
+	at := slices.IndexFunc(copies, func(c install.Copy) bool { return len(c.Edits) > 0 })
+	if err != nil || at < 0 {
+		return err
+	}
+	edits := adoptionOf(copies[at], lock.Skills[name].Editable)
+	a.console.hint(strings.Join(edits.ways(a.scope()), ",\nor "))
+	return nil
+}
+
+// localReviews returns a skill's patch, and apart from it each folder's further edits.
+func localReviews(ctx context.Context, project *install.Project, name skill.Name) ([]review.Review, error) {
+	edits, err := review.Edits(ctx, project, name)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := project.Lock()
+	if err != nil || lock.Skills[name].Patch == "" {
+		return edits, err
+	}
+	base, err := project.Unpatched(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	patched, err := project.Tree(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	patch := review.Between(name, lock.Skills[name].Label(), lockfile.PatchPath(name), base.Files(), patched.Files())
+	patch.Patch = true
+	for i := range edits {
+		edits[i].From += ", patched"
+	}
+	return append([]review.Review{patch}, edits...), nil
+}
+
+func (a *app) printReview(r review.Review) {
+	a.console.printf("%s %s -> %s", r.Name, r.From, shownPath(r.To))
+	a.printSignerChange(r.OldSigner, r.NewSigner)
+	a.console.field("not trusted", r.Refusal)
+	a.printCapabilities("new ", r.Gained)
+	a.printCapabilities("no ", r.Lost)
+	a.console.field("now requires", strings.Join(r.Required, ", "))
+	a.console.field("no longer", strings.Join(r.Dropped, ", "))
+	a.printFindings(r.Findings)
+	if r.Diff != "" {
+		a.printDiff("\n" + r.Diff)
+	} else if !r.Collection {
+		a.console.note("No file differs.")
+	}
+}
+
+// printDiff colours a diff as git does. The console's own colours are those of
+// stderr, which stays a terminal while the diff goes to a file.
+func (a *app) printDiff(diff string) {
+	terminal := a.getenv("TERM")
+	if widthOf(a.Stdout) == 0 || terminal == "" || terminal == "dumb" || a.getenv("NO_COLOR") != "" {
+		a.console.data(diff)
+		return
+	}
+	const bold, green = "1", "32"
+	var out strings.Builder
+	inHeader := false
+	for line := range strings.Lines(escape(diff)) {
+		// Within a hunk every line starts with a sign or a space, so neither can be forged.
+		startsHunk := strings.HasPrefix(line, "@@")
+		inHeader = strings.HasPrefix(line, "diff ") || inHeader && !startsHunk
+		colour := map[byte]string{'@': cyan, '+': green, '-': red}[line[0]]
+		if inHeader {
+			colour = bold
+		}
+		if text := strings.TrimRight(line, "\r\n"); colour != "" {
+			line = "\x1b[" + colour + "m" + text + "\x1b[0m" + line[len(text):]
+		}
+		out.WriteString(line)
+	}
+	a.console.write(a.console.stdout, out.String())
+}

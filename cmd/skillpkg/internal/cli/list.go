@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/install"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/confine"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var tree bool
+	var view viewer
+	command := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List the locked skills, or those that an agent sees",
+		Long: `Lists what the lock pins: each skill's version, source, signer and description,
+and whether it is patched, edited, disabled or yanked. It uses no network, and
+so knows only of the recalls that an earlier command has seen.
+
+With --agent it lists every skill that the agent finds, whoever installed it,
+and says which it offers to its model, and why not the others.`,
+		Example: `  skillpkg list --tree
+  skillpkg list --agent qwenpaw --channel discord`,
+		Args: takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			project, err := a.openOffline()
+			if err != nil {
+				return err
+			}
+			if view.isAsked() {
+				return a.listVisible(project, &view)
+			}
+			lock, err := lockOf(project)
+			if err != nil {
+				return err
+			}
+			if !tree || a.json {
+				return a.listLocked(command.Context(), project, lock)
+			}
+			for _, line := range inventory.Down(inventory.Edges(project.Manifest(), lock)) {
+				a.printLine(line, labelled(lock, line.Requires))
+			}
+			return nil
+		},
+	}
+	command.Flags().BoolVar(&tree, "tree", false, "show who requires whom")
+	a.globalFlag(command)
+	view.declare(command)
+	command.MarkFlagsMutuallyExclusive("tree", "agent")
+	return command
+}
+
+func (a *app) openOffline() (*install.Project, error) {
+	return a.open(func(options *install.Options) { options.Offline = true })
+}
+
+func lockOf(project *install.Project) (*lockfile.Lock, error) {
+	if !project.Exists() {
+		return nil, install.ErrNoManifest
+	}
+	return project.Lock()
+}
+
+func labelled(lock *lockfile.Lock, name skill.Name) string {
+	if entry, locked := lock.Skills[name]; locked {
+		return string(name) + " " + entry.Label()
+	}
+	return string(name) + " (not locked)"
+}
+
+func (a *app) printLine(line inventory.Line, text string) {
+	if line.Repeated {
+		text += " (see above)"
+	}
+	a.console.printf("%s%s", strings.Repeat("  ", line.Depth), text)
+}
+
+// withDigest gives an entry that is no artifact its tree hash for a digest.
+func withDigest(entry lockfile.Entry) lockfile.Entry {
+	entry.Digest = cmp.Or(entry.Digest, string(entry.Tree))
+	return entry
+}
+
+// printRows prints items as JSON, or else the rows, the first being the heading.
+func printRows[T any](a *app, items []T, rows [][]string, ifNone string) error {
+	switch {
+	case a.json:
+		return printArray(a.console, items)
+	case len(items) > 0:
+		a.console.table(rows)
+	case ifNone != "":
+		a.console.note(ifNone)
+	}
+	return nil
+}
+
+// A seenJSON has the keys of a locked skill too. They are empty unless it is ours.
+type seenJSON struct {
+	agent.Seen
+	Managed bool          `json:"managed"`
+	Version skill.Version `json:"version"`
+	Source  skill.Source  `json:"source"`
+	Digest  string        `json:"digest"`
+}
+
+func (a *app) listVisible(project *install.Project, view *viewer) error {
+	inventory, err := a.inventory(project)
+	if err != nil {
+		return err
+	}
+	seen, err := a.visible(inventory, view)
+	if err != nil {
+		return err
+	}
+	managed := inventory.Managed()
+	items, rows := []seenJSON{}, [][]string{{"NAME", "VERSION", "ORIGIN", "STATE"}}
+	for _, s := range seen {
+		entry, ours := managed[confine.Real(s.Dir)]
+		version, state := "not ours", string(s.State)
+		if ours {
+			version = entry.Label()
+		}
+		if s.Reason != "" {
+			state += ": " + s.Reason
+		}
+		items = append(items, seenJSON{s, ours, entry.Version, entry.Source, withDigest(entry).Digest})
+		rows = append(rows, []string{s.Name, version, s.Origin, state})
+	}
+	return printRows(a, items, rows, "The agent finds no skill.")
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"skillpkg/cmd/skillpkg/internal/typed"
+	"skillpkg/install"
+	"skillpkg/internal/nearest"
+	"skillpkg/registry"
+	"skillpkg/skill"
+)
+
+// spelledOut gives the abbreviations among typed references their full form. It
+// says when it takes one for GitHub's, and asks where that could be a mistake.
+func (a *app) spelledOut(ctx context.Context, project *install.Project, args []string) ([]string, error) {
+	around := typed.Surroundings{
+		Dir:        ".",
+		Registries: slices.Concat(slices.Collect(maps.Keys(project.Manifest().Registries)), slices.Collect(maps.Keys(project.UserRegistries()))),
+	}
+	full := slices.Clone(args)
+	for i, arg := range args {
+		reading, err := typed.Parse(arg, around)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		full[i] = reading.Ref.String()
+		if reading.Doubt != typed.Certain {
+			if err := a.settleDoubt(ctx, arg, reading); err != nil {
+				return nil, err
+			}
+		} else if reading.Guessed {
+			a.console.note(fmt.Sprintf("Taking %s for %s.", arg, full[i]))
+		}
+	}
+	return full, nil
+}
+
+// settleDoubt never lets --yes answer: a mistyped registry must not reach a stranger.
+func (a *app) settleDoubt(ctx context.Context, arg string, reading typed.Reading) error {
+	full := reading.Ref.String()
+	owner, _, _ := strings.Cut(arg, "/")
+	doubt, other := fmt.Errorf("no registry is named %q", owner), "see the registries' names with "+a.scope().suggest("registry", "list")
+	if reading.Doubt == typed.FolderExists {
+		doubt, other = fmt.Errorf("%s could be a folder here or a repository on GitHub", arg), "for the folder of that name, write "+shellWord("./"+arg)
+	}
+	if a.canAsk() && !a.json && a.confirm(ctx, fmt.Sprintf("%v.\nTake it for %s?", doubt, full)) {
+		return nil
+	}
+	return hintedError{doubt, fmt.Sprintf("for GitHub, write %s; %s", shellWord(full), other)}
+}
+
+// firstSource is a public repository of skills that a new user can start with.
+const firstSource = "github:anthropics/skills"
+
+// hasNoRegistry reports whether bare names lead only to this machine's own registry.
+func hasNoRegistry(project *install.Project) bool {
+	namespace, err := project.Namespace("")
+	return err == nil && namespace == skill.LocalRegistry
+}
+
+// firstStep says how to get skills where nothing has been set up.
+func firstStep(here scope, name string) string {
+	try := here.suggest("install", firstSource, "--list")
+	// These are the best known of its skills.
+	if slices.Contains([]string{"pdf", "docx", "pptx", "xlsx", "skill-creator", "mcp-builder"}, name) {
+		try = here.suggest("install", firstSource+"/"+name)
+	}
+	return fmt.Sprintf("only this machine's local registry is set up. Try a public repository with %s, or let it serve names and searches with %s",
+		try, here.suggest("registry", "add", "anthropic", firstSource, "--default"))
+}
+
+// withFirstStep leads somewhere from a bare name that no registry has been set up for.
+func (a *app) withFirstStep(err error, project *install.Project, args []string) error {
+	missing, ok := errors.AsType[*registry.NotFoundError](err)
+	if !ok || len(args) != 1 || !skill.LocalRegistry.Contains(missing.Source) || !hasNoRegistry(project) {
+		return err
+	}
+	return hintedError{err, firstStep(a.scope(), nameIn(err))}
+}
+
+// withNearestName guesses which of the project's skills a name that it lacks meant.
+func (a *app) withNearestName(err error, project *install.Project) error {
+	if !errors.Is(err, install.ErrNotInstalled) || len(parts(err)) != 1 {
+		return err
+	}
+	lock, lockErr := project.Lock()
+	if lockErr != nil {
+		return err
+	}
+	var known []string
+	for _, entry := range lock.Sorted() {
+		known = append(known, string(entry.Name))
+	}
+	near := nearest.To(nameIn(err), known)
+	if len(near) == 0 {
+		return err
+	}
+	return hintedError{err, fmt.Sprintf("did you mean %s? %s shows them all", strings.Join(near, " or "), a.scope().suggest("list"))}
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/cmd/skillpkg/internal/script"
+	"skillpkg/install"
+	"skillpkg/internal/cache"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "run NAME SCRIPT [-- ARG...]", Short: "Run a script of an installed skill",
+		Long: `Runs a .py, .sh, .ps1, .bat, .cmd or .js file of a skill in the current folder,
+with the skill's env defaults. Output, signals and the exit code are the
+script's own. A locked skill must still match its lock, with its patch if it
+has one; kept files may differ, and are not run.
+
+This is no sandbox: the script can do all that you can.`,
+		Example: "  skillpkg run pdf scripts/pages.sh -- report.pdf",
+		Args:    takes(2, unlimited), ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+			place, err := a.find(ctx, project, args[0])
+			if err != nil || place.Drift != nil {
+				return errors.Join(err, place.Drift)
+			}
+			path, err := script.LocateScript(place.Dir, args[1])
+			if err != nil {
+				return err
+			}
+			if err := place.CheckNotKept(path); err != nil {
+				return err
+			}
+			command, err := script.Command(place.Dir, path, args[2:], a.Environ)
+			if err != nil {
+				return err
+			}
+			if place.Tree != "" {
+				// No lock covers __pycache__, so Python must not look there.
+				command.Env = append(command.Env, "PYTHONPYCACHEPREFIX="+cache.Cache{Dir: project.CacheDir()}.Path(cache.Bytecode, string(place.Tree)))
+			}
+			a.close()
+			err = script.Become(command)
+			if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+				return exitError(exit.ExitCode())
+			}
+			return err
+		}),
+	}
+	a.globalFlag(command)
+	return command
+}

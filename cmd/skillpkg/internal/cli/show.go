@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/cmd/skillpkg/internal/review"
+	"skillpkg/cmd/skillpkg/internal/script"
+	"skillpkg/install"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var raw bool
+	command := &cobra.Command{
+		Use: "show NAME [FILE]", Short: "Print a skill's instructions, or one of its files",
+		Long: `Prints the instructions of an installed skill, without their front matter, or a
+file of it. It follows no path or link out of the skill, and prints no kept
+file.`,
+		Example: `  skillpkg show pdf
+  skillpkg show pdf references/forms.md`,
+		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+			place, err := a.find(ctx, project, args[0])
+			if err != nil {
+				return err
+			}
+			data, err := readShown(place, args[1:])
+			switch {
+			case err != nil:
+				return err
+			case raw:
+				return a.console.raw(data)
+			case !review.IsText(data):
+				return hintedError{fmt.Errorf("%s is not UTF-8 text", args[len(args)-1]), "pass --raw for its bytes"}
+			case a.json:
+				return printJSON(a.console, showJSON{args[0], place.Dir, string(data)})
+			default:
+				a.console.data(string(data))
+			}
+			return nil
+		}),
+	}
+	command.Flags().BoolVar(&raw, "raw", false, "print the bytes, with control characters as they are")
+	a.globalFlag(command)
+	return command
+}
+
+// readShown returns the named file of a skill, or else its instructions.
+func readShown(place inventory.Place, files []string) ([]byte, error) {
+	if len(files) == 0 {
+		return script.Instructions(place.Dir)
+	}
+	path, err := script.Locate(place.Dir, files[0])
+	if err != nil {
+		return nil, err
+	}
+	if err := place.CheckNotKept(path); err != nil {
+		return nil, err
+	}
+	return script.Read(place.Dir, files[0])
+}
+
+type showJSON struct {
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+	Text string `json:"text"`
+}
+
+func (a *app) find(ctx context.Context, project *install.Project, name string) (inventory.Place, error) {
+	names, err := parseNames([]string{name})
+	if err != nil {
+		return inventory.Place{}, err
+	}
+	installed, err := a.inventory(project)
+	if err != nil {
+		return inventory.Place{}, err
+	}
+	return installed.Find(ctx, names[0])
+}

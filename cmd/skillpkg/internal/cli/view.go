@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/confine"
+)
+
+// A viewer holds the flags that say through whose eyes to look.
+type viewer struct {
+	agent.View
+	command *cobra.Command
+}
+
+func (v *viewer) declare(command *cobra.Command) {
+	v.command = command
+	flags := command.Flags()
+	flags.StringSliceVar(&v.Agents, "agent", nil, "look as the agent `A` does")
+	flags.StringVar(&v.Workspace, "workspace", "", "the `ID` of an AstrBot conversation or a QwenPaw agent")
+	flags.StringVar(&v.Channel, "channel", "", "look as QwenPaw does on this `CHANNEL`")
+	flags.StringSliceVar(&v.Only, "only", nil, "apply a persona's list of skills, as `A,B`")
+	_ = command.RegisterFlagCompletionFunc("agent", completeAgents)
+}
+
+func (v *viewer) isAsked() bool {
+	return slices.ContainsFunc([]string{"agent", "workspace", "channel", "only"}, v.command.Flags().Changed)
+}
+
+// visible looks as an agent does that is started in the working directory, and
+// tells what the answer cannot show.
+func (a *app) visible(inv *inventory.Inventory, v *viewer) ([]agent.Seen, error) {
+	v.OnlySet = v.command.Flags().Changed("only")
+	if workDir, err := os.Getwd(); err == nil {
+		v.StartDir = confine.Real(workDir)
+	}
+	sight, err := inv.Visible(v.View)
+	a.printNotes(sight.Notes)
+	for _, s := range sight.Skills {
+		if outside, ok := errors.AsType[*confine.OutsideError](s.Err); ok {
+			a.console.hint(about(s.Name, agreeHint(outside)))
+		}
+	}
+	return sight.Skills, err
+}
+
+func (a *app) printNotes(notes []string) {
+	for i, note := range notes {
+		if !slices.Contains(notes[:i], note) {
+			a.console.note("note: " + note)
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/install"
+	"skillpkg/internal/git"
+	"skillpkg/internal/outside"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+// checkRequirements finds the skills that lie in a directory without one that
+// they require, because that is disabled or is for other agents.
+func (e *examination) checkRequirements(lock *lockfile.Lock, copies []install.Copy) {
+	wanted := map[string]bool{}
+	for _, c := range copies {
+		wanted[c.Dir] = c.State != install.CopyDisabled
+	}
+	for _, c := range copies {
+		if !inventory.IsPresent(c) {
+			continue
+		}
+		dir := filepath.Dir(c.Dir)
+		for _, ref := range lock.Skills[c.Name].Requirements() {
+			required, locked := lock.Skills[ref.Name]
+			if !locked || required.Collection || wanted[filepath.Join(dir, string(ref.Name))] {
+				continue
+			}
+			problem := Problem{Kind: Requirement, Skill: string(c.Name), Err: e.Disabled(e.Project, lock, ref.Name)}
+			if problem.Err != nil {
+				problem.Message = fmt.Sprintf("it requires %s, which is disabled", ref.Name)
+			} else {
+				problem.Message = fmt.Sprintf("it requires %s, which is not given to the agents that read %s", ref.Name, dir)
+			}
+			e.add(problem)
+		}
+	}
+}
+
+// checkOptions finds what is left of adaptations that no longer apply.
+func (e *examination) checkOptions(lock *lockfile.Lock) {
+	options := e.Project.Manifest().Options
+	e.checkAdapted(lock, options, lockfile.ManifestName)
+	if local := e.Project.Local(); local != nil {
+		e.checkAdapted(lock, local.Options, lockfile.LocalName)
+	}
+	named := map[string]bool{}
+	for name, option := range options {
+		named[lockfile.PatchPath(name)] = option.Patch != ""
+	}
+	dir := filepath.Join(e.Project.Dir(), lockfile.PatchDir)
+	if _, err := e.bounds.Resolve(dir); err != nil {
+		return
+	}
+	// A folder that cannot be read has failed the check of the lock, if it matters.
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		name := path.Join(lockfile.PatchDir, file.Name())
+		if path.Ext(name) == ".patch" && !named[name] {
+			e.add(Problem{Kind: Unused, Message: name + " is not applied, since the manifest names no such patch"})
+		}
+	}
+}
+
+func (e *examination) checkAdapted(lock *lockfile.Lock, options map[skill.Name]lockfile.Options, file string) {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if _, locked := lock.Skills[name]; !locked {
+			e.add(Problem{Kind: Unused, Skill: string(name), Message: file + " has options for it, but the lock has no such skill"})
+		}
+	}
+}
+
+// checkLocalFile finds one person's choices on their way to everybody.
+func (e *examination) checkLocalFile(ctx context.Context) {
+	path := filepath.Join(e.Project.Dir(), lockfile.LocalName)
+	if _, err := os.Lstat(path); err != nil {
+		return
+	}
+	tracked, err := git.Tracks(ctx, e.environ, path)
+	if err != nil {
+		e.Notes = append(e.Notes, fmt.Sprintf("whether git tracks %s is unknown: %v", lockfile.LocalName, err))
+	} else if tracked {
+		e.add(Problem{Kind: Tracked, Message: "git tracks " + lockfile.LocalName + ", which holds one person's choices"})
+	}
+}
+
+// checkIgnored finds the skills that would be broken in every clone.
+func (e *examination) checkIgnored(ctx context.Context, copies []install.Copy) {
+	folders := map[string][]string{}
+	for _, c := range copies {
+		if c.State != install.CopyOK {
+			continue
+		}
+		for _, file := range c.Files() {
+			if !slices.Contains(c.Kept, file.Path) {
+				folders[c.Dir] = append(folders[c.Dir], file.Path)
+			}
+		}
+	}
+	partial, err := git.PartlyIgnored(ctx, e.environ, folders)
+	if err != nil {
+		e.Notes = append(e.Notes, fmt.Sprintf("whether git ignores a part of a skill is unknown: %v", err))
+	}
+	for _, dir := range slices.Sorted(maps.Keys(partial)) {
+		message := fmt.Sprintf("git ignores a part of %s, so a clone gets it without %s", dir, strings.Join(partial[dir], ", "))
+		e.add(Problem{Kind: Ignored, Skill: filepath.Base(dir), Dir: dir, Paths: partial[dir], Message: message})
+	}
+}
+
+// checkRecalls tells what was known when the sources were last asked.
+func (e *examination) checkRecalls(ctx context.Context) {
+	// It fails only where the check of the lock has.
+	notices, _ := e.Project.Recalled(ctx)
+	for _, notice := range notices {
+		if notice.Kind == install.NoticeYanked {
+			e.add(Problem{Kind: Yanked, Skill: string(notice.Name), Message: notice.Message})
+		}
+	}
+}
+
+// checkMentions finds what a skill depends on that does not travel with it.
+func (e *examination) checkMentions(c install.Copy) {
+	if c.State != install.CopyOK {
+		return
+	}
+	var absent []string
+	siblings := false
+	for _, mention := range outside.Mentions(c.Files()) {
+		switch {
+		case !mention.Certain:
+		case mention.Variable == "":
+			if e.isAbsent(filepath.Join(c.Dir, mention.Path)) && !slices.Contains(absent, mention.Path) {
+				absent = append(absent, mention.Path)
+				siblings = siblings || mention.Sibling() != ""
+			}
+		case !e.isPlugin(c.Name):
+			e.add(Problem{Kind: Outside, Skill: string(c.Name), Message: fmt.Sprintf("it uses %s, which is set only inside a plugin", mention.Variable)})
+		}
+	}
+	if len(absent) > 0 {
+		message := "it refers to what was not installed with it: " + strings.Join(absent, ", ")
+		e.add(Problem{Kind: Outside, Skill: string(c.Name), Message: message, Siblings: siblings})
+	}
+}
+
+func (e *examination) isPlugin(name skill.Name) bool {
+	for _, plugin := range e.Plugins {
+		if plugin.Skill == name {
+			return true
+		}
+	}
+	return false
+}
+
+// isAbsent takes a path outside the project for absent, without looking.
+func (e *examination) isAbsent(path string) bool {
+	if _, err := e.bounds.Resolve(path); err != nil {
+		return true
+	}
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

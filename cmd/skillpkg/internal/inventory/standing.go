@@ -1,0 +1,111 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+
+	"skillpkg/cmd/skillpkg/internal/script"
+	"skillpkg/install"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+// A Standing is a locked skill, and what has become of it on this machine.
+type Standing struct {
+	lockfile.Entry
+	// Description and StatedVersion are empty if the skill's files are neither
+	// installed nor in the cache.
+	Description   string `json:"description"`
+	StatedVersion string `json:"stated_version,omitempty"`
+	// Agents is set if the skill is for those agents only.
+	Agents []string `json:"agents,omitempty"`
+
+	Patched  bool `json:"patched"`
+	Disabled bool `json:"disabled"`
+	// These are set if they hold for any of its folders.
+	Edited   bool `json:"edited"`
+	Missing  bool `json:"missing"`
+	Outdated bool `json:"outdated"`
+	// These say what was known when the source was last asked.
+	Yanked     bool `json:"yanked"`
+	Deprecated bool `json:"deprecated"`
+}
+
+// Standings returns every skill of the lock, by name. An error says that the
+// folders could not all be looked at, and the rest is still returned. The
+// project must have been opened offline.
+func (inv *Inventory) Standings(ctx context.Context, lock *lockfile.Lock) ([]Standing, error) {
+	copies, copiesErr := inv.Project.Copies(ctx)
+	copiesOf := map[skill.Name][]install.Copy{}
+	for _, c := range copies {
+		copiesOf[c.Name] = append(copiesOf[c.Name], c)
+	}
+	notices, noticesErr := inv.Project.Recalled(ctx)
+	recalled := map[install.Notice]bool{}
+	for _, notice := range notices {
+		recalled[install.Notice{Name: notice.Name, Kind: notice.Kind}] = true
+	}
+	optionsOf := inv.Project.SkillOptions(lock)
+	var standings []Standing
+	for _, entry := range lock.Sorted() {
+		options := optionsOf(entry.Name)
+		s := Standing{
+			Entry: entry, Agents: options.Agents, Patched: entry.Patch != "", Disabled: options.Disabled(),
+			Yanked:     recalled[install.Notice{Name: entry.Name, Kind: install.NoticeYanked}],
+			Deprecated: recalled[install.Notice{Name: entry.Name, Kind: install.NoticeDeprecated}],
+		}
+		for _, c := range copiesOf[entry.Name] {
+			s.Edited = s.Edited || c.State == install.CopyEdited
+			s.Missing = s.Missing || c.State == install.CopyMissing
+			s.Outdated = s.Outdated || c.State == install.CopyOutdated
+		}
+		if front := inv.frontMatterOf(ctx, entry, copiesOf[entry.Name]); front != nil {
+			s.Description, s.StatedVersion = front.Description(), front.StatedVersion()
+		}
+		standings = append(standings, s)
+	}
+	return standings, errors.Join(copiesErr, noticesErr)
+}
+
+// frontMatterOf takes a folder that matches the lock, or else the locked files,
+// or else whatever is installed.
+func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, copies []install.Copy) *skill.FrontMatter {
+	if entry.Collection {
+		return nil
+	}
+	for _, c := range copies {
+		if c.State == install.CopyOK {
+			return script.FrontMatter(c.Dir)
+		}
+	}
+	if tree, err := inv.Project.Tree(ctx, entry.Name); err == nil {
+		file, _ := tree.File(skill.MainFile)
+		front, _ := skill.ParseFrontMatter(file.Data)
+		return front
+	}
+	for _, c := range copies {
+		if c.State == install.CopyEdited && inv.checkBounds(inv.Project, c.Dir) == nil {
+			return script.FrontMatter(c.Dir)
+		}
+	}
+	return nil
+}
+
+// A DisabledError reports a skill that has been taken out of the directories.
+type DisabledError struct {
+	Name skill.Name
+	// OfUser is set for a skill of the user's own lock, and Locally for one that
+	// the person's own file disables.
+	OfUser, Locally bool
+}
+
+func (e *DisabledError) Error() string { return string(e.Name) + " is disabled" }
+
+// Disabled returns a [*DisabledError] if the project has disabled the skill.
+func (inv *Inventory) Disabled(project *install.Project, lock *lockfile.Lock, name skill.Name) error {
+	if !project.SkillOptions(lock)(name).Disabled() {
+		return nil
+	}
+	local := project.Local()
+	return &DisabledError{Name: name, OfUser: inv.isUsers(project), Locally: local != nil && local.Options[name].Disabled()}
+}

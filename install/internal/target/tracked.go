@@ -1,0 +1,74 @@
+package target
+
+import (
+	"context"
+	"path"
+	"strings"
+	"sync"
+
+	"skillpkg/internal/git"
+)
+
+// A gitIndex says which paths below one folder git tracks. A tracked file came
+// with a commit, so it is neither litter nor kept, whatever its name. Git runs
+// at most once, and only when such a file is asked about.
+type gitIndex struct {
+	load func() (trackedPaths, error)
+}
+
+// trackedPaths are in lower case, since a commit's spelling need not be that of
+// the disk on macOS and Windows.
+type trackedPaths struct {
+	files, folders map[string]bool
+}
+
+func newGitIndex(ctx context.Context, dir string, environ []string) *gitIndex {
+	return &gitIndex{sync.OnceValues(func() (trackedPaths, error) { return listTracked(ctx, dir, environ) })}
+}
+
+// touches reports whether git tracks a slash-separated path, anything below it,
+// or a submodule above it.
+func (g *gitIndex) touches(name string) (bool, error) {
+	tracked, err := g.load()
+	name = strings.ToLower(name)
+	return tracked.folders[name] || coveredBy(tracked.files, name), err
+}
+
+func listTracked(ctx context.Context, dir string, environ []string) (trackedPaths, error) {
+	checkout, inCheckout := git.Find(dir)
+	if !inCheckout {
+		return trackedPaths{}, nil
+	}
+	prefix := strings.TrimPrefix(checkout.Inside+"/", "/")
+	names, err := checkout.Tracked(ctx, environ, prefix)
+	if err != nil {
+		return trackedPaths{}, err
+	}
+	tracked := trackedPaths{files: map[string]bool{}, folders: map[string]bool{}}
+	prefix = strings.ToLower(prefix)
+	for _, name := range names {
+		name, below := strings.CutPrefix(strings.ToLower(name), prefix)
+		if below && name != "" {
+			tracked.files[name] = true
+			addFoldersAbove(tracked.folders, name)
+		}
+	}
+	return tracked, nil
+}
+
+// addFoldersAbove adds each folder above a slash-separated path to a set.
+func addFoldersAbove(set map[string]bool, name string) {
+	for above := path.Dir(name); above != "." && !set[above]; above = path.Dir(above) {
+		set[above] = true
+	}
+}
+
+// coveredBy reports whether a set holds a slash-separated path, or a folder above it.
+func coveredBy(set map[string]bool, name string) bool {
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if set[name] {
+			return true
+		}
+	}
+	return false
+}
