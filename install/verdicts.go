@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"runtime"
@@ -77,7 +78,7 @@ func (v verdicts) notes(entry lockfile.Entry) []note {
 
 // keep records that results have passed, as the entries that the lock gives them.
 func (v verdicts) keep(lock *lockfile.Lock, results []checked) error {
-	return parallel.First(parallel.Each(results, runtime.GOMAXPROCS(0), func(result checked) error {
+	return cmp.Or(parallel.Each(results, runtime.GOMAXPROCS(0), func(result checked) error {
 		entry := lock.Skills[result.entry.Name]
 		if entry.Editable {
 			return nil
@@ -91,5 +92,5 @@ func (v verdicts) keep(lock *lockfile.Lock, results []checked) error {
 			signatures = append(signatures, cache.Digest(signature))
 		}
 		return errors.Join(origin.Remember(v.cache, entry, signatures), cache.Store(v.cache, cache.Verdicts, key, result.notes))
-	}))
+	})...)
 }

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"strconv"
 
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
-
-const utf8BOM = "\ufeff"
 
 // An Editor changes a manifest by splicing its text, so that comments, order
 // and line ends stay as the user left them.
@@ -62,13 +61,13 @@ func newEditor(file string, data []byte, validate func([]byte) error) *Editor {
 		e.err = err
 		return e
 	}
-	e.text = text
+	e.text = bytes.Clone(text)
 	for key, options := range document.Options {
 		name, _ := skill.ParseName(key)
 		e.options[name] = options
 	}
-	if bytes.HasPrefix(data, []byte(utf8BOM)) {
-		e.bom = utf8BOM
+	if bytes.HasPrefix(data, []byte(bom.UTF8)) {
+		e.bom = bom.UTF8
 	}
 	if bytes.Contains(text, []byte("\r\n")) {
 		e.newline = "\r\n"

@@ -15,8 +15,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"skillpkg/internal/bom"
 )
 
 // The names of a project's files.
@@ -57,10 +57,7 @@ func asText(file string, data []byte) ([]byte, error) {
 	if len(data) > MaxBytes {
 		return nil, &ParseError{file, 0, fmt.Errorf("the file is larger than %d MiB", MaxBytes>>20)}
 	}
-	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, &ParseError{file, 0, err}
-	}
+	text := bom.Decode(data)
 	// A NUL is the sign of UTF-16 without its mark.
 	at := 0
 	for line := range bytes.Lines(text) {

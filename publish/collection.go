@@ -65,7 +65,7 @@ func (b *batch) packCollection(ctx context.Context, version skill.Version) (*reg
 	errs := parallel.Each(b.skills, skillsAtOnce, func(r *release) error {
 		return b.set.slot.repository.CopyFrom(ctx, r.slot.repository, r.slot.manifest)
 	})
-	if err := parallel.First(errs); err != nil {
+	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
 	members := make([]registry.Member, len(b.skills))

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,13 +104,13 @@ func (c *Client) Catalogue(ctx context.Context, namespace skill.Namespace, sourc
 	if err != nil {
 		return err
 	}
-	err = parallel.First(parallel.Each(sources, requestsAtOnce, func(source skill.Source) error {
+	err = cmp.Or(parallel.Each(sources, requestsAtOnce, func(source skill.Source) error {
 		// The tag is the entry, so one that another publisher wrote is as good.
 		if err := catalogue.Tag(ctx, manifest, lastElement(source)); !errors.Is(err, ErrTagImmutable) {
 			return err
 		}
 		return nil
-	}))
+	})...)
 	if err == nil && len(listed) == 0 && remote.isPrivate(ctx) && !remote.isListedByRegistry(ctx) {
 		c.options.Warn(fmt.Sprintf("the new catalogue %s is private, and searching needs it: if you make the skills public, make it public too", catalogue.source))
 	}

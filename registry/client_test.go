@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 	"testing"
@@ -66,13 +67,13 @@ func TestOneTokenServesManyRepositories(t *testing.T) {
 		client.Expect(sources)
 		return parallel.Each(sources, len(sources), func(source skill.Source) error { return pull(t, client.Repository(source), "1.0.0") })
 	}
-	check(t, parallel.First(pullAll()))
+	check(t, cmp.Or(pullAll()...))
 	s.wantRequests(t, "", 2+2*len(sources))
 
 	// One that is private spoils the shared token, and nothing else.
 	sources = append(sources, s.source("private"))
 	errs := pullAll()
-	check(t, parallel.First(errs[:len(errs)-1]))
+	check(t, cmp.Or(errs[:len(errs)-1]...))
 	wantFailure(t, errs[len(errs)-1], "private or does not exist")
 }
 

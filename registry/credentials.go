@@ -13,6 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/loopback"
 )
 
 const (
@@ -148,7 +149,7 @@ func (c *Client) Probe(ctx context.Context, host string) (Probe, error) {
 	if c.options.Offline {
 		return Probe{}, ErrOffline
 	}
-	probe := Probe{PlainHTTP: h.plainHTTP || isLoopback(h.name) && !h.speaksTLS(ctx)}
+	probe := Probe{PlainHTTP: h.plainHTTP || loopback.Is(h.name) && !h.speaksTLS(ctx)}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, h.url(""), nil)
 	if err != nil {
 		return probe, err

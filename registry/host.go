@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 	"oras.land/oras-go/v2/registry/remote/retry"
 
+	"skillpkg/internal/loopback"
 	"skillpkg/internal/parallel"
 )
 
@@ -48,7 +48,7 @@ func newHost(name string, options *Options) *host {
 	all, own := options.Hosts[""], options.Hosts[name]
 	h := &host{name: name, options: options, first: newGate()}
 	h.plainHTTP = all.PlainHTTP || own.PlainHTTP
-	h.plain.Store(h.plainHTTP || isLoopback(name))
+	h.plain.Store(h.plainHTTP || loopback.Is(name))
 	h.credentials = sync.OnceValue(h.findCredentials)
 	h.base = sync.OnceValues(func() (http.RoundTripper, error) {
 		if options.Transport != nil {
@@ -69,11 +69,6 @@ func (h *host) as(only credential) *host {
 	other.base = h.base
 	other.credentials = func() []credential { return []credential{only} }
 	return other
-}
-
-func isLoopback(hostport string) bool {
-	name := (&url.URL{Host: hostport}).Hostname()
-	return name == "localhost" || net.ParseIP(name).IsLoopback()
 }
 
 // RoundTrip sends a request as it is, logs it, and repeats it after a passing fault.
@@ -121,7 +116,7 @@ func (h *host) Do(request *http.Request) (*http.Response, error) {
 	response, err := h.tryCredentials(request)
 	// Loopback may speak either scheme. TLS servers answer plain HTTP with 400.
 	_, denied := errors.AsType[*DeniedError](err)
-	maybeTLS := isLoopback(h.name) && !denied && (err != nil || response.StatusCode == http.StatusBadRequest)
+	maybeTLS := loopback.Is(h.name) && !denied && (err != nil || response.StatusCode == http.StatusBadRequest)
 	if !maybeTLS || !h.speaksTLS(request.Context()) {
 		return response, err
 	}

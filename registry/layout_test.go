@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -66,7 +67,7 @@ func TestWritersAtOnceLoseNoTag(t *testing.T) {
 	t.Parallel()
 	layout, tags := newLayout(t), numberedTags(16, 2)
 	pdf := publish(t, layout, "1.0.0")
-	check(t, parallel.First(parallel.Each(tags, len(tags), func(tag string) error { return layout.Tag(t.Context(), pdf, tag) })))
+	check(t, cmp.Or(parallel.Each(tags, len(tags), func(tag string) error { return layout.Tag(t.Context(), pdf, tag) })...))
 	if got := must(layout.Tags(t.Context())); len(got) != len(tags)+1 {
 		t.Errorf("the tags are %q", got)
 	}

@@ -115,7 +115,7 @@ func gather[Item, T any](items []Item, fetch func(Item) (T, error)) ([]T, error)
 			got = append(got, result)
 		}
 	}
-	return got, parallel.First(errs)
+	return got, cmp.Or(errs...)
 }
 
 // signatureManifests returns the referrers that may be signatures, and the

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -89,7 +90,7 @@ func TestSixSignersAtOnceLoseNoSignature(t *testing.T) {
 	t.Parallel()
 	signers := []string{"a", "b", "c", "d", "e", "f"}
 	signAll := func(t *testing.T, open func() *Repository, subject *Manifest) {
-		check(t, parallel.First(parallel.Each(signers, len(signers), func(signer string) error { return open().Attach(t.Context(), subject, []byte(signer)) })))
+		check(t, cmp.Or(parallel.Each(signers, len(signers), func(signer string) error { return open().Attach(t.Context(), subject, []byte(signer)) })...))
 		wantSignatures(t, open(), subject, signers...)
 	}
 	everyStore(t, func(t *testing.T, open func() *Repository, _ *Manifest) {
@@ -102,9 +103,9 @@ func TestSixSignersAtOnceLoseNoSignature(t *testing.T) {
 	// after the others have checked theirs and left.
 	s := startServer(t, registrytest.Options{GHCR: true})
 	s.on("PUT .*/"+fallbackTag(s.pdf.Digest)+"$", 1, func(w http.ResponseWriter, request *http.Request, next http.Handler) {
-		if err := parallel.First(parallel.Each(signers[1:], len(signers), func(signer string) error {
+		if err := cmp.Or(parallel.Each(signers[1:], len(signers), func(signer string) error {
 			return s.destination("pdf").Attach(t.Context(), s.pdf, []byte(signer))
-		})); err != nil {
+		})...); err != nil {
 			t.Error(err)
 		}
 		next.ServeHTTP(w, request)

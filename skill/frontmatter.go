@@ -53,13 +53,13 @@ func (f *FrontMatter) AllowedTools() []string {
 // [Validate] also checks what it says.
 func ParseFrontMatter(data []byte) (*FrontMatter, Problems) {
 	var problems Problems
-	text, err := withoutBOM(data)
+	text := withoutBOM(data)
 	if !bytes.Equal(text, data) {
 		problems.add(Extension, 1, "the file starts with a byte-order mark, which hides the skill from several agents",
 			"save it as plain UTF-8 (packing removes the mark)")
 	}
 	// An early NUL is the sign of UTF-16 without its mark.
-	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
+	if !utf8.Valid(text) || bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
 		problems.add(Unusable, firstInvalidLine(text), "the file's encoding is not UTF-8", "save it as UTF-8")
 		return nil, problems
 	}

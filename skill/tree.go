@@ -10,8 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"skillpkg/internal/bom"
 )
 
 // MainFile holds a skill's front matter and instructions.
@@ -113,11 +112,7 @@ func NewTree(files []File) (*Tree, error) {
 		return nil, ErrNoSkill
 	}
 	tree := &Tree{files: files, mainAsSaved: files[at].Data}
-	text, err := withoutBOM(files[at].Data)
-	if err != nil {
-		return nil, &PathError{MainFile, "cannot be decoded: " + err.Error()}
-	}
-	files[at].Path, files[at].Data = MainFile, text
+	files[at].Path, files[at].Data = MainFile, withoutBOM(files[at].Data)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	for i, file := range files {
 		files[i].Executable = file.Executable || bytes.HasPrefix(file.Data, []byte("#!"))
@@ -132,15 +127,9 @@ func IsMainFile(name string) bool { return name == MainFile || name == "skill.md
 
 // withoutBOM removes repeated marks too, or a tree's hash would change each
 // time that it is packed and read again.
-func withoutBOM(data []byte) ([]byte, error) {
-	const mark = "\ufeff"
-	data = bytes.TrimLeft(data, mark)
-	// The library would copy the whole file, even to leave it as it is.
-	if !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return data, nil
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return bytes.TrimLeft(text, mark), err
+func withoutBOM(data []byte) []byte {
+	text := bom.Decode(bytes.TrimLeft(data, bom.UTF8))
+	return bytes.TrimLeft(text, bom.UTF8)
 }
 
 // Files returns the files in byte order of their paths.

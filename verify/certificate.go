@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/bom"
 	"skillpkg/lockfile"
 )
 
@@ -36,7 +37,7 @@ func ParseCertificates(data []byte) (string, error) {
 
 func parseRoots(text string) ([]*x509.Certificate, error) {
 	var roots []*x509.Certificate
-	rest := indentation().ReplaceAll(asUTF8([]byte(text)), nil)
+	rest := indentation().ReplaceAll(bom.Decode([]byte(text)), nil)
 	for {
 		var block *pem.Block
 		block, rest = pem.Decode(rest)

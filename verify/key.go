@@ -21,9 +21,8 @@ import (
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
 	"github.com/sigstore/sigstore/pkg/signature/options"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"skillpkg/internal/bom"
 	"skillpkg/lockfile"
 )
 
@@ -83,7 +82,7 @@ func newPublicKey(key crypto.PublicKey) (*publicKey, error) {
 var indentation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]+`) })
 
 func onlyPEMBlock(data []byte) (*pem.Block, error) {
-	block, rest := pem.Decode(indentation().ReplaceAll(asUTF8(data), nil))
+	block, rest := pem.Decode(indentation().ReplaceAll(bom.Decode(data), nil))
 	if block != nil && block.Type == "EC PARAMETERS" { // openssl ecparam puts these first
 		block, rest = pem.Decode(rest)
 	}
@@ -94,12 +93,6 @@ func onlyPEMBlock(data []byte) (*pem.Block, error) {
 		return nil, errors.New("there are several PEM blocks where one key is expected")
 	}
 	return block, nil
-}
-
-// asUTF8 obeys and drops a byte-order mark. Bad text is left for the parser to refuse.
-func asUTF8(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text
 }
 
 func (k *publicKey) pem() string {

@@ -17,6 +17,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/sign"
 	sigverify "github.com/sigstore/sigstore-go/pkg/verify"
 
+	"skillpkg/internal/bom"
 	"skillpkg/lockfile"
 )
 
@@ -109,7 +110,7 @@ func isPublicFulcio(authority root.CertificateAuthority) bool {
 }
 
 func selectServices(data []byte, now time.Time) (selected services, err error) {
-	config, err := root.NewSigningConfigFromJSON(asUTF8(data))
+	config, err := root.NewSigningConfigFromJSON(bom.Decode(data))
 	if err != nil {
 		return selected, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sigstore/sigstore-go/pkg/root"
 
+	"skillpkg/internal/bom"
 	"skillpkg/lockfile"
 )
 
@@ -38,7 +39,7 @@ type Sigstore struct {
 }
 
 func parseRoot(data []byte) (*root.TrustedRoot, error) {
-	trusted, err := root.NewTrustedRootFromJSON(asUTF8(data))
+	trusted, err := root.NewTrustedRootFromJSON(bom.Decode(data))
 	if err != nil {
 		return nil, fmt.Errorf("the trusted root cannot be read: %w", err)
 	}
@@ -111,7 +112,7 @@ func (s *Sigstore) readRootFile() (string, error) {
 		return "", fmt.Errorf("the trusted root cannot be read: %w", err)
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, asUTF8(data)); err != nil {
+	if err := json.Compact(&compact, bom.Decode(data)); err != nil {
 		return "", fmt.Errorf("%s: the trusted root is not one JSON document: %w", s.TrustedRoot, err)
 	}
 	s.rootJSON = compact.String()

@@ -16,6 +16,8 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 	"github.com/sigstore/sigstore/pkg/oauthflow"
+
+	"skillpkg/internal/bom"
 )
 
 // ErrNoToken means that keyless signing has no identity to sign with.
@@ -67,7 +69,7 @@ func readToken(tokenOrPath string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the identity token is neither a JWT nor a file that can be read: %w", errors.Unwrap(err))
 		}
-		token = strings.TrimSpace(string(asUTF8(data)))
+		token = strings.TrimSpace(string(bom.Decode(data)))
 		if expiry, ok = tokenExpiry(token); !ok {
 			return "", fmt.Errorf("%s does not hold an identity token, which is a JWT", tokenOrPath)
 		}

@@ -6,13 +6,14 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/nearest"
 )
 
 // An Agent is a program that loads skills.
@@ -137,27 +138,22 @@ func Lookup(id string) (Agent, error) {
 		return table[i], nil
 	}
 	wanted := lettersAndDigits(id)
-	var near []string
-	distances := map[string]int{}
+	idOf := map[string]string{}
 	for _, a := range table {
 		for _, spelling := range append(strings.Fields(a.aliases), a.ID, a.Name) {
 			spelling = lettersAndDigits(spelling)
 			if spelling == wanted {
 				return a, nil
 			}
-			distance := editDistance(wanted, spelling)
-			isPart := len(wanted) >= 3 && strings.Contains(lettersAndDigits(a.ID), wanted)
-			isClose := distance <= (len(spelling)+1)/3
-			best, known := distances[a.ID]
-			if (isPart || isClose) && (!known || distance < best) {
-				distances[a.ID] = distance
-			}
-		}
-		if _, isNear := distances[a.ID]; isNear {
-			near = append(near, a.ID)
+			idOf[spelling] = a.ID
 		}
 	}
-	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	var near []string
+	for _, spelling := range nearest.To(wanted, slices.Collect(maps.Keys(idOf))) {
+		if !slices.Contains(near, idOf[spelling]) {
+			near = append(near, idOf[spelling])
+		}
+	}
 	return Agent{}, &UnknownError{id, near}
 }
 
@@ -168,23 +164,4 @@ func lettersAndDigits(text string) string {
 		}
 		return -1
 	}, text)
-}
-
-// editDistance is Levenshtein's, over bytes.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

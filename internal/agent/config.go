@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
 )
 
@@ -50,8 +51,7 @@ func ReadConfig(dir string) (*Config, error) {
 // ParseConfig is [ReadConfig] for the file's bytes. The name is a common one,
 // so a fault is an error only in a file that has "name" and "channels".
 func ParseConfig(data []byte) (*Config, error) {
-	text, _ := withoutBOM(data)
-	fields, _ := parseObject(text)
+	fields, _ := parseObject(bom.Decode(data))
 	has := func(key string) bool { return fields.get(key) != nil }
 	if !has("name") || !slices.ContainsFunc([]string{"description", "channels", "tools", "env", "security"}, has) {
 		return nil, nil

@@ -9,9 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
@@ -82,10 +80,10 @@ func skillFolders(dir string) ([]string, error) {
 // gives nil.
 func readText(bounds confine.Bounds, path string) ([]byte, error) {
 	data, err := bounds.ReadFile(path, maxSettingsBytes)
-	if data == nil || err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return withoutBOM(data)
+	return bom.Decode(data), nil
 }
 
 // readSkillFile reads a file of a skill, which must exist, as it was saved.
@@ -95,11 +93,6 @@ func readSkillFile(bounds confine.Bounds, path string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
 	return data, err
-}
-
-func withoutBOM(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
 }
 
 // A FileError says that a file of a host or a skill cannot be understood.

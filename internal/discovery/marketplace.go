@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
 
@@ -110,7 +111,7 @@ func archiveReference(from pluginSource) (skill.Ref, error) {
 }
 
 func decode(data []byte, into any) error {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = bom.Decode(data)
 	err := json.Unmarshal(data, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: %w", LineAt(data, syntax.Offset), err)

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"skillpkg/internal/bom"
 )
 
 // Patterns are the lines of ignore files. Those of a deeper file come later.
@@ -29,12 +28,8 @@ type pattern struct {
 
 // Parse reads the ignore file that lies in folder, a slash path or "" for the top.
 func Parse(folder string, data []byte) (Patterns, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("the patterns cannot be decoded: %w", err)
-	}
 	var patterns Patterns
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(string(bom.Decode(data))) {
 		line = trimUnescapedSpaces(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 		if line == "" || line[0] == '#' {
 			continue

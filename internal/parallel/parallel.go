@@ -27,13 +27,3 @@ func Each[Item any](items []Item, limit int, do func(Item) error) []error {
 	_, errs := Map(items, limit, func(item Item) (struct{}, error) { return struct{}{}, do(item) })
 	return errs
 }
-
-// First returns the first error that is not nil.
-func First(errs []error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

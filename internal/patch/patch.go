@@ -13,9 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
 
@@ -63,11 +62,7 @@ func Digest(patch []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256
 // meaning. Hunks for a file with CRLF throughout get theirs back from that file,
 // and any other file with a carriage return is written as a binary.
 func plainText(patch []byte) []byte {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), patch)
-	if err != nil {
-		return patch
-	}
-	text = bytes.ReplaceAll(text, []byte("\r"), nil)
+	text := bytes.ReplaceAll(bom.Decode(patch), []byte("\r"), nil)
 	// Editors add and remove empty lines at the end. Git writes one only after a binary file.
 	text = append(bytes.TrimRight(text, "\n"), '\n')
 	if bytes.LastIndex(text, []byte("\nGIT binary patch\n")) > bytes.LastIndex(text, []byte("\ndiff --git ")) {

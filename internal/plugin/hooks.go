@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
 
@@ -102,8 +101,7 @@ func (h *Hooks) read(name string) (value any) {
 		return nil
 	}
 	h.declaredIn = append(h.declaredIn, file.Path)
-	text, _ := unicode.UTF8BOM.NewDecoder().Bytes(file.Data)
-	if json.Unmarshal(text, &value) != nil {
+	if json.Unmarshal(bom.Decode(file.Data), &value) != nil {
 		h.add(Hook{When: file.Path, Command: "it is not valid JSON, and may start anything"})
 		h.declarations = append(h.declarations, string(file.Data))
 	}

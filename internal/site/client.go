@@ -10,13 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"skillpkg/internal/loopback"
 	"skillpkg/internal/parallel"
 )
 
@@ -244,14 +244,10 @@ func (c *Client) checkStep(from, to *url.URL) error {
 		return fmt.Errorf("it leads to a %.20q address, and only http and https are followed", to.Scheme)
 	case from.Scheme == "https":
 		return fmt.Errorf("it leads from https to plain http, at %s", to.Host)
-	case isLoopback(to), c.options.PlainHTTP != nil && c.options.PlainHTTP(to.Host):
+	case loopback.Is(to.Host), c.options.PlainHTTP != nil && c.options.PlainHTTP(to.Host):
 		return nil
 	}
 	return &PlainHTTPError{to.Host}
-}
-
-func isLoopback(address *url.URL) bool {
-	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }
 
 // CheckLogin fails if the site at an address refuses a credential or cannot be

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
 
@@ -21,8 +22,6 @@ const (
 	maxMainFileBytes = 16 << 20
 	// filesInFlight is what a browser asks of one host.
 	filesInFlight = 6
-
-	byteOrderMark = "\ufeff"
 )
 
 // A Download is a zip, a tarball or a SKILL.md. The files that version 0.1.0 of
@@ -135,8 +134,8 @@ func isCompressed(name string) bool { return path.Ext(name) == ".gz" || path.Ext
 
 // looksLikeHTML passes over a comment at the start, as some generators write one.
 func looksLikeHTML(body []byte) bool {
-	const blank = byteOrderMark + " \t\r\n"
-	start := bytes.TrimLeft(body[:min(len(body), 4096)], blank)
+	const blank = " \t\r\n"
+	start := bytes.TrimLeft(bom.Decode(body[:min(len(body), 4096)]), blank)
 	if bytes.HasPrefix(start, []byte("<!--")) {
 		_, start, _ = bytes.Cut(start, []byte("-->"))
 	}

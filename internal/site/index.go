@@ -1,7 +1,6 @@
 package site
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
 
@@ -139,7 +139,7 @@ func parseIndex(indexURL string, data []byte) ([]Entry, error) {
 		// One faulty entry must not hide the others.
 		Skills []json.RawMessage `json:"skills"`
 	}
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &document)
+	err := json.Unmarshal(bom.Decode(data), &document)
 	switch {
 	case document.Schema != "" && document.Schema != schema:
 		return refuse(fmt.Errorf("its $schema %.200q is unknown; skillpkg reads %s, and version 0.1.0, which has none", document.Schema, schema))

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"runtime"
 	"strings"
@@ -72,7 +73,7 @@ func readHeads(files store, skills []*Found, stop func() error) error {
 	if err := files.expect(mains); err != nil {
 		return err
 	}
-	return parallel.First(parallel.Each(skills, runtime.GOMAXPROCS(0), func(found *Found) error {
+	return cmp.Or(parallel.Each(skills, runtime.GOMAXPROCS(0), func(found *Found) error {
 		if err := stop(); err != nil {
 			return err
 		}
@@ -80,5 +81,5 @@ func readHeads(files store, skills []*Found, stop func() error) error {
 			return err
 		}
 		return nil
-	}))
+	})...)
 }

@@ -2,13 +2,13 @@ package source
 
 import (
 	"fmt"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/loopback"
 )
 
 // A transport is one of git's protocols, as its configuration names them.
@@ -38,18 +38,13 @@ func transportOf(address string) (transport, error) {
 	if parsed, err := url.Parse(address); err == nil && strings.HasPrefix(address, parsed.Scheme+"://") &&
 		parsed.Hostname() != "" && !strings.HasPrefix(parsed.Host, "-") && !strings.HasPrefix(parsed.User.Username(), "-") {
 		switch scheme := transport(parsed.Scheme); {
-		case scheme == overHTTPS, scheme == overSSH, scheme == overHTTP && isLoopback(parsed.Hostname()):
+		case scheme == overHTTPS, scheme == overSSH, scheme == overHTTP && loopback.Is(parsed.Host):
 			return scheme, nil
 		case scheme == overHTTP:
 			return "", fmt.Errorf("%q is plain HTTP, which only this machine may speak: use https or ssh", shown)
 		}
 	}
 	return "", fmt.Errorf("%q is not an https, ssh or file address", shown)
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // allowing returns a runner that may use that transport and no other.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"skillpkg/internal/parallel"
@@ -17,9 +18,9 @@ func (b *bench) pipeline(name string, p *project, verifies bool) *trial {
 	}
 	t := b.inScratch(name, p)
 	t.run = func() error {
-		return parallel.First(parallel.Each(p.entries, pipelinesAtOnce, func(entry lockfile.Entry) error {
+		return cmp.Or(parallel.Each(p.entries, pipelinesAtOnce, func(entry lockfile.Entry) error {
 			return t.execute(b.command(b.scratch(), "sh", "-c", script, "sh", string(entry.Source), entry.Digest, entry.Layers[0], b.publicKey()))
-		}))
+		})...)
 	}
 	return t
 }

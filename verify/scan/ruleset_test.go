@@ -19,10 +19,10 @@ import (
 var parsers = []string{"github.com/yuin/goldmark", "golang.org/x/text", "mvdan.cc/sh/v3", "go.yaml.in/yaml/v3"}
 
 // ruleSetOf digests the code and data of the scan and of every engine below it,
-// and the versions of Go and of the parsers.
+// the decoding of text, and the versions of Go and of the parsers.
 func ruleSetOf(module fs.FS) (string, error) {
 	digest := sha256.New()
-	err := fs.WalkDir(module, "verify/scan", func(name string, entry fs.DirEntry, err error) error {
+	visit := func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -32,9 +32,11 @@ func ruleSetOf(module fs.FS) (string, error) {
 			return nil
 		}
 		return digestFile(digest, module, name)
-	})
-	if err != nil {
-		return "", err
+	}
+	for _, folder := range []string{"verify/scan", "internal/bom"} {
+		if err := fs.WalkDir(module, folder, visit); err != nil {
+			return "", err
+		}
 	}
 	requirements, err := fs.ReadFile(module, "go.mod")
 	if err != nil {
@@ -80,9 +82,10 @@ func TestRuleSetCoversEnginesDataAndParsers(t *testing.T) {
 	const engine, words = "verify/scan/internal/prose/a.go", "verify/scan/internal/prose/words.txt"
 	digestWith := func(name, content string) string {
 		module := fstest.MapFS{
-			engine:   {Data: []byte("package a\nconst n = 1\n")},
-			words:    {Data: []byte("ignore\n")},
-			"go.mod": {Data: []byte("mvdan.cc/sh/v3 v3.1.0\nexample.com/other v1.0.0\n")},
+			engine:                {Data: []byte("package a\nconst n = 1\n")},
+			words:                 {Data: []byte("ignore\n")},
+			"internal/bom/bom.go": {Data: []byte("package bom\n")},
+			"go.mod":              {Data: []byte("mvdan.cc/sh/v3 v3.1.0\nexample.com/other v1.0.0\n")},
 		}
 		module[name] = &fstest.MapFile{Data: []byte(content)}
 		digest, err := ruleSetOf(module)

@@ -12,9 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/lockfile"
@@ -147,8 +145,7 @@ func (p *project) text(name string) ([]byte, error) {
 	if data == nil {
 		return nil, fs.ErrNotExist
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
+	return bom.Decode(data), nil
 }
 
 // load decodes one of the other tools' files, if it exists.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/internal/bom"
 	"skillpkg/internal/site"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -159,7 +160,7 @@ func (a *app) readPassword(ctx context.Context, fromStdin bool) (string, error) 
 	}
 	password, err := io.ReadAll(io.LimitReader(a.Stdin, maxPasswordBytes))
 	// PowerShell puts a byte-order mark before what it pipes.
-	return strings.TrimRight(strings.TrimPrefix(string(password), "\ufeff"), "\r\n"), err
+	return strings.TrimRight(string(bom.Decode(password)), "\r\n"), err
 }
 
 func (a *app) logoutCommand() *cobra.Command {

@@ -64,14 +64,9 @@ func hasNoRegistry(project *install.Project) bool {
 }
 
 // firstStep says how to get skills where nothing has been set up.
-func firstStep(here scope, name string) string {
-	try := here.suggest("install", firstSource, "--list")
-	// These are the best known of its skills.
-	if slices.Contains([]string{"pdf", "docx", "pptx", "xlsx", "skill-creator", "mcp-builder"}, name) {
-		try = here.suggest("install", firstSource+"/"+name)
-	}
+func firstStep(here scope) string {
 	return fmt.Sprintf("only this machine's local registry is set up. Try a public repository with %s, or let it serve names and searches with %s",
-		try, here.suggest("registry", "add", "anthropic", firstSource, "--default"))
+		here.suggest("install", firstSource, "--list"), here.suggest("registry", "add", "anthropic", firstSource, "--default"))
 }
 
 // withFirstStep leads somewhere from a bare name that no registry has been set up for.
@@ -80,7 +75,7 @@ func (a *app) withFirstStep(err error, project *install.Project, args []string) 
 	if !ok || len(args) != 1 || !skill.LocalRegistry.Contains(missing.Source) || !hasNoRegistry(project) {
 		return err
 	}
-	return hintedError{err, firstStep(a.scope(), nameIn(err))}
+	return hintedError{err, firstStep(a.scope())}
 }
 
 // withNearestName guesses which of the project's skills a name that it lacks meant.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/cmd/skillpkg/internal/search"
+	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install"
 	"skillpkg/skill"
 )
@@ -27,7 +27,7 @@ does not pass.`,
 				return err
 			}
 			a.console.progress("Searching", 0, 0)
-			hits, err := search.Find(ctx, project.Registry(), listerOf(project), namespaces, strings.Join(args, " "))
+			hits, err := inventory.Search(ctx, project.Registry(), listerOf(project), namespaces, strings.Join(args, " "))
 			if err != nil && len(hits) == 0 {
 				return err
 			}
@@ -43,7 +43,7 @@ does not pass.`,
 			}
 			err = errors.Join(printRows(a, hits, rows, "Nothing matches in "+strings.Join(texts(namespaces), ", ")), err)
 			if len(hits) == 0 && len(namespaces) == 1 && hasNoRegistry(project) {
-				a.console.hint(firstStep(a.scope(), strings.Join(args, " ")))
+				a.console.hint(firstStep(a.scope()))
 			}
 			return err
 		}),
@@ -52,10 +52,10 @@ does not pass.`,
 	return command
 }
 
-func listerOf(project *install.Project) search.Lister {
+func listerOf(project *install.Project) inventory.Lister {
 	// A Project serves one call at a time.
 	var mu sync.Mutex
-	return func(ctx context.Context, source skill.Source) (hits []search.Hit, _ error) {
+	return func(ctx context.Context, source skill.Source) (hits []inventory.Hit, _ error) {
 		mu.Lock()
 		defer mu.Unlock()
 		listing, err := project.List(ctx, skill.Ref{Source: source}, install.Request{})
@@ -65,14 +65,14 @@ func listerOf(project *install.Project) search.Lister {
 		for _, s := range listing.Skills {
 			// What is no version is shown as none.
 			version, _ := skill.ParseVersion(s.Version)
-			hits = append(hits, search.Hit{Name: string(s.Name), Source: source, Version: version, Description: s.Description})
+			hits = append(hits, inventory.Hit{Name: string(s.Name), Source: source, Version: version, Description: s.Description})
 		}
 		return hits, nil
 	}
 }
 
 // referenceOf returns what install takes for a hit, whichever registry is the default.
-func referenceOf(hit search.Hit) string {
+func referenceOf(hit inventory.Hit) string {
 	if hit.Source.IsOCI() {
 		return string(hit.Source)
 	}

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"github.com/charmbracelet/x/ansi"
 
 	"skillpkg/skill"
 )
@@ -40,33 +40,10 @@ func harmless(text string) string { return escape(skill.MaskSecrets(text)) }
 func oneLine(text string) string { return harmless(strings.Join(strings.Fields(text), " ")) }
 
 // columnsOf counts the columns that text takes: two for a Chinese character.
-func columnsOf(text string) (columns int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			columns += 2
-		default:
-			columns++
-		}
-	}
-	return columns
-}
+func columnsOf(text string) int { return ansi.StringWidth(text) }
 
 // shorten cuts text to a number of columns.
-func shorten(text string, columns int) string {
-	const ellipsis = "..."
-	if columnsOf(text) <= columns {
-		return text
-	}
-	used := len(ellipsis)
-	for i, r := range text {
-		if used += columnsOf(string(r)); used > columns {
-			return text[:i] + ellipsis
-		}
-	}
-	return text
-}
+func shorten(text string, columns int) string { return ansi.Truncate(text, columns, "...") }
 
 // wrap breaks lines that pass a width, and indents the rest of each.
 func wrap(text string, columns int) string {

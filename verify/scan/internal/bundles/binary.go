@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"skillpkg/internal/bom"
 	"skillpkg/skill"
 	"skillpkg/verify/scan/internal/ascii"
 	"skillpkg/verify/scan/internal/language"
@@ -54,7 +55,7 @@ func (w *walker) scanBinary(prefix string, file skill.File, names map[string]boo
 	if w.scanArchive(name, file.Data, depth) {
 		return true
 	}
-	isText := text.HasBOM(file.Data) || text.LooksLikeText(head)
+	isText := bom.Has(file.Data) || text.LooksLikeText(head)
 	switch kind := ExecutableKind(head); {
 	case ascii.OneOf(ext, "pyc pyo class") || (!isText && isPythonBytecode(head)):
 		w.checkBytecode(prefix, file.Path, names)

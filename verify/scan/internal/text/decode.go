@@ -4,10 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"skillpkg/verify/scan/internal/ascii"
+	"skillpkg/internal/bom"
 )
 
 // SniffLength is how much of a file decides whether it is text.
@@ -15,18 +12,9 @@ const SniffLength = 8000
 
 // Decode gives the same text however an editor saved it.
 func Decode(data []byte) string {
-	if HasBOM(data) {
-		// The decoders replace what is invalid, so there is no error.
-		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
 	// Shells skip NUL bytes. Dropping them also reads UTF-16 that has no mark.
-	text := strings.ReplaceAll(string(data), "\x00", "")
+	text := strings.ReplaceAll(string(bom.Decode(data)), "\x00", "")
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-}
-
-// HasBOM reports whether data starts with a byte order mark.
-func HasBOM(data []byte) bool {
-	return ascii.StartsWithAny(string(data[:min(3, len(data))]), "\xef\xbb\xbf \xff\xfe \xfe\xff")
 }
 
 // LooksLikeText reports whether the start of a file is text. It allows

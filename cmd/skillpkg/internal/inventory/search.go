@@ -1,6 +1,4 @@
-// Package search finds skills in registries, repositories and sites by name and description. What it
-// returns is unverified advice, and never decides what is installed.
-package search
+package inventory
 
 import (
 	"cmp"
@@ -32,10 +30,10 @@ type Hit struct {
 // A Lister returns the skills of a git repository or a site.
 type Lister func(context.Context, skill.Source) ([]Hit, error)
 
-// Find returns the skills whose name and description hold every word, those
+// Search returns the skills whose name and description hold every word, those
 // with the words in their name first. What could not be searched is an error
-// beside the hits.
-func Find(ctx context.Context, client *registry.Client, list Lister, namespaces []skill.Namespace, text string) ([]Hit, error) {
+// beside the hits. They are unverified advice, and never decide what is installed.
+func Search(ctx context.Context, client *registry.Client, list Lister, namespaces []skill.Namespace, text string) ([]Hit, error) {
 	lists, errs := parallel.Map(namespaces, repositoriesAtOnce, func(namespace skill.Namespace) ([]Hit, error) {
 		if source := skill.Source(namespace); source.Kind() == skill.Git || source.Kind() == skill.Site {
 			return list(ctx, source)
