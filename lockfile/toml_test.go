@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"skillpkg/internal/bom"
 )
 
 func must[T any](value T, err error) T {
@@ -32,7 +34,7 @@ func digest(digit string) string { return "sha256:" + strings.Repeat(digit, 64) 
 
 func crlf(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
 
-func withBOM(text string) string { return utf8BOM + text }
+func withBOM(text string) string { return bom.UTF8 + text }
 
 func utf16LE(text string) string {
 	return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
