@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,8 +15,6 @@ import (
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"
-	"skillpkg/internal/origin"
-	"skillpkg/internal/outside"
 	"skillpkg/internal/source"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -44,9 +42,11 @@ type Input struct {
 	fetched skill.Source
 	// name is "" if the front matter gives none.
 	name skill.Name
+	// passedOver says why the skill is published only when it is named, or is "".
+	passedOver string
 	// leadsToSkill reports whether a path leads into a skill beside this one, as
 	// far as is known without the network. sibling fetches that skill.
-	leadsToSkill func(outside.Mention) bool
+	leadsToSkill func(discovery.Mention) bool
 	sibling      func(name skill.Name) (Input, error)
 }
 
@@ -68,7 +68,8 @@ func (i Input) licenceOf(tree *skill.Tree) (install.License, error) {
 type Selection struct {
 	// Project fetches what is not on disk, under its registries and trust rules.
 	Project *install.Project
-	// All takes every skill of such a source. Of a folder or zip, all are taken anyway.
+	// All takes every skill of such a source. Of a folder or zip, all are taken
+	// anyway, unless it has a skill at its top.
 	All     bool
 	Exclude []skill.Name
 	// WithLinked adds the skills that a selected one refers to as ../NAME, and
@@ -131,6 +132,7 @@ func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Sele
 		}
 	}
 	inputs = slices.DeleteFunc(inputs, func(input Input) bool { return slices.ContainsFunc(selection.Exclude, input.isCalled) })
+	inputs = p.withoutPassedOver(inputs)
 	if selection.WithLinked {
 		return withLinked(inputs, selection.Exclude), nil
 	}
@@ -141,79 +143,64 @@ func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Sele
 // whose name cannot be read.
 func (i Input) isCalled(name skill.Name) bool { return i.name == name || i.Folder == string(name) }
 
+// whyPassedOver words the reasons for which a skill on disk is published only when it is named.
+var whyPassedOver = map[discovery.Reason]string{
+	discovery.Sample:    "a test, an example or a template",
+	discovery.Unusable:  "a test or an example that no agent could load",
+	discovery.Internal:  "marked internal",
+	discovery.Installed: "installed from others",
+	discovery.Copy:      "a copy of a skill in another folder",
+}
+
 func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selection) ([]Input, error) {
-	location := ref.Source.Location()
-	if _, err := os.Stat(location); errors.Is(err, os.ErrNotExist) {
-		return nil, &authoring.MissingError{Path: location}
-	}
-	set, err := selection.folders.OpenSet(location)
+	choice, err := authoring.Choose(ctx, selection.folders, ref.Source.Location(), ref, selection.All)
 	if err != nil {
 		return nil, err
 	}
-	found := set.Skills
-	if ref.Skill != "" || ref.Name != "" {
-		if found, err = set.Choose(ref, false); err != nil {
-			return nil, fmt.Errorf("%s: %w", location, err)
-		}
-	}
-	isCopy, err := copiesAmong(ctx, set, found)
-	if err != nil {
-		return nil, err
-	}
+	hasSeveral := len(choice.Set.Skills) > 1 || len(choice.Taken) > 1
+	searched := hasSeveral && ref.Skill == "" && ref.Name == ""
 	var inputs []Input
-	var installed, copies []string
-	for _, s := range authoring.Labelled(location, found) {
+	for _, s := range choice.Taken {
+		input := diskInput(ctx, selection.folders, choice.Set, s)
 		dir, _ := filepath.EvalSymlinks(s.Dir)
-		cameUpon := len(found) > 1 && strings.Contains(s.Path, "/")
-		switch {
-		case cameUpon && selection.Installed != nil && selection.Installed(dir):
-			installed = append(installed, s.Label)
-		case isCopy[s.Path]:
-			copies = append(copies, s.Label)
-		default:
-			inputs = append(inputs, diskInput(ctx, selection.folders, set, s))
+		cameUpon := searched && strings.Contains(s.Path, "/")
+		if cameUpon && selection.Installed != nil && selection.Installed(dir) {
+			input.passedOver = "installed by skillpkg"
+		}
+		inputs = append(inputs, input)
+	}
+	for reason, skills := range choice.PassedOver {
+		for _, s := range skills {
+			input := diskInput(ctx, selection.folders, choice.Set, s)
+			input.passedOver = whyPassedOver[reason]
+			inputs = append(inputs, input)
 		}
 	}
-	p.warnOfLeftOut(installed, "installed by skillpkg")
-	p.warnOfLeftOut(copies, "a copy of a skill in another folder")
 	return inputs, nil
 }
 
-// copiesAmong gives the paths of the skills that a repository keeps again for
-// some agent, where the one that installers are offered is among those found.
-func copiesAmong(ctx context.Context, set *source.Set, found []*source.Found) (map[string]bool, error) {
-	if len(found) < 2 {
-		return nil, nil
-	}
-	listing, err := set.Listing(ctx)
-	if err != nil {
-		return nil, err
-	}
-	offers := discovery.Discover(listing, discovery.Scope{}).Offers
-	paths, offered, copies := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, f := range found {
-		paths[f.Path] = true
-	}
-	for _, offer := range offers {
-		if offer.PassedOver == "" && paths[offer.Path] {
-			offered[offer.Stated] = true
+// withoutPassedOver warns of each input that it takes out.
+func (p *Publisher) withoutPassedOver(inputs []Input) (taken []Input) {
+	const namedOneByOne = 3
+	leftOut := map[string][]string{}
+	for _, input := range inputs {
+		if input.passedOver == "" {
+			taken = append(taken, input)
+		} else {
+			leftOut[input.passedOver] = append(leftOut[input.passedOver], input.Label)
 		}
 	}
-	for _, offer := range offers {
-		copies[offer.Path] = offer.PassedOver == discovery.Copy && offered[offer.Stated]
+	for _, why := range slices.Sorted(maps.Keys(leftOut)) {
+		labels := leftOut[why]
+		if len(labels) > namedOneByOne {
+			p.warnf("%s and %d more are left out, each as %s", labels[0], len(labels)-1, why)
+			continue
+		}
+		for _, label := range labels {
+			p.warnf("%s is left out, as %s", label, why)
+		}
 	}
-	return copies, nil
-}
-
-func (p *Publisher) warnOfLeftOut(labels []string, what string) {
-	const namedOneByOne = 3
-	if len(labels) > namedOneByOne {
-		p.warnf("%s and %d more are left out, each as %s", labels[0], len(labels)-1, what)
-		return
-	}
-	for _, label := range labels {
-		p.warnf("%s is left out, as %s", label, what)
-	}
+	return taken
 }
 
 func diskInput(ctx context.Context, folders *source.Folders, set *source.Set, s authoring.Skill) Input {
@@ -221,14 +208,14 @@ func diskInput(ctx context.Context, folders *source.Folders, set *source.Set, s 
 	input.name, _ = s.Name()
 	input.Provenance = func() (from registry.Provenance) {
 		if s.Dir != "" {
-			from.Source, from.Revision = source.Provenance(ctx, s.Dir)
+			from.Source, from.Revision = folders.Provenance(ctx, s.Dir)
 		}
 		return from
 	}
 	input.license = func(tree *skill.Tree) (install.License, error) {
-		return licence.Of(tree, func() ([]skill.File, error) { return origin.LicencesAround(set, s.Found) })
+		return licence.Of(tree, func() ([]skill.File, error) { return set.LicencesAbove(s.Found) })
 	}
-	input.leadsToSkill = func(mention outside.Mention) bool {
+	input.leadsToSkill = func(mention discovery.Mention) bool {
 		holder, _ := s.Neighbour(mention.Path)
 		return holder == "../"+mention.Sibling()
 	}
@@ -298,14 +285,14 @@ func (p *Publisher) upstreamInput(ctx context.Context, release *install.Release,
 		}
 		// A source with one skill gives that, whatever was asked for.
 		if inputs[0].name != name {
-			return Input{}, &source.NoSuchSkillError{Selector: string(name)}
+			return Input{}, &discovery.NoSuchSkillError{Selector: string(name)}
 		}
 		return inputs[0], nil
 	}
 	return Input{
 		Label: string(release.Name), Version: release.Version, name: release.Name, sibling: sibling, fetched: release.Source,
 		license:      func(*skill.Tree) (install.License, error) { return release.License() },
-		leadsToSkill: func(mention outside.Mention) bool { return mention.Certain },
+		leadsToSkill: func(mention discovery.Mention) bool { return mention.Certain },
 		Tree:         func() (*skill.Tree, error) { return release.Files, nil },
 		Provenance:   func() registry.Provenance { return from },
 	}

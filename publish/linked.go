@@ -10,8 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"skillpkg/internal/outside"
-	"skillpkg/internal/source"
+	"skillpkg/internal/discovery"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
@@ -35,7 +34,7 @@ func withLinked(inputs []Input, excluded []skill.Name) []Input {
 			}
 			if !slices.ContainsFunc(inputs, func(other Input) bool { return other.isCalled(name) }) {
 				sibling, err := input.sibling(name)
-				if _, noSkill := errors.AsType[*source.NoSuchSkillError](err); noSkill || errors.Is(err, registry.ErrNotFound) {
+				if _, noSkill := errors.AsType[*discovery.NoSuchSkillError](err); noSkill || errors.Is(err, registry.ErrNotFound) {
 					continue
 				}
 				if err != nil {
@@ -63,7 +62,7 @@ func (i Input) unrequiredSiblings(tree *skill.Tree) (names []skill.Name) {
 		return nil
 	}
 	requires, _ := front.Requires()
-	for _, mention := range outside.Mentions(tree.Files()) {
+	for _, mention := range discovery.Mentions(tree.Files()) {
 		name, invalid := skill.ParseName(mention.Sibling())
 		required := slices.ContainsFunc(requires, func(ref skill.Ref) bool { return ref.Name == name })
 		if invalid == nil && name != own && !required && !slices.Contains(names, name) && i.leadsToSkill(mention) {

@@ -3,7 +3,9 @@
 package authoring
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -30,21 +32,78 @@ type MissingError struct{ Path string }
 
 func (e *MissingError) Error() string { return "the path " + e.Path + " does not exist" }
 
-// Find returns the skills at a path: a skill, a zip, a folder of skills, or any
-// other file of a skill, which stands for the whole.
-func Find(path string) ([]Skill, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, &MissingError{path}
+// A Choice is what the author of a folder or zip means by its path.
+type Choice struct {
+	Set   *source.Set
+	Taken []Skill
+	// PassedOver gives the skills that are taken only when they are named, by the reason.
+	PassedOver map[discovery.Reason][]Skill
+}
+
+// Choose returns the skills that a reference means in the folder or zip at a path.
+// With all set, those below a skill at the top count too.
+func Choose(ctx context.Context, folders *source.Folders, path string, ref skill.Ref, all bool) (Choice, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return Choice{}, &MissingError{path}
 	}
-	isFile := err == nil && !info.IsDir()
-	found, err := source.Open(path)
-	if isFile && errors.Is(err, skill.ErrNoSkill) {
+	set, err := folders.OpenSet(path)
+	if err != nil {
+		return Choice{}, err
+	}
+	selection, err := discovery.Choose(ctx, set, ref, discovery.Query{Authored: true, All: all})
+	if err != nil {
+		return Choice{}, fmt.Errorf("%s: %w", path, err)
+	}
+	choice := Choice{Set: set, PassedOver: map[discovery.Reason][]Skill{}}
+	for _, taken := range selection.Taken {
+		found, err := set.At(taken.Path)
+		if err != nil {
+			return Choice{}, err
+		}
+		choice.Taken = append(choice.Taken, labelled(path, found))
+	}
+	for _, offer := range selection.PassedOver {
+		found, err := set.At(offer.Path)
+		if err != nil {
+			return Choice{}, err
+		}
+		choice.PassedOver[offer.PassedOver] = append(choice.PassedOver[offer.PassedOver], labelled(path, found))
+	}
+	return choice, nil
+}
+
+// labelled names a skill that was found at a path.
+func labelled(path string, found *source.Found) Skill {
+	if skill.IsMainFile(filepath.Base(path)) {
+		path = filepath.Dir(path)
+	}
+	return Skill{found, filepath.Join(path, filepath.FromSlash(found.Path))}
+}
+
+// find returns the skills to check at a path: a skill, a zip, a folder of skills,
+// or any other file of a skill, which stands for the whole. Beside those that a
+// push takes, it has all that lie in no other skill, since each can be named.
+func find(folders *source.Folders, path string) ([]Skill, error) {
+	choice, err := Choose(context.Background(), folders, path, skill.Ref{}, false)
+	if errors.Is(err, skill.ErrNoSkill) && isFile(path) {
 		if main, inSkill := mainFileAbove(path); inSkill {
-			return Find(main)
+			return find(folders, main)
 		}
 	}
-	return Labelled(path, found), err
+	if err != nil {
+		return nil, err
+	}
+	skills := choice.Taken
+	for _, found := range choice.Set.Skills {
+		skills = append(skills, labelled(path, found))
+	}
+	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(skills), nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 // Touched returns the SKILL.md of each skill that holds one of the files, once.
@@ -88,25 +147,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Labelled names skills that were found at a path.
-func Labelled(path string, found []*source.Found) []Skill {
-	if skill.IsMainFile(filepath.Base(path)) {
-		path = filepath.Dir(path)
-	}
-	skills := make([]Skill, len(found))
-	for i, f := range found {
-		skills[i] = Skill{f, filepath.Join(path, filepath.FromSlash(f.Path))}
-	}
-	return skills
-}
-
 // each gives one result for every skill at the paths, in their order. A path that
 // holds none gets the result of unreadable, unless it does not exist at all.
 func each[Result any](paths []string, check func(Skill) (Result, error), unreadable func(path string, err error) (Result, error)) ([]Result, error) {
 	var jobs []func() (Result, error)
 	seen := map[string]bool{}
+	folders := new(source.Folders)
 	for _, path := range paths {
-		skills, err := Find(path)
+		skills, err := find(folders, path)
 		if _, missing := errors.AsType[*MissingError](err); missing {
 			return nil, err
 		} else if err != nil {

@@ -49,6 +49,13 @@ type Offer struct {
 	// plain is the name when nothing else competes for it.
 	plain skill.Name
 	place place
+	// incidental is set where the folder is a sample's, or lies in another skill.
+	incidental bool
+}
+
+// needsMending reports whether a fault alone keeps the skill from being offered.
+func (o Offer) needsMending() bool {
+	return o.PassedOver == Namesake || o.PassedOver == Unusable && !o.incidental
 }
 
 // IsRenamed reports whether the skill is installed under another name than it states.
@@ -67,13 +74,14 @@ type Catalogue struct {
 	// Warnings are about manifests that cannot be used, and files that are nearly a SKILL.md.
 	Warnings []string
 
-	byName map[string][]int
+	listing *Listing
+	byName  map[string][]int
 }
 
 // Discover returns what a source offers.
 func Discover(listing *Listing, scope Scope) *Catalogue {
 	found := findPlugins(listing)
-	c := &Catalogue{Warnings: slices.Concat(listing.Unread, found.warnings, listing.miscased(scope))}
+	c := &Catalogue{listing: listing, Warnings: slices.Concat(listing.Unread, found.warnings, listing.miscased(scope))}
 	for _, plugin := range found.all {
 		if found.named[plugin.Name] == plugin {
 			c.Plugins = append(c.Plugins, plugin)
@@ -128,15 +136,18 @@ func offersIn(listing *Listing, scope Scope, plugins []*Plugin) []Offer {
 			offer.Plugin = owner.Name
 		}
 		switch {
-		case s.Fault != "" || offer.plain == "":
-			offer.PassedOver = Unusable
-		case s.Internal:
-			offer.PassedOver = Internal
 		case listed[s.Path] || scope.Plugin != nil:
 		case isSample(inside):
 			offer.PassedOver = Sample
 		case owner == nil && listing.isNested(s.Path, scope.Folder):
 			offer.PassedOver = Nested
+		}
+		offer.incidental = offer.PassedOver != ""
+		switch {
+		case s.Fault != "" || offer.plain == "":
+			offer.PassedOver = Unusable
+		case s.Internal:
+			offer.PassedOver = Internal
 		}
 		offers = append(offers, offer)
 	}

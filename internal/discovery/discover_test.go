@@ -152,7 +152,7 @@ func TestMarketplace(t *testing.T) {
 	if len(catalogue.Warnings) != 4 || len(catalogue.All()) != 5 {
 		t.Errorf("got %s, with the warnings %q", describe(catalogue.All()), catalogue.Warnings)
 	}
-	if far := catalogue.Plugin("far").In(listingOf("kit/skills/a\nskills/b")); !slices.Equal(far.Skills, []string{"kit/skills/a"}) {
+	if far := catalogue.Plugin("far").in(listingOf("kit/skills/a\nskills/b")); !slices.Equal(far.Skills, []string{"kit/skills/a"}) {
 		t.Errorf("in its own repository the plugin has %q", far.Skills)
 	}
 }

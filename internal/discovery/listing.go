@@ -1,5 +1,6 @@
-// Package discovery decides which skills a repository, folder or zip offers.
-// It is a pure function of a [Listing]: package source reads the files.
+// Package discovery decides which skills a repository, folder or zip offers, which
+// of them a reference means, and what a skill refers to beyond its own folder.
+// It does no I/O: package source reads the files.
 package discovery
 
 import (
@@ -42,6 +43,12 @@ type Skill struct {
 	Fault string
 	// Identity is equal for skills that have the same files.
 	Identity string
+}
+
+// isNamed reports whether the skill states this very name.
+func (s Skill) isNamed(name string) bool {
+	stated, _ := skill.ParseName(s.Stated)
+	return name != "" && (s.Stated == name || string(stated) == name)
 }
 
 const (
@@ -132,8 +139,8 @@ func join(folder, relative string) (string, bool) {
 	return joined, true
 }
 
-// HoldsSkills reports whether skills, or submodules that may have some, lie at or below a folder.
-func (l *Listing) HoldsSkills(folder string) bool {
+// holdsSkills reports whether skills, or submodules that may have some, lie at or below a folder.
+func (l *Listing) holdsSkills(folder string) bool {
 	for module := range l.Submodules {
 		if inside, ok := below(folder, module); ok && inside != "" {
 			return true

@@ -82,6 +82,16 @@ func (c *Catalogue) Named(text string) []Offer {
 	return nil
 }
 
+// exactly is [Catalogue.Named] for a manifest's name. Only an unusable skill is found
+// by its folder, since why it is unusable helps more than hearing that it does not exist.
+func (c *Catalogue) exactly(name string) []Offer {
+	// Manifests were written when a skill at the top hid all others.
+	if top, isSkill := c.at(""); isSkill && top.isNamed(name) {
+		return []Offer{top}
+	}
+	return slices.DeleteFunc(c.Named(name), func(offer Offer) bool { return offer.Name != "" && !offer.isNamed(name) })
+}
+
 // withoutCopies keeps the likeliest of each set of identical skills, and an
 // unusable one only when there is no other.
 func withoutCopies(offers []Offer) (kept []Offer) {
@@ -111,8 +121,8 @@ func (c *Catalogue) Matching(pattern string) []Offer {
 	})
 }
 
-// At returns the offer at a path.
-func (c *Catalogue) At(folder string) (Offer, bool) {
+// at returns the offer at a path.
+func (c *Catalogue) at(folder string) (Offer, bool) {
 	at, found := slices.BinarySearchFunc(c.Offers, folder, func(o Offer, folder string) int { return strings.Compare(o.Path, folder) })
 	if !found {
 		return Offer{}, false
@@ -120,8 +130,8 @@ func (c *Catalogue) At(folder string) (Offer, bool) {
 	return c.Offers[at], true
 }
 
-// CopiesOf returns the paths of the other folders that hold the same skill as an offer.
-func (c *Catalogue) CopiesOf(offer Offer) (paths []string) {
+// copiesOf returns the paths of the other folders that hold the same skill as an offer.
+func (c *Catalogue) copiesOf(offer Offer) (paths []string) {
 	for _, at := range c.byName["name "+string(offer.plain)] {
 		if other := c.Offers[at]; other.PassedOver == Copy && other.Path != offer.Path {
 			paths = append(paths, cmp.Or(other.Path, "."))

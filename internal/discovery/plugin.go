@@ -225,8 +225,8 @@ func (l *Listing) isNested(name, folder string) bool {
 	return false
 }
 
-// In returns the plugin as it is in the source that Elsewhere names.
-func (plugin *Plugin) In(listing *Listing) *Plugin {
+// in returns the plugin as it is in the source that Elsewhere names.
+func (plugin *Plugin) in(listing *Listing) *Plugin {
 	found := findPlugins(listing)
 	folder := plugin.Elsewhere.Skill
 	if plugin.Elsewhere.Source.Kind() == skill.Download {

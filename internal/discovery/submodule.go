@@ -48,8 +48,8 @@ func (l *Listing) submodules() []Submodule {
 	return list
 }
 
-// SubmoduleAt returns the submodule that holds a path, and the path within it.
-func (l *Listing) SubmoduleAt(name string) (module Submodule, inside string, found bool) {
+// submoduleAt returns the submodule that holds a path, and the path within it.
+func (l *Listing) submoduleAt(name string) (module Submodule, inside string, found bool) {
 	for _, module := range l.submodules() {
 		if inside, ok := below(module.Path, name); ok {
 			return module, inside, true

@@ -2,39 +2,31 @@ package origin
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"strings"
 
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
-// A Query says how to choose among the skills of a source.
-type Query struct {
-	// All takes every skill, where there are several.
-	All bool
-	// List is like All for a caller that only shows the skills. Finding none is no error.
-	List bool
-	// Plugin keeps to the skills of the plugin with that name.
-	Plugin string
-	// AgentDirs are the project directories of the agents that the project serves.
-	AgentDirs []string
-
-	// followed is the entry of another source's marketplace that led here.
-	followed *discovery.Plugin
-}
+// The types of choosing that the callers of an origin need.
+type (
+	// A Query says how to choose among the skills of a source.
+	Query = discovery.Query
+	// A Lead is a plugin or a submodule whose files are in another source.
+	Lead = discovery.Lead
+	// A NoSuchPluginError reports a name that no plugin of a source has.
+	NoSuchPluginError = discovery.NoSuchPluginError
+	// A NothingOfferedError reports a source whose skills must each be asked for.
+	NothingOfferedError = discovery.NothingOfferedError
+)
 
 // A Discovery is what a reference turned out to mean.
 type Discovery struct {
 	Skills []Found
-	// Notes say what is wrong with the source, or what it has that is left behind.
-	Notes []string
-	// PassedOver are the skills that taking everything leaves out.
-	PassedOver []discovery.Offer
-	// Below counts the skills under a root skill that was taken alone.
-	Below   int
-	Plugins []*discovery.Plugin
-	// Leads are other sources that hold some or all of what was asked for.
-	Leads []Lead
+	discovery.Remarks
 }
 
 // Add takes in what a further source has given, but for its leads.
@@ -44,17 +36,6 @@ func (d *Discovery) Add(more Discovery) {
 	d.PassedOver = append(d.PassedOver, more.PassedOver...)
 	d.Plugins = append(d.Plugins, more.Plugins...)
 	d.Below += more.Below
-}
-
-// A Lead is a plugin or a submodule whose files are in another source. It may
-// be followed only with the user's consent.
-type Lead struct {
-	// Name is the plugin's name, or the submodule's path.
-	Name  string
-	Ref   skill.Ref
-	Query Query
-	// Optional is set for a submodule that nobody asked for, and that may hold no skill.
-	Optional bool
 }
 
 // A Found is one skill that a reference means.
@@ -78,28 +59,45 @@ type Found struct {
 // Name returns the name that the skill is installed under.
 func (f Found) Name() skill.Name { return cmp.Or(f.As, f.Ref.Name) }
 
-// A NoSuchPluginError reports a name that no plugin of a source has.
-type NoSuchPluginError struct {
-	Name  string
-	Known []string
-}
-
-func (e *NoSuchPluginError) Error() string {
-	if len(e.Known) == 0 {
-		return "the source has no plugins"
+// chooseIn returns the skills of a set that a reference means.
+func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query Query) (Discovery, error) {
+	selection, err := discovery.Choose(ctx, set, ref, query)
+	if err != nil {
+		return Discovery{}, fmt.Errorf("%s: %w", ref.Source, err)
 	}
-	return fmt.Sprintf("the source has no plugin named %q", e.Name)
-}
-
-// A NothingOfferedError reports a source whose skills must each be asked for:
-// all are passed over, or in plugins that lie elsewhere.
-type NothingOfferedError struct {
-	PassedOver, Plugins int
-}
-
-func (e *NothingOfferedError) Error() string {
-	if e.PassedOver == 0 {
-		return fmt.Sprintf("the source holds no skill itself, and lists %d plugins", e.Plugins)
+	result := Discovery{Remarks: selection.Remarks}
+	for _, taken := range selection.Taken {
+		found, err := set.At(taken.Path)
+		if err != nil {
+			return Discovery{}, fmt.Errorf("%s: %w", ref.Source, err)
+		}
+		result.Skills = append(result.Skills, describe(set, found, ref, taken))
 	}
-	return fmt.Sprintf("each of the source's %d skills is internal, unusable or installed from others", e.PassedOver)
+	return result, nil
+}
+
+// describe says how the manifest is to keep a skill.
+func describe(set *source.Set, found *source.Found, ref skill.Ref, offer discovery.Taken) Found {
+	described := Found{
+		Ref: ref, Path: cmp.Or(found.Path, "."), Description: offer.Description, Plugin: offer.Plugin, Version: offer.Version,
+		Needs: func() ([]Need, error) { return needsOf(set, found, ref) },
+	}
+	upstream, err := found.Name()
+	switch {
+	case offer.IsRenamed():
+		described.As = offer.Name
+		upstream, err = cmp.Or(upstream, skill.Name(offer.Stated)), nil
+	case err == nil && ref.Name != "" && ref.Name != upstream:
+		err = &WrongNameError{Wanted: ref.Name, Found: upstream, Source: ref.Source}
+	}
+	if err != nil {
+		described.Err = fmt.Errorf("%s: %w", strings.TrimSuffix(string(ref.Source)+"/"+found.Path, "/"), err)
+		return described
+	}
+	described.Ref.Name, described.Ref.Skill = upstream, offer.Selector
+	described.Copies = offer.Copies
+	if found.Dir != "" {
+		described.Ref.Source, described.Ref.Skill = skill.PathSource(ref.Source.Location()+"/"+found.Path), ""
+	}
+	return described
 }

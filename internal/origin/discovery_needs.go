@@ -6,26 +6,25 @@ import (
 	"path/filepath"
 
 	"skillpkg/internal/discovery"
-	"skillpkg/internal/outside"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
 // A Need is something outside its folder that a skill refers to.
 type Need struct {
-	outside.Mention
+	discovery.Mention
 	// Sibling is the skill beside it that the path leads into, or nil.
 	Sibling *Found
 }
 
 // needsOf reads a skill, and looks up in its source what it refers to.
-func needsOf(set *source.Set, found *source.Found, ref skill.Ref, query Query) ([]Need, error) {
+func needsOf(set *source.Set, found *source.Found, ref skill.Ref) ([]Need, error) {
 	content, err := found.Read("")
 	if err != nil {
 		return nil, err
 	}
 	var needs []Need
-	for _, mention := range outside.Mentions(content.Tree.Files()) {
+	for _, mention := range discovery.Mentions(content.Tree.Files()) {
 		need := Need{Mention: mention}
 		if mention.Path != "" {
 			holder, exists := found.Neighbour(mention.Path)
@@ -34,7 +33,7 @@ func needsOf(set *source.Set, found *source.Found, ref skill.Ref, query Query) (
 			}
 			// Installed skills lie side by side, so no other path would lead there.
 			if holder == "../"+mention.Sibling() {
-				need.Sibling = siblingOf(set, found, holder, ref, query)
+				need.Sibling = siblingOf(set, found, holder, ref)
 			}
 		}
 		needs = append(needs, need)
@@ -43,7 +42,7 @@ func needsOf(set *source.Set, found *source.Found, ref skill.Ref, query Query) (
 }
 
 // siblingOf returns nil for a skill that could not be installed.
-func siblingOf(set *source.Set, found *source.Found, relative string, ref skill.Ref, query Query) *Found {
+func siblingOf(set *source.Set, found *source.Found, relative string, ref skill.Ref) *Found {
 	ref.Name, ref.Skill = "", path.Join(found.Path, relative)
 	if found.Dir != "" {
 		// The source may be this one skill's folder.
@@ -59,8 +58,8 @@ func siblingOf(set *source.Set, found *source.Found, relative string, ref skill.
 		return nil
 	}
 	stated := sibling.Stated()
-	beside := &chooser{set: set, ref: ref, query: query}
-	described := beside.describe(sibling, discovery.Offer{Skill: stated, Name: discovery.NearestName(stated.Stated)})
+	offer := discovery.Offer{Skill: stated, Name: discovery.NearestName(stated.Stated)}
+	described := describe(set, sibling, ref, discovery.Taken{Offer: offer, Selector: sibling.Path})
 	if described.Err != nil {
 		return nil
 	}

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
-	"strings"
 
 	"skillpkg/internal/discovery"
-	"skillpkg/internal/licence"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -67,7 +64,7 @@ func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
 		content := Content{
 			Tree:      read.Tree,
 			Published: func(context.Context) ([]skill.File, error) { return found.Published() },
-			Licences:  func(context.Context) ([]skill.File, error) { return LicencesAround(set, found) },
+			Licences:  func(context.Context) ([]skill.File, error) { return set.LicencesAbove(found) },
 		}
 		for _, omission := range read.Omitted {
 			content.Notes = append(content.Notes, omission.Error()+", so it is left out")
@@ -75,16 +72,4 @@ func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
 		return content, nil
 	}
 	return Fetched{Unpack: unpack}, nil
-}
-
-// LicencesAround returns the licence files of the nearest folder above a skill that has any.
-func LicencesAround(set *source.Set, found *source.Found) ([]skill.File, error) {
-	for folder := found.Path; folder != ""; {
-		folder = strings.TrimSuffix(path.Dir(folder), ".")
-		files, err := set.FilesIn(folder, licence.IsFile)
-		if len(files) > 0 || err != nil {
-			return files, err
-		}
-	}
-	return nil, nil
 }

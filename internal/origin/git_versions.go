@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -76,8 +77,8 @@ func (o *gitOrigin) statedVersion(ctx context.Context, offer Offer) (skill.Versi
 
 // isAbsent reports an error that says that a selector means no one skill.
 func isAbsent(err error) bool {
-	_, none := errors.AsType[*source.NoSuchSkillError](err)
-	_, several := errors.AsType[*source.SeveralError](err)
+	_, none := errors.AsType[*discovery.NoSuchSkillError](err)
+	_, several := errors.AsType[*discovery.SeveralError](err)
 	return none || several || errors.Is(err, skill.ErrNoSkill)
 }
 

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -88,15 +89,7 @@ func SelectedPath(ref skill.Ref) string {
 	if ref.Skill == "" || ref.Skill == string(ref.Name) {
 		return ""
 	}
-	return cleanSelector(ref.Skill)
-}
-
-func cleanSelector(selector string) string {
-	selector = path.Clean("/" + selector)
-	if skill.IsMainFile(path.Base(selector)) {
-		selector = path.Dir(selector)
-	}
-	return cmp.Or(selector[1:], ".")
+	return cmp.Or(discovery.FolderOf(path.Clean("/" + ref.Skill)[1:]), ".")
 }
 
 // Allows reports whether an offer is one that a reference means.

@@ -198,7 +198,7 @@ func (o *siteOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (
 	case ref.Skill == "" && len(usable) == 1:
 		selector = usable[0].Name
 	case selector == "":
-		return Discovery{}, fmt.Errorf("%s: %w", o.source, &source.SeveralError{Choices: choicesIn(index)})
+		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.SeveralError{Choices: choicesIn(index)})
 	}
 	entry, err := o.entryNamed(index, selector)
 	if err != nil {
@@ -211,7 +211,7 @@ func (o *siteOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (
 func (o *siteOrigin) entryNamed(index *site.Index, name string) (site.Entry, error) {
 	entry, listed := index.Entry(name)
 	if !listed {
-		return entry, fmt.Errorf("%s: %w", o.source, &source.NoSuchSkillError{Selector: name, Choices: choicesIn(index)})
+		return entry, fmt.Errorf("%s: %w", o.source, &discovery.NoSuchSkillError{Selector: name, Choices: choicesIn(index)})
 	}
 	return entry, nil
 }
@@ -220,9 +220,9 @@ func usableIn(index *site.Index) []site.Entry {
 	return slices.DeleteFunc(slices.Clone(index.Entries), func(entry site.Entry) bool { return entry.Fault != nil })
 }
 
-func choicesIn(index *site.Index) (choices []source.Choice) {
+func choicesIn(index *site.Index) (choices []discovery.Choice) {
 	for _, entry := range usableIn(index) {
-		choices = append(choices, source.Choice{Name: skill.Name(entry.Name), Path: entry.Name})
+		choices = append(choices, discovery.Choice{Name: skill.Name(entry.Name), Path: entry.Name})
 	}
 	return choices
 }

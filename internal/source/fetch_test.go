@@ -58,7 +58,7 @@ func TestOnlyNeededFilesAreFetchedInFewBatches(t *testing.T) {
 	g = newGit(t)
 	set = must(g.Open(t.Context(), source, commit))
 	g.Expect(source, placesOf(set.Skills)...)
-	must(set.Listing(t.Context()))
+	must(set.readListing(t.Context()))
 	for _, found := range set.Skills {
 		must(found.Tree())
 	}
@@ -186,8 +186,8 @@ func TestLargeFileOnASlowLineIsNotCutOff(t *testing.T) {
 	source, _ := r.serve(nil)
 	g := newGit(t)
 	g.Timeout = 4 * time.Second
-	files := must(must(g.Open(t.Context(), source, commit)).FilesIn("pdf", func(name string) bool { return name == "A" }))
-	if string(files[0].Data) != string(large) {
+	files := must(g.Open(t.Context(), source, commit)).files
+	if data := must(readAll(files, must(reach(files, "pdf/A")), skill.MaxBytes)); string(data) != string(large) {
 		t.Error("the file differs")
 	}
 }

@@ -23,7 +23,7 @@ var packable = layout{
 
 func TestWhatIsPacked(t *testing.T) {
 	inEveryStore(t, packable, func(t *testing.T, set *Set) {
-		found := must(set.Select(""))
+		found := must(set.Select(set.Skills[0].Path))
 		tree := must(found.Tree())
 		wantList(t, pathsOf(tree.Files()), ".env.example", ".skillignore", "SKILL.md", "assets/metadata.json", "copy.txt", "keep.md",
 			"scripts/__init__.py", "scripts/run.sh", "scripts/tool")
@@ -77,7 +77,7 @@ func TestSpecialFile(t *testing.T) {
 	defer socket.Close()
 	_, err = onlyTree(".")
 	wantError(t, err, "special file")
-	_, err = Open("socket")
+	_, err = skillsAt("socket")
 	wantError(t, err, "special file")
 	if _, unread, _ := Whole(".").Everything(); unread["socket"] != specialFile {
 		t.Errorf("got %v", unread)
@@ -90,7 +90,7 @@ func filler(t *testing.T, count int, format string, more ...member) *Found {
 	for i := range count {
 		members = append(members, member{name: fmt.Sprintf(format, i)})
 	}
-	return must(Open(zipFile(t, members...)))[0]
+	return must(skillsAt(zipFile(t, members...)))[0]
 }
 
 func TestFileLimit(t *testing.T) {
@@ -219,7 +219,7 @@ func FuzzParseTree(f *testing.F) {
 
 func TestOnlyADownloadBringsItsPackages(t *testing.T) {
 	file := zipFile(t, layout{"pdf/SKILL.md": mainOf("pdf"), "pdf/node_modules/a.js": ""}.members()...)
-	onDisk := must(Open(file))[0]
+	onDisk := must(skillsAt(file))[0]
 	wantList(t, pathsOf(must(onDisk.Tree()).Files()), "SKILL.md")
 	downloaded := must(OpenZip(must(os.ReadFile(file)))).Skills[0]
 	wantList(t, pathsOf(must(downloaded.Tree()).Files()), "SKILL.md", "node_modules/a.js")

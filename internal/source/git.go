@@ -167,7 +167,6 @@ func (g *Git) Open(ctx context.Context, source skill.Source, commit string) (*Se
 		if err != nil {
 			return nil, fmt.Errorf("%s at %.12s: %w", shown(source), commit, err)
 		}
-		set.Commit = commit
 		files.announced = func() []*Found { return g.expectedIn(set, source) }
 		return set, nil
 	})

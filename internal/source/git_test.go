@@ -46,8 +46,8 @@ func wantVersion(t *testing.T, g *Git, source skill.Source, commit string, n int
 		t.Error(err)
 		return
 	}
-	if file, _ := must(must(set.At("pdf")).Tree()).File("n"); string(file.Data) != fmt.Sprint(n) || set.Commit != commit {
-		t.Errorf("got version %s at %s, want %d", file.Data, set.Commit, n)
+	if file, _ := must(must(set.At("pdf")).Tree()).File("n"); string(file.Data) != fmt.Sprint(n) {
+		t.Errorf("got version %s at %s, want %d", file.Data, commit, n)
 	}
 }
 
@@ -245,14 +245,14 @@ func TestSettingsAndHooksChangeNothing(t *testing.T) {
 	files := layout{"SKILL.md": mainOf("pdf"), "run.sh": "#!/bin/sh\n# $Id$ $Format:%H$\n", "kept": "x"}
 	r.commit(files)
 	files[".gitattributes"] = "* filter=mark ident export-subst\nkept export-ignore\n"
-	commit := r.commit(files)
+	r.commit(files)
 	mark := filepath.ToSlash(filepath.Join(t.TempDir(), "ran"))
 	hooks := filepath.ToSlash(layout{"reference-transaction*": "#!/bin/sh\ntouch " + mark + "\n"}.folder(t))
 	caller := newRepo(t)
 	g := newGit(t, configured(t, "[core]\nautocrlf=true\nhooksPath="+hooks+"\n[filter \"mark\"]\nsmudge=touch "+mark+"\n[safe]\nbareRepository=explicit\n"),
 		"GIT_DIR="+caller.dir+"/.git", "GIT_WORK_TREE="+caller.dir, "GIT_OBJECT_DIRECTORY="+caller.dir+"/.git/objects", "GIT_NAMESPACE=other")
 	set := must(g.Open(t.Context(), r.source(), must(g.Resolve(t.Context(), r.source(), "main"))))
-	if set.Commit != commit || must(set.Skills[0].Tree()).Sum() != must(onlyTree(files.folder(t))).Sum() {
+	if must(set.Skills[0].Tree()).Sum() != must(onlyTree(files.folder(t))).Sum() {
 		t.Error("the bytes differ from those committed")
 	}
 	if _, err := os.Stat(mark); err == nil || !strings.Contains(caller.git("count-objects", "-v"), "in-pack: 0") {

@@ -62,17 +62,9 @@ func (f *Found) readHead() head {
 	return h
 }
 
-// readHeads reads many skills' SKILL.md files, with one request where they are
-// still on a server. It fails if the source does, since a skill that could not be
-// read must not pass for one that is unusable or absent.
-func readHeads(files store, skills []*Found, stop func() error) error {
-	mains := make([]entry, len(skills))
-	for i, found := range skills {
-		mains[i] = found.main
-	}
-	if err := files.expect(mains); err != nil {
-		return err
-	}
+// readHeads reads many skills' SKILL.md files. It fails if the source does, since
+// a skill that could not be read must not pass for one that is unusable or absent.
+func readHeads(skills []*Found, stop func() error) error {
 	return cmp.Or(parallel.Each(skills, runtime.GOMAXPROCS(0), func(found *Found) error {
 		if err := stop(); err != nil {
 			return err

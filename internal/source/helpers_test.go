@@ -145,3 +145,12 @@ func wantError(t testing.TB, err error, text string) {
 		t.Errorf("got error %v, want %q", err, text)
 	}
 }
+
+// skillsAt returns the skills at a path that lie in no other.
+func skillsAt(path string) ([]*Found, error) {
+	set, err := new(Folders).OpenSet(path)
+	if err != nil {
+		return nil, err
+	}
+	return set.Skills, nil
+}

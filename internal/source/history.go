@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
@@ -41,7 +42,7 @@ func (g *Git) past(ctx context.Context, source skill.Source, commit string) (pas
 // log returns a line in that format for each commit that changed a folder, newest first.
 func (p past) log(ctx context.Context, format, folder string, limit int, revisions ...string) ([]string, error) {
 	args := slices.Concat([]string{"rev-list", "--format=" + format, "--max-count=" + strconv.Itoa(limit)}, revisions, []string{"--"})
-	if folder = FolderOf(folder); folder != "" {
+	if folder = discovery.FolderOf(folder); folder != "" {
 		args = append(args, folder)
 	}
 	listing, err := p.git.Run(ctx, args...)
@@ -164,7 +165,7 @@ func (o *objects) firstMatch(commits []string, folder string, match func(State) 
 	var states []State
 	var every []entry
 	for _, commit := range commits {
-		root, exists, err := o.folderAt(commit, FolderOf(folder))
+		root, exists, err := o.folderAt(commit, discovery.FolderOf(folder))
 		if err != nil {
 			return "", err
 		}

@@ -25,6 +25,7 @@ type Folders struct {
 	Keep func(dir string) []string
 
 	checkouts parallel.Memo[string, *workTree]
+	standings parallel.Memo[string, standing]
 }
 
 // A workTree asks git about a whole checkout, and only when a file depends on it.

@@ -52,7 +52,7 @@ func TestLinks(t *testing.T) {
 func TestLinksOnDisk(t *testing.T) {
 	files := layout{"pdf/SKILL.md": mainOf("pdf"), "pdf/a": "-> ../shared/secret", "pdf/b": "-> ../shared", "pdf/c": "-> ../pdf/SKILL.md",
 		"shared/secret": "x", "shared/open": "x", ".gitignore": "secret"}
-	read := func(dir string) *Content { return must(must(Open(filepath.Join(dir, "pdf")))[0].Read("")) }
+	read := func(dir string) *Content { return must(must(skillsAt(filepath.Join(dir, "pdf")))[0].Read("")) }
 
 	dir := files.writeTo(t, newRepo(t).dir)
 	layout{"pdf/d": "-> " + filepath.Join(dir, "shared", "open")}.writeTo(t, dir)
@@ -75,7 +75,7 @@ func TestLinksThatMultiply(t *testing.T) {
 			files[fmt.Sprint(level, "/", name)] = fmt.Sprint("-> ../", level+1)
 		}
 	}
-	_, err := must(Open(zipFile(t, files.members()...)))[0].Read("")
+	_, err := must(skillsAt(zipFile(t, files.members()...)))[0].Read("")
 	wantError(t, err, "too large")
 }
 

@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/licence"
 	"skillpkg/skill"
 )
 
 // maxManifestBytes is fifty times the largest public marketplace.json.
 const maxManifestBytes = 8 << 20
 
-// Listing reads what discovery needs: every SKILL.md, even those inside other
+// readListing reads what discovery needs: every SKILL.md, even those inside other
 // skills, and the manifests of plugins.
-func (s *Set) Listing(ctx context.Context) (*discovery.Listing, error) {
+func (s *Set) readListing(ctx context.Context) (*discovery.Listing, error) {
 	return s.listing.Get(ctx, struct{}{}, func() (*discovery.Listing, error) {
 		all := &inventory{set: s, stop: ctx.Err, listing: &discovery.Listing{
 			Manifests: map[string][]byte{}, Links: map[string]string{}, Submodules: map[string]string{},
@@ -96,7 +97,7 @@ func (v *inventory) read() error {
 	if err := files.expect(wanted); err != nil {
 		return err
 	}
-	if err := readHeads(files, skills, v.stop); err != nil {
+	if err := readHeads(skills, v.stop); err != nil {
 		return err
 	}
 	v.listing.Skills = describeAll(slices.DeleteFunc(skills, func(f *Found) bool { return v.set.original(f) != nil }))
@@ -160,20 +161,24 @@ func whyUnread(err error) string {
 	return "it " + reasonUnread(err)
 }
 
-// FilesIn returns the files that lie directly in a folder and whose names match.
-func (s *Set) FilesIn(folder string, match func(name string) bool) ([]skill.File, error) {
-	at, err := reach(s.files, folder)
-	if is[deadLink](err) || err == nil && at.kind != kindFolder {
-		return nil, nil
+// LicencesAbove returns the licence files of the nearest folder above a skill that
+// has any. Each folder is read once, however many skills it holds.
+func (s *Set) LicencesAbove(found *Found) ([]skill.File, error) {
+	for folder := found.Path; folder != ""; {
+		folder = parent(folder)
+		files, err := s.licences.Get(s.context(), folder, func() ([]skill.File, error) { return s.licencesIn(folder) })
+		if len(files) > 0 || err != nil {
+			return files, err
+		}
 	}
+	return nil, nil
+}
+
+func (s *Set) licencesIn(folder string) ([]skill.File, error) {
+	entries, err := licenceEntries(s.files, folder)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.files.list(at)
-	if err != nil {
-		return nil, err
-	}
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.kind != kindFile || !match(e.name()) })
 	if err := s.files.expect(entries); err != nil {
 		return nil, err
 	}
@@ -182,6 +187,17 @@ func (s *Set) FilesIn(folder string, match func(name string) bool) ([]skill.File
 		files[i].Path = entries[i].name()
 	}
 	return files, err
+}
+
+// licenceEntries lists the licence files that lie directly in a folder.
+func licenceEntries(files store, folder string) ([]entry, error) {
+	at, err := reach(files, folder)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := files.list(at)
+	isOther := func(e entry) bool { return e.kind != kindFile || !licence.IsFile(e.name()) }
+	return slices.DeleteFunc(slices.Clone(entries), isOther), err
 }
 
 // Neighbour returns what lies at a path that is relative to a skill's folder,

@@ -18,19 +18,9 @@ import (
 // make billions of folders.
 const maxSearched = 1_000_000
 
-// Open returns the skills at a path, sorted: a skill's folder, its SKILL.md, a
-// zip, or a folder that holds skills at any depth. Finding none is an error
-// that wraps [skill.ErrNoSkill].
-func Open(path string) ([]*Found, error) {
-	set, err := new(Folders).OpenSet(path)
-	if err != nil {
-		return nil, err
-	}
-	return set.Skills, nil
-}
-
-// OpenSet is like [Open], but returns a set to choose from. Both serve authors,
-// so a folder whose SKILL.md is in the wrong case is a skill that cannot be read.
+// OpenSet returns the skills at a path: a skill's folder, its SKILL.md, a zip, or
+// a folder that holds skills at any depth. Finding none is an [*EmptyError]. It serves
+// authors, so a folder whose SKILL.md is in the wrong case is a skill that cannot be read.
 func (f *Folders) OpenSet(path string) (*Set, error) {
 	files, err := f.storeAt(path)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"skillpkg/internal/ignore"
-	"skillpkg/internal/licence"
 	"skillpkg/skill"
 )
 
@@ -79,9 +78,8 @@ func licencesAbove(skills []*Found) (files []entry) {
 			folder = parent(folder)
 			seen[folder] = true
 			// These folders were read when the skill was found.
-			at, _, _ := descend(found.files, folder)
-			entries, _ := found.files.list(at)
-			files = append(files, slices.DeleteFunc(entries, func(e entry) bool { return !licence.IsFile(e.name()) })...)
+			entries, _ := licenceEntries(found.files, folder)
+			files = append(files, entries...)
 		}
 	}
 	return files

@@ -12,7 +12,7 @@ func TestProvenance(t *testing.T) {
 	r := newRepo(t)
 	want := func(folder, wantURL, wantRevision string) {
 		t.Helper()
-		if url, revision := Provenance(t.Context(), filepath.Join(r.dir, folder)); url != wantURL || revision != wantRevision {
+		if url, revision := new(Folders).Provenance(t.Context(), filepath.Join(r.dir, folder)); url != wantURL || revision != wantRevision {
 			t.Errorf("%q: got %q at %q", folder, url, revision)
 		}
 	}
@@ -35,6 +35,21 @@ func TestProvenance(t *testing.T) {
 	want("a", origin, "")
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("the repository's filter ran")
+	}
+}
+
+func TestProvenanceAsksGitOncePerCheckout(t *testing.T) {
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	r := newRepo(t)
+	commit := r.commit(layout{"a/SKILL.md": "x", "deep/b/SKILL.md": "x", "deep/c/SKILL.md": "x"})
+	layout{"deep/c/new/file": ""}.writeTo(t, r.dir)
+	var folders Folders
+	folders.Provenance(t.Context(), filepath.Join(r.dir, "a"))
+	t.Setenv("PATH", "")
+	for folder, want := range map[string]string{"a": commit, "deep/b": commit, "deep/c": ""} {
+		if _, got := folders.Provenance(t.Context(), filepath.Join(r.dir, folder)); got != want {
+			t.Errorf("without git, %s is at %q", folder, got)
+		}
 	}
 }
 
@@ -64,7 +79,7 @@ func TestProvenanceUndoesAbbreviations(t *testing.T) {
 		"ex:a/b": "https://example.com/a/b", "unknown:a/b": "",
 	} {
 		r.git("config", "remote.origin.url", origin)
-		if got, _ := Provenance(t.Context(), r.dir); got != want {
+		if got, _ := new(Folders).Provenance(t.Context(), r.dir); got != want {
 			t.Errorf("%s: got %q, want %q", origin, got, want)
 		}
 	}
@@ -79,11 +94,11 @@ func TestProvenanceOfAnotherUsersCheckout(t *testing.T) {
 			t.Skip("needs root:", err)
 		}
 	}
-	if _, revision := Provenance(t.Context(), filepath.Join(r.dir, "a")); revision != "" {
+	if _, revision := new(Folders).Provenance(t.Context(), filepath.Join(r.dir, "a")); revision != "" {
 		t.Error("a repository that another user put above the folder was believed")
 	}
 	must(0, os.Chown(filepath.Join(r.dir, "a"), 12345, 12345))
-	if _, revision := Provenance(t.Context(), filepath.Join(r.dir, "a")); revision != commit {
+	if _, revision := new(Folders).Provenance(t.Context(), filepath.Join(r.dir, "a")); revision != commit {
 		t.Errorf("got %q", revision)
 	}
 }

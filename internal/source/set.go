@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -18,65 +17,48 @@ import (
 type Set struct {
 	// Skills are those that lie in no other skill, sorted by path.
 	Skills []*Found
-	// Commit is "" unless the source is a git repository.
-	Commit string
 
 	// miscased are the folders that would be skills, but for the case of their SKILL.md.
 	miscased []*Found
 
-	files   store
-	empty   EmptyError
-	listing parallel.Memo[struct{}, *discovery.Listing]
-	offered parallel.Memo[scopeKey, *discovery.Catalogue]
-	names   parallel.Memo[struct{}, map[skill.Name][]*Found]
+	files    store
+	empty    EmptyError
+	listing  parallel.Memo[struct{}, *discovery.Listing]
+	offered  parallel.Memo[scopeKey, *discovery.Catalogue]
+	licences parallel.Memo[string, []skill.File]
 	// nested has the skills inside other skills that were asked for, by path.
 	nested sync.Map
 }
 
-// A Choice is a skill that could have been meant.
-type Choice struct {
-	Name skill.Name // "" if the front matter gives none
-	Path string     // "." for the top; [Set.Select] takes it
-}
+// The errors of choosing.
+type (
+	// A SeveralError reports that more than one skill could be meant.
+	SeveralError = discovery.SeveralError
+	// A NoSuchSkillError reports a name or path that no skill of the source has.
+	NoSuchSkillError = discovery.NoSuchSkillError
+)
 
-// A SeveralError reports that more than one skill could be meant.
-type SeveralError struct {
-	// Name is set when the choices are different skills of that one name.
-	Name    skill.Name
-	Choices []Choice
-}
-
-func (e *SeveralError) Error() string {
-	if e.Name != "" {
-		return fmt.Sprintf("%d skills with different files are named %q", len(e.Choices), e.Name)
-	}
-	return fmt.Sprintf("the source holds %d skills, and none was named", len(e.Choices))
-}
-
-// A NoSuchSkillError reports a name or path that no skill of the source has.
-type NoSuchSkillError struct {
-	Selector string
-	Choices  []Choice
-}
-
-func (e *NoSuchSkillError) Error() string {
-	return fmt.Sprintf("the source holds no skill with the name or path %q", e.Selector)
-}
+// IsSkill reports whether the source has a SKILL.md at its top.
+func (s *Set) IsSkill() bool { return s.outermostAt("") != nil }
 
 // At returns the skill in the folder at a slash path, which may lie inside
 // another skill. Both "" and "." are the top.
 func (s *Set) At(folder string) (*Found, error) {
 	found, err := s.lookUp(folder)
-	if err == nil && found == nil {
-		err = s.noSuchSkill(cmp.Or(folder, "."))
+	if found != nil || err != nil {
+		return found, err
 	}
-	return found, err
+	catalogue, err := s.Discover(s.context(), discovery.Scope{})
+	if err != nil {
+		return nil, err
+	}
+	return nil, catalogue.NoSuchSkill(cmp.Or(folder, "."))
 }
 
 // SkillAt returns the skill in the folder that a selector names, or nil if there
 // is none. It reads no other skill, and fetches this one whole.
 func (s *Set) SkillAt(selector string) (*Found, error) {
-	found, err := s.lookUp(FolderOf(selector))
+	found, err := s.lookUp(discovery.FolderOf(selector))
 	if found == nil {
 		return nil, err
 	}
@@ -84,6 +66,35 @@ func (s *Set) SkillAt(selector string) (*Found, error) {
 		return nil, err
 	}
 	return cmp.Or(s.original(found), found), nil
+}
+
+// Peek is [Set.SkillAt] for discovery.
+func (s *Set) Peek(folder string) (*discovery.Skill, error) {
+	found, err := s.SkillAt(folder)
+	if found == nil {
+		return nil, err
+	}
+	return new(found.Stated()), nil
+}
+
+// original returns the skill whose SKILL.md that of f links to, or nil.
+// Repositories serve several agents with such links, and git on Windows checks
+// each out as a file that holds its target.
+func (s *Set) original(f *Found) *Found {
+	mayHoldTarget := f.main.kind == kindLink || f.main.kind == kindFile && f.head().name == ""
+	if !mayHoldTarget {
+		return nil
+	}
+	text, err := readAll(s.files, f.main, maxLinkBytes)
+	target := path.Join(f.Path, strings.TrimSpace(string(text)))
+	if err != nil || !skill.IsMainFile(path.Base(target)) {
+		return nil
+	}
+	other, _ := s.lookUp(path.Dir(target))
+	if other == nil || holds(f.Path, other.Path) || other.head().name == "" {
+		return nil
+	}
+	return other
 }
 
 // lookUp is like At, but returns nil where there is no skill.
@@ -124,126 +135,16 @@ func (s *Set) foundAt(root, main entry) *Found {
 	return found.(*Found)
 }
 
-// Select returns the skill with a front matter name or at a path, or the only
-// skill if the selector is "". Copies are one skill.
+// Select returns the skill that a manifest's name or path stands for.
 func (s *Set) Select(selector string) (*Found, error) {
 	if err := s.CheckNotEmpty(); err != nil {
 		return nil, err
 	}
-	if selector == "" {
-		return s.only()
-	}
-	atPath, err := s.SkillAt(selector)
+	folder, err := discovery.Locate(s.context(), s, selector)
 	if err != nil {
 		return nil, err
 	}
-	if atPath == nil {
-		if found, err := s.InUsualPlace(selector); found != nil || err != nil {
-			return found, err
-		}
-	}
-	// Text that can be a name is one, unless only the path settles it.
-	var named []*Found
-	if name, err := skill.ParseName(selector); err == nil && (atPath == nil || atPath.nameOrNone() != name) {
-		groups, err := s.byName()
-		if err != nil {
-			return nil, err
-		}
-		named = distinct(groups[name])
-	}
-	switch {
-	case len(named) == 1:
-		// Manifests were written when only these skills counted, so they come first.
-		return named[0], nil
-	case len(named) == 0 && atPath != nil:
-		return atPath, nil
-	}
-	return s.discover(selector)
-}
-
-// InUsualPlace returns the skill in skills/NAME if it has that name, and else nil.
-// No other copy could be preferred to it, so no other needs to be read.
-func (s *Set) InUsualPlace(name string) (*Found, error) {
-	found := s.outermostAt("skills/" + name)
-	if found == nil {
-		return nil, nil
-	}
-	if err := prefetch(s.files, []*Found{found}); err != nil {
-		return nil, err
-	}
-	stated := found.head()
-	if string(stated.name) != name || stated.Fault != "" || stated.Internal || s.original(found) != nil {
-		return nil, nil
-	}
-	return found, nil
-}
-
-// FolderOf returns the folder that a selector names if it is a path. The top is "".
-func FolderOf(selector string) string {
-	folder := path.Clean(strings.ReplaceAll(selector, `\`, "/"))
-	if skill.IsMainFile(path.Base(folder)) {
-		folder = path.Dir(folder)
-	}
-	return joinInside("", folder)
-}
-
-// discover finds a skill that lies inside another, or of which there are several copies.
-func (s *Set) discover(name string) (*Found, error) {
-	catalogue, err := s.Discover(s.context(), discovery.Scope{})
-	if err != nil {
-		return nil, err
-	}
-	// A manifest's name is exact. Only an unusable skill is found by its folder, since
-	// why it is unusable helps more than hearing that it does not exist.
-	offers := slices.DeleteFunc(catalogue.Named(name), func(offer discovery.Offer) bool {
-		stated, _ := skill.ParseName(offer.Stated)
-		return string(stated) != name && offer.Stated != name && offer.Name != ""
-	})
-	switch {
-	case len(offers) == 0:
-		return nil, s.noSuchSkill(name)
-	case len(offers) > 1:
-		return nil, &SeveralError{discovery.NearestName(name), Choices(offers)}
-	}
-	return s.At(offers[0].Path)
-}
-
-func (s *Set) only() (*Found, error) {
-	if len(s.Skills) == 1 {
-		return s.Skills[0], nil
-	}
-	if _, err := s.byName(); err != nil {
-		return nil, err
-	}
-	skills := distinct(s.originals())
-	if len(skills) > 1 {
-		return nil, &SeveralError{Choices: choices(skills)}
-	}
-	return skills[0], nil
-}
-
-// All returns every distinct skill, sorted by path. One whose name cannot be
-// read is among them, for the caller to report.
-func (s *Set) All() ([]*Found, error) {
-	if _, err := s.byName(); err != nil {
-		return nil, err
-	}
-	skills := distinct(s.originals())
-	groups := byName(skills)
-	for _, found := range skills {
-		if name := found.nameOrNone(); name != "" && len(groups[name]) > 1 {
-			return nil, &SeveralError{name, choices(groups[name])}
-		}
-	}
-	return skills, nil
-}
-
-func (s *Set) noSuchSkill(selector string) error {
-	catalogue, err := s.Discover(s.context(), discovery.Scope{})
-	if err != nil {
-		return err
-	}
-	return &NoSuchSkillError{selector, Choices(catalogue.All())}
+	return s.At(folder)
 }
 
 // A scopeKey is a [discovery.Scope] that can be compared.
@@ -256,7 +157,7 @@ func (s *Set) Discover(ctx context.Context, scope discovery.Scope) (*discovery.C
 		key.plugin = scope.Plugin.Name + "\n" + strings.Join(scope.Plugin.Skills, "\n")
 	}
 	return s.offered.Get(ctx, key, func() (*discovery.Catalogue, error) {
-		listing, err := s.Listing(ctx)
+		listing, err := s.readListing(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -271,37 +172,4 @@ func (s *Set) context() context.Context {
 		return commit.context()
 	}
 	return context.Background()
-}
-
-// byName returns the skills that lie in no other skill, by their names.
-func (s *Set) byName() (map[skill.Name][]*Found, error) {
-	ctx := s.context()
-	return s.names.Get(ctx, struct{}{}, func() (map[skill.Name][]*Found, error) {
-		if err := readHeads(s.files, s.Skills, ctx.Err); err != nil {
-			return nil, err
-		}
-		return byName(s.Skills), nil
-	})
-}
-
-// Choices describes offers as an error lists them.
-func Choices(offers []discovery.Offer) []Choice {
-	list := make([]Choice, len(offers))
-	for i, offer := range offers {
-		list[i] = Choice{offer.Name, cmp.Or(offer.Path, ".")}
-	}
-	return list
-}
-
-func choices(skills []*Found) []Choice {
-	list := make([]Choice, len(skills))
-	for i, found := range skills {
-		list[i] = Choice{found.nameOrNone(), cmp.Or(found.Path, ".")}
-	}
-	return list
-}
-
-func (f *Found) nameOrNone() skill.Name {
-	name, _ := f.Name()
-	return name
 }

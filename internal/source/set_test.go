@@ -23,32 +23,32 @@ func TestOpenFolder(t *testing.T) {
 		".claude/skills/own/SKILL.md": mainOf("own"), ".claude/skills/pdf": "-> ../../skills/pdf", "loop": "-> .",
 		".claude/.skillpkg/new/SKILL.md": "", "node_modules/x/SKILL.md": "", ".git/x/SKILL.md": "", "docs/Skill.md": "", "odd/SKILL.md/x": "",
 	}.folder(t)
-	wantList(t, placesOf(must(Open(dir))), ".claude/skills/own", "skills/pdf", "skills/pdf-2")
-	linked := must(Open(filepath.Join(dir, ".claude", "skills")))
+	wantList(t, placesOf(must(skillsAt(dir))), ".claude/skills/own", "skills/pdf", "skills/pdf-2")
+	linked := must(skillsAt(filepath.Join(dir, ".claude", "skills")))
 	wantList(t, placesOf(linked), "own", "pdf")
 	wantList(t, pathsOf(must(linked[1].Tree()).Files()), "SKILL.md", "inner/SKILL.md")
 
 	t.Chdir(filepath.Join(dir, "skills", "pdf"))
 	for _, path := range []string{".", "SKILL.md", "./", "../pdf/", "inner/.."} {
-		if found := must(Open(path))[0]; found.Path != "" || found.Folder != "pdf" || found.Dir != must(filepath.Abs(".")) {
+		if found := must(skillsAt(path))[0]; found.Path != "" || found.Folder != "pdf" || found.Dir != must(filepath.Abs(".")) {
 			t.Errorf("%s: got %+v", path, found)
 		}
 	}
 	for path, want := range map[string]error{"missing": fs.ErrNotExist, "docs": skill.ErrNoSkill, "odd": skill.ErrNoSkill, "docs/Skill.md": skill.ErrNoSkill} {
-		if _, err := Open(filepath.Join(dir, path)); !errors.Is(err, want) {
+		if _, err := skillsAt(filepath.Join(dir, path)); !errors.Is(err, want) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
-	_, err := Open(filepath.Join(dir, "docs"))
+	_, err := skillsAt(filepath.Join(dir, "docs"))
 	wantError(t, err, `"Skill.md" is not named exactly so`)
 }
 
 // describe gives the path that was chosen, or the choices that were offered.
 func describe(found *Found, err error) string {
-	if several, ok := errors.AsType[*SeveralError](err); ok {
+	if several, ok := errors.AsType[*discovery.SeveralError](err); ok {
 		return fmt.Sprint("several ", several.Choices)
 	}
-	if missing, ok := errors.AsType[*NoSuchSkillError](err); ok {
+	if missing, ok := errors.AsType[*discovery.NoSuchSkillError](err); ok {
 		return fmt.Sprint("none of ", len(missing.Choices))
 	}
 	return must(found, err).Path
@@ -65,7 +65,6 @@ func TestSelect(t *testing.T) {
 			"pdf": "skills/pdf", "plugins/office/pdf": "plugins/office/pdf", ".gemini/pdf": "skills/pdf", ".windows/pdf": "skills/pdf",
 			"acme-react": "react", "react": "react", "react/hooks": "react/hooks", "broken": "skills/broken",
 			"./zh/ocr/": "zh/ocr", `zh\ocr\SKILL.md`: "zh/ocr", "ocr": "several [{ocr en/ocr} {ocr zh/ocr}]",
-			"":      "several [{ocr en/ocr} {acme-react react} { skills/broken} {pdf skills/pdf} {ocr zh/ocr}]",
 			"hooks": "react/hooks", ".": "none of 3", "skills": "none of 3", "../react": "none of 3", "/react": "none of 3", "zh/ocr/more": "none of 3",
 		} {
 			if got := describe(set.Select(selector)); got != want {
@@ -75,22 +74,23 @@ func TestSelect(t *testing.T) {
 		if got := describe(set.At("pdf")); got != "none of 3" {
 			t.Errorf("At took a name: %s", got)
 		}
-		_, err := set.All()
-		wantError(t, err, `2 skills with different files are named "ocr"`)
 	})
 }
 
 func TestCopiesAreOneSkill(t *testing.T) {
 	files := layout{"a/pdf/SKILL.md": mainOf("pdf"), "b/pdf/SKILL.md": mainOf("pdf"), "b/pdf/.DS_Store": "", "c/SKILL.md": "-> ../a/pdf/SKILL.md"}
 	inEveryStore(t, files, func(t *testing.T, set *Set) {
-		wantList(t, placesOf(append(must(set.All()), must(set.Select("")))), "a/pdf", "a/pdf")
+		all := must(discovery.Choose(t.Context(), set, skill.Ref{}, discovery.Query{All: true})).Taken
+		if len(all) != 1 || all[0].Path != "a/pdf" {
+			t.Errorf("got %+v", all)
+		}
 	})
 }
 
 func TestSkillAtTheTop(t *testing.T) {
-	inEveryStore(t, layout{"SKILL.md": mainOf("pdf"), "inner/SKILL.md": mainOf("inner")}, func(t *testing.T, set *Set) {
-		wantList(t, placesOf([]*Found{must(set.Select("")), must(set.Select(".")), must(set.Select("pdf")), must(set.At("")), must(set.Select("inner"))}),
-			"", "", "", "", "inner")
+	inEveryStore(t, layout{"SKILL.md": mainOf("pdf"), "inner/SKILL.md": mainOf("inner"), "skills/pdf/SKILL.md": mainOf("pdf")}, func(t *testing.T, set *Set) {
+		wantList(t, placesOf([]*Found{must(set.Select(".")), must(set.Select("pdf")), must(set.At("")), must(set.Select("inner"))}),
+			"", "", "", "inner")
 	})
 }
 
@@ -114,7 +114,6 @@ func TestOnlyWhatIsNeededIsRead(t *testing.T) {
 	wantList(t, files.opened, "x/a/SKILL.md", "x/a/more")
 	files.opened = nil
 	must(set.Select("b"))
-	must(set.All())
 	wantList(t, slices.Sorted(slices.Values(files.opened)), "x/a/SKILL.md", "x/b/SKILL.md")
 }
 
@@ -154,9 +153,26 @@ func TestChoosingAmongManyIsLinearAndCanBeStopped(t *testing.T) {
 	cancel()
 	counted.calls.Store(0)
 	_, searchErr := newSet(counted, ctx.Err)
-	_, listErr := set.Listing(ctx)
+	_, listErr := set.readListing(ctx)
 	if !errors.Is(searchErr, context.Canceled) || !errors.Is(listErr, context.Canceled) || counted.calls.Load() > 0 {
 		t.Errorf("got %v and %v, after %d entries", searchErr, listErr, counted.calls.Load())
+	}
+}
+
+func TestLicencesAboveAreListedOnce(t *testing.T) {
+	const count = 100
+	files := layout{"LICENSE": "text"}
+	for i := range count {
+		files[fmt.Sprint("skills/s", i, "/SKILL.md")] = mainOf(fmt.Sprint("s", i))
+	}
+	counted := &counting{store: disk{root: files.folder(t)}}
+	set := must(newSet(counted, t.Context().Err))
+	counted.calls.Store(0)
+	for _, found := range set.Skills {
+		wantList(t, pathsOf(must(set.LicencesAbove(found))), "LICENSE")
+	}
+	if counted.calls.Load() > 2*count {
+		t.Errorf("%d entries were listed or read for %d skills", counted.calls.Load(), count)
 	}
 }
 

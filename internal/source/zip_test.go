@@ -62,7 +62,7 @@ func zipFile(t testing.TB, members ...member) string {
 }
 
 func onlyTree(path string) (*skill.Tree, error) {
-	skills, err := Open(path)
+	skills, err := skillsAt(path)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func TestZipsAsPeopleMakeThem(t *testing.T) {
 		"saved on Windows": {layout{"SKILL.md": "\ufeff" + main, "scripts/run.sh": script}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			skills := must(Open(zipFile(t, c.files.members()...)))
+			skills := must(skillsAt(zipFile(t, c.files.members()...)))
 			wantList(t, placesOf(skills), c.path)
 			if got := must(skills[0].Tree()); got.Sum() != want || skills[0].Folder != c.folder || skills[0].Dir != "" {
 				t.Errorf("got %q in %+v", pathsOf(got.Files()), skills[0])
@@ -144,7 +144,7 @@ func TestUnfitZipsAreRefused(t *testing.T) {
 func TestZipWithoutSkill(t *testing.T) {
 	whole := zipBytes(member{name: "SKILL.md", content: mainOf("pdf")})
 	for _, data := range [][]byte{nil, []byte("text"), whole[:len(whole)/2], whole[:len(whole)-1], zipBytes(), zipBytes(member{name: "README.md"})} {
-		if _, err := Open(filepath.Join(layout{"a.zip": string(data)}.folder(t), "a.zip")); !errors.Is(err, skill.ErrNoSkill) {
+		if _, err := skillsAt(filepath.Join(layout{"a.zip": string(data)}.folder(t), "a.zip")); !errors.Is(err, skill.ErrNoSkill) {
 			t.Errorf("%d bytes: got %v", len(data), err)
 		}
 	}
@@ -156,7 +156,7 @@ func TestZipLimits(t *testing.T) {
 		for i := 1; i < count; i++ {
 			members = append(members, member{name: fmt.Sprintf("%0*d", nameLength, i)})
 		}
-		_, err := Open(zipFile(t, members...))
+		_, err := skillsAt(zipFile(t, members...))
 		return err
 	}
 	wantError(t, open(maxZipEntries, 1, 0), "")
@@ -175,7 +175,7 @@ func TestExportedZipReadsBack(t *testing.T) {
 	}
 	var data bytes.Buffer
 	must(0, skill.WriteZip(&data, trees))
-	skills := must(Open(filepath.Join(layout{"a.skill": data.String()}.folder(t), "a.skill")))
+	skills := must(skillsAt(filepath.Join(layout{"a.skill": data.String()}.folder(t), "a.skill")))
 	wantList(t, placesOf(skills), "pdf", "技能")
 	for _, found := range skills {
 		if must(found.Tree()).Sum() != trees[must(found.Name())].Sum() {
@@ -190,7 +190,7 @@ func FuzzZip(f *testing.F) {
 	location := filepath.Join(f.TempDir(), "a.zip")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		must(0, os.WriteFile(location, data, 0o600))
-		skills, err := Open(location)
+		skills, err := skillsAt(location)
 		if err == nil && len(skills) == 0 {
 			t.Fatal("an empty success")
 		}

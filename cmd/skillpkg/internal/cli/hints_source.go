@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/nearest"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
@@ -110,10 +111,10 @@ const maxChoicesShown = 20
 
 // messageFor adds to an error the choices that it offers.
 func messageFor(err error) string {
-	var choices []source.Choice
-	if several, ok := errors.AsType[*source.SeveralError](err); ok {
+	var choices []discovery.Choice
+	if several, ok := errors.AsType[*discovery.SeveralError](err); ok {
 		choices = several.Choices
-	} else if missing, ok := errors.AsType[*source.NoSuchSkillError](err); ok {
+	} else if missing, ok := errors.AsType[*discovery.NoSuchSkillError](err); ok {
 		choices = missing.Choices
 	}
 	shown := choices[:min(len(choices), maxChoicesShown)]

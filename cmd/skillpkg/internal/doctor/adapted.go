@@ -14,8 +14,8 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
-	"skillpkg/internal/outside"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -136,7 +136,7 @@ func (e *examination) checkMentions(c install.Copy) {
 	}
 	var absent []string
 	siblings := false
-	for _, mention := range outside.Mentions(c.Files()) {
+	for _, mention := range discovery.Mentions(c.Files()) {
 		switch {
 		case !mention.Certain:
 		case mention.Variable == "":

@@ -1,4 +1,4 @@
-package origin
+package discovery
 
 import (
 	"cmp"
@@ -8,65 +8,59 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/discovery"
-	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
-// A chooser finds the skills of a set that a reference means.
-type chooser struct {
-	set   *source.Set
-	ref   skill.Ref
-	query Query
-	scope discovery.Scope
-	// catalogue is nil for as long as a path has sufficed.
-	catalogue *discovery.Catalogue
-	result    Discovery
-}
-
-// chooseIn returns the skills of a set that a reference means.
-func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query Query) (Discovery, error) {
-	c := &chooser{set: set, ref: ref, query: query, scope: discovery.Scope{AgentDirs: query.AgentDirs}}
-	c.query.All = query.All || query.List
-	if err := c.choose(ctx); err != nil {
-		return Discovery{}, fmt.Errorf("%s: %w", ref.Source, c.explained(err))
+// Choose returns the skills of a source that a reference means.
+func Choose(ctx context.Context, from Source, ref skill.Ref, query Query) (Selection, error) {
+	if query.Authored && !query.All && ref.Skill == "" && from.IsSkill() {
+		ref.Skill = "."
 	}
-	return c.result, nil
-}
-
-// explained adds to a failure what could not be read, which may well be its cause.
-func (c *chooser) explained(err error) error {
+	query.All = query.All || query.List || query.Authored
+	c := &chooser{from: from, ref: ref, query: query, scope: Scope{AgentDirs: query.AgentDirs}}
+	err := c.choose(ctx)
+	if err == nil {
+		return c.result, nil
+	}
+	// What could not be read may well be the cause.
 	for _, note := range c.result.Notes {
 		err = fmt.Errorf("%w\n  %s", err, note)
 	}
-	return err
+	return Selection{}, err
+}
+
+// Locate returns the folder of the one skill that a manifest's name or path
+// stands for. Unlike a typed name, that must be exact.
+func Locate(ctx context.Context, from Source, selector string) (folder string, _ error) {
+	c := &chooser{from: from, ref: skill.Ref{Skill: selector}}
+	err := c.takeDirectly(ctx)
+	if err == nil && len(c.result.Taken) == 0 {
+		err = c.takeOnly(selector, c.catalogue.exactly(selector))
+	}
+	if err != nil {
+		return "", err
+	}
+	return c.result.Taken[0].Path, nil
+}
+
+// A chooser finds the skills of a source that a reference means.
+type chooser struct {
+	from  Source
+	ref   skill.Ref
+	query Query
+	scope Scope
+	// catalogue is nil for as long as a path has sufficed.
+	catalogue *Catalogue
+	result    Selection
 }
 
 func (c *chooser) choose(ctx context.Context) error {
 	if c.query.Plugin != "" || c.query.followed != nil {
 		return c.chooseInPlugin(ctx)
 	}
-	// A path needs no other skill to be read, or even fetched.
-	atPath, err := c.atPath()
-	if err != nil {
+	err := c.takeDirectly(ctx)
+	if err != nil || len(c.result.Taken) > 0 {
 		return err
-	}
-	isPath := strings.ContainsAny(c.ref.Skill, `/\`) || c.ref.Skill == "."
-	if atPath != nil && (isPath || atPath.Stated().Stated == c.ref.Skill) {
-		return c.takeAtPath(ctx, atPath)
-	}
-	usual, err := c.set.InUsualPlace(c.ref.Skill)
-	if err != nil {
-		return err
-	}
-	if usual != nil && atPath == nil {
-		return c.take(discovery.Offer{Skill: usual.Stated(), Name: skill.Name(c.ref.Skill), Unique: true})
-	}
-	if err := c.look(ctx); err != nil {
-		return err
-	}
-	if atPath != nil && !c.hasSkillNamed(c.ref.Skill) {
-		return c.takeAtPath(ctx, atPath)
 	}
 	if c.ref.Skill == "" {
 		return c.takeOffered()
@@ -74,34 +68,69 @@ func (c *chooser) choose(ctx context.Context) error {
 	return c.takeSelected(ctx)
 }
 
-func (c *chooser) atPath() (*source.Found, error) {
-	if c.ref.Skill == "" {
-		return nil, nil
+// takeDirectly takes the skill whose folder the selector gives, which mostly needs
+// no other skill to be read, or even fetched. Failing that, it reads the catalogue.
+func (c *chooser) takeDirectly(ctx context.Context) error {
+	selector := c.ref.Skill
+	if selector == "" {
+		return c.look(ctx)
 	}
-	return c.set.SkillAt(c.ref.Skill)
+	atPath, err := c.from.Peek(FolderOf(selector))
+	if err != nil {
+		return err
+	}
+	if atPath == nil {
+		return c.takeInUsualPlace(ctx, selector)
+	}
+	// Text that can be a name is one, unless only the path settles it.
+	isPath := strings.ContainsAny(selector, `/\`) || selector == "."
+	if !isPath && atPath.Stated != selector {
+		err := c.look(ctx)
+		if err != nil || c.hasSkillNamed(selector) {
+			return err
+		}
+	}
+	return c.takeAtPath(ctx, *atPath)
+}
+
+// takeInUsualPlace takes the skill in skills/NAME if it has that name, since no
+// other copy could be preferred to it. Failing that, it reads the catalogue.
+func (c *chooser) takeInUsualPlace(ctx context.Context, name string) error {
+	if c.from.IsSkill() {
+		return c.look(ctx)
+	}
+	folder := "skills/" + name
+	usual, err := c.from.Peek(folder)
+	if err != nil {
+		return err
+	}
+	isThere := usual != nil && usual.Path == folder && usual.isNamed(name)
+	if !isThere || usual.Fault != "" || usual.Internal {
+		return c.look(ctx)
+	}
+	return c.take(Offer{Skill: *usual, Name: NearestName(name), Unique: true})
 }
 
 func (c *chooser) hasSkillNamed(name string) bool {
-	return slices.ContainsFunc(c.catalogue.Named(name), func(offer discovery.Offer) bool { return offer.Stated == name })
+	return slices.ContainsFunc(c.catalogue.Named(name), func(offer Offer) bool { return offer.Stated == name })
 }
 
 func (c *chooser) look(ctx context.Context) (err error) {
-	c.catalogue, err = c.set.Discover(ctx, c.scope)
+	c.catalogue, err = c.from.Discover(ctx, c.scope)
 	if err == nil {
 		c.result.Notes, c.result.Plugins = c.catalogue.Warnings, c.catalogue.Plugins
 	}
 	return err
 }
 
-func (c *chooser) takeAtPath(ctx context.Context, found *source.Found) error {
-	stated := found.Stated()
-	offer := discovery.Offer{Skill: stated, Name: discovery.NearestName(stated.Stated)}
+func (c *chooser) takeAtPath(ctx context.Context, stated Skill) error {
+	offer := Offer{Skill: stated, Name: NearestName(stated.Stated)}
 	// PLUGIN-NAME=PATH is how the manifest has a skill that was renamed after its plugin.
 	if c.ref.Name != "" && c.ref.Name != offer.Name && strings.HasSuffix(string(c.ref.Name), "-"+string(offer.Name)) {
 		if err := c.look(ctx); err != nil {
 			return err
 		}
-		if known, ok := c.catalogue.At(found.Path); ok && known.Name == c.ref.Name {
+		if known, ok := c.catalogue.at(stated.Path); ok && known.Name == c.ref.Name {
 			offer = known
 		}
 	}
@@ -112,7 +141,7 @@ func (c *chooser) chooseInPlugin(ctx context.Context) error {
 	if err := c.look(ctx); err != nil {
 		return err
 	}
-	plugin, err := c.plugin(ctx)
+	plugin, err := c.plugin()
 	if err != nil {
 		return err
 	}
@@ -128,10 +157,12 @@ func (c *chooser) chooseInPlugin(ctx context.Context) error {
 	}
 	c.result.Plugins = nil
 	parts := strings.Join(plugin.LeftBehind, ", ")
-	if len(c.catalogue.Offers) == 0 {
-		return fmt.Errorf("the plugin %s has no skills%s", plugin.Name, prefixed(", only ", parts))
-	}
-	if parts != "" {
+	switch {
+	case len(c.catalogue.Offers) == 0 && parts == "":
+		return fmt.Errorf("the plugin %s has no skills", plugin.Name)
+	case len(c.catalogue.Offers) == 0:
+		return fmt.Errorf("the plugin %s has no skills, only %s", plugin.Name, parts)
+	case parts != "":
 		c.result.Notes = append(slices.Clip(c.result.Notes), fmt.Sprintf("only the skills of the plugin %s are installed, not its %s", plugin.Name, parts))
 	}
 	if c.ref.Skill != "" {
@@ -141,20 +172,9 @@ func (c *chooser) chooseInPlugin(ctx context.Context) error {
 	return c.takeOffered()
 }
 
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
-}
-
-func (c *chooser) plugin(ctx context.Context) (*discovery.Plugin, error) {
+func (c *chooser) plugin() (*Plugin, error) {
 	if c.query.followed != nil {
-		listing, err := c.set.Listing(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return c.query.followed.In(listing), nil
+		return c.query.followed.in(c.catalogue.listing), nil
 	}
 	plugin := c.catalogue.Plugin(c.query.Plugin)
 	if plugin == nil {
@@ -180,16 +200,16 @@ func (c *chooser) lead(lead Lead) error {
 }
 
 func isOnThisMachine(from skill.Source) bool {
-	return KindOf(from).Traits().InPlace || strings.HasPrefix(from.Location(), "file:")
+	return from.Kind() == skill.Path || strings.HasPrefix(from.Location(), "file:")
 }
 
 // takeOffered serves a reference that selects no skill.
 func (c *chooser) takeOffered() error {
 	offered, every := c.catalogue.All(), c.catalogue.Offers
-	isBorrowed := len(every) == 1 && every[0].PassedOver == discovery.Installed
+	isBorrowed := len(every) == 1 && every[0].PassedOver == Installed
 	switch {
 	case c.ref.Name != "" && len(every) > 1:
-		return c.takeNamed(string(c.ref.Name))
+		return c.takeOnly(string(c.ref.Name), c.catalogue.Named(string(c.ref.Name)))
 	case len(every) == 1 && !c.query.All, len(every) == 1 && len(offered) == 0 && !c.query.List && !isBorrowed:
 		return c.take(every...)
 	case c.query.All || len(offered) == 0:
@@ -201,15 +221,20 @@ func (c *chooser) takeOffered() error {
 		c.result.Below = len(offered) - 1
 		return c.take(offered[0])
 	}
-	return &source.SeveralError{Choices: source.Choices(offered)}
+	return &SeveralError{Choices: choicesOf(offered)}
 }
 
-func (c *chooser) takeAll(offered []discovery.Offer) error {
+func (c *chooser) takeAll(offered []Offer) error {
 	for _, offer := range c.catalogue.Offers {
-		if offer.PassedOver != "" && offer.PassedOver != discovery.Nested {
+		switch {
+		case offer.PassedOver == "" || offer.PassedOver == Nested:
+		case c.query.Authored && offer.needsMending():
+			offered = append(offered, offer)
+		default:
 			c.result.PassedOver = append(c.result.PassedOver, offer)
 		}
 	}
+	slices.SortFunc(offered, func(a, b Offer) int { return strings.Compare(a.Path, b.Path) })
 	for _, module := range c.catalogue.Submodules {
 		if err := c.leadToSubmodule(module, "", len(offered) > 0 || len(c.catalogue.Submodules) > 1); err != nil {
 			c.result.Notes = append(slices.Clip(c.result.Notes), err.Error())
@@ -219,14 +244,14 @@ func (c *chooser) takeAll(offered []discovery.Offer) error {
 	case len(offered) > 0 || len(c.result.Leads) > 0:
 		return c.take(offered...)
 	case len(c.catalogue.Offers) == 0 && len(c.catalogue.Plugins) == 0:
-		return cmp.Or(c.set.CheckNotEmpty(), skill.ErrNoSkill)
-	case c.query.List:
+		return cmp.Or(c.from.CheckNotEmpty(), skill.ErrNoSkill)
+	case c.query.List || c.query.Authored:
 		return nil
 	}
 	return &NothingOfferedError{len(c.catalogue.Offers), len(c.catalogue.Plugins)}
 }
 
-func (c *chooser) leadToSubmodule(module discovery.Submodule, inside string, optional bool) error {
+func (c *chooser) leadToSubmodule(module Submodule, inside string, optional bool) error {
 	ref, err := module.Reference(c.ref.Source)
 	if err != nil {
 		return fmt.Errorf("the submodule %s is left out, since .gitmodules gives no usable address for it", module.Path)
@@ -244,17 +269,14 @@ func (c *chooser) takeSelected(ctx context.Context) error {
 		}
 		return c.noSuchSkill(selector)
 	}
-	listing, err := c.set.Listing(ctx)
-	if err != nil {
-		return err
-	}
-	folder := source.FolderOf(selector)
+	listing := c.catalogue.listing
+	folder := FolderOf(selector)
 	folder = cmp.Or(listing.Links[folder], folder)
-	holdsSkills := listing.HoldsSkills(folder)
+	holdsSkills := listing.holdsSkills(folder)
 	if len(c.catalogue.Named(selector)) > 0 && (!holdsSkills || c.hasSkillNamed(selector)) {
-		return c.takeNamed(selector)
+		return c.takeOnly(selector, c.catalogue.Named(selector))
 	}
-	if module, inside, ok := listing.SubmoduleAt(folder); ok {
+	if module, inside, ok := listing.submoduleAt(folder); ok {
 		return c.leadToSubmodule(module, inside, false)
 	}
 	if !holdsSkills {
@@ -267,68 +289,40 @@ func (c *chooser) takeSelected(ctx context.Context) error {
 	return c.takeOffered()
 }
 
-func (c *chooser) takeNamed(name string) error {
-	offers := c.catalogue.Named(name)
+// takeOnly takes the one offer that has a name, and refuses none or several.
+func (c *chooser) takeOnly(name string, offers []Offer) error {
 	switch len(offers) {
 	case 0:
 		return c.noSuchSkill(name)
 	case 1:
 		return c.take(offers...)
 	}
-	return &source.SeveralError{Name: discovery.NearestName(name), Choices: source.Choices(offers)}
+	return &SeveralError{Name: NearestName(name), Choices: choicesOf(offers)}
 }
 
 func (c *chooser) noSuchSkill(selector string) error {
 	if len(c.catalogue.Offers) == 0 && len(c.catalogue.Plugins) == 0 {
-		return cmp.Or(c.set.CheckNotEmpty(), skill.ErrNoSkill)
+		return cmp.Or(c.from.CheckNotEmpty(), skill.ErrNoSkill)
 	}
-	return &source.NoSuchSkillError{Selector: selector, Choices: source.Choices(c.catalogue.All())}
+	return c.catalogue.NoSuchSkill(selector)
 }
 
-func (c *chooser) take(offers ...discovery.Offer) error {
+func (c *chooser) take(offers ...Offer) error {
 	for _, offer := range offers {
-		found, err := c.set.At(offer.Path)
-		if err != nil {
-			return err
+		taken := Taken{Offer: offer, Selector: c.selectorOf(offer)}
+		if c.catalogue != nil {
+			taken.Copies = c.catalogue.copiesOf(offer)
 		}
-		c.result.Skills = append(c.result.Skills, c.describe(found, offer))
+		c.result.Taken = append(c.result.Taken, taken)
 	}
 	return nil
 }
 
-// describe says how the manifest is to keep a skill.
-func (c *chooser) describe(found *source.Found, offer discovery.Offer) Found {
-	described := Found{
-		Ref: c.ref, Path: cmp.Or(found.Path, "."), Description: offer.Description, Plugin: offer.Plugin, Version: offer.Version,
-		Needs: func() ([]Need, error) { return needsOf(c.set, found, c.ref, c.query) },
-	}
-	upstream, err := found.Name()
-	switch {
-	case offer.IsRenamed():
-		described.As = offer.Name
-		upstream, err = cmp.Or(upstream, skill.Name(offer.Stated)), nil
-	case err == nil && c.ref.Name != "" && c.ref.Name != upstream:
-		err = &WrongNameError{Wanted: c.ref.Name, Found: upstream, Source: c.ref.Source}
-	}
-	if err != nil {
-		described.Err = fmt.Errorf("%s: %w", strings.TrimSuffix(string(c.ref.Source)+"/"+found.Path, "/"), err)
-		return described
-	}
-	described.Ref.Name, described.Ref.Skill = upstream, c.selectorOf(offer)
-	if found.Dir != "" {
-		described.Ref.Source, described.Ref.Skill = skill.PathSource(c.ref.Source.Location()+"/"+found.Path), ""
-	}
-	if c.catalogue != nil {
-		described.Copies = c.catalogue.CopiesOf(offer)
-	}
-	return described
-}
-
 // selectorOf returns a skill's name where that alone finds it in the whole source,
 // which lets upstream move its folder. Otherwise it returns its path.
-func (c *chooser) selectorOf(offer discovery.Offer) string {
+func (c *chooser) selectorOf(offer Offer) string {
 	folder := cmp.Or(offer.Path, ".")
-	selected := source.FolderOf(c.ref.Skill)
+	selected := FolderOf(c.ref.Skill)
 	byPath := c.ref.Skill != "" && (selected == offer.Path || c.scope.Folder != "")
 	// The skill's own tags may go by its folder's name.
 	byFolderName := !c.ref.Range.IsZero() && path.Base(folder) != string(offer.Name)

@@ -1,6 +1,4 @@
-// Package outside finds what a skill's files refer to beyond their own folder.
-// Only the folder is installed, so such a skill may not work.
-package outside
+package discovery
 
 import (
 	"bytes"
@@ -14,7 +12,8 @@ import (
 	"skillpkg/skill"
 )
 
-// A Mention is one thing outside a skill that one of its files names.
+// A Mention is one thing outside a skill that one of its files names. Only the
+// skill's folder is installed, so such a skill may not work.
 type Mention struct {
 	File string
 	// Path is relative to the skill's folder, and starts with "../". It is ""
