@@ -16,8 +16,7 @@ import (
 )
 
 // The format's version rises when a release could misread what a later one
-// writes. A lock is written in the lowest version that can say all it holds, and
-// every earlier version must go on opening.
+// writes. Every earlier version must go on opening.
 const (
 	firstVersion  = 1
 	latestVersion = 2
@@ -220,24 +219,14 @@ func (l *Lock) Sorted() []Entry {
 	return entries
 }
 
-// Bytes returns the file. Two locks mean the same if their bytes are equal.
+// Bytes returns the file, in the latest version. Two locks mean the same if their bytes are equal.
 func (l *Lock) Bytes() []byte {
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "# Written by skillpkg. Commit this file, and leave changes to skillpkg.\nversion = %d\n", l.version())
+	fmt.Fprintf(&out, "# Written by skillpkg. Commit this file, and leave changes to skillpkg.\nversion = %d\n", latestVersion)
 	for _, entry := range l.Sorted() {
 		fmt.Fprintf(&out, "\n[[skill]]\n%s\n", strings.Join(entry.fields(), "\n"))
 	}
 	return out.Bytes()
-}
-
-func (l *Lock) version() int {
-	for _, entry := range l.Skills {
-		adapted := entry.RenamedFrom != "" || entry.Patch != "" || entry.Editable
-		if adapted || isOnWeb(entry.Source) || entry.Signer.Certificate != "" {
-			return latestVersion
-		}
-	}
-	return firstVersion
 }
 
 func (e Entry) fields() fields {

@@ -50,7 +50,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		if !reflect.DeepEqual(rest, wantRest) || !reflect.DeepEqual(refs, wantRefs) {
 			t.Errorf("%s: got %+v %v", form, rest, refs)
 		}
-		if got := must(ParseLock([]byte(save(string(golden(LockName)))))).Bytes(); string(got) != string(golden(LockName)) {
+		if got := must(ParseLock([]byte(save(string(golden(LockName)))))).Bytes(); string(got) != string(version1Lock().Bytes()) {
 			t.Errorf("%s: got\n%s", form, got)
 		}
 	}

@@ -110,7 +110,6 @@ const (
 	AboutRequirement WarningKind = "requirement"
 	AboutVersion     WarningKind = "version"
 	AboutPrerelease  WarningKind = "prerelease" // the bump is too small to release it
-	AboutStray       WarningKind = "stray"      // no longer given: such files are left out
 	AboutYank        WarningKind = "yank"       // its files are those of a yanked version
 )
 

@@ -152,7 +152,7 @@ func (s *signing) hasSignedAlone(ctx context.Context, status registry.StoredStat
 	}
 	signer, err := s.publisher.Signer()
 	return err == nil && !slices.ContainsFunc(signatures, func(signature []byte) bool {
-		return !isOwn(ctx, signer, status.Digest, [][]byte{signature})
+		return !isOwn(signer, status.Digest, [][]byte{signature})
 	})
 }
 
@@ -235,11 +235,7 @@ func (s *signing) checkRecaller(ctx context.Context, version skill.Version) erro
 	if err != nil {
 		return err
 	}
-	identity, err := signer.Identity(ctx)
-	if err != nil {
-		return err
-	}
-	return &StrangerError{Source: s.source, Version: version, Signer: identity.String(), Found: s.signerOf(ctx, version)}
+	return &StrangerError{Source: s.source, Version: version, Signer: signer.Identity().String(), Found: s.signerOf(ctx, version)}
 }
 
 // signerOf describes a signature of a version, or is "" if none can be had.

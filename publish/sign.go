@@ -234,10 +234,10 @@ func (s *signing) sign(ctx context.Context, manifest *registry.Manifest) (Action
 		return "", err
 	}
 	signatures, lookUpErr := s.repository.Bundles(ctx, manifest.Digest, s.tags)
-	if s.suffice(ctx, signer, manifest.Digest, signatures) {
+	if s.suffice(signer, manifest.Digest, signatures) {
 		return Unchanged, nil
 	}
-	if s.selective && !isOwn(ctx, signer, manifest.Digest, signatures) {
+	if s.selective && !isOwn(signer, manifest.Digest, signatures) {
 		if vouched, err := s.oldKeySigned(ctx, manifest.Digest, signatures); !vouched {
 			return Skipped, cmp.Or(err, lookUpErr)
 		}
@@ -274,8 +274,8 @@ func (s *signing) oldKeySigned(ctx context.Context, digest string, signatures []
 // signature from a branch does not do for main. One from any git tag does for
 // every other: otherwise each release of a repository would add one to all its
 // unchanged skills.
-func isOwn(ctx context.Context, signer *verify.Signer, digest string, signatures [][]byte) bool {
-	identity, _ := signer.Identity(ctx)
+func isOwn(signer *verify.Signer, digest string, signatures [][]byte) bool {
+	identity := signer.Identity()
 	isTag := func(subject string) bool { return strings.Contains(subject, "@refs/tags/") }
 	return slices.ContainsFunc(signer.OwnSignatures(digest, signatures), func(own verify.OwnSignature) bool {
 		return own.Subject == identity.Subject || isTag(own.Subject) && isTag(identity.Subject)
@@ -284,11 +284,11 @@ func isOwn(ctx context.Context, signer *verify.Signer, digest string, signatures
 
 // suffice reports whether a new signature would add nothing to the signatures.
 // One that was asked for must be dated, and of the very same git ref.
-func (s *signing) suffice(ctx context.Context, signer *verify.Signer, digest string, signatures [][]byte) bool {
+func (s *signing) suffice(signer *verify.Signer, digest string, signatures [][]byte) bool {
 	if !s.asked {
-		return isOwn(ctx, signer, digest, signatures)
+		return isOwn(signer, digest, signatures)
 	}
-	identity, _ := signer.Identity(ctx)
+	identity := signer.Identity()
 	return slices.ContainsFunc(signer.OwnSignatures(digest, signatures), func(own verify.OwnSignature) bool {
 		return own.Subject == identity.Subject && own.Dated
 	})
@@ -300,7 +300,7 @@ func (s *signing) hasSigned(ctx context.Context, digest string) (bool, error) {
 		return false, err
 	}
 	signatures, err := s.repository.Bundles(ctx, digest, s.tags)
-	if s.suffice(ctx, signer, digest, signatures) {
+	if s.suffice(signer, digest, signatures) {
 		return true, nil
 	}
 	return false, err
@@ -352,7 +352,7 @@ func (s *signing) signedVersions(ctx context.Context) (byAnyone, byUs bool, err 
 				break
 			}
 			signer, err := s.publisher.Signer()
-			if err != nil || isOwn(ctx, signer, manifest.Digest, signatures) {
+			if err != nil || isOwn(signer, manifest.Digest, signatures) {
 				return true, err == nil, err
 			}
 		}

@@ -18,7 +18,7 @@ func askAll(t *testing.T, s *server, repositories int) {
 	}
 	s.Requests()
 	client := newClient(Options{})
-	client.Expect(sources)
+	client.OpenAll(sources)
 	for _, err := range parallel.Each(sources, 40, func(source skill.Source) error {
 		_, err := client.Repository(source).Tags(t.Context())
 		return err

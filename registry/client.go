@@ -8,7 +8,6 @@ package registry
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -121,15 +120,6 @@ func (c *Client) OpenAll(sources []skill.Source) []*Repository {
 	return repositories
 }
 
-// Unmirror makes the client read from the origin whatever is mirrored in a
-// namespace, so that the mirror can be filled. No request may be under way.
-//
-// Deprecated: Use [Client.Direct], or leave the mirror out of [Options].
-func (c *Client) Unmirror(namespace skill.Namespace) {
-	c.options.Mirrors = maps.Clone(c.options.Mirrors)
-	maps.DeleteFunc(c.options.Mirrors, func(_, mirror skill.Namespace) bool { return mirror.Contains(skill.Source(namespace)) })
-}
-
 // Destination opens source for publishing. It sees the registry itself, with
 // neither mirror nor cache in between.
 func (c *Client) Destination(source skill.Source) *Repository {
@@ -141,12 +131,6 @@ func (c *Client) Destination(source skill.Source) *Repository {
 func (c *Client) Direct(source skill.Source) *Repository {
 	return &Repository{source: source, label: string(source), store: c.store(source, readingDirectly)}
 }
-
-// Expect announces the repositories that are about to be read, so that one
-// token can serve them all.
-//
-// Deprecated: Use [Client.OpenAll].
-func (c *Client) Expect(sources []skill.Source) { c.OpenAll(sources) }
 
 // Mirrored returns where a source is read from: its mirror, or itself.
 func (c *Client) Mirrored(source skill.Source) skill.Source {

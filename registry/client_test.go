@@ -23,11 +23,11 @@ func TestCache(t *testing.T) {
 	check(t, pull(t, online, s.pdf.Digest))
 	check(t, pull(t, offline, s.pdf.Digest))
 	wantIs(t, pull(t, offline, "1.0.0"), ErrOffline)
-	_, err := offline.Signatures(t.Context(), s.pdf.Digest)
+	_, err := offline.Bundles(t.Context(), s.pdf.Digest, nil)
 	wantIs(t, err, ErrOffline)
 	s.wantRequests(t, "", 0)
 
-	for _, digest := range []string{s.pdf.Digest, s.pdf.Layer()} {
+	for _, digest := range []string{s.pdf.Digest, s.pdf.smallLayer()} {
 		check(t, os.WriteFile(kept.Path(cache.Blobs, digest), []byte("damaged"), 0o600))
 		wantIs(t, pull(t, offline, s.pdf.Digest), ErrOffline)
 		check(t, pull(t, online, s.pdf.Digest))
@@ -64,7 +64,7 @@ func TestOneTokenServesManyRepositories(t *testing.T) {
 	pullAll := func() []error {
 		s.Requests()
 		client := newClient(Options{})
-		client.Expect(sources)
+		client.OpenAll(sources)
 		return parallel.Each(sources, len(sources), func(source skill.Source) error { return pull(t, client.Repository(source), "1.0.0") })
 	}
 	check(t, cmp.Or(pullAll()...))

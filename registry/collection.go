@@ -9,7 +9,6 @@ import (
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"skillpkg/internal/oci"
 	"skillpkg/skill"
 )
 
@@ -93,9 +92,3 @@ func (r *Repository) Members(ctx context.Context, collection *Manifest) ([]skill
 	}
 	return members, nil
 }
-
-// Embedded reports whether a member, as [Repository.Members] gives it, lies in
-// the collection's own repository. The collection's signature then covers it.
-//
-// Deprecated: It serves the installer. Such a member is a bare name with a digest and no tag.
-func Embedded(member skill.Ref) bool { return oci.Embedded(member) }

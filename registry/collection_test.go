@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"skillpkg/internal/oci"
 )
 
 func TestAnotherToolsMembers(t *testing.T) {
@@ -31,7 +33,7 @@ func TestAnotherToolsMembers(t *testing.T) {
 		switch {
 		case (err != nil) != (c.want == ""):
 			t.Errorf("%v gave %v, %v", c.annotations, members, err)
-		case err == nil && (members[0].String() != c.want+"@"+c.member.Digest || Embedded(members[0]) != (c.member == held)):
+		case err == nil && (members[0].String() != c.want+"@"+c.member.Digest || oci.Embedded(members[0]) != (c.member == held)):
 			t.Errorf("%v gave %v, want %s", c.annotations, members, c.want)
 		}
 	}

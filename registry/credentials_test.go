@@ -259,7 +259,7 @@ func TestARedirectCarriesNoCredential(t *testing.T) {
 		}
 	}
 	for _, line := range received.all() {
-		if line != "/v2/acme/pdf/blobs/"+s.pdf.Layer()+" []" {
+		if line != "/v2/acme/pdf/blobs/"+s.pdf.smallLayer()+" []" {
 			t.Errorf("the other host got %s", line)
 		}
 	}

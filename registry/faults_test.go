@@ -44,7 +44,7 @@ func readEverything(t *testing.T, repository *Repository, digest string) error {
 	if _, err := repository.Tags(t.Context()); err != nil {
 		return err
 	}
-	if _, err := repository.Signatures(t.Context(), digest); err != nil {
+	if _, err := repository.Bundles(t.Context(), digest, nil); err != nil {
 		return err
 	}
 	return pull(t, repository, "1.0.0")
@@ -199,7 +199,7 @@ func TestWrongBytesAreRefusedAndNotKept(t *testing.T) {
 		func(_ http.Header, body []byte) []byte { return append(body, ' ') },
 		func(header http.Header, _ []byte) []byte { clear(header); return nil },
 	} {
-		for _, digest := range []string{s.pdf.Digest, s.pdf.Layer()} {
+		for _, digest := range []string{s.pdf.Digest, s.pdf.smallLayer()} {
 			kept := cache.Cache{Dir: t.TempDir()}
 			s.on(digest, always, altering(change))
 			wantIs(t, pull(t, s.open(Options{Cache: kept}), s.pdf.Digest), ErrCorrupt)
@@ -230,7 +230,7 @@ func TestEndlessAnswers(t *testing.T) {
 		s.on(path, always, endless)
 		bounded(path, everything)
 	}
-	bounded("a lock's hint", func() error { return s.open(Options{}).Prefetch(t.Context(), s.pdf.Layer()) })
+	bounded("a lock's hint", func() error { return s.open(Options{}).prefetch(t.Context(), s.pdf.smallLayer()) })
 	s.on("/tags/", always, func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 		w.WriteHeader(http.StatusBadRequest)
 		endless(w, request, next)
@@ -245,8 +245,8 @@ func TestALayerTooLargeToPrefetchIsStillPulled(t *testing.T) {
 		archive := tarOf(filesBelow("pdf/", "pdf")...)
 		archive = append(archive, make([]byte, size-len(archive))...)
 		manifest := putImage(t, layout, emptyConfig(), layerPart(contentType, archive))
-		wantIs(t, layout.Prefetch(t.Context(), digestOf(archive)), want)
-		if offered := manifest.Layer() != ""; offered != (want == nil) {
+		wantIs(t, layout.prefetch(t.Context(), digestOf(archive)), want)
+		if offered := manifest.smallLayer() != ""; offered != (want == nil) {
 			t.Errorf("a layer of %d bytes is offered for prefetching: %v", size, offered)
 		}
 		check(t, pull(t, layout, manifest.Digest))

@@ -12,6 +12,7 @@ import (
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
+	"skillpkg/internal/oci"
 	"skillpkg/skill"
 )
 
@@ -70,7 +71,7 @@ func TestPackingIsRepeatable(t *testing.T) {
 		artifact := must(Pack(tree, goldenOptions(false)))
 		wantGolden(t, "manifest.json", artifact.Manifest.raw)
 		wantGolden(t, "config.json", artifact.blobs[artifact.Manifest.body.Config.Digest.String()])
-		wantGolden(t, "layer.tar.gz", artifact.blobs[artifact.Manifest.Layer()])
+		wantGolden(t, "layer.tar.gz", artifact.blobs[artifact.Manifest.smallLayer()])
 		wantGolden(t, "manifest-compat-typed.json", must(Pack(tree, goldenOptions(true))).Manifest.raw)
 	}
 	wantGolden(t, "collection.json", must(PackCollection("office", "Paperwork.", []Member{goldenMember()}, goldenOptions(false))).Manifest.raw)
@@ -124,15 +125,15 @@ func TestVersion1CollectionOpens(t *testing.T) {
 	collection := must(layout.Manifest(t.Context(), "office"))
 	members := must(layout.Members(t.Context(), collection))
 	want := "pdf:1.2.0@" + digestOf(golden("manifest.json"))
-	if !collection.IsCollection() || collection.Name() != "office" || len(members) != 1 || members[0].String() != want || Embedded(members[0]) {
+	if !collection.IsCollection() || collection.Name() != "office" || len(members) != 1 || members[0].String() != want || oci.Embedded(members[0]) {
 		t.Errorf("%q has the members %v, want %s", collection.Name(), members, want)
 	}
 }
 
 func TestVersion1StatusOpens(t *testing.T) {
 	t.Parallel()
-	status, manifest, err := goldenLayout(t).Status(t.Context())
-	if err != nil || manifest == nil || !reflect.DeepEqual(status, goldenStatus()) {
-		t.Errorf("the status is %+v, %v", status, err)
+	statuses := must(goldenLayout(t).Statuses(t.Context(), Tags{statusTag}))
+	if len(statuses) != 1 || !reflect.DeepEqual(statuses[0].Status, goldenStatus()) {
+		t.Errorf("the statuses are %+v", statuses)
 	}
 }

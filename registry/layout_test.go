@@ -91,10 +91,10 @@ func TestADamagedLayoutIsNotAnEmptyOne(t *testing.T) {
 	store, pdf := storeOf(layout), publish(t, layout, "1.0.0")
 	check(t, layout.Attach(t.Context(), pdf, []byte("signed")))
 	check(t, os.Remove(store.blobPath(must(store.referrers(t.Context(), pdf.Digest))[0].Digest.String())))
-	_, err := layout.Signatures(t.Context(), pdf.Digest)
+	_, err := layout.Bundles(t.Context(), pdf.Digest, nil)
 	wantFailure(t, err, "could not be looked up")
 
-	for _, digest := range []string{pdf.Layer(), pdf.Digest} {
+	for _, digest := range []string{pdf.smallLayer(), pdf.Digest} {
 		check(t, os.WriteFile(store.blobPath(digest), []byte("damaged"), 0o666))
 		wantIs(t, pull(t, layout, "1.0.0"), ErrCorrupt)
 	}

@@ -136,7 +136,7 @@ func TestEmptyAndMissingRepositories(t *testing.T) {
 
 func TestVersionsOfTags(t *testing.T) {
 	t.Parallel()
-	tags := Tags{"v1.2.0", "1.2.0", "v1.3.0", "1.4.0_b1", "2.0.0-rc.1", "1", "1.2", "latest", "20240101", StatusTag, fallbackTag(digestOf(nil))}
+	tags := Tags{"v1.2.0", "1.2.0", "v1.3.0", "1.4.0_b1", "2.0.0-rc.1", "1", "1.2", "latest", "20240101", statusTag, fallbackTag(digestOf(nil))}
 	want := map[skill.Version]string{versionOf("1.2.0"): "1.2.0", versionOf("1.3.0"): "v1.3.0", versionOf("1.4.0+b1"): "1.4.0_b1", versionOf("2.0.0-rc.1"): "2.0.0-rc.1"}
 	for range 2 {
 		if got := tags.Versions(); !maps.Equal(got, want) {

@@ -117,11 +117,9 @@ func (m *Manifest) blobs() []ocispec.Descriptor {
 	return append([]ocispec.Descriptor{*m.body.Config}, m.body.Layers...)
 }
 
-// Layer returns the digest of the one layer of an artifact in the Agent Skills
-// format, if it is one for [Repository.Prefetch], or "".
-//
-// Deprecated: Use [Repository.PinnedManifest].
-func (m *Manifest) Layer() string {
+// smallLayer returns the digest of the one layer of an artifact in the Agent Skills
+// format, if it is small enough to prefetch, or "".
+func (m *Manifest) smallLayer() string {
 	if layers := m.body.Layers; len(layers) == 1 && layers[0].MediaType == contentType && layers[0].Size <= maxPrefetchBytes {
 		return layers[0].Digest.String()
 	}

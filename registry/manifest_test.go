@@ -87,8 +87,8 @@ func TestReferencesNeverBecomePaths(t *testing.T) {
 	for _, text := range []string{"", "../../ocr/manifests/1.0.0", "1.0.0?x", "sha256:abc", strings.Repeat("a", 129)} {
 		wantFailure(t, pull(t, repository, text), "neither a tag")
 		wantFailure(t, repository.Tag(t.Context(), s.pdf, text), "neither a tag")
-		wantFailure(t, repository.Prefetch(t.Context(), text), "not a SHA-256 digest")
-		_, err := repository.Signatures(t.Context(), text)
+		wantFailure(t, repository.prefetch(t.Context(), text), "not a SHA-256 digest")
+		_, err := repository.Bundles(t.Context(), text, nil)
 		wantFailure(t, err, "not a SHA-256 digest")
 	}
 	s.wantRequests(t, "", 0)
@@ -115,11 +115,11 @@ func FuzzManifest(f *testing.F) {
 		if listed := manifest.listing(); listed.Digest.String() != digestOf(data) || listed.Size != int64(len(data)) {
 			t.Errorf("it is listed as %+v", listed)
 		}
-		if manifest.isIndex() && (manifest.Layer() != "" || manifest.blobs() != nil) || !manifest.isIndex() && manifest.IsCollection() {
+		if manifest.isIndex() && (manifest.smallLayer() != "" || manifest.blobs() != nil) || !manifest.isIndex() && manifest.IsCollection() {
 			t.Error("it is both an index and an image")
 		}
 		again := must(parseManifest(must(newManifest(manifest.body)).raw))
-		if len(again.blobs()) != len(manifest.blobs()) || again.Name() != manifest.Name() || again.Layer() != manifest.Layer() {
+		if len(again.blobs()) != len(manifest.blobs()) || again.Name() != manifest.Name() || again.smallLayer() != manifest.smallLayer() {
 			t.Errorf("written again it is %s", again.raw)
 		}
 		_, _ = repository.Members(t.Context(), manifest)

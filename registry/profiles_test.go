@@ -100,27 +100,27 @@ func TestAStatusNeedsNoTagTwice(t *testing.T) {
 	})
 }
 
-func TestTheOldStatusTagMovesWheneverItCan(t *testing.T) {
+func TestTheFirstStatusTagMovesWheneverItCan(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, registrytest.Options{})
 	repository := s.destination("pdf")
-	wantOldTag := func(serial uint64) {
+	wantUnderFirstTag := func(serial uint64) {
 		t.Helper()
-		if status, _, err := repository.Status(t.Context()); status.Serial != serial || err != nil {
-			t.Errorf("the first release sees serial %d, %v, want %d", status.Serial, err, serial)
+		if status := must(repository.Statuses(t.Context(), Tags{statusTag}))[0]; status.Serial != serial {
+			t.Errorf("%s has serial %d, want %d", statusTag, status.Serial, serial)
 		}
 	}
 	setStatus(t, repository, 1)
 	setStatus(t, repository, 2)
-	wantOldTag(2)
+	wantUnderFirstTag(2)
 	wantSerials(t, repository, 2)
 
-	s.on("PUT .*/"+StatusTag+"$", always, failWith(http.StatusPreconditionFailed, "PRECONDITION"))
+	s.on("PUT .*/"+statusTag+"$", always, failWith(http.StatusPreconditionFailed, "PRECONDITION"))
 	setStatus(t, repository, 3)
-	wantOldTag(2)
+	wantUnderFirstTag(2)
 	s.Intercept(nil)
 	setStatus(t, repository, 4)
-	wantOldTag(4)
+	wantUnderFirstTag(4)
 	wantSerials(t, repository, 4, 3)
 }
 
@@ -130,7 +130,7 @@ func TestOnlyTheNewestStatusesAreRead(t *testing.T) {
 	for serial := range uint64(maxStatusesRead + 1) {
 		tag := nextStatusTag(tags)
 		if serial == 0 {
-			tag = StatusTag
+			tag = statusTag
 		}
 		check(t, layout.Tag(t.Context(), must(layout.PushStatus(t.Context(), Status{Serial: serial})), tag))
 		tags = append(tags, tag)
@@ -145,13 +145,13 @@ func TestAListedStatusThatIsMissingIsAFailure(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, registrytest.Options{})
 	setStatus(t, s.destination("pdf"), 1)
-	for _, pattern := range []string{StatusTag, "/blobs/"} {
+	for _, pattern := range []string{statusTag, "/blobs/"} {
 		s.on(pattern, always, failWith(http.StatusNotFound, "MANIFEST_UNKNOWN"))
-		_, err := s.open(Options{}).Statuses(t.Context(), Tags{"1.0.0", StatusTag})
+		_, err := s.open(Options{}).Statuses(t.Context(), Tags{"1.0.0", statusTag})
 		wantFailure(t, err, "listed, but could not be fetched")
 	}
 	s.Requests()
-	must(s.open(Options{}).Statuses(t.Context(), Tags{"1.0.0", StatusTag + ".old", StatusTag + ".1"}))
+	must(s.open(Options{}).Statuses(t.Context(), Tags{"1.0.0", statusTag + ".old", statusTag + ".1"}))
 	s.wantRequests(t, "", 0)
 }
 

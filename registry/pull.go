@@ -166,8 +166,11 @@ func addLayer(files *skill.Collector, layer ocispec.Descriptor, data []byte, loo
 	isGzip := bytes.HasPrefix(data, []byte("\x1f\x8b"))
 	isTar := len(data) > tarMagicOffset && bytes.HasPrefix(data[tarMagicOffset:], []byte("ustar"))
 	title := titleOf(layer)
+	isArchive := isGzip || isTar
+	staysPacked := looseFiles && layer.Annotations[unpackKey] != "true"
+	mayBeFile := title != "" && layer.MediaType != contentType
 	switch {
-	case title != "" && (!isGzip && !isTar || looseFiles && layer.Annotations[unpackKey] != "true") && layer.MediaType != contentType:
+	case mayBeFile && (!isArchive || staysPacked):
 		return files.Add(title, false, int64(len(data)), bytes.NewReader(data))
 	case isGzip:
 		archive, err := gzip.NewReader(bytes.NewReader(data))

@@ -112,7 +112,7 @@ func (r *Repository) listReferrer(ctx context.Context, referrer *Manifest, subje
 			err = r.Tag(ctx, index, fallbackTag(subject))
 		}
 		if errors.Is(err, ErrTagImmutable) {
-			r.warnOfHost("keeps the list of signatures under an immutable tag, so cosign and the first release of skillpkg see only the first; " +
+			r.warnOfHost("keeps the list of signatures under an immutable tag, so cosign sees only the first; " +
 				"to change that, let tags that start with sha256- move")
 			return nil
 		}

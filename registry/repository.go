@@ -150,22 +150,20 @@ func (r *Repository) listed(ctx context.Context, entry ocispec.Descriptor) (*Man
 // the cache the layers that a lock names for it. Given none, it takes the
 // manifest's own. A layer that cannot be had is left for [Repository.Pull] to report.
 func (r *Repository) PinnedManifest(ctx context.Context, digest string, layers []string) (*Manifest, error) {
-	prefetch := func(layer string) error { return r.Prefetch(ctx, layer) }
+	prefetch := func(layer string) error { return r.prefetch(ctx, layer) }
 	var wave sync.WaitGroup
 	defer wave.Wait()
 	wave.Go(func() { parallel.Each(layers, requestsAtOnce, prefetch) })
 	manifest, err := r.Manifest(ctx, digest)
-	if err == nil && len(layers) == 0 && manifest.Layer() != "" {
-		_ = prefetch(manifest.Layer())
+	if err == nil && len(layers) == 0 && manifest.smallLayer() != "" {
+		_ = prefetch(manifest.smallLayer())
 	}
 	return manifest, err
 }
 
-// Prefetch brings a layer into the cache before its manifest is known. It fails
+// prefetch brings a layer into the cache before its manifest is known. It fails
 // for one above 4 MiB, which [Repository.Pull] then fetches.
-//
-// Deprecated: Use [Repository.PinnedManifest].
-func (r *Repository) Prefetch(ctx context.Context, layer string) error {
+func (r *Repository) prefetch(ctx context.Context, layer string) error {
 	_, err := r.blob(ctx, layer, maxPrefetchBytes)
 	return err
 }

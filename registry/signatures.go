@@ -28,51 +28,19 @@ const (
 // requestsAtOnce bounds the requests for one skill.
 const requestsAtOnce = 8
 
-// A Signature is stored beside an artifact, and has not been verified.
-type Signature struct {
-	// data is a Sigstore bundle, or the payload that cosign 2 signed.
-	data []byte
-	// layer has the annotations in which cosign 2 keeps the signature and the
-	// certificate.
-	layer ocispec.Descriptor
-}
-
-// Encoded returns each signature as one value: a bundle as it is, and one of
-// cosign 2 as encode makes it.
-//
-// Deprecated: Use [Repository.Bundles].
-func Encoded(signatures []Signature, encode func(payload []byte, annotations map[string]string) []byte) [][]byte {
-	encoded := make([][]byte, len(signatures))
-	for i, signature := range signatures {
-		encoded[i] = signature.data
-		if signature.layer.MediaType == simpleSigningType {
-			encoded[i] = encode(signature.data, signature.layer.Annotations)
-		}
-	}
-	return encoded
-}
-
 // Bundle fetches a Sigstore bundle whose digest is already known.
 func (r *Repository) Bundle(ctx context.Context, digest string) ([]byte, error) {
 	return r.blob(ctx, digest, maxManifestBytes)
 }
 
-// Signatures returns the bundles and cosign 2 signatures of a manifest. If some
-// could not be fetched, it returns the others along with the error: a good one
-// among them counts, but their absence does not mean unsigned.
-func (r *Repository) Signatures(ctx context.Context, digest string) ([]Signature, error) {
-	return r.signatures(ctx, digest, nil)
-}
-
-// Bundles is [Repository.Signatures] in the form that the verify package takes.
+// Bundles returns the Sigstore bundles and cosign 2 signatures of a manifest,
+// unverified, in the form that the verify package takes. If some could not be
+// fetched, it returns the others along with the error: a good one among them
+// counts, but their absence does not mean unsigned.
+//
 // Where tags are immutable, some signatures are found only among the
 // repository's tags. If the caller passes none, they are listed when needed.
 func (r *Repository) Bundles(ctx context.Context, digest string, tags Tags) ([][]byte, error) {
-	signatures, err := r.signatures(ctx, digest, tags)
-	return Encoded(signatures, oci.EncodeCosign2), err
-}
-
-func (r *Repository) signatures(ctx context.Context, digest string, tags Tags) ([]Signature, error) {
 	holders, err := r.signatureManifests(ctx, digest, tags)
 	var layers []ocispec.Descriptor
 	for _, holder := range holders {
@@ -81,9 +49,12 @@ func (r *Repository) signatures(ctx context.Context, digest string, tags Tags) (
 	if len(layers) > maxReferrers {
 		return nil, errTooManyReferrers
 	}
-	signatures, fetchErr := gather(layers, func(layer ocispec.Descriptor) (Signature, error) {
+	signatures, fetchErr := gather(layers, func(layer ocispec.Descriptor) ([]byte, error) {
 		data, err := r.described(ctx, layer, maxManifestBytes)
-		return Signature{data, layer}, err
+		if layer.MediaType == simpleSigningType {
+			return oci.EncodeCosign2(data, layer.Annotations), err
+		}
+		return data, err
 	})
 	return signatures, lookUpFailure(cmp.Or(err, fetchErr))
 }

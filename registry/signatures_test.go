@@ -15,6 +15,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 
+	"skillpkg/internal/oci"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/testkit/registrytest"
 )
@@ -22,11 +23,13 @@ import (
 const cosign2Key = "dev.cosignproject.cosign/signature"
 
 // texts gives a bundle's bytes, and a cosign 2 payload with its signature.
-func texts(signatures []Signature) []string {
+func texts(signatures [][]byte) []string {
 	var all []string
-	for _, data := range Encoded(signatures, func(payload []byte, annotations map[string]string) []byte {
-		return []byte(string(payload) + " by " + annotations[cosign2Key])
-	}) {
+	for _, data := range signatures {
+		var old oci.Cosign2
+		if json.Unmarshal(data, &old) == nil && old.Payload != nil {
+			data = []byte(string(old.Payload) + " by " + old.Signature)
+		}
 		all = append(all, string(data))
 	}
 	slices.Sort(all)
@@ -35,7 +38,7 @@ func texts(signatures []Signature) []string {
 
 func wantSignatures(t *testing.T, repository *Repository, subject *Manifest, want ...string) {
 	t.Helper()
-	signatures, err := repository.Signatures(t.Context(), subject.Digest)
+	signatures, err := repository.Bundles(t.Context(), subject.Digest, nil)
 	if got := texts(signatures); err != nil || !slices.Equal(got, want) {
 		t.Fatalf("the signatures are %q, %v, want %q", got, err, want)
 	}
@@ -137,7 +140,7 @@ func TestAFailedLookUpIsNeverNone(t *testing.T) {
 				t.Run(pattern[:6]+strconv.Itoa(i), func(t *testing.T) {
 					repository := s.open(Options{})
 					s.on(pattern, always, fault)
-					_, err := repository.Signatures(t.Context(), s.pdf.Digest)
+					_, err := repository.Bundles(t.Context(), s.pdf.Digest, nil)
 					wantFailure(t, err, "could not be looked up")
 					_, err = newLayout(t).CopySignatures(t.Context(), repository, s.pdf.Digest)
 					if err == nil {
@@ -150,7 +153,7 @@ func TestAFailedLookUpIsNeverNone(t *testing.T) {
 			}
 		}
 		s.on(`\.sig$`, always, serverError)
-		signatures, err := s.open(Options{}).Signatures(t.Context(), s.pdf.Digest)
+		signatures, err := s.open(Options{}).Bundles(t.Context(), s.pdf.Digest, nil)
 		if wantFailure(t, err, "500"); !slices.Equal(texts(signatures), []string{"signed"}) {
 			t.Errorf("beside the failure came %q", texts(signatures))
 		}
@@ -195,7 +198,7 @@ func TestReferrersAPI(t *testing.T) {
 		"more than 1000":   crowd(maxReferrers + 1),
 	} {
 		s.on("/referrers/", always, serve)
-		_, err := s.open(Options{}).Signatures(t.Context(), s.pdf.Digest)
+		_, err := s.open(Options{}).Bundles(t.Context(), s.pdf.Digest, nil)
 		wantFailure(t, err, want)
 	}
 

@@ -16,10 +16,10 @@ import (
 	"skillpkg/skill"
 )
 
-// StatusTag names a repository's [Status]. It is no version. Where the registry
+// statusTag names a repository's [Status]. It is no version. Where the registry
 // does not let it move, or several signers have written one, the later ones are
 // "skillpkg-status.2", ".3" and so on.
-const StatusTag = "skillpkg-status"
+const statusTag = "skillpkg-status"
 
 const (
 	statusType    = "application/vnd.skillpkg.status.v1+json"
@@ -28,9 +28,6 @@ const (
 	// The older ones matter only while every newer one is by a stranger.
 	maxStatusesRead = 16
 )
-
-// ErrBadStatus reports that [StatusTag] holds something that cannot be read.
-var ErrBadStatus = errors.New("it is not a status document that this release can read")
 
 // A Status recalls versions of one skill without deleting or retagging them.
 type Status struct {
@@ -78,12 +75,12 @@ func (s Status) Describes(source skill.Source) bool {
 // IsStatusTag reports whether a tag names a [Status].
 func IsStatusTag(tag string) bool { return statusNumber(tag) > 0 }
 
-// statusNumber counts from 1 for StatusTag, and is 0 for a tag of another kind.
+// statusNumber counts from 1 for statusTag, and is 0 for a tag of another kind.
 func statusNumber(tag string) uint64 {
-	if tag == StatusTag {
+	if tag == statusTag {
 		return 1
 	}
-	digits, numbered := strings.CutPrefix(tag, StatusTag+".")
+	digits, numbered := strings.CutPrefix(tag, statusTag+".")
 	number, err := strconv.ParseUint(digits, 10, 32)
 	if !numbered || err != nil || number < 2 {
 		return 0
@@ -96,7 +93,7 @@ func nextStatusTag(tags []string) string {
 	for _, tag := range tags {
 		highest = max(highest, statusNumber(tag))
 	}
-	return fmt.Sprintf("%s.%d", StatusTag, highest+1)
+	return fmt.Sprintf("%s.%d", statusTag, highest+1)
 }
 
 // A StoredStatus is a status document as a registry serves it. Anyone who can
@@ -119,7 +116,7 @@ func (r *Repository) Statuses(ctx context.Context, tags Tags) ([]StoredStatus, e
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !IsStatusTag(tag) })
 	slices.SortFunc(tags, func(a, b string) int { return cmp.Compare(statusNumber(b), statusNumber(a)) })
 	if len(tags) > maxStatusesRead {
-		// The last is StatusTag, which the first release may have moved since.
+		// The last is statusTag, which moves, and so may hold the newest of all.
 		tags = append(tags[:maxStatusesRead-1], tags[len(tags)-1])
 	}
 	fetched, err := gather(tags, func(tag string) (StoredStatus, error) { return r.storedStatus(ctx, tag) })
@@ -152,25 +149,35 @@ func (r *Repository) storedStatus(ctx context.Context, tag string) (StoredStatus
 		return StoredStatus{}, err
 	}
 	stored := StoredStatus{Digest: manifest.Digest, Manifest: manifest, tags: []string{tag}}
-	stored.Status, err = r.readStatus(ctx, manifest)
-	if errors.Is(err, ErrBadStatus) {
+	layers := manifest.body.Layers
+	if len(layers) != 1 || layers[0].MediaType != statusType || layers[0].Size > maxManifestBytes {
 		stored.Unreadable = true
 		return stored, nil
 	}
-	return stored, err
+	data, err := r.described(ctx, layers[0], maxManifestBytes)
+	if err != nil {
+		return stored, err
+	}
+	var document statusDocument
+	if json.Unmarshal(data, &document) != nil || document.Version != statusVersion {
+		stored.Unreadable = true
+		return stored, nil
+	}
+	stored.Status = document.Status
+	return stored, nil
 }
 
-// KeepStatus gives a numbered tag to the status that has only [StatusTag], so
+// KeepStatus gives a numbered tag to the status that has only the moving one, so
 // that it is still read once that has moved. It takes what [Repository.Statuses]
 // returned, and returns the same with that tag.
 func (r *Repository) KeepStatus(ctx context.Context, statuses []StoredStatus) ([]StoredStatus, error) {
-	at := slices.IndexFunc(statuses, func(stored StoredStatus) bool { return slices.Equal(stored.tags, []string{StatusTag}) })
+	at := slices.IndexFunc(statuses, func(stored StoredStatus) bool { return slices.Equal(stored.tags, []string{statusTag}) })
 	if at < 0 {
 		return statuses, nil
 	}
 	tag := nextStatusTag(tagsOfStatuses(statuses))
 	statuses = slices.Clone(statuses)
-	statuses[at].tags = []string{StatusTag, tag}
+	statuses[at].tags = []string{statusTag, tag}
 	return statuses, r.MoveTag(ctx, statuses[at].Manifest, tag, "")
 }
 
@@ -183,55 +190,22 @@ func tagsOfStatuses(statuses []StoredStatus) (tags []string) {
 
 // SetStatus makes a pushed status the newest, after those that
 // [Repository.Statuses] returned. It fails with [ErrTagChanged] if another has
-// been set since. [StatusTag] moves to it wherever the registry allows that.
+// been set since. The first tag moves to it wherever the registry allows that,
+// so that publishers take turns at one tag, and a cached tag list hides no recall.
 func (r *Repository) SetStatus(ctx context.Context, manifest *Manifest, earlier []StoredStatus) error {
 	tags, first := tagsOfStatuses(earlier), ""
 	for _, stored := range earlier {
-		if slices.Contains(stored.tags, StatusTag) {
+		if slices.Contains(stored.tags, statusTag) {
 			first = stored.Digest
 		}
 	}
-	numbered := slices.ContainsFunc(tags, func(tag string) bool { return tag != StatusTag })
-	err := r.MoveTag(ctx, manifest, StatusTag, first)
+	numbered := slices.ContainsFunc(tags, func(tag string) bool { return tag != statusTag })
+	err := r.MoveTag(ctx, manifest, statusTag, first)
 	immutable := errors.Is(err, ErrTagImmutable)
 	if !immutable && (err != nil || !numbered) {
 		return err
 	}
-	if err := r.MoveTag(ctx, manifest, nextStatusTag(tags), ""); err != nil || !immutable {
-		return err
-	}
-	r.warnOfHost("keeps the tag " + StatusTag + " immutable, so the first release of skillpkg sees only the first recall; to change that, let this one tag move")
-	return nil
-}
-
-// Status fetches what [StatusTag] holds, and the manifest that its signatures
-// cover. The manifest is nil if there is none. Nothing has been verified.
-//
-// Deprecated: It misses the later recalls where tags are immutable. Use
-// [Repository.Statuses].
-func (r *Repository) Status(ctx context.Context) (Status, *Manifest, error) {
-	manifest, err := r.optional(ctx, StatusTag)
-	if manifest == nil {
-		return Status{}, nil, err
-	}
-	status, err := r.readStatus(ctx, manifest)
-	return status, manifest, err
-}
-
-func (r *Repository) readStatus(ctx context.Context, manifest *Manifest) (Status, error) {
-	layers := manifest.body.Layers
-	if len(layers) != 1 || layers[0].MediaType != statusType || layers[0].Size > maxManifestBytes {
-		return Status{}, fmt.Errorf("%s:%s: %w", r.label, StatusTag, ErrBadStatus)
-	}
-	data, err := r.described(ctx, layers[0], maxManifestBytes)
-	if err != nil {
-		return Status{}, err
-	}
-	var document statusDocument
-	if json.Unmarshal(data, &document) != nil || document.Version != statusVersion {
-		return Status{}, fmt.Errorf("%s:%s: %w", r.label, StatusTag, ErrBadStatus)
-	}
-	return document.Status, nil
+	return r.MoveTag(ctx, manifest, nextStatusTag(tags), "")
 }
 
 // PushStatus uploads a status by digest, to be signed and then given to [Repository.SetStatus].

@@ -37,15 +37,16 @@ func TestAStatusThatCannotBeReadIsNotAnAbsentOne(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, registrytest.Options{})
 	repository := s.destination("pdf")
-	if _, manifest, err := repository.Status(t.Context()); manifest != nil || err != nil {
-		t.Fatalf("a new repository has the status %v, %v", manifest, err)
+	if statuses := must(repository.Statuses(t.Context(), must(repository.Tags(t.Context())))); len(statuses) > 0 {
+		t.Fatalf("a new repository has the statuses %v", statuses)
 	}
 	for _, layer := range []part{configPart(statusType, `{"version":2}`), configPart(statusType, `{`), configPart(tarType, `{"version":1}`)} {
-		check(t, repository.Tag(t.Context(), putImage(t, repository, emptyConfig(), layer), StatusTag))
-		_, _, err := repository.Status(t.Context())
-		wantIs(t, err, ErrBadStatus)
+		check(t, repository.Tag(t.Context(), putImage(t, repository, emptyConfig(), layer), statusTag))
+		if statuses := must(repository.Statuses(t.Context(), Tags{statusTag})); len(statuses) != 1 || !statuses[0].Unreadable {
+			t.Errorf("%s is read as %+v", layer.data, statuses)
+		}
 	}
-	s.on(StatusTag, always, failWith(http.StatusInternalServerError, "UNKNOWN"))
-	_, _, err := repository.Status(t.Context())
+	s.on(statusTag, always, failWith(http.StatusInternalServerError, "UNKNOWN"))
+	_, err := repository.Statuses(t.Context(), Tags{statusTag})
 	wantFailure(t, err, "500")
 }

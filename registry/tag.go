@@ -77,7 +77,7 @@ func (r *Repository) Recheck(ctx context.Context, tags Tags, versions ...skill.V
 			return nil, err
 		}
 	}
-	for tag := StatusTag; ; tag = nextStatusTag(tags) {
+	for tag := statusTag; ; tag = nextStatusTag(tags) {
 		found, err := exists(tag)
 		if !found {
 			return tags, err

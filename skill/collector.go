@@ -49,8 +49,8 @@ func (c *Collector) Add(name string, executable bool, size int64, r io.Reader) e
 	return nil
 }
 
-// AddLink records a symbolic link, whose target is relative to its folder.
-func (c *Collector) AddLink(name, target string) error {
+// addLink records a symbolic link, whose target is relative to its folder.
+func (c *Collector) addLink(name, target string) error {
 	name, err := c.admit(name)
 	if err != nil {
 		return err
@@ -98,11 +98,11 @@ func cleanEntryName(name string) (string, error) {
 // Roots returns, sorted, the folders that hold a SKILL.md and lie in no other
 // such folder. The top is "".
 func (c *Collector) Roots() []string {
-	return Roots(slices.AppendSeq(slices.Collect(maps.Keys(c.files)), maps.Keys(c.links)))
+	return rootsAmong(slices.AppendSeq(slices.Collect(maps.Keys(c.files)), maps.Keys(c.links)))
 }
 
-// Roots is [Collector.Roots] for a list of slash-separated file paths.
-func Roots(paths []string) []string {
+// rootsAmong is [Collector.Roots] for a list of slash-separated file paths.
+func rootsAmong(paths []string) []string {
 	holders := map[string]bool{}
 	for _, name := range paths {
 		if IsMainFile(path.Base(name)) {

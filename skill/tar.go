@@ -92,7 +92,7 @@ func (c *Collector) addTarEntry(header *tar.Header, content io.Reader) error {
 	case tar.TypeReg:
 		return c.Add(header.Name, header.Mode&0o100 != 0, header.Size, content)
 	case tar.TypeSymlink:
-		return c.AddLink(header.Name, header.Linkname)
+		return c.addLink(header.Name, header.Linkname)
 	case tar.TypeLink:
 		original, found := c.files[path.Clean(header.Linkname)]
 		if !found {

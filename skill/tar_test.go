@@ -97,9 +97,9 @@ func TestGzipBomb(t *testing.T) {
 func TestCollectorLimits(t *testing.T) {
 	var collector Collector
 	for i := range MaxFiles {
-		wantError(t, collector.AddLink(fmt.Sprint(i), "x"), "")
+		wantError(t, collector.addLink(fmt.Sprint(i), "x"), "")
 	}
-	wantError(t, collector.AddLink("more", "x"), "more than 10000 files")
+	wantError(t, collector.addLink("more", "x"), "more than 10000 files")
 
 	collector = Collector{size: MaxBytes - 1}
 	wantError(t, collector.Add("a", false, 1, strings.NewReader("x")), "")
@@ -107,13 +107,13 @@ func TestCollectorLimits(t *testing.T) {
 	wantError(t, collector.Add("c", false, 0, strings.NewReader("x")), "longer than its stated size")
 
 	collector = Collector{}
-	wantError(t, collector.AddLink("x", strings.Repeat("x", maxLinkBytes)), "")
-	wantError(t, collector.AddLink("y", strings.Repeat("x", maxLinkBytes+1)), "too long")
+	wantError(t, collector.addLink("x", strings.Repeat("x", maxLinkBytes)), "")
+	wantError(t, collector.addLink("y", strings.Repeat("x", maxLinkBytes+1)), "too long")
 }
 
 func TestRoots(t *testing.T) {
-	got := Roots([]string{"b/skill.md", "a/SKILL.md", "a/inner/SKILL.md", "a-2/SKILL.md", "c/README.md"})
-	if !slices.Equal(got, []string{"a", "a-2", "b"}) || !slices.Equal(Roots([]string{"a/SKILL.md", "SKILL.md"}), []string{""}) {
+	got := rootsAmong([]string{"b/skill.md", "a/SKILL.md", "a/inner/SKILL.md", "a-2/SKILL.md", "c/README.md"})
+	if !slices.Equal(got, []string{"a", "a-2", "b"}) || !slices.Equal(rootsAmong([]string{"a/SKILL.md", "SKILL.md"}), []string{""}) {
 		t.Errorf("got %q", got)
 	}
 }

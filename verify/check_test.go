@@ -14,6 +14,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/sign"
 
+	"skillpkg/internal/oci"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -34,7 +35,7 @@ func forged(signature []byte) []byte {
 func cosign2(t testing.TB, key testKey, kind, digest string) []byte {
 	payload := fmt.Appendf(nil, `{"critical":{"identity":{"docker-reference":%q},"image":{"docker-manifest-digest":%q},"type":%q},"optional":null}`, pdf, digest, kind)
 	signature := must(key.sign(t.Context(), &sign.PlainData{Data: payload})).GetMessageSignature().Signature
-	return Cosign2(payload, map[string]string{"dev.cosignproject.cosign/signature": base64.StdEncoding.EncodeToString(signature)})
+	return oci.EncodeCosign2(payload, map[string]string{"dev.cosignproject.cosign/signature": base64.StdEncoding.EncodeToString(signature)})
 }
 
 func TestRuleRefuses(t *testing.T) {
@@ -59,7 +60,7 @@ func TestRuleRefuses(t *testing.T) {
 		"cosign 2 another key":    {key.rule, cosign2(t, otherKey, cosign2Type, digest), WrongSigner, "key (unnamed)"},
 		"cosign 2 replayed":       {key.rule, cosign2(t, key, cosign2Type, laterDigest), WrongSigner, "is for another digest"},
 		"cosign 2 another type":   {key.rule, cosign2(t, key, "scan report", digest), Unsigned, "is not an approval"},
-		"cosign 2 no annotation":  {key.rule, Cosign2([]byte("{}"), nil), WrongSigner, "cannot be read"},
+		"cosign 2 no annotation":  {key.rule, oci.EncodeCosign2([]byte("{}"), nil), WrongSigner, "cannot be read"},
 		"keyless no signature":    {releaseRule, nil, Unsigned, "is unsigned"},
 		"key for keyless":         {releaseRule, signed(t, key.Signer, digest), WrongSigner, key.identity.String()},
 		"another identity":        {releaseRule, signed(t, fake.signer(t, stranger), digest), WrongSigner, "a signature by " + stranger.Subject},

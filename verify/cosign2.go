@@ -26,13 +26,6 @@ const (
 
 type cosign2Signature oci.Cosign2
 
-// Cosign2 encodes a cosign 2 signature, which is a layer and its annotations,
-// as one value that this package takes wherever it takes a bundle. The same
-// signature always gives the same bytes.
-func Cosign2(payload []byte, annotations map[string]string) []byte {
-	return oci.EncodeCosign2(payload, annotations)
-}
-
 func decodeCosign2(data []byte) (b *bundle.Bundle, payload []byte, err error) {
 	var s cosign2Signature
 	if err := json.Unmarshal(data, &s); err != nil {

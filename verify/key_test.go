@@ -17,6 +17,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"golang.org/x/text/encoding/unicode"
 
+	"skillpkg/internal/oci"
 	"skillpkg/skill"
 )
 
@@ -134,7 +135,7 @@ func TestStatementNamesNoPath(t *testing.T) {
 }
 
 func TestCosign2EncodingIsFixed(t *testing.T) {
-	got := Cosign2([]byte("{}"), map[string]string{
+	got := oci.EncodeCosign2([]byte("{}"), map[string]string{
 		"dev.cosignproject.cosign/signature": "s", "dev.sigstore.cosign/certificate": "c", "dev.sigstore.cosign/chain": "unused",
 		"dev.sigstore.cosign/bundle": "b", "dev.sigstore.cosign/rfc3161timestamp": "t",
 	})

@@ -25,7 +25,7 @@ func TestKeylessThroughEitherLog(t *testing.T) {
 		signer := fake.signerWith(t, release, config)
 		signature := signed(t, signer, digest)
 		want := lockfile.Signer{Issuer: release.Issuer, Subject: release.Subject, Repository: release.Repository, RepositoryID: "42"}
-		if got := accepted(t, fake.sigstore(), pdf, project(releaseRule), signature).Signer; got != want || must(signer.Identity(t.Context())) != want {
+		if got := accepted(t, fake.sigstore(), pdf, project(releaseRule), signature).Signer; got != want || signer.Identity() != want {
 			t.Errorf("signer = %+v, want %+v", got, want)
 		}
 		material := must(readSignatures(digest, [][]byte{signature}))[0].bundle.VerificationMaterial
@@ -223,7 +223,7 @@ func TestCertificateMustBeInTheCTLog(t *testing.T) {
 	explains(t, refused(t, WrongSigner, fake.sigstore(), pdf, project(releaseRule), signature), "does not verify", "certificate timestamp")
 }
 
-func TestHasSigned(t *testing.T) {
+func TestOwnSignatures(t *testing.T) {
 	fake, key := startInstance(t), newKey()
 	nextTag := release
 	nextTag.Subject = workflow + "@refs/tags/v2"
@@ -234,7 +234,7 @@ func TestHasSigned(t *testing.T) {
 	} {
 		signer, same, other := signers[0], signers[1], signers[2]
 		notOurs := [][]byte{[]byte("{"), signed(t, other, digest), signed(t, same, laterDigest), attested(t, same, sbom), forged(signed(t, same, digest))}
-		if signer.HasSigned(t.Context(), digest, notOurs) || !signer.HasSigned(t.Context(), digest, append(notOurs, signed(t, same, digest))) {
+		if len(signer.OwnSignatures(digest, notOurs)) != 0 || len(signer.OwnSignatures(digest, append(notOurs, signed(t, same, digest)))) != 1 {
 			t.Errorf("%v does not tell its own signature from others", signer.identity)
 		}
 	}

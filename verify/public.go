@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/tuf"
 	"github.com/theupdateframework/go-tuf/v2/metadata/fetcher"
+
+	"skillpkg/internal/atomicfs"
 )
 
 const (
@@ -25,7 +26,6 @@ const (
 	maxRootAge = 7 * 24 * time.Hour
 	// updateTimeout bounds a whole TUF update, which is a dozen small requests.
 	updateTimeout = time.Minute
-	lockRetry     = 50 * time.Millisecond
 )
 
 // ErrNoRoot means that a keyless signature was met offline, before any was checked online.
@@ -104,11 +104,11 @@ func (s *Sigstore) fetchTarget(ctx context.Context, name string) ([]byte, error)
 		return s.download(ctx, name, false)
 	}
 	// The TUF client writes its files with no thought of another process.
-	lock := flock.New(s.cachePath("lock"))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+	release, err := atomicfs.Lock(ctx, s.cachePath("lock"), nil)
+	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer release()
 	data, err := s.download(ctx, name, true)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func keySignerFor(key *privateKey) *Signer {
 }
 
 // Identity returns who the signatures will name.
-func (s *Signer) Identity(context.Context) (lockfile.Signer, error) { return s.identity, nil }
+func (s *Signer) Identity() lockfile.Signer { return s.identity }
 
 // Sign signs the digest of a manifest, and returns a bundle as cosign 3 writes
 // it. A source in a registry is named for the reader; it binds nothing, so
@@ -65,7 +65,7 @@ func (s *Signer) SignAt(ctx context.Context, source skill.Source, digest string,
 		return nil, err
 	}
 	bundle, err = s.signContent(ctx, content)
-	if err == nil && s.checksOwnWork && !s.HasSigned(ctx, digest, [][]byte{bundle}) {
+	if err == nil && s.checksOwnWork && len(s.OwnSignatures(digest, [][]byte{bundle})) == 0 {
 		return nil, errors.New("the signature from the KMS does not verify under the key's public half")
 	}
 	return bundle, err
@@ -79,12 +79,6 @@ func (s *Signer) signContent(ctx context.Context, content sign.Content) ([]byte,
 	return protojson.Marshal(signed)
 }
 
-// HasSigned reports whether one of the signatures is a valid one of the digest
-// by this signer. A workflow is the same signer at every git ref.
-func (s *Signer) HasSigned(_ context.Context, digest string, signatures [][]byte) bool {
-	return len(s.OwnSignatures(digest, signatures)) > 0
-}
-
 // An OwnSignature describes a valid signature by a [Signer].
 type OwnSignature struct {
 	// Subject is that of a keyless signature, with the git ref that it was made at.
@@ -92,7 +86,8 @@ type OwnSignature struct {
 	Dated   bool
 }
 
-// OwnSignatures describes those signatures for which [Signer.HasSigned] holds.
+// OwnSignatures describes those signatures that are valid ones of the digest by
+// this signer. A workflow is the same signer at every git ref.
 func (s *Signer) OwnSignatures(digest string, signatures [][]byte) []OwnSignature {
 	candidates, _ := readSignatures(digest, signatures)
 	var own []OwnSignature

@@ -179,7 +179,7 @@ func (o *ociOrigin) servedStatus(ctx context.Context) (served seenStatus, doubt 
 func (o *ociOrigin) judge(ctx context.Context, document registry.StoredStatus) (Judgement, error) {
 	switch {
 	case document.Unreadable:
-		return Judgement{Refusal: registry.ErrBadStatus.Error()}, nil
+		return Judgement{Refusal: "it is not a status document that this release can read"}, nil
 	case !document.Describes(o.source):
 		return Judgement{Refusal: fmt.Sprintf("it was written for %q", document.Repository)}, nil
 	}

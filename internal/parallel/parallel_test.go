@@ -41,16 +41,6 @@ func TestEachRunsAsManyAsItsLimit(t *testing.T) {
 	})
 }
 
-func TestFirst(t *testing.T) {
-	first := errors.New("first")
-	if err := First([]error{nil, first, errors.New("second")}); !errors.Is(err, first) {
-		t.Errorf("the first error is %v", err)
-	}
-	if err := First([]error{nil, nil}); err != nil {
-		t.Errorf("the first of no errors is %v", err)
-	}
-}
-
 func TestMemoComputesEachKeyOnce(t *testing.T) {
 	var memo Memo[int, int]
 	var calls atomic.Int32
