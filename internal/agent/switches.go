@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tidwall/jsonc"
+	"github.com/tailscale/hujson"
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
@@ -38,7 +38,12 @@ type setting struct {
 }
 
 func (f settingsFile) decode(value any) error {
-	data := jsonc.ToJSON(f.data)
+	// In brackets, a file that is blank or only comments parses too.
+	data, err := hujson.Standardize([]byte("[" + string(f.data) + "\n]"))
+	if err != nil {
+		return err
+	}
+	data = data[1 : len(data)-1]
 	if strings.TrimSpace(string(data)) == "" {
 		return nil
 	}

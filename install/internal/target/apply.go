@@ -50,8 +50,10 @@ type Result struct {
 // A transaction applies a plan to the directories that have something to change.
 type transaction struct {
 	Commit
-	request  *Request
-	dirs     []*plannedDir
+	request *Request
+	dirs    []*plannedDir
+	// placed are the files in which a placement changes.
+	placed   []*placedFile
 	result   Result
 	moves    []*move
 	sessions map[*plannedDir]Session
@@ -73,6 +75,7 @@ func (p *Plan) Apply(ctx context.Context, commit Commit) (Result, error) {
 			tx.dirs = append(tx.dirs, d)
 		}
 	}
+	tx.placed = slices.DeleteFunc(slices.Clone(p.placed), func(file *placedFile) bool { return !file.changes() })
 	if len(tx.dirs) == 0 && len(tx.changingFiles()) == 0 {
 		return Result{}, tx.Remember(true)
 	}
@@ -144,6 +147,9 @@ func (tx *transaction) onFailure(name string, operation func() error) {
 // what is on disk.
 func (tx *transaction) lock(ctx context.Context) error {
 	planned := slices.Clone(tx.Files)
+	for _, file := range tx.placed {
+		planned = append(planned, file.File)
+	}
 	for _, file := range planned {
 		if _, err := tx.Bounds.Resolve(file.Path); err != nil {
 			return err
@@ -159,12 +165,8 @@ func (tx *transaction) lock(ctx context.Context) error {
 		planned = append(planned, File{Path: d.statePath(), Old: d.stateData})
 	}
 	for _, file := range planned {
-		unchanged, err := fileHolds(file.Path, file.Old)
-		if err != nil {
+		if err := file.checkUnchanged(); err != nil {
 			return err
-		}
-		if !unchanged {
-			return ErrChanged
 		}
 	}
 	return tx.do("sweep", func() error {
@@ -224,6 +226,11 @@ func (tx *transaction) prepare(ctx context.Context) error {
 			return about(m.step.name, fmt.Errorf("its local files could not be saved, so they stay: %w", err))
 		}
 	}
+	for _, file := range tx.placed {
+		if err := tx.archivePlaced(file); err != nil {
+			return fmt.Errorf("%s could not be saved, so it stays: %w", tx.request.shown(file.Path), err)
+		}
+	}
 	for _, d := range tx.dirs {
 		if err := tx.dropStrangeBytecode(d); err != nil {
 			return err
@@ -263,10 +270,10 @@ func (tx *transaction) commit() error {
 }
 
 func (tx *transaction) recordIntent(d *plannedDir) error {
-	if !d.movesFolders() {
+	if !d.changes() {
 		return nil
 	}
-	intent, err := d.stateOf((*step).intent).bytes()
+	intent, err := d.intent().bytes()
 	if err != nil {
 		return err
 	}
@@ -302,7 +309,7 @@ func (tx *transaction) finishDir(d *plannedDir) error {
 	if err := tx.do("tell host", func() error { return tx.sessions[d].Commit(d.present(), d.removed()) }); err != nil {
 		return err
 	}
-	final, err := d.stateOf((*step).result).bytes()
+	final, err := d.result().bytes()
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,14 @@ func (tx *transaction) archiveSettings(d *plannedDir) error {
 	return tx.archiveDisplaced(skill.Name(filepath.Base(file)), file, nil)
 }
 
+// archivePlaced saves a file before somebody's value in it is displaced.
+func (tx *transaction) archivePlaced(file *placedFile) error {
+	if !slices.ContainsFunc(file.spots, func(s *spot) bool { return s.forced }) {
+		return nil
+	}
+	return tx.archiveDisplaced(skill.Name(filepath.Base(file.Path)), file.Path, nil)
+}
+
 // archiveDisplaced makes an archive that is discarded if the change is undone.
 func (tx *transaction) archiveDisplaced(name skill.Name, displaced string, except []string) error {
 	path, err := tx.archive(name, displaced, except)

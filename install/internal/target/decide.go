@@ -11,7 +11,7 @@ import (
 	"skillpkg/skill"
 )
 
-// Decide settles what happens to each folder. It returns every refusal, joined:
+// Decide settles what happens to each folder and placement. It returns every refusal, joined:
 // an [OccupiedError], a [MountError] or an [UncheckedError] in a [SkillError].
 // A survey can be decided once.
 func (v *Survey) Decide(ctx context.Context) (*Plan, error) {
@@ -22,10 +22,11 @@ func (v *Survey) Decide(ctx context.Context) (*Plan, error) {
 		_, err := d.Host.Pending(d.present())
 		errs = append(errs, err)
 	}
-	if err := errors.Join(errs...); err != nil {
+	placed, placeErr := v.place()
+	if err := errors.Join(append(errs, placeErr)...); err != nil {
 		return nil, err
 	}
-	return &Plan{request: v.request, dirs: v.dirs}, nil
+	return &Plan{request: v.request, dirs: v.dirs, placed: placed}, nil
 }
 
 // settle takes the decisions that need the wanted files or the request.
@@ -98,16 +99,14 @@ func (s *step) filesIfUnchanged() []stamped {
 
 func (v *Survey) settleEnabled(s *step) error {
 	forces := v.request.forces(s.name)
+	s.action, s.forced = overrule(s.action, s.want.Tree != "", forces, v.request.EditsFail)
 	stays := s.action == keep || s.action == keepEdited
-	edited := s.action == keepEdited && (v.request.EditsFail || forces)
 	unchecked := stays && v.request.EditsFail && s.found.gitErr != nil
 	switch {
-	case forces && s.action == refuse && s.want.Tree == "":
-		s.action, s.forced = remove, true
-	case forces && (s.action == refuse || edited || unchecked):
-		s.action, s.forced = write, true
-	case s.action == refuse || edited:
+	case s.action == refuse:
 		return v.occupied(s)
+	case unchecked && forces:
+		s.action, s.forced = write, true
 	case unchecked:
 		return &UncheckedError{v.request.shown(s.found.path), s.found.gitErr}
 	case s.action == forget && s.ours() && s.found.exists:

@@ -139,10 +139,15 @@ func (d *directory) readParked(name skill.Name, keep []string, known ...[]stampe
 // manifest are still two projects.
 func (d *directory) ownerName(manifest string) string {
 	manifest = filepath.Join(confine.Real(filepath.Dir(manifest)), filepath.Base(manifest))
-	if relative, err := filepath.Rel(d.Path, manifest); err == nil {
-		manifest = relative
+	return d.relative(manifest)
+}
+
+// relative returns how the state names a path, so that the project can move.
+func (d *directory) relative(path string) string {
+	if relative, err := filepath.Rel(d.Path, path); err == nil {
+		path = relative
 	}
-	return filepath.ToSlash(manifest)
+	return filepath.ToSlash(path)
 }
 
 func exists(path string) bool {

@@ -30,12 +30,14 @@ func about(name skill.Name, err error) error {
 	return &SkillError{name, err}
 }
 
-// An OccupiedError reports a folder that cannot be changed without losing
-// somebody's work.
+// An OccupiedError reports a folder or a placement that cannot be changed
+// without losing somebody's work.
 type OccupiedError struct {
 	Name skill.Name
-	// Dir is the folder, as [Request.Shown] words it.
-	Dir string
+	// Dir is the folder, as [Request.Shown] words it. If Placed is set, it words a
+	// file or a key, and no edits are listed.
+	Dir    string
+	Placed bool
 	// Ours is set if skillpkg wrote the folder for this manifest.
 	Ours bool
 	// Owner is the other manifest that it belongs to, if any.

@@ -27,12 +27,14 @@ type update struct {
 	// revival enables what may be disabled, after which revived must hold.
 	revival command
 	revived map[string]files
+	// placed maps the files with placements to their old and new content.
+	placed map[string][2]string
 }
 
 const userKey = "the user's key"
 
 // scenarios are the updates that are failed at every operation.
-var scenarios = map[string]func(*testing.T) update{"plain": plainUpdate, "forced": forcedUpdate, "adapted": adaptedUpdate}
+var scenarios = map[string]func(*testing.T) update{"plain": plainUpdate, "forced": forcedUpdate, "adapted": adaptedUpdate, "placed": placedUpdate}
 
 // baseUpdate adds, replaces and removes a skill in two directories.
 func baseUpdate(t *testing.T) update {
@@ -115,6 +117,11 @@ func (u update) expectWhole() {
 			u.Errorf("%s is neither old nor new: %q", dir, found)
 		}
 	}
+	for name, sides := range u.placed {
+		if found := u.text(name); !slices.Contains(sides[:], found) {
+			u.Errorf("%s is neither old nor new: %q", name, found)
+		}
+	}
 	u.expectNothingLost()
 	for _, dir := range bothDirs {
 		for name := range readFiles(u.T, u.path(dir)) {
@@ -147,6 +154,9 @@ func (u update) expectConverges() {
 	u.expectNothingLost()
 	now := u.manifest().Wants
 	_, undone := now["removed"]
+	for name, sides := range u.placed {
+		u.expectText(name, map[bool]string{true: sides[0], false: sides[1]}[undone])
+	}
 	for dir, old := range u.before {
 		name := skill.Name(path.Base(dir))
 		allowed := []files{u.after[dir]}
@@ -303,7 +313,7 @@ func momentsOfUndoing(u update) (all, undoing []moment) {
 // Undoing takes room and renames too, and can fail in its turn.
 func TestFailureWhileUndoing(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"forced", "adapted"} {
+	for _, name := range []string{"forced", "adapted", "placed"} {
 		_, undoing := momentsOfUndoing(scenarios[name](t))
 		for _, at := range undoing {
 			t.Run(name+"/"+at.String(), func(t *testing.T) {

@@ -26,6 +26,14 @@ func (f File) changes() bool {
 	return (f.Old == nil) != (f.New == nil) || !bytes.Equal(f.Old, f.New)
 }
 
+func (f File) checkUnchanged() error {
+	unchanged, err := fileHolds(f.Path, f.Old)
+	if err == nil && !unchanged {
+		return ErrChanged
+	}
+	return err
+}
+
 // fileHolds reports whether a file has this content, where nil means no file.
 func fileHolds(path string, content []byte) (bool, error) {
 	info, err := os.Stat(path)
@@ -48,6 +56,13 @@ func (tx *transaction) changingFiles() []File {
 }
 
 func (tx *transaction) replaceFiles() error {
+	// These are in no journal: another program's write to one would void it. Their
+	// records let the next install take them to either side.
+	for _, file := range tx.placed {
+		if err := tx.replaceFile(file.File); err != nil {
+			return err
+		}
+	}
 	for _, file := range tx.changingFiles() {
 		if err := tx.replaceFile(file); err != nil {
 			return err
@@ -59,15 +74,28 @@ func (tx *transaction) replaceFiles() error {
 // replaceFile writes or deletes a file so that it can be undone.
 func (tx *transaction) replaceFile(file File) error {
 	name := filepath.Base(file.Path)
-	// A write that fails at its last sync has replaced the file all the same.
-	tx.onFailure("restore "+name, func() error {
-		untouched, err := fileHolds(file.Path, file.Old)
-		if err != nil || untouched {
+	return tx.do("write "+name, func() error {
+		// Staging takes long enough for a person or an agent to save the file.
+		if err := file.checkUnchanged(); err != nil {
 			return err
 		}
-		return setFile(tx.projectDir(), file.Path, file.Old)
+		// A write that fails at its last sync has replaced the file all the same.
+		tx.onFailure("restore "+name, func() error { return tx.restoreFile(file) })
+		return setFile(tx.projectDir(), file.Path, file.New)
 	})
-	return tx.do("write "+name, func() error { return setFile(tx.projectDir(), file.Path, file.New) })
+}
+
+// restoreFile undoes a write, unless somebody has written to the file since.
+func (tx *transaction) restoreFile(file File) error {
+	isOld, oldErr := fileHolds(file.Path, file.Old)
+	isNew, newErr := fileHolds(file.Path, file.New)
+	if err := errors.Join(oldErr, newErr); err != nil || isOld {
+		return err
+	}
+	if !isNew {
+		return errors.New(tx.request.shown(file.Path) + " was changed meanwhile, and stays as it is")
+	}
+	return setFile(tx.projectDir(), file.Path, file.Old)
 }
 
 // setFile gives a file its content, or deletes it for nil.

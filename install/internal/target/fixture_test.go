@@ -141,6 +141,8 @@ type manifest struct {
 	Wants wants
 	// Patch must be the content of the patch file.
 	Patch string
+	// Placements go with the first directory. Their paths are relative.
+	Placements []Placement
 }
 
 const (
@@ -198,10 +200,15 @@ type command struct {
 	patch  string
 	force  []skill.Name
 	locked bool
+	// place, unless it is nil, replaces all placements.
+	place []Placement
 }
 
 func (c command) applyTo(old manifest) manifest {
-	draft := manifest{Dirs: old.Dirs, Wants: wants{}, Patch: old.Patch}
+	draft := manifest{Dirs: old.Dirs, Wants: wants{}, Patch: old.Patch, Placements: old.Placements}
+	if c.place != nil {
+		draft.Placements = c.place
+	}
 	maps.Copy(draft.Wants, old.Wants)
 	maps.Copy(draft.Wants, c.set)
 	maps.DeleteFunc(draft.Wants, func(_ skill.Name, w Want) bool { return w.Tree == "" && !w.InPlace })
@@ -227,7 +234,7 @@ func (f fixture) survey(ctx context.Context, c command) (*Survey, Commit, error)
 		f.Fatalf("the patch is %q, and the manifest names %q", patchData, old.Patch)
 	}
 	draft, cache := c.applyTo(old), fetched{}
-	request := Request{Manifest: f.path(manifestName), EditsFail: c.locked, Trees: cache}
+	request := Request{Manifest: f.path(manifestName), EditsFail: c.locked, Trees: cache, Bounds: confine.To(f.dir)}
 	request.Force = func(name skill.Name) bool { return slices.Contains(c.force, name) }
 	lockData := f.load(f.path(lockName), &request.Previous)
 	var remembered []string
@@ -237,6 +244,9 @@ func (f fixture) survey(ctx context.Context, c command) (*Survey, Commit, error)
 		dir := Dir{Path: confine.Real(f.path(name)), Dropped: !slices.Contains(draft.Dirs, name)}
 		if !dir.Dropped {
 			dir.Wants = draft.Wants
+		}
+		if name == draft.Dirs[0] {
+			dir.Placements, dir.FormerPlacements = f.absolute(draft.Placements), f.absolute(old.Placements)
 		}
 		if name == hostedDir {
 			dir.Host = registerHost{f}

@@ -2,6 +2,7 @@ package target
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"skillpkg/internal/atomicfs"
@@ -12,6 +13,7 @@ import (
 type Plan struct {
 	request Request
 	dirs    []*plannedDir
+	placed  []*placedFile
 }
 
 // An Outcome is what a plan does to one skill in one directory.
@@ -34,6 +36,34 @@ type Outcome struct {
 	// Stray is set for a folder that stays because nobody claims it. The manifest
 	// that it was installed for has vanished, and this one inherited others of its skills.
 	Stray bool
+}
+
+// A PlacedOutcome is what a plan does to one package's [Placement].
+type PlacedOutcome struct {
+	Name skill.Name
+	Path string
+	Key  []string
+	// Edited is set if the user's value stays in the place of the wanted one.
+	Written, Removed, Edited bool
+}
+
+// Placed lists, by path, the placements of which there is something to say.
+func (p *Plan) Placed() []PlacedOutcome {
+	var outcomes []PlacedOutcome
+	for _, file := range p.placed {
+		for _, s := range file.spots {
+			if !s.changes() && s.action != keepEdited {
+				continue
+			}
+			for _, who := range s.holders {
+				outcomes = append(outcomes, PlacedOutcome{
+					Name: who.name, Path: file.Path, Key: s.key,
+					Written: s.action == write, Removed: s.action == remove, Edited: s.action == keepEdited,
+				})
+			}
+		}
+	}
+	return outcomes
 }
 
 // Parked is what waits beside the directory until a skill is enabled.
@@ -119,9 +149,19 @@ func (d *plannedDir) removed() []skill.Name {
 
 func (d *plannedDir) movesFolders() bool { return slices.ContainsFunc(d.steps, (*step).movesFolders) }
 
-// stateOf collects one of each step's records.
-func (d *plannedDir) stateOf(recordOf func(*step) (record, bool)) state {
-	next := state{Version: stateVersion, Skills: map[skill.Name]record{}}
+// changes reports whether a folder, a file or a key that the state records is to change.
+func (d *plannedDir) changes() bool { return d.movesFolders() || len(d.pending) > 0 }
+
+// intent returns the state that holds while the change is made.
+func (d *plannedDir) intent() state {
+	return d.stateOf((*step).intent, slices.Concat(d.state.Placed, d.pending))
+}
+
+// result returns the state that holds once it is made.
+func (d *plannedDir) result() state { return d.stateOf((*step).result, d.placed) }
+
+func (d *plannedDir) stateOf(recordOf func(*step) (record, bool), placed []placedRecord) state {
+	next := state{Version: stateVersion, Skills: map[skill.Name]record{}, Placed: placed}
 	for _, s := range d.steps {
 		if recorded, ok := recordOf(s); ok {
 			next.Skills[s.name] = recorded
@@ -132,10 +172,11 @@ func (d *plannedDir) stateOf(recordOf func(*step) (record, bool)) state {
 
 func (d *plannedDir) hasWork() bool {
 	pending, _ := d.Host.Pending(d.present())
-	if pending || d.movesFolders() {
+	if pending || d.changes() {
 		return true
 	}
-	stateChanges := d.hadClaims || !maps.EqualFunc(d.state.Skills, d.stateOf((*step).result).Skills, record.equal)
+	sameFolders := maps.EqualFunc(d.state.Skills, d.result().Skills, record.equal)
+	stateChanges := d.hadClaims || !sameFolders || !reflect.DeepEqual(d.state.Placed, d.placed)
 	hasLeftovers := slices.ContainsFunc(d.stageDirs(), exists)
 	// Bookkeeping can wait: a read-only image with the right skills is installed.
 	return (stateChanges || hasLeftovers) && !atomicfs.ReadOnly(d.workDir())

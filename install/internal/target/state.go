@@ -3,6 +3,7 @@ package target
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,10 +16,28 @@ const (
 	maxStateBytes = 256 << 20
 )
 
-// A state says which folders of one skills directory skillpkg wrote, and for whom.
+// A state says which folders of one skills directory skillpkg wrote, which files
+// and keys with them, and for whom.
 type state struct {
 	Version int                   `json:"version"`
 	Skills  map[skill.Name]record `json:"skills"`
+	Placed  []placedRecord        `json:"placed,omitempty"`
+}
+
+// A placedRecord is one package's share in a file or a key.
+type placedRecord struct {
+	Name skill.Name `json:"name"`
+	// Owner and Path are paths from the skills directory.
+	Owner string    `json:"owner"`
+	Path  string    `json:"path"`
+	Key   []string  `json:"key,omitempty"`
+	Sum   skill.Sum `json:"sum"`
+	// Made counts the objects above the key, and last of all the file, that
+	// skillpkg made. They go when they are empty again.
+	Made int `json:"made,omitempty"`
+	// Pending is recorded before a write, and counts only if the value is there.
+	// Its Sum is empty for the side of the write on which there is none.
+	Pending bool `json:"pending,omitempty"`
 }
 
 type record struct {
@@ -95,7 +114,11 @@ func parseState(path string, data []byte) (state, error) {
 
 // wellFormed checks the names too, since each becomes part of a path.
 func (s state) wellFormed() bool {
-	for name := range s.Skills {
+	names := slices.Collect(maps.Keys(s.Skills))
+	for _, placed := range s.Placed {
+		names = append(names, placed.Name)
+	}
+	for _, name := range names {
 		parsed, err := skill.ParseName(string(name))
 		if err != nil || parsed != name {
 			return false

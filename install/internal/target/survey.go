@@ -30,6 +30,9 @@ type plannedDir struct {
 	steps []*step
 	// strays are the folders of a vanished manifest that this one did not inherit.
 	strays []skill.Name
+	// placed are the records of files and keys once the change is made. Pending are
+	// added to the old ones while it is, and only if one of them changes.
+	placed, pending []placedRecord
 }
 
 // Look reads every folder that the request or a directory's state names. It
@@ -41,7 +44,7 @@ func Look(ctx context.Context, request Request) (*Survey, error) {
 		if err != nil {
 			return nil, err
 		}
-		planned := &plannedDir{directory: opened, owner: opened.ownerName(request.Manifest)}
+		planned := &plannedDir{directory: opened, owner: opened.ownerName(request.Manifest), placed: opened.state.Placed}
 		planned.listSteps(&request)
 		survey.dirs = append(survey.dirs, planned)
 	}

@@ -6,7 +6,7 @@ import (
 	"skillpkg/skill"
 )
 
-// An action is what happens to one skill's folder in one directory.
+// An action is what happens to one skill's folder in one directory, or to one placement.
 type action int
 
 const (
@@ -55,4 +55,19 @@ func decide(s situation) action {
 		return keepEdited
 	}
 	return refuse
+}
+
+// overrule applies a request's flags to what the table says. It reports whether
+// somebody's work is displaced, and so must be archived.
+func overrule(decided action, wanted, force, editsFail bool) (_ action, forced bool) {
+	holdsWork := decided == refuse || decided == keepEdited
+	switch {
+	case holdsWork && force && wanted:
+		return write, true
+	case holdsWork && force:
+		return remove, true
+	case holdsWork && editsFail:
+		return refuse, false
+	}
+	return decided, false
 }

@@ -1,6 +1,7 @@
 // Package target keeps skills directories in line with what is wanted in them.
 // It knows which folders skillpkg wrote, and is handed checked trees: it uses
-// no network, and knows nothing of sources or trust.
+// no network, and knows nothing of sources or trust. A package may also own a
+// file or a key elsewhere: see [Placement].
 //
 // A change takes three steps. [Look] reads the directories and says which trees
 // it needs. [Survey.Decide] settles what happens to each folder, or refuses.
@@ -10,6 +11,7 @@ package target
 import (
 	"context"
 
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -27,6 +29,8 @@ type Request struct {
 	// EditsFail refuses edits even to the wanted version of a skill.
 	EditsFail bool
 	Trees     Trees
+	// Bounds are where placements may lie.
+	Bounds confine.Bounds
 	// Environ is the environment for git, which is asked what it tracks.
 	Environ []string
 	// Shown words a path for a message. Nil leaves it as it is.
@@ -43,6 +47,9 @@ type Dir struct {
 	// that skillpkg recorded are then removed.
 	Dropped bool
 	Wants   map[skill.Name]Want
+	// Placements are wanted with this directory, whose state records them.
+	// FormerPlacements are the old lock's, which may be replaced or removed.
+	Placements, FormerPlacements []Placement
 }
 
 // A Want is what one directory should hold under a skill's name. The zero
