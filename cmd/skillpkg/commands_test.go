@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"skillpkg/internal/testkit/registrytest"
 	"skillpkg/internal/testkit/sigstoretest"
@@ -29,7 +30,7 @@ func scriptCommands() map[string]scriptCommand {
 	commands := map[string]scriptCommand{}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "skill": writeSkill, "skills": writeSkills, "publish": publishSkill, "project": startProject, "clone": cloneProject,
-		"edit": editFile, "write": writeFile,
+		"edit": editFile, "write": writeFile, "stored": unpackStored,
 		"capture": capture, "snapshot": snapshot, "unchanged": unchanged, "same": sameTrees,
 		"requests": countRequests, "registry": controlRegistry, "sigstore": startSigstore,
 	} {
@@ -100,6 +101,23 @@ func cloneProject(ts *testscript.TestScript, args []string) {
 	}
 	ts.Setenv("SKILLPKG_CACHE_DIR", filepath.Join(ts.Getenv("HOME"), "cache-"+rand.Text()))
 	ts.Check(ts.Chdir(dir))
+}
+
+// stored COMMIT DIR writes the project and the registry that the release at that commit left.
+func unpackStored(ts *testscript.TestScript, args []string) {
+	from, dir := filepath.Join("../../testdata/stored", args[0]), ts.MkAbs(args[1])
+	ts.Check(os.MkdirAll(filepath.Join(dir, ".git"), 0o777))
+	ts.Check(os.CopyFS(filepath.Join(dir, "registry"), os.DirFS(filepath.Join(from, "registry"))))
+	project, err := txtar.ParseFile(filepath.Join(from, "project.txtar"))
+	ts.Check(err)
+	for _, file := range project.Files {
+		path, mode := filepath.Join(dir, file.Name), fs.FileMode(0o666)
+		if strings.HasPrefix(string(file.Data), "#!") {
+			mode = 0o777
+		}
+		ts.Check(os.MkdirAll(filepath.Dir(path), 0o777))
+		ts.Check(os.WriteFile(path, file.Data, mode))
+	}
 }
 
 func unescaped(ts *testscript.TestScript, text string) string {
