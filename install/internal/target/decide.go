@@ -155,7 +155,7 @@ func (v *Survey) occupied(s *step) *OccupiedError {
 	edits := s.found.editsFrom(expected)
 	return &OccupiedError{
 		Name: s.name, Dir: v.request.shown(s.found.path), Ours: s.ours(), Owner: s.foreignOwner,
-		Edits: edits, Tracked: s.found.keptButTracked(edits),
+		Edits: edits, Tracked: s.found.keptButTracked(edits), InGit: s.found.inGit(),
 	}
 }
 

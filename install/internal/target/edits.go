@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,6 +66,17 @@ func (f *folder) keptButTracked(edits []Edit) (paths []string) {
 	for _, edit := range edits {
 		if edit.Kind != Replaced && f.matchesKeep(edit.Path, false) && f.tracked(edit.Path) {
 			paths = append(paths, edit.Path)
+		}
+	}
+	return paths
+}
+
+// inGit returns the folder's files that git tracks. It serves only advice, so a
+// failure is left for the advised command to report.
+func (f *folder) inGit() (paths []string) {
+	for _, file := range f.files {
+		if tracked, _ := f.rules.git.touches(path.Join(string(f.rules.name), file.Path)); tracked {
+			paths = append(paths, file.Path)
 		}
 	}
 	return paths

@@ -45,6 +45,8 @@ type OccupiedError struct {
 	Edits []Edit
 	// Tracked are the edited files that would be kept if git did not track them.
 	Tracked []string
+	// InGit are all the folder's files that git tracks.
+	InGit []string
 }
 
 func (e *OccupiedError) Error() string {

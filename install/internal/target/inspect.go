@@ -75,6 +75,9 @@ func (c Copy) LeftOut() []ignore.LeftOut {
 // Tracked returns the edited files that would be kept if git did not track them.
 func (c Copy) Tracked() []string { return c.found.keptButTracked(c.Edits) }
 
+// InGit returns the files that git tracks. Git is asked once for the whole directory.
+func (c Copy) InGit() []string { return c.found.inGit() }
+
 // An Inspector compares the folders of one directory with what is wanted. It
 // writes nothing, and is safe for concurrent use.
 type Inspector struct {
