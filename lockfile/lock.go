@@ -55,11 +55,11 @@ type Entry struct {
 	Requires []string `json:"requires,omitempty"`
 
 	// RenamedFrom is the name that the skill states upstream, if that is not Name.
-	RenamedFrom string `json:"renamed_from,omitempty"`
+	RenamedFrom string `json:"renamed_from,omitempty" toml:"renamed-from"`
 	// Patch is the digest of the project's patch to the skill.
 	Patch string `json:"patch,omitempty"`
 	// AdaptedTree is the hash of the files after the rename and the patch.
-	AdaptedTree skill.Sum `json:"adapted_tree,omitempty"`
+	AdaptedTree skill.Sum `json:"adapted_tree,omitempty" toml:"adapted-tree"`
 	// Editable marks a skill in a folder whose content is not pinned.
 	Editable bool `json:"editable,omitempty"`
 }
@@ -69,14 +69,11 @@ type lockDocument struct {
 	Skills  []entryDocument `toml:"skill"`
 }
 
+// An entryDocument is an entry whose version is still text, so that a fault in
+// it is reported with the skill's name.
 type entryDocument struct {
-	Name, Source, Version, Ref, URL, Digest, Commit, Path, Tree, Patch string
-	Layers, Signatures, Requires                                       []string
-	Collection, Editable                                               bool
-	Signer                                                             Signer
-
-	RenamedFrom string `toml:"renamed-from"`
-	AdaptedTree string `toml:"adapted-tree"`
+	Entry
+	Version string
 }
 
 // ParseLock reads a lock. An empty or damaged file is an error, never an empty lock.
@@ -121,13 +118,9 @@ func refuseNewer(text []byte) error {
 var commitPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (d entryDocument) parse() (Entry, error) {
-	entry := Entry{
-		Source: skill.Source(d.Source), Ref: d.Ref, Digest: d.Digest, Layers: d.Layers, Signatures: d.Signatures, Commit: d.Commit,
-		Path: d.Path, Tree: skill.Sum(d.Tree), Collection: d.Collection, Signer: d.Signer, Requires: d.Requires,
-		URL: d.URL, RenamedFrom: d.RenamedFrom, Patch: d.Patch, AdaptedTree: skill.Sum(d.AdaptedTree), Editable: d.Editable,
-	}
+	entry := d.Entry
 	var err error
-	if entry.Name, err = skill.ParseName(d.Name); err != nil {
+	if entry.Name, err = skill.ParseName(string(d.Name)); err != nil {
 		return entry, err
 	}
 	if err := entry.Version.UnmarshalText([]byte(d.Version)); err != nil {
@@ -136,7 +129,7 @@ func (d entryDocument) parse() (Entry, error) {
 	if err := cmp.Or(entry.checkSource(), entry.checkContent()); err != nil {
 		return entry, err
 	}
-	given := slices.DeleteFunc([]string{d.Digest, d.Tree, d.Patch, d.AdaptedTree, d.Signer.Certificate}, func(digest string) bool { return digest == "" })
+	given := slices.DeleteFunc([]string{d.Digest, string(d.Tree), d.Patch, string(d.AdaptedTree), d.Signer.Certificate}, func(digest string) bool { return digest == "" })
 	for _, digest := range slices.Concat(given, d.Layers, d.Signatures) {
 		if !skill.IsDigest(digest) {
 			return entry, fmt.Errorf("%q is not a SHA-256 digest", digest)

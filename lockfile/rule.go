@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -91,23 +92,33 @@ func (r *Rule) normalise() error {
 	r.Namespace = string(namespace)
 	r.Key = strings.ReplaceAll(r.Key, "\r\n", "\n")
 	r.Certificate = strings.ReplaceAll(r.Certificate, "\r\n", "\n")
-	return r.checkSigner(skill.Source(namespace))
+	return cmp.Or(r.CheckSigner(), r.checkSource(skill.Source(namespace)))
 }
 
-func (r *Rule) checkSigner(source skill.Source) error {
-	keyless := r.Issuer != "" || r.Subject != "" || r.Repository != "" || r.RepositoryID != ""
+func (r *Rule) isKeyless() bool { return r.Issuer+r.Subject+r.Repository+r.RepositoryID != "" }
+
+// CheckSigner requires that the rule names one kind of signer, and names it in full.
+func (r *Rule) CheckSigner() error {
 	signers := 0
-	for _, named := range []bool{r.Key != "", keyless, r.Certificate != "", r.Unsigned} {
+	for _, named := range []bool{r.Key != "", r.isKeyless(), r.Certificate != "", r.Unsigned} {
 		if named {
 			signers++
 		}
 	}
-	inGitOrOnWeb := source.Kind() == skill.Git || isOnWeb(source)
 	switch {
 	case signers != 1:
 		return errors.New("a trust rule needs exactly one of key, issuer, certificate and unsigned = true")
-	case keyless && (r.Issuer == "" || r.Subject == "" && r.Repository == ""):
+	case r.isKeyless() && (r.Issuer == "" || r.Subject == "" && r.Repository == ""):
 		return errors.New("a keyless trust rule needs an issuer, and a subject or a repository")
+	}
+	return nil
+}
+
+// checkSource refuses a kind of signer that the source cannot have.
+func (r *Rule) checkSource(source skill.Source) error {
+	keyless := r.isKeyless()
+	inGitOrOnWeb := source.Kind() == skill.Git || isOnWeb(source)
+	switch {
 	case source.Kind() == skill.Path:
 		return errors.New("a trust rule is for a registry, git or a site, not for a folder")
 	case r.Certificate != "" && !inGitOrOnWeb:

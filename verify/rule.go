@@ -50,17 +50,11 @@ func inRule(rule lockfile.Rule, err error) error {
 }
 
 func checkSigner(rule lockfile.Rule) error {
-	keyless := rule.Issuer+rule.Subject+rule.Repository+rule.RepositoryID != ""
-	kinds := 0
-	for _, given := range []bool{rule.Key != "", keyless, rule.Certificate != "", rule.Unsigned} {
-		if given {
-			kinds++
-		}
+	if err := rule.CheckSigner(); err != nil {
+		return err
 	}
 	switch {
-	case kinds != 1:
-		return errors.New("it needs exactly one of key, issuer, certificate and unsigned")
-	case keyless:
+	case rule.Issuer != "":
 		return checkIdentity(rule)
 	case rule.TrustedRoot != "" || rule.TimestampOnly:
 		return errors.New("trusted-root and timestamp-only go with an issuer only")
@@ -76,8 +70,6 @@ func checkSigner(rule lockfile.Rule) error {
 
 func checkIdentity(rule lockfile.Rule) error {
 	switch {
-	case rule.Issuer == "" || rule.Subject == "" && rule.Repository == "":
-		return errors.New("it needs an issuer, and a subject or a repository")
 	case !isURL(rule.Issuer) || strings.Contains(rule.Issuer, "*"):
 		return fmt.Errorf("the issuer %q is not an exact URL, such as %s", rule.Issuer, gitHubIssuer)
 	case rule.Repository != "" && !isURL(rule.Repository):

@@ -41,16 +41,16 @@ func ReadConfig(dir string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := ParseConfig(data)
+	config, err := parseConfig(data)
 	if err != nil {
 		return nil, &FileError{path, err}
 	}
 	return config, nil
 }
 
-// ParseConfig is [ReadConfig] for the file's bytes. The name is a common one,
+// parseConfig is [ReadConfig] for the file's bytes. The name is a common one,
 // so a fault is an error only in a file that has "name" and "channels".
-func ParseConfig(data []byte) (*Config, error) {
+func parseConfig(data []byte) (*Config, error) {
 	fields, _ := parseObject(bom.Decode(data))
 	has := func(key string) bool { return fields.get(key) != nil }
 	if !has("name") || !slices.ContainsFunc([]string{"description", "channels", "tools", "env", "security"}, has) {

@@ -44,7 +44,7 @@ func TestFaultyConfig(t *testing.T) {
 		`"channels": [], "env": {"A=B": ""}`:        "cannot be a variable's name",
 		`"channels": [], "env": {"A": {"b": true}}`: "does not have text",
 	} {
-		if _, err := ParseConfig([]byte(`{"name": "a", ` + fields + "}")); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseConfig([]byte(`{"name": "a", ` + fields + "}")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", fields, err)
 		}
 	}
@@ -137,7 +137,7 @@ func FuzzParseConfig(f *testing.F) {
 	f.Add([]byte(weatherConfig))
 	f.Add([]byte(`{"name": "", "channels": [null], "env": {"": 1}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		config, err := ParseConfig(data)
+		config, err := parseConfig(data)
 		if config != nil && (err != nil || slices.Contains(config.Channels, "") || slices.Contains(config.Tools, "")) {
 			t.Errorf("got %+v, %v", config, err)
 		}

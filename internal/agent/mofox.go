@@ -128,9 +128,7 @@ func moFoxFields(text string) (name, description string) {
 		if value == "" {
 			continue
 		}
-		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
-			value = strip(value[1:last])
-		}
+		value = strip(withoutQuotes(value))
 		switch strings.ToLower(strip(key)) {
 		case "name":
 			name = value

@@ -3,6 +3,7 @@ package licence
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -122,5 +123,16 @@ func TestCheckID(t *testing.T) {
 		if got, ok := errors.AsType[*IDError](CheckID(text)); !ok || got.Near != near {
 			t.Errorf("%q: got %v, want a refusal that suggests %q", text, got, near)
 		}
+	}
+}
+
+func TestOnlySoManyReadingsAreRemembered(t *testing.T) {
+	for i := range 2 * maxRemembered {
+		readingOnce([]byte(strconv.Itoa(i)))
+	}
+	recognised.Lock()
+	defer recognised.Unlock()
+	if count := len(recognised.readings); count == 0 || count > maxRemembered {
+		t.Errorf("%d readings are remembered", count)
 	}
 }

@@ -1,6 +1,7 @@
 package licence
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,8 @@ const (
 	minCoverage = 75
 	// maxFileBytes is several times the longest licence.
 	maxFileBytes = 256 << 10
+	// maxRemembered bounds the readings that a program which stays running keeps.
+	maxRemembered = 256
 )
 
 // commonScanner knows the licences that nearly every skill has. It spares
@@ -27,8 +30,12 @@ var commonScanner = sync.OnceValues(func() (*licensecheck.Scanner, error) {
 	}))
 })
 
-// recognised holds the result for each text, since a repository's skills share one.
-var recognised sync.Map
+// recognised holds the readings of the latest texts by their hashes, since a
+// repository's skills share one.
+var recognised struct {
+	sync.Mutex
+	readings map[[sha256.Size]byte]func() reading
+}
 
 // A reading is what a licence file was found to hold.
 type reading struct {
@@ -42,8 +49,21 @@ func read(file skill.File) reading {
 	if len(file.Data) > maxFileBytes {
 		return reading{}
 	}
-	once, _ := recognised.LoadOrStore(string(file.Data), sync.OnceValue(func() reading { return recognise(file.Data) }))
-	return once.(func() reading)()
+	return readingOnce(file.Data)()
+}
+
+func readingOnce(text []byte) func() reading {
+	key := sha256.Sum256(text)
+	recognised.Lock()
+	defer recognised.Unlock()
+	if once, known := recognised.readings[key]; known {
+		return once
+	}
+	if recognised.readings == nil || len(recognised.readings) == maxRemembered {
+		recognised.readings = map[[sha256.Size]byte]func() reading{}
+	}
+	recognised.readings[key] = sync.OnceValue(func() reading { return recognise(text) })
+	return recognised.readings[key]
 }
 
 func isAmended(file skill.File) bool { return read(file).amended }

@@ -31,13 +31,9 @@ type Policy struct {
 // does not send them to edit a file in vain.
 func (p Policy) layers() []Layer { return []Layer{p.Organisation, p.User, p.Project} }
 
-var (
-	// ErrPolicy is matched by every [PolicyError].
-	ErrPolicy = errors.New("a policy forbids it")
-	// ErrSourceNotAllowed reports a source that allowed-sources or
-	// require-signatures rules out.
-	ErrSourceNotAllowed = errors.New("the source is not allowed")
-)
+// ErrSourceNotAllowed reports a source that allowed-sources or
+// require-signatures rules out.
+var ErrSourceNotAllowed = errors.New("the source is not allowed")
 
 // A PolicyError is a refusal by one key of one file.
 type PolicyError struct {
@@ -50,9 +46,6 @@ type PolicyError struct {
 func (e *PolicyError) Error() string { return fmt.Sprintf("%v (%s in %s)", e.Err, e.Key, e.File) }
 
 func (e *PolicyError) Unwrap() error { return e.Err }
-
-// Is matches [ErrPolicy].
-func (e *PolicyError) Is(target error) bool { return target == ErrPolicy }
 
 // Refuse returns err as a refusal by the key of the first layer that demands is
 // true for, or nil if there is no such layer.
