@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -15,7 +16,7 @@ import (
 // skills, "PATH -> FOLDER" for links, "PATH {JSON" for manifests and "PATH part".
 // A skill is named after its folder, and unlike any other, unless it says so.
 func listingOf(text string) *Listing {
-	l := &Listing{Manifests: map[string][]byte{}, Links: map[string]string{}, Submodules: map[string]string{}}
+	l := &Listing{Parts: map[string]bool{}, Manifests: map[string][]byte{}, Links: map[string]string{}, Submodules: map[string]string{}}
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		name, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch {
@@ -24,7 +25,7 @@ func listingOf(text string) *Listing {
 		case strings.HasPrefix(rest, "-> "):
 			l.Links[name] = rest[len("-> "):]
 		case rest == "part":
-			l.Parts = append(l.Parts, name)
+			l.Parts[name] = true
 		default:
 			s := Skill{Path: strings.TrimSuffix(name, "."), Stated: path.Base(name), Identity: name}
 			for option := range strings.FieldsSeq(rest) {
@@ -146,7 +147,7 @@ func TestMarketplace(t *testing.T) {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, want)
 		}
 	}
-	if !errors.Is(catalogue.Plugin("run").Refused, ErrCommandSource) || catalogue.Plugin("climber") != nil {
+	if !errors.Is(catalogue.Plugin("run").Refused, plugin.ErrCommandSource) || catalogue.Plugin("climber") != nil {
 		t.Error("a command or a path out of the repository was accepted")
 	}
 	if len(catalogue.Warnings) != 4 || len(catalogue.All()) != 5 {

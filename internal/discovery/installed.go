@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
 
@@ -55,7 +56,7 @@ func readSkillsLock(data []byte) (r record) {
 	var lock struct {
 		Skills map[string]struct{ SourceType string }
 	}
-	_ = decode(data, &lock)
+	_ = jsontext.Decode(data, &lock)
 	for name, entry := range lock.Skills {
 		if entry.SourceType != "local" {
 			r.names = append(r.names, string(NearestName(name)))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -22,8 +23,8 @@ type Listing struct {
 	Manifests map[string][]byte
 	// Unread has a warning for each manifest that could not be read.
 	Unread []string
-	// Parts has the paths that [IsPluginPart] names.
-	Parts []string
+	// Parts has the paths that [plugin.IsPart] names.
+	Parts map[string]bool
 	// Links gives the folder that each link named by [MayLeadToSkills] leads to.
 	Links map[string]string
 	// Submodules gives the commit of each submodule.
@@ -51,21 +52,12 @@ func (s Skill) isNamed(name string) bool {
 	return name != "" && (s.Stated == name || string(stated) == name)
 }
 
-const (
-	marketplaceFile = "marketplace.json"
-	pluginFile      = "plugin.json"
-	modulesFile     = ".gitmodules"
-)
-
-// manifestFolders hold the manifests of Claude Code, Codex, Cursor and Copilot,
-// in the order in which they count.
-var manifestFolders = []string{".claude-plugin", ".agents/plugins", ".codex-plugin", ".cursor-plugin", ".github/plugin"}
+const modulesFile = ".gitmodules"
 
 // IsManifest reports whether discovery needs the content of a file.
 func IsManifest(file string) bool {
-	_, isMarketplace := manifestRoot(file, marketplaceFile)
 	name := path.Base(file)
-	return isMarketplace || file == modulesFile || name == pluginFile || recordReaders[name] != nil || IsMiscased(name)
+	return plugin.IsManifest(file) || file == modulesFile || recordReaders[name] != nil || IsMiscased(name)
 }
 
 // IsMiscased reports whether a file's name is SKILL.md in a case that agents do not load.
@@ -93,23 +85,6 @@ func (l *Listing) miscased(scope Scope) (warnings []string) {
 	return warnings
 }
 
-// manifestRoot returns the folder that a manifest of that name describes.
-func manifestRoot(file, name string) (string, bool) {
-	for _, folder := range manifestFolders {
-		if root, ok := strings.CutSuffix("/"+file, "/"+folder+"/"+name); ok {
-			return strings.TrimPrefix(root, "/"), true
-		}
-	}
-	return "", false
-}
-
-// IsPluginPart reports whether a file or folder may be a part of a plugin
-// other than its skills.
-func IsPluginPart(name string) bool {
-	base := path.Base(name)
-	return slices.ContainsFunc(partKinds, func(kind partKind) bool { return slices.Contains(kind.paths, base) })
-}
-
 // MayLeadToSkills reports whether a link stands where a plugin's skills do.
 func MayLeadToSkills(link string) bool {
 	return path.Base(link) == "skills" || path.Base(parent(link)) == "skills"
@@ -124,19 +99,6 @@ func below(folder, name string) (string, bool) {
 	}
 	rest, ok := strings.CutPrefix(name+"/", folder+"/")
 	return strings.TrimSuffix(rest, "/"), ok
-}
-
-// join adds a path from a manifest to a folder. It fails for one that leaves the source.
-func join(folder, relative string) (string, bool) {
-	relative = strings.ReplaceAll(relative, `\`, "/")
-	joined := path.Join(folder, relative)
-	if path.IsAbs(relative) || joined == ".." || strings.HasPrefix(joined, "../") {
-		return "", false
-	}
-	if joined == "." {
-		return "", true
-	}
-	return joined, true
 }
 
 // holdsSkills reports whether skills, or submodules that may have some, lie at or below a folder.

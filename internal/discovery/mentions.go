@@ -3,12 +3,11 @@ package discovery
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -38,17 +37,13 @@ func (m Mention) Sibling() string {
 // maxMentions bounds the look-ups that one skill can cause.
 const maxMentions = 200
 
-func lazy(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
-	climbingPath = lazy(`(?:\.\./)+[\pL\pN_][\pL\pN_./@+-]*`)
+	climbingPath = lazy.Pattern(`(?:\.\./)+[\pL\pN_][\pL\pN_./@+-]*`)
 	// These are how Python and JavaScript climb from the running file to a named folder.
-	pathlibClimb = lazy(`__file__\)?(?:\.resolve\(\)|\.absolute\(\))?(?:\.parents\[(\d\d?)\]|((?:\.parent)+))\s*/\s*["']([\w./-]+)["']`)
-	joinedClimb  = lazy(`(?:__dirname|__file__\)+|import\.meta\.dirname)\s*((?:,\s*["']\.\.["']\s*)+),\s*["']([\w-][\w./-]*)["']`)
+	pathlibClimb = lazy.Pattern(`__file__\)?(?:\.resolve\(\)|\.absolute\(\))?(?:\.parents\[(\d\d?)\]|((?:\.parent)+))\s*/\s*["']([\w./-]+)["']`)
+	joinedClimb  = lazy.Pattern(`(?:__dirname|__file__\)+|import\.meta\.dirname)\s*((?:,\s*["']\.\.["']\s*)+),\s*["']([\w-][\w./-]*)["']`)
 	// loads is the start of a line that reads the path after it from beside its own file.
-	loads = lazy(`(\bfrom|\bimport|\brequire\(|__dirname,)\s*["']$|\$\{?(\w*DIR|HERE)\}?"?/$|\)"?/$`)
+	loads = lazy.Pattern(`(\bfrom|\bimport|\brequire\(|__dirname,)\s*["']$|\$\{?(\w*DIR|HERE)\}?"?/$|\)"?/$`)
 )
 
 var pluginVariables = []string{"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"}

@@ -2,13 +2,12 @@ package discovery
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -26,67 +25,37 @@ type Plugin struct {
 	Refused error
 
 	folder      string
-	entry       manifest
+	entry       plugin.Definition
 	formerNames []string
 	// listed are the skills that a manifest names one by one.
 	listed []string
 }
 
-// A partKind is something that a plugin may hold beside skills.
-type partKind struct {
-	name     string
-	paths    []string
-	declared func(manifest) json.RawMessage
-}
-
-var partKinds = []partKind{
-	{"hooks", []string{"hooks", "hooks.json"}, func(m manifest) json.RawMessage { return m.Hooks }},
-	{"agents", []string{"agents"}, func(m manifest) json.RawMessage { return m.Agents }},
-	{"commands", []string{"commands"}, func(m manifest) json.RawMessage { return m.Commands }},
-	{"MCP servers", []string{".mcp.json", "mcp.json"}, func(m manifest) json.RawMessage { return m.MCPServers }},
-	{"language servers", []string{".lsp.json"}, func(m manifest) json.RawMessage { return m.LSPServers }},
-}
-
 // plugins gathers the plugins of a listing.
 type plugins struct {
+	plugin.Reader
 	listing *Listing
-	parts   map[string]bool
 	// linksIn gives the links that lie directly in each folder.
 	linksIn map[string][]string
 
 	// all may hold a name twice, where a plugin has a copy for each agent.
-	all      []*Plugin
-	named    map[string]*Plugin
-	folders  map[string]bool
-	warnings []string
-}
-
-func newPlugins(listing *Listing) *plugins {
-	p := &plugins{listing: listing, parts: map[string]bool{}, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]bool{}}
-	for _, part := range listing.Parts {
-		p.parts[part] = true
-	}
-	for _, link := range slices.Sorted(maps.Keys(listing.Links)) {
-		p.linksIn[parent(link)] = append(p.linksIn[parent(link)], link)
-	}
-	return p
+	all     []*Plugin
+	named   map[string]*Plugin
+	folders map[string]bool
 }
 
 // findPlugins reads the marketplaces, and then takes the folders that none lists
 // but that have a plugin's manifest or a plugin's place.
 func findPlugins(listing *Listing) *plugins {
-	p := newPlugins(listing)
-	for _, file := range listing.marketplaces() {
-		p.readMarketplace(file)
+	p := &plugins{listing: listing, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]bool{}}
+	p.Files = listing.Manifests
+	for _, link := range slices.Sorted(maps.Keys(listing.Links)) {
+		p.linksIn[parent(link)] = append(p.linksIn[parent(link)], link)
 	}
-	var folders []string
-	for _, file := range slices.Sorted(maps.Keys(listing.Manifests)) {
-		if folder, ok := manifestRoot(file, pluginFile); ok {
-			folders = append(folders, folder)
-		} else if path.Base(file) == pluginFile && isAgentPlugin(listing.Manifests[file]) {
-			folders = append(folders, parent(file))
-		}
+	for _, market := range p.Marketplaces(func(root string) bool { return !holdsSamples(root) }) {
+		p.addMarketplace(market)
 	}
+	folders := p.Folders()
 	for _, s := range listing.Skills {
 		folder, _, inSkills := strings.Cut(s.Path, "/skills/")
 		if inSkills && strings.HasSuffix(parent(folder), "plugins") {
@@ -95,95 +64,76 @@ func findPlugins(listing *Listing) *plugins {
 	}
 	for _, folder := range folders {
 		if !p.folders[folder] && !holdsSamples(folder) {
-			p.add(p.at(folder, manifest{}, false))
+			p.add(p.at(folder, plugin.Definition{}, false))
 		}
 	}
 	return p
 }
 
-// isAgentPlugin tells the plugin.json of Agent Plugins from the many other files of that name.
-func isAgentPlugin(data []byte) bool {
-	var head struct {
-		Schema string `json:"$schema"`
+func (p *plugins) addMarketplace(market plugin.Marketplace) {
+	for _, entry := range market.Entries {
+		if entry.IsLocal() {
+			p.add(p.at(entry.Folder, entry.Definition, entry.Folder == market.Root))
+			continue
+		}
+		far := &Plugin{Name: entry.Name, Description: entry.Description, entry: entry.Definition}
+		far.Elsewhere, far.Refused = entry.Reference()
+		p.add(far)
 	}
-	return decode(data, &head) == nil && strings.HasPrefix(head.Schema, "https://agent-plugins.org/schemas/")
+	for former, name := range market.Renames {
+		if renamed := p.named[name]; renamed != nil {
+			renamed.formerNames = append(renamed.formerNames, former)
+		}
+	}
 }
 
-func (p *plugins) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(p.warnings, warning) {
-		p.warnings = append(p.warnings, warning)
-	}
-}
-
-func (p *plugins) add(plugin *Plugin) {
-	if plugin.Name == "" {
+func (p *plugins) add(found *Plugin) {
+	if found.Name == "" {
 		return
 	}
-	p.all = append(p.all, plugin)
-	if p.named[plugin.Name] == nil {
-		p.named[plugin.Name] = plugin
+	p.all = append(p.all, found)
+	if p.named[found.Name] == nil {
+		p.named[found.Name] = found
 	}
-}
-
-// manifestIn returns the plugin.json of a folder, which is empty if there is none.
-func (p *plugins) manifestIn(folder string) manifest {
-	for _, place := range slices.Concat(manifestFolders, []string{""}) {
-		file := path.Join(folder, place, pluginFile)
-		data, exists := p.listing.Manifests[file]
-		if !exists || place == "" && !isAgentPlugin(data) {
-			continue
-		}
-		var own manifest
-		if err := decode(data, &own); err != nil {
-			p.warn("%s is not used: %v", file, err)
-			continue
-		}
-		return own
-	}
-	return manifest{}
 }
 
 // at returns the plugin in a folder, by Claude Code's rules. Several plugins may
 // share the marketplace's own folder, and each then has only what it lists.
-func (p *plugins) at(folder string, entry manifest, shared bool) *Plugin {
+func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugin {
 	p.folders[folder] = true
-	own := p.manifestIn(folder)
+	own := p.DefinitionIn(folder)
 	if entry.Strict != nil && !*entry.Strict {
-		own = manifest{}
+		own = plugin.Definition{}
 	}
-	plugin := &Plugin{
+	found := &Plugin{
 		Name:        cmp.Or(entry.Name, own.Name, folder[strings.LastIndex(folder, "/")+1:]),
 		Description: cmp.Or(entry.Description, own.Description),
 		folder:      folder,
 	}
 	for _, relative := range slices.Concat(entry.Skills, own.Skills) {
-		listed, inside := join(folder, strings.TrimSuffix(relative, skill.MainFile))
+		listed, inside := plugin.Join(folder, strings.TrimSuffix(relative, skill.MainFile))
 		if !inside {
-			p.warn("the plugin %s lists %q, which leaves the repository", plugin.Name, relative)
+			p.Warn("the plugin %s lists %q, which leaves the repository", found.Name, relative)
 			continue
 		}
-		plugin.Skills = append(plugin.Skills, p.skillsAt(listed)...)
-		plugin.listed = append(plugin.listed, listed)
+		found.Skills = append(found.Skills, p.skillsAt(listed)...)
+		found.listed = append(found.listed, listed)
 	}
-	listsItsOwn := shared && len(entry.Skills) > 0 && len(plugin.Skills) > 0
+	listsItsOwn := shared && len(entry.Skills) > 0 && len(found.Skills) > 0
 	if !listsItsOwn {
-		plugin.Skills = append(plugin.Skills, p.skillsAt(path.Join(folder, "skills"))...)
+		found.Skills = append(found.Skills, p.skillsAt(path.Join(folder, "skills"))...)
 	}
-	if len(plugin.Skills) == 0 {
+	if len(found.Skills) == 0 {
 		// The folder is one skill, or holds its skills directly.
-		plugin.Skills = p.skillsInPlace(folder, shared)
+		found.Skills = p.skillsInPlace(folder, shared)
 	}
-	slices.Sort(plugin.Skills)
-	plugin.Skills = slices.Compact(plugin.Skills)
-	for _, kind := range partKinds {
-		present := slices.ContainsFunc(kind.paths, func(name string) bool { return p.parts[path.Join(folder, name)] })
-		_, isSkill := p.listing.search(folder)
-		// A skill's own agents folder describes it to Codex, and travels with it.
-		if present && !isSkill || kind.declared(entry) != nil || kind.declared(own) != nil {
-			plugin.LeftBehind = append(plugin.LeftBehind, kind.name)
-		}
-	}
-	return plugin
+	slices.Sort(found.Skills)
+	found.Skills = slices.Compact(found.Skills)
+	// A skill's own agents folder describes it to Codex, and travels with it.
+	_, isSkill := p.listing.search(folder)
+	has := func(name string) bool { return !isSkill && p.listing.Parts[path.Join(folder, name)] }
+	found.LeftBehind = plugin.Parts(has, entry, own)
+	return found
 }
 
 func (p *plugins) skillsInPlace(folder string, shared bool) []string {
@@ -226,15 +176,15 @@ func (l *Listing) isNested(name, folder string) bool {
 }
 
 // in returns the plugin as it is in the source that Elsewhere names.
-func (plugin *Plugin) in(listing *Listing) *Plugin {
+func (p *Plugin) in(listing *Listing) *Plugin {
 	found := findPlugins(listing)
-	folder := plugin.Elsewhere.Skill
-	if plugin.Elsewhere.Source.Kind() == skill.Download {
+	folder := p.Elsewhere.Skill
+	if p.Elsewhere.Source.Kind() == skill.Download {
 		folder = listing.wrapper()
 	}
-	there := found.at(folder, plugin.entry, false)
+	there := found.at(folder, p.entry, false)
 	// A plugin's repository is often a marketplace that says where its skills are.
-	if namesake := found.named[plugin.Name]; len(there.Skills) == 0 && namesake != nil && len(namesake.Skills) > 0 {
+	if namesake := found.named[p.Name]; len(there.Skills) == 0 && namesake != nil && len(namesake.Skills) > 0 {
 		return namesake
 	}
 	return there

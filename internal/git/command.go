@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"skillpkg/internal/lazy"
 )
 
 const (
@@ -147,14 +147,9 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 }
 
 var (
-	urlCredentials = lazyPattern(`://[^/\s]*@`)
-	gitLabel       = lazyPattern(`^(remote: )?((fatal|error): )?`)
+	urlCredentials = lazy.Pattern(`://[^/\s]*@`)
+	gitLabel       = lazy.Pattern(`^(remote: )?((fatal|error): )?`)
 )
-
-// lazyPattern compiles on first use, since every command pays for what is done at start-up.
-func lazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // WithoutCredentials takes the user and the password out of each address in a text.
 func WithoutCredentials(text string) string {

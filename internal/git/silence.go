@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"skillpkg/internal/lazy"
 )
 
 // A SilenceError reports a server that sent nothing for too long.
@@ -36,12 +38,12 @@ type Patience struct {
 var traceVariables = []string{"GIT_TRACE_PACKET=2", "GIT_TRACE_CURL=2", "GIT_TRACE_CURL_NO_DATA=1", "GIT_TRACE_BARE=1", "GIT_TRACE_REDACT=1"}
 
 var (
-	tracedLine = lazyPattern(`^(packet: |== Info|=> Send|<= Recv)`)
+	tracedLine = lazy.Pattern(`^(packet: |== Info|=> Send|<= Recv)`)
 	// asksForPassword is the answer after which git waits for the user or a helper.
-	asksForPassword = lazyPattern(`^<= Recv header: HTTP/\S+ 40[17]`)
-	receiving       = lazyPattern(`^Receiving objects: +\d+% \((\d+)/(\d+)\)`)
+	asksForPassword = lazy.Pattern(`^<= Recv header: HTTP/\S+ 40[17]`)
+	receiving       = lazy.Pattern(`^Receiving objects: +\d+% \((\d+)/(\d+)\)`)
 	// chatter is progress, and the list of what was fetched.
-	chatter = lazyPattern(`^(remote: )?([A-Z][a-z]+( [a-z]+)*: +\d|Total \d)|^From |^ [ *+=t-] |^warning: (filtering not|redirecting to)`)
+	chatter = lazy.Pattern(`^(remote: )?([A-Z][a-z]+( [a-z]+)*: +\d|Total \d)|^From |^ [ *+=t-] |^warning: (filtering not|redirecting to)`)
 )
 
 // A listener reads what git prints while it talks to a remote. It keeps the

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
+
+	"skillpkg/internal/lazy"
 )
 
 // compileGlob turns git's wildcards into a regular expression, whose matching
@@ -46,12 +47,8 @@ func compileGlob(glob string) *regexp.Regexp {
 }
 
 var (
-	bracketExpression = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]`)
-	})
-	bracketItem = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
-	})
+	bracketExpression = lazy.Pattern(`(?s)^\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]`)
+	bracketItem       = lazy.Pattern(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
 )
 
 // translateClass reads the bracket expression that opens glob. The length is

@@ -4,32 +4,29 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/google/licensecheck"
+
+	"skillpkg/internal/lazy"
 )
 
 // maxTitleWords is the length up to which a paragraph can be a title or a name.
 const maxTitleWords = 6
 
-func lazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 // The patterns are for text in lower case.
 var (
-	paragraphBreak = lazyPattern(`\n[ \t\r>*#/]*\n`)
+	paragraphBreak = lazy.Pattern(`\n[ \t\r>*#/]*\n`)
 	// noProse is an address, a file's path, or a phrase that only looks like a term.
-	noProse = lazyPattern(`\S*(://|@|www\.)\S*|\S+\.(go|[ch]|py|js|ts|rs|md|txt)\b|-only\b|\battribution-\S+|\bdo not edit\b|\byou may use this software under\b|\badditional\s+copyright`)
+	noProse = lazy.Pattern(`\S*(://|@|www\.)\S*|\S+\.(go|[ch]|py|js|ts|rs|md|txt)\b|-only\b|\battribution-\S+|\bdo not edit\b|\byou may use this software under\b|\badditional\s+copyright`)
 	// setsTerms are the words with which a text grants, demands or forbids.
-	setsTerms = lazyPattern(`\b(must|shall|should|may [a-z]+|cannot|not|no|non|never|only|solely|unless|except\w*|provided|subject|without|if|you|` +
+	setsTerms = lazy.Pattern(`\b(must|shall|should|may [a-z]+|cannot|not|no|non|never|only|solely|unless|except\w*|provided|subject|without|if|you|` +
 		`\w+n['’]t|use[ds]?|usage|prohib\w+|forbid\w*|permi[st]\w+|(dis)?allow\w*|restrict\w*|requir\w+|exclu[ds]\w+|condition\w*|addition\w*|` +
 		`addendum|amend\w*|rider|notwithstanding|agree\w*|consent|proprietary|confidential|personal|evaluation|expir\w+|terminat\w+|revo[ck]\w+|` +
 		`fees?|pay\w*|paid|purchas\w+|royalt\w+|(re)?sell\w*|(re)?sale|\w*[ck]omm?er[cz]i\w+|verbot\w*|interdit\w*)\b|禁止|不得|商用|商业|仅限|必须`)
 	// givesCredit marks a paragraph that says whose the work is, or which licence follows.
-	givesCredit = lazyPattern(`copyright|©|\(c\)|licen[cs]e|rights reserved|author|contributor|created by|written by|deriv|based on|includes?\b|trademark|reserved font name|版权`)
-	hasYear     = lazyPattern(`\b(19|20)\d\d\b`)
+	givesCredit = lazy.Pattern(`copyright|©|\(c\)|licen[cs]e|rights reserved|author|contributor|created by|written by|deriv|based on|includes?\b|trademark|reserved font name|版权`)
+	hasYear     = lazy.Pattern(`\b(19|20)\d\d\b`)
 )
 
 // A notice is a passage that is published with a licence and is no part of it, and
@@ -78,7 +75,7 @@ func startOfTerms(text []byte, match licensecheck.Match, scan func([]byte) licen
 	}
 }
 
-var leadingCopyright = lazyPattern(`(?i)^.{0,20}?(copyright|©|\(c\))`)
+var leadingCopyright = lazy.Pattern(`(?i)^.{0,20}?(copyright|©|\(c\))`)
 
 func isWordBreak(r rune) bool { return !unicode.IsLetter(r) }
 

@@ -1,4 +1,3 @@
-// Package plugin reads the files that make a folder a plugin of a coding agent.
 package plugin
 
 import (
@@ -12,9 +11,6 @@ import (
 	"skillpkg/internal/bom"
 	"skillpkg/skill"
 )
-
-// Manifest is the file that makes Claude Code load a skill's folder as a plugin.
-const Manifest = ".claude-plugin/plugin.json"
 
 // programsDir is put on the PATH of the agent's shell.
 const programsDir = "bin/"
@@ -48,17 +44,6 @@ type Hooks struct {
 	files      []skill.File
 }
 
-// A part is a kind of thing that a plugin starts. It is declared in a file of
-// its own, or under a key of the manifest.
-type part struct{ key, file, label string }
-
-var parts = []part{
-	{"hooks", "hooks/hooks.json", ""},
-	{"mcpServers", ".mcp.json", "MCP server "},
-	{"lspServers", ".lsp.json", "language server "},
-	{"monitors", "monitors/monitors.json", "monitor "},
-}
-
 // HooksOf reads what a skill would start. One that is no plugin starts nothing.
 func HooksOf(files []skill.File) Hooks {
 	hooks := Hooks{files: files}
@@ -68,6 +53,9 @@ func HooksOf(files []skill.File) Hooks {
 	manifest, _ := hooks.read(Manifest).(map[string]any)
 	experimental, _ := manifest["experimental"].(map[string]any)
 	for _, part := range parts {
+		if part.file == "" {
+			continue
+		}
 		hooks.collect(part, hooks.read(part.file), true)
 		hooks.collect(part, manifest[part.key], true)
 		hooks.collect(part, experimental[part.key], true)
@@ -126,28 +114,30 @@ func (h *Hooks) collect(part part, value any, followPaths bool) {
 		// What was decoded from JSON can be encoded again.
 		declaration, _ := json.Marshal(value)
 		h.declarations = append(h.declarations, string(declaration))
-		h.addCommands(part, "", value)
+		walk(part.key, "", value, func(when string, definition map[string]any) {
+			name, _ := definition["name"].(string)
+			if command := commandOf(definition); command != "" {
+				h.add(Hook{When: part.label + cmp.Or(when, name), Command: command, Unpinned: comesFromNetwork(command)})
+			}
+		})
 	}
 }
 
-// addCommands finds every command in a JSON value, under the outermost key that
-// is not the part's own.
-func (h *Hooks) addCommands(part part, when string, value any) {
+// walk visits every object in a part's JSON value, with the outermost key above
+// it that is not the part's own.
+func walk(partKey, when string, value any, visit func(when string, definition map[string]any)) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			h.addCommands(part, when, item)
+			walk(partKey, when, item, visit)
 		}
 	case map[string]any:
-		name, _ := value["name"].(string)
-		if command := commandOf(value); command != "" {
-			h.add(Hook{When: part.label + cmp.Or(when, name), Command: command, Unpinned: comesFromNetwork(command)})
-		}
+		visit(when, value)
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if key == part.key {
-				h.addCommands(part, when, value[key])
+			if key == partKey {
+				walk(partKey, when, value[key], visit)
 			} else {
-				h.addCommands(part, cmp.Or(when, key), value[key])
+				walk(partKey, cmp.Or(when, key), value[key], visit)
 			}
 		}
 	}
@@ -167,14 +157,19 @@ func commandOf(definition map[string]any) string {
 		text, _ := definition[key].(string)
 		command = cmp.Or(command, text)
 	}
-	words := []string{command}
-	arguments, _ := definition["args"].([]any)
-	for _, argument := range arguments {
-		if word, ok := argument.(string); ok {
-			words = append(words, word)
+	words := append([]string{command}, textsIn(definition["args"])...)
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// textsIn returns the strings of a JSON list.
+func textsIn(value any) (texts []string) {
+	items, _ := value.([]any)
+	for _, item := range items {
+		if text, ok := item.(string); ok {
+			texts = append(texts, text)
 		}
 	}
-	return strings.TrimSpace(strings.Join(words, " "))
+	return texts
 }
 
 // launchers download a program, and run it.

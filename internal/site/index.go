@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/bom"
+	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
 
@@ -139,12 +139,12 @@ func parseIndex(indexURL string, data []byte) ([]Entry, error) {
 		// One faulty entry must not hide the others.
 		Skills []json.RawMessage `json:"skills"`
 	}
-	err := json.Unmarshal(bom.Decode(data), &document)
+	err := jsontext.Decode(data, &document)
 	switch {
 	case document.Schema != "" && document.Schema != schema:
 		return refuse(fmt.Errorf("its $schema %.200q is unknown; skillpkg reads %s, and version 0.1.0, which has none", document.Schema, schema))
 	case err != nil:
-		return refuse(fmt.Errorf(`it is not a JSON object with a list of "skills": %w`, plainJSONError(err)))
+		return refuse(fmt.Errorf(`it is not a JSON object with a list of "skills": %w`, err))
 	case len(document.Skills) == 0:
 		return refuse(errors.New("it lists no skills"))
 	}
@@ -158,14 +158,6 @@ func parseIndex(indexURL string, data []byte) ([]Entry, error) {
 		return nil, entries[0].Fault
 	}
 	return entries, nil
-}
-
-// plainJSONError keeps Go's type names out of a message.
-func plainJSONError(err error) error {
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
-	}
-	return err
 }
 
 // mergeRepeated makes one entry of those with the same name, which is faulty
@@ -195,7 +187,7 @@ func (e *IndexError) isRepeat() bool { return errors.Is(e.Err, errRepeated) }
 
 func parseEntry(indexURL string, raw json.RawMessage, hasDigests bool) Entry {
 	var document entryDocument
-	err := plainJSONError(json.Unmarshal(raw, &document))
+	err := jsontext.Decode(raw, &document)
 	entry := Entry{Name: document.Name, Description: document.Description}
 	if err == nil {
 		_, err = skill.ParseName(document.Name)

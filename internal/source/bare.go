@@ -15,6 +15,7 @@ import (
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/git"
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -25,11 +26,11 @@ const pinPrefix = "refs/pins/"
 var (
 	// refusesObject is how git, JGit and a plain web server decline to send
 	// one commit or file by itself, and how a git before 2.29 declines to ask.
-	refusesObject = lazyPattern(`not our ref|unadvertised object|not valid|couldn't find remote ref|not support shallow|unknown option`)
+	refusesObject = lazy.Pattern(`not our ref|unadvertised object|not valid|couldn't find remote ref|not support shallow|unknown option`)
 	// onlyServesFiles is how git reports a plain web server.
-	onlyServesFiles = lazyPattern(`not support shallow`)
+	onlyServesFiles = lazy.Pattern(`not support shallow`)
 	// lacksObjects is how a repository with missing files fails to send any.
-	lacksObjects = lazyPattern(`possible repository corruption|did not send all necessary objects`)
+	lacksObjects = lazy.Pattern(`possible repository corruption|did not send all necessary objects`)
 )
 
 // A bare is the cache's copy of one repository. It holds commits and their

@@ -14,6 +14,7 @@ import (
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/git"
+	"skillpkg/internal/lazy"
 	"skillpkg/internal/parallel"
 	"skillpkg/skill"
 )
@@ -68,7 +69,7 @@ type remote struct {
 	git    git.Runner
 }
 
-var fullCommit = lazyPattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullCommit = lazy.Pattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (g *Git) log(format string, args ...any) {
 	if g.Log != nil {

@@ -74,9 +74,9 @@ const (
 // table returns what decides which files are the skill's.
 func (f *Found) table(way reading) (table ignore.Folder, err error) {
 	table.Shipped = f.shipped
-	zipped, isZip := f.files.(*archive)
+	files, isArchive := f.files.(*archive)
 	_, isCommit := f.files.(*objects)
-	if way == asCommitted || isCommit || isZip && zipped.published {
+	if way == asCommitted || isCommit || isArchive && files.published {
 		table.Tracks = func(string) bool { return true }
 		return table, nil
 	}

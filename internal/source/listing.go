@@ -8,6 +8,7 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -19,7 +20,7 @@ const maxManifestBytes = 8 << 20
 func (s *Set) readListing(ctx context.Context) (*discovery.Listing, error) {
 	return s.listing.Get(ctx, struct{}{}, func() (*discovery.Listing, error) {
 		all := &inventory{set: s, stop: ctx.Err, listing: &discovery.Listing{
-			Manifests: map[string][]byte{}, Links: map[string]string{}, Submodules: map[string]string{},
+			Manifests: map[string][]byte{}, Parts: map[string]bool{}, Links: map[string]string{}, Submodules: map[string]string{},
 		}}
 		if err := all.walk(top, false); err != nil {
 			return nil, err
@@ -73,8 +74,8 @@ func (v *inventory) walk(folder entry, inSkill bool) error {
 }
 
 func (v *inventory) note(e entry) {
-	if discovery.IsPluginPart(e.path) {
-		v.listing.Parts = append(v.listing.Parts, e.path)
+	if plugin.IsPart(e.path) {
+		v.listing.Parts[e.path] = true
 	}
 	switch {
 	case e.kind == kindSubmodule:

@@ -55,8 +55,8 @@ func (f *Folders) Browse(ctx context.Context, path string) (*Set, error) {
 }
 
 func strictSet(files store) (*Set, error) {
-	if zipped, ok := files.(*archive); ok {
-		if err := zipped.checkLinks(top); err != nil {
+	if inArchive, ok := files.(*archive); ok {
+		if err := inArchive.checkLinks(top); err != nil {
 			return nil, err
 		}
 	}

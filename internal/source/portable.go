@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -135,7 +136,7 @@ func withLockedModes(tree *skill.Tree, locked skill.Sum, trustsModes bool) ([]sk
 	return nil, false
 }
 
-var modesOff = lazyPattern(`(?im)^\s*filemode\s*=\s*false\s*$`)
+var modesOff = lazy.Pattern(`(?im)^\s*filemode\s*=\s*false\s*$`)
 
 // ignoresModes reports whether git found that the file system keeps no execute
 // bits, as on a Windows drive under WSL. Git writes that into the repository's

@@ -10,11 +10,12 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
+	"skillpkg/internal/lazy"
 )
 
 // ownFilter finds a filter in a repository's own configuration, as
 // `git config --null --show-scope --list` prints it.
-var ownFilter = lazyPattern(`(^|\x00)(local|worktree)\x00filter\.[^\n]*\.(clean|process)\n`)
+var ownFilter = lazy.Pattern(`(^|\x00)(local|worktree)\x00filter\.[^\n]*\.(clean|process)\n`)
 
 // A standing is what git says of a whole checkout. The zero value knows nothing.
 type standing struct {
@@ -87,7 +88,7 @@ func originAddress(ctx context.Context, runner git.Runner) string {
 	return WebAddress(remote.String())
 }
 
-var sshHostname = lazyPattern(`(?m)^hostname (\S+)`)
+var sshHostname = lazy.Pattern(`(?m)^hostname (\S+)`)
 
 // realHost asks ssh what a host's name stands for, which connects to nothing.
 func realHost(ctx context.Context, alias string) string {
@@ -106,7 +107,7 @@ func realHost(ctx context.Context, alias string) string {
 // webHosts gives the site of the hosts that serve only ssh.
 var webHosts = map[string]string{"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com", "altssh.bitbucket.org": "bitbucket.org"}
 
-var azureOverSSH = lazyPattern(`^(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)/v3/([^/]+/[^/]+)/([^/]+)$`)
+var azureOverSSH = lazy.Pattern(`^(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)/v3/([^/]+/[^/]+)/([^/]+)$`)
 
 func parseRemote(remote string) *url.URL {
 	if match := scpAddress().FindStringSubmatch(remote); match != nil {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -88,7 +89,7 @@ func (g *Git) IsBranchAt(ctx context.Context, source skill.Source, name, commit 
 }
 
 // Git abbreviates to no fewer than four digits.
-var abbreviatedCommit = lazyPattern(`^[0-9a-fA-F]{4,64}$`)
+var abbreviatedCommit = lazy.Pattern(`^[0-9a-fA-F]{4,64}$`)
 
 // Resolve returns the full commit of a branch, a tag or a commit's first
 // digits; "" is the default branch. A full commit is taken at its word, so

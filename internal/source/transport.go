@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/lazy"
 	"skillpkg/internal/loopback"
 )
 
@@ -23,7 +24,7 @@ const (
 
 // scpAddress is git's [USER@]HOST:PATH. A second colon would name a helper
 // program, and a leading dash an option of ssh.
-var scpAddress = lazyPattern(`^(?:\w[\w.-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:.]+\]):(/?[^:/-].*)$`)
+var scpAddress = lazy.Pattern(`^(?:\w[\w.-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:.]+\]):(/?[^:/-].*)$`)
 
 // transportOf returns how git would reach an address, if that is allowed.
 func transportOf(address string) (transport, error) {

@@ -123,8 +123,8 @@ func TestUnfitZipsAreRefused(t *testing.T) {
 		{member{name: "pdf/nul.txt"}, "device name"},
 		{member{name: "pdf/\xc4\xe3.md"}, "not valid UTF-8"},
 		{member{name: "tty", mode: fs.ModeDevice | fs.ModeCharDevice}, "special file"},
-		{member{name: "pdf/x", content: "/etc/hosts", mode: fs.ModeSymlink}, "outside the zip"},
-		{member{name: "x", content: "../y", mode: fs.ModeSymlink}, "outside the zip"},
+		{member{name: "pdf/x", content: "/etc/hosts", mode: fs.ModeSymlink}, "outside the archive"},
+		{member{name: "x", content: "../y", mode: fs.ModeSymlink}, "outside the archive"},
 		{member{name: "pdf/x", content: "..", mode: fs.ModeSymlink}, "holds the link itself"},
 		{member{name: strings.Repeat("a/", 200) + "x"}, "levels deep"},
 		{member{name: "pdf/x", edit: func(h *zip.FileHeader) { h.Flags |= 1 }}, "encrypted"},
@@ -159,13 +159,13 @@ func TestZipLimits(t *testing.T) {
 		_, err := skillsAt(zipFile(t, members...))
 		return err
 	}
-	wantError(t, open(maxZipEntries, 1, 0), "")
-	wantError(t, open(maxZipEntries+1, 1, 0), "more than 100000 entries")
+	wantError(t, open(maxArchiveEntries, 1, 0), "")
+	wantError(t, open(maxArchiveEntries+1, 1, 0), "more than 100000 entries")
 	wantError(t, open(1, 1, maxZipBytes), "")
 	wantError(t, open(1, 1, maxZipBytes+1), "unpacks to more than")
 	const name = 32 << 10
-	wantError(t, open(maxZipIndexBytes/name-2, name, 0), "")
-	wantError(t, open(maxZipIndexBytes/name+1, name, 0), "table of contents")
+	wantError(t, open(maxIndexBytes/name-2, name, 0), "")
+	wantError(t, open(maxIndexBytes/name+1, name, 0), "table of contents")
 }
 
 func TestExportedZipReadsBack(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/discovery"
+	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
 
@@ -122,10 +122,10 @@ func unknownVersion(file string, version, known int) error {
 func decodeJSON(text []byte, into any) error {
 	err := json.Unmarshal(text, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", discovery.LineAt(text, syntax.Offset), err)
+		return fmt.Errorf("line %d: %w", jsontext.LineAt(text, syntax.Offset), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: %w: this %s was not expected", discovery.LineAt(text, wrong.Offset), errShape, wrong.Value)
+		return fmt.Errorf("line %d: %w: this %s was not expected", jsontext.LineAt(text, wrong.Offset), errShape, wrong.Value)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/verify/scan/internal/ascii"
 	"skillpkg/verify/scan/internal/language"
 	"skillpkg/verify/scan/internal/places"
@@ -24,31 +25,18 @@ func (u *unit) checkSettings() {
 	} else {
 		u.doc.Report.AddBare(report.RuleSettings, report.Warn, 0, "settings for an agent, an MCP server or a plugin are bundled")
 	}
-	var settings struct {
-		Hooks map[string][]struct {
-			Command string
-			Hooks   []struct{ Command string }
-		}
-		MCPServers map[string]struct {
-			Command, URL string
-			Args         []string
-		}
-	}
-	// What does not fit these types is left empty, and was read as loose text.
-	_ = json.Unmarshal([]byte(u.doc.Text), &settings)
+	// What is not JSON was read as loose text.
+	hooks, servers := plugin.Launches([]byte(u.doc.Text))
 	f := u.newFlow(unasked)
-	for _, event := range sortedKeys(settings.Hooks) {
-		at := f.find(event)
-		for _, group := range settings.Hooks[event] {
-			u.runsUnasked(report.RuleHook, event, group.Command, at)
-			for _, hook := range group.Hooks {
-				u.runsUnasked(report.RuleHook, event, hook.Command, at)
-			}
+	at := 0
+	for i, hook := range hooks {
+		if i == 0 || hook.When != hooks[i-1].When {
+			at = f.find(hook.When)
 		}
+		u.runsUnasked(report.RuleHook, hook.When, hook.Command, at)
 	}
-	for _, name := range sortedKeys(settings.MCPServers) {
-		server := settings.MCPServers[name]
-		f.at = f.find(name)
+	for _, server := range servers {
+		f.at = f.find(server.When)
 		f.contact(server.URL)
 		words := []value{{text: server.Command}}
 		for _, argument := range server.Args {

@@ -1,0 +1,173 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"skillpkg/internal/lazy"
+	"skillpkg/skill"
+)
+
+// Limits on a whole archive, which may hold many skills or a repository's download.
+const (
+	// maxArchiveEntries leaves room for a skill packed with its node_modules.
+	maxArchiveEntries = 10 * skill.MaxFiles
+	// maxIndexBytes bounds the table of contents, which is held in memory.
+	maxIndexBytes = 24 << 20
+)
+
+var (
+	errArchiveIndex   = fmt.Errorf("%w: the archive's table of contents is longer than %d MiB", skill.ErrTooLarge, maxIndexBytes>>20)
+	errArchiveEntries = fmt.Errorf("%w: the archive has more than %d entries", skill.ErrTooLarge, maxArchiveEntries)
+
+	absoluteName = lazy.Pattern(`^(/|[A-Za-z]:)`)
+)
+
+// An archive is the store in a zip or a tarball.
+type archive struct {
+	folders  map[string][]entry
+	contents map[string]content
+	// published is set for a download. Its publisher chose its files, as for a commit.
+	published bool
+}
+
+// A content passes use the bytes of a file, or the target of a link.
+type content func(use func(size int64, content io.Reader) error) error
+
+func inMemory(data []byte) content {
+	return func(use func(int64, io.Reader) error) error { return use(int64(len(data)), bytes.NewReader(data)) }
+}
+
+// A packed is an entry as an archive states it, under a name that is not yet checked.
+type packed struct {
+	name    string
+	mode    fs.FileMode
+	size    int64
+	content content
+}
+
+func newArchive(members []packed) (*archive, error) {
+	a := &archive{folders: map[string][]entry{"": nil}, contents: map[string]content{}}
+	for _, member := range members {
+		if err := a.add(member); err != nil {
+			return nil, err
+		}
+	}
+	for _, entries := range a.folders {
+		slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.path, b.path) })
+	}
+	return a, nil
+}
+
+// openDownload returns the skills among the members. A link out of them is refused.
+func openDownload(members []packed) (*Set, error) {
+	files, err := newArchive(members)
+	if err != nil {
+		return nil, err
+	}
+	files.published = true
+	return strictSet(files)
+}
+
+// OpenMainFile returns the skill that has nothing but this SKILL.md.
+func OpenMainFile(data []byte) (*Set, error) {
+	return openDownload([]packed{{name: skill.MainFile, size: int64(len(data)), content: inMemory(data)}})
+}
+
+func (a *archive) add(member packed) error {
+	// Windows PowerShell writes backslashes, against the format's rules.
+	name := strings.ReplaceAll(member.name, `\`, "/")
+	added := entry{path: path.Clean(name), kind: kindOf(member.mode), executable: member.mode&0o100 != 0, size: member.size}
+	if strings.HasSuffix(name, "/") {
+		added.kind = kindFolder
+	}
+	fault := ""
+	switch {
+	case name == "/":
+		return nil
+	case absoluteName().MatchString(name):
+		fault = "is an absolute path"
+	case slices.Contains(strings.Split(name, "/"), ".."):
+		fault = "leads out of its folder"
+	case strings.Count(name, "/") > 2*skill.MaxDepth:
+		fault = tooDeep
+	case added.kind == kindSpecial:
+		fault = specialFile
+	case added.path == ".":
+		return nil
+	default:
+		return a.place(added, member.content)
+	}
+	return &skill.PathError{Path: name, Reason: fault}
+}
+
+// place lists an entry in its folder, and that folder in its own.
+func (a *archive) place(added entry, data content) error {
+	_, isFolder := a.folders[added.path]
+	_, isFile := a.contents[added.path]
+	switch {
+	case isFolder && added.kind == kindFolder:
+		return nil
+	case isFile && added.kind != kindFolder:
+		return &skill.PathError{Path: added.path, Reason: "appears twice"}
+	case isFile || isFolder:
+		return &skill.PathError{Path: added.path, Reason: "is both a file and a folder"}
+	case len(a.folders)+len(a.contents) > maxArchiveEntries:
+		return errArchiveEntries
+	case added.kind == kindFolder:
+		a.folders[added.path] = nil
+	default:
+		a.contents[added.path] = data
+	}
+	folder := parent(added.path)
+	if err := a.place(entry{path: folder, kind: kindFolder}, nil); err != nil {
+		return err
+	}
+	a.folders[folder] = append(a.folders[folder], added)
+	return nil
+}
+
+// checkLinks refuses a link out of the archive, even where no skill holds it.
+// Litter is exempt, since a virtual environment links to its Python.
+func (a *archive) checkLinks(folder entry) error {
+	for _, child := range a.folders[folder.path] {
+		switch {
+		case isClutter(child):
+		case child.kind == kindFolder:
+			if err := a.checkLinks(child); err != nil {
+				return err
+			}
+		case child.kind == kindLink:
+			target, err := readAll(a, child, maxLinkBytes)
+			if err != nil {
+				return err
+			}
+			if absoluteName().Match(target) || leavesTop(path.Join(folder.path, string(target))) {
+				return &skill.PathError{Path: child.path, Reason: fmt.Sprintf("is a link to %q, which is outside the archive", target)}
+			}
+		}
+	}
+	return nil
+}
+
+func (a *archive) list(folder entry) ([]entry, error) { return a.folders[folder.path], nil }
+
+func (a *archive) child(folder entry, name string) (entry, bool, error) {
+	entries := a.folders[folder.path]
+	at, exists := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name(), name) })
+	if !exists {
+		return entry{}, false, nil
+	}
+	return entries[at], true, nil
+}
+
+func (*archive) expect([]entry) error { return nil }
+
+func (a *archive) read(file entry, use func(int64, io.Reader) error) error {
+	return a.contents[file.path](use)
+}
