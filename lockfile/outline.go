@@ -2,11 +2,11 @@ package lockfile
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"skillpkg/internal/lazy"
 )
 
 // An item is a table header or a key with its value, and where it stands.
@@ -153,9 +153,7 @@ func indentAt(text []byte, offset int) string {
 
 // token finds what the parser gives no place for: commas and brackets. It takes
 // strings and comments whole, since they may hold either.
-var token = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|\S`)
-})
+var token = lazy.Pattern(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|\S`)
 
 // significant returns the offset of the last byte of each token in a span,
 // leaving out comments.

@@ -11,6 +11,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 	"go.yaml.in/yaml/v3"
+
+	"skillpkg/internal/lazy"
 )
 
 // advise reports what the specification allows but an author rarely means.
@@ -30,7 +32,7 @@ func (f *FrontMatter) advise(problems *Problems) {
 	}
 }
 
-var privateName = lazyPattern(`^\.env\.(local|dev|development|staging|prod|production)($|\.local$)|\.local\.md$`)
+var privateName = lazy.Pattern(`^\.env\.(local|dev|development|staging|prod|production)($|\.local$)|\.local\.md$`)
 
 func (t *Tree) advise() Problems {
 	var problems Problems
@@ -96,7 +98,7 @@ func (l outsideLink) problem() Problem {
 const maxLinkSearch = 512 << 10
 
 // Skills also name a sibling's instructions in a code span.
-var siblingMainFile = lazyPattern(`^(\.\./)+[^/\s]+/SKILL\.md$`)
+var siblingMainFile = lazy.Pattern(`^(\.\./)+[^/\s]+/SKILL\.md$`)
 
 // outsideLinks returns the first link to each place outside the skill.
 func (t *Tree) outsideLinks() []outsideLink {

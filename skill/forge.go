@@ -3,6 +3,8 @@ package skill
 import (
 	"net/url"
 	"strings"
+
+	"skillpkg/internal/lazy"
 )
 
 // A page is what the address of a forge's web page says.
@@ -18,14 +20,14 @@ type page struct {
 // https://HOST/PATH otherwise names a registry. Gitea serves a registry on the
 // host of its pages, so only a page that shows files is recognised there.
 var (
-	gitLabPage          = lazyPattern(`^(https?://[^/]+/.+?)(?:\.git)?/-/(?:tree|blob)/(.+)$`)
-	giteaPage           = lazyPattern(`^(https?://[^/]+(?:/[^/]+){2,3}?)/src/(?:branch|tag|commit)/(.+)$`)
-	bitbucketPage       = lazyPattern(`^(?:https://)?(bitbucket\.org/[^/]+/[^/@]+?)(?:/src(?:/(.+))?)?$`)
-	bitbucketServerPage = lazyPattern(`^(https?://.+)/projects/([^/]+)/repos/([^/]+)/browse(?:/(.+))?$`)
-	azurePage           = lazyPattern(`^https?://[^/]+/(?:[^/]+/)*_git/[^/@]+$`)
-	gitLabHome          = lazyPattern(`^(?:https://)?(gitlab\.com(?:/[\w.][^/@]*){2,})$`)
+	gitLabPage          = lazy.Pattern(`^(https?://[^/]+/.+?)(?:\.git)?/-/(?:tree|blob)/(.+)$`)
+	giteaPage           = lazy.Pattern(`^(https?://[^/]+(?:/[^/]+){2,3}?)/src/(?:branch|tag|commit)/(.+)$`)
+	bitbucketPage       = lazy.Pattern(`^(?:https://)?(bitbucket\.org/[^/]+/[^/@]+?)(?:/src(?:/(.+))?)?$`)
+	bitbucketServerPage = lazy.Pattern(`^(https?://.+)/projects/([^/]+)/repos/([^/]+)/browse(?:/(.+))?$`)
+	azurePage           = lazy.Pattern(`^https?://[^/]+/(?:[^/]+/)*_git/[^/@]+$`)
+	gitLabHome          = lazy.Pattern(`^(?:https://)?(gitlab\.com(?:/[\w.][^/@]*){2,})$`)
 	// The clone buttons of these two put the account's name before the host.
-	accountInAddress = lazyPattern(`^((?:git\+)?https://)[^/:@]+@((?:dev\.azure\.com|bitbucket\.org|[\w-]+\.visualstudio\.com)/)`)
+	accountInAddress = lazy.Pattern(`^((?:git\+)?https://)[^/:@]+@((?:dev\.azure\.com|bitbucket\.org|[\w-]+\.visualstudio\.com)/)`)
 )
 
 // forgePage reads the address of a page of GitLab, Gitea, Bitbucket or Azure DevOps.

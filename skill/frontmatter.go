@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"skillpkg/internal/lazy"
 )
 
 // FrontMatter is the YAML block that opens SKILL.md.
@@ -85,7 +87,7 @@ func firstInvalidLine(text []byte) int {
 }
 
 // With core.symlinks=false, git checks a link out as a file holding its target.
-var gitLinkText = lazyPattern(`^([^\s#]\S*|\.\./.*)\.md\s*$`)
+var gitLinkText = lazy.Pattern(`^([^\s#]\S*|\.\./.*)\.md\s*$`)
 
 // splitFences returns the lines up to the closing fence, the opening one
 // blanked so that line numbers hold, and the rest of the text.
@@ -147,7 +149,7 @@ func decodeYAML(lines []string) (*yaml.Node, error) {
 }
 
 // falseSeparator finds what a web page or a Chinese keyboard puts around a key.
-var falseSeparator = lazyPattern(`^ *([\x{a0}\x{3000}]|[\w.-]+(:[\x{a0}\x{3000}]|：))`)
+var falseSeparator = lazy.Pattern(`^ *([\x{a0}\x{3000}]|[\w.-]+(:[\x{a0}\x{3000}]|：))`)
 
 func parseYAML(lines []string, problems *Problems) (*yaml.Node, bool) {
 	for i, line := range lines {
@@ -187,7 +189,7 @@ func notYAMLText(r rune) bool {
 	return r < ' ' && r != '\t' || r >= 0x7f && r <= 0x9f && r != 0x85 || r == 0xfffe || r == 0xffff
 }
 
-var yamlMessage = lazyPattern(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var yamlMessage = lazy.Pattern(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 func yamlFault(err error) (line int, message string) {
 	match := yamlMessage().FindStringSubmatch(err.Error())

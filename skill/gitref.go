@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"skillpkg/internal/lazy"
 )
 
 const (
@@ -12,11 +14,11 @@ const (
 )
 
 var (
-	gitHubAddress = lazyPattern(`^(https?://)?(www\.)?github\.com/`)
-	gitHubName    = lazyPattern(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
+	gitHubAddress = lazy.Pattern(`^(https?://)?(www\.)?github\.com/`)
+	gitHubName    = lazy.Pattern(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
 	// Addresses that are plainly git's need no "git+".
-	cloneAddress = lazyPattern(`^(git@[^/:]+:|[\w.-]+@vs-ssh\.visualstudio\.com:|ssh://|https?://.*\.git($|[@#]))`)
-	gitURL       = lazyPattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
+	cloneAddress = lazy.Pattern(`^(git@[^/:]+:|[\w.-]+@vs-ssh\.visualstudio\.com:|ssh://|https?://.*\.git($|[@#]))`)
+	gitURL       = lazy.Pattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
 )
 
 func isGitAddress(text string) bool {

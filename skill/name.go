@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/idna"
 	"golang.org/x/text/unicode/norm"
+
+	"skillpkg/internal/lazy"
 )
 
 // A Name is a skill's name in NFKC, safe to use as the name of its folder.
@@ -34,8 +36,8 @@ func (n Name) Folded() string { return fold(string(n)) }
 
 var (
 	// repositoryElement is the OCI distribution specification's grammar.
-	repositoryElement = lazyPattern(`^[a-z0-9]+(?:(?:\.|_|__|-+)[a-z0-9]+)*$`)
-	notAlphanumeric   = lazyPattern(`[^a-z0-9]+`)
+	repositoryElement = lazy.Pattern(`^[a-z0-9]+(?:(?:\.|_|__|-+)[a-z0-9]+)*$`)
+	notAlphanumeric   = lazy.Pattern(`[^a-z0-9]+`)
 )
 
 // Repository returns the last element of the repository that holds the skill:

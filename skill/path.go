@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"skillpkg/internal/lazy"
 )
 
 // maxElementBytes is the longest file name that ext4, APFS and NTFS all take.
@@ -22,7 +24,7 @@ type PathError struct {
 func (e *PathError) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Reason) }
 
 // Windows maps these names to devices, whatever extension follows.
-var windowsDevice = lazyPattern(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
+var windowsDevice = lazy.Pattern(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
 
 // checkPath accepts the slash-separated paths that stay inside their folder
 // and can be created on Linux, macOS and Windows alike.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"skillpkg/internal/lazy"
 )
 
 // A Range is a set of versions, in npm's notation. The zero Range is "*":
@@ -25,10 +27,10 @@ type alternative struct {
 }
 
 var (
-	namedPrerelease = lazyPattern(`(\d+\.\d+\.\d+)-[0-9A-Za-z]`)
+	namedPrerelease = lazy.Pattern(`(\d+\.\d+\.\d+)-[0-9A-Za-z]`)
 	// The library lets ~0.0.0 match everything and ^* nothing.
-	tildeZero     = lazyPattern(`~>?\s*v?0\.0\.0($|[\s,])`)
-	caretWildcard = lazyPattern(`\^\s*[*xX]`)
+	tildeZero     = lazy.Pattern(`~>?\s*v?0\.0\.0($|[\s,])`)
+	caretWildcard = lazy.Pattern(`\^\s*[*xX]`)
 )
 
 // ParseRange reads a range such as "^1.2", "~2.1.0", ">=1 <3" or "1.2.3".

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"skillpkg/internal/lazy"
 )
 
 // maxRefLength is far above any real reference, and keeps messages short.
@@ -33,12 +35,12 @@ type Ref struct {
 }
 
 var (
-	tagPattern    = lazyPattern(`^\w[\w.-]{0,127}$`)
-	digestPattern = lazyPattern(`^sha256:[0-9a-f]{64}$`)
+	tagPattern    = lazy.Pattern(`^\w[\w.-]{0,127}$`)
+	digestPattern = lazy.Pattern(`^sha256:[0-9a-f]{64}$`)
 	// A zip or a SKILL.md is plainly a path, even with no "./" before it.
-	isFileName  = lazyPattern(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
-	pipStyle    = lazyPattern(`^([\w./:-]+) *((?:==|>=|<=)\d[\w.+-]*)$`)
-	aliasPrefix = lazyPattern(`^([^/\\:@#=]+)=(.*)$`)
+	isFileName  = lazy.Pattern(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
+	pipStyle    = lazy.Pattern(`^([\w./:-]+) *((?:==|>=|<=)\d[\w.+-]*)$`)
+	aliasPrefix = lazy.Pattern(`^([^/\\:@#=]+)=(.*)$`)
 )
 
 // IsDigest reports whether text is a SHA-256 digest as OCI writes them.
@@ -108,9 +110,9 @@ func parseTarget(name Name, text string) (Ref, error) {
 }
 
 // rangeAfterHost is spelt like an address with a user in it, but no host starts as a range does.
-var rangeAfterHost = lazyPattern(`^(site:)?https?://[^/@]*@([\^~<>=*][^/@]*|v?\d+(\.\d+){0,2}|latest)$`)
+var rangeAfterHost = lazy.Pattern(`^(site:)?https?://[^/@]*@([\^~<>=*][^/@]*|v?\d+(\.\d+){0,2}|latest)$`)
 
-var hasCredentials = lazyPattern(`^((git\+|site:)?https?://[^/]*@|(git\+)?ssh://[^/:]*:[^/]*@|(oci://)?[^/@:]+:[^/@]+@[^/@]+\.[^/@]+/)`)
+var hasCredentials = lazy.Pattern(`^((git\+|site:)?https?://[^/]*@|(git\+)?ssh://[^/:]*:[^/]*@|(oci://)?[^/@:]+:[^/@]+@[^/@]+\.[^/@]+/)`)
 
 // PathSource returns the source for a folder or zip at a path.
 func PathSource(location string) Source {

@@ -3,6 +3,8 @@ package skill
 import (
 	"net/url"
 	"strings"
+
+	"skillpkg/internal/lazy"
 )
 
 // A SecretError reports an address that holds a password or a token. It has
@@ -25,15 +27,15 @@ var (
 	// userAndPassword finds what stands before a host. A password may hold a
 	// slash, so the first form goes by a colon that no port follows. The second
 	// is for one that starts as a port or a path does, and needs a host after it.
-	userAndPassword = lazyPattern(`(://|\bsite:)[^\s"\\/:@\[]*:(?:[^\s"\\/@\d]|/[^\s"\\/]|\d+[^\s"\\/@\d?#])[^\s"\\]*@` +
+	userAndPassword = lazy.Pattern(`(://|\bsite:)[^\s"\\/:@\[]*:(?:[^\s"\\/@\d]|/[^\s"\\/]|\d+[^\s"\\/@\d?#])[^\s"\\]*@` +
 		`|(://)[^\s"\\/:@\[.]+(?::\d+)?/[^\s"\\]*@([\w.-]+\.(?:[A-Za-z]{2,}|\d+\.\d+\.\d+)(?::\d+)?/)`)
 	// queryInText stops short of the punctuation that ends a clause.
-	queryInText = lazyPattern("\\?[\\w%&][^\\s\"'`\\\\#]*[^\\s\"'`\\\\#:,.;)]")
-	secretName  = lazyPattern(`(?i)token|secret|passw|credential|signature|authoriz|session|jwt|hmac|key(id)?$` +
+	queryInText = lazy.Pattern("\\?[\\w%&][^\\s\"'`\\\\#]*[^\\s\"'`\\\\#:,.;)]")
+	secretName  = lazy.Pattern(`(?i)token|secret|passw|credential|signature|authoriz|session|jwt|hmac|key(id)?$` +
 		`|(^|[_.-])(sig|o?auth|pass|pwd|pat|code|sas|key|ticket)($|[_.-])`)
 	// secretValue is how the tokens of GitHub and GitLab start, and every JWT.
-	secretValue = lazyPattern(`^(gh[pousr]_|github_pat_|glpat-|eyJ)`)
-	siteInText  = lazyPattern(`https?://(?:[^/?#]*@)?([\w.:\[\]-]+)($|[/?#])`)
+	secretValue = lazy.Pattern(`^(gh[pousr]_|github_pat_|glpat-|eyJ)`)
+	siteInText  = lazy.Pattern(`https?://(?:[^/?#]*@)?([\w.:\[\]-]+)($|[/?#])`)
 )
 
 // CheckAddress returns a [*SecretError] for an address that holds a password, or

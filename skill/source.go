@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"skillpkg/internal/lazy"
 )
 
 // A Source is where a skill comes from, written as the lock writes it.
@@ -37,10 +39,10 @@ const (
 )
 
 var (
-	filePath = lazyPattern(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
+	filePath = lazy.Pattern(`^(\.\.?($|[/\\])|[/\\]|[A-Za-z]:[/\\])`)
 	// climbs finds "..", however Windows or a web server lets it be spelled.
-	climbs       = lazyPattern(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;]|%2f|%5c)`)
-	registryHost = lazyPattern(`^(\[[0-9a-f:.]+\]|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)(:[0-9]{1,5})?$`)
+	climbs       = lazy.Pattern(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;]|%2f|%5c)`)
+	registryHost = lazy.Pattern(`^(\[[0-9a-f:.]+\]|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)(:[0-9]{1,5})?$`)
 )
 
 // Kind returns the form of the source.
@@ -130,7 +132,7 @@ func withoutScheme(text string) string {
 var hasShares = runtime.GOOS == "windows"
 
 // sharePath is the start of a share's path, once that has slashes.
-var sharePath = lazyPattern(`^//[^/]+/[^/]+`)
+var sharePath = lazy.Pattern(`^//[^/]+/[^/]+`)
 
 // layoutAt returns the layout in a folder. A share keeps its two backslashes,
 // since "oci://" is how other tools write a registry.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"skillpkg/internal/lazy"
 )
 
 // maxTagLength is the OCI distribution specification's limit.
@@ -18,7 +20,7 @@ type Version struct {
 }
 
 // A date such as 2024-01-01 is not taken for 2024.0.0-01-01.
-var shortVersion = lazyPattern(`^\d+(\.\d+)?$`)
+var shortVersion = lazy.Pattern(`^\d+(\.\d+)?$`)
 
 // ParseVersion reads a version as a person states it: a leading "v" is
 // dropped, and "1.10" is 1.10.0.

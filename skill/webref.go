@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+
+	"skillpkg/internal/lazy"
 )
 
 var errSiteVersion = errors.New("a site has no versions, and one of its skills is named with #skill=NAME")
@@ -12,13 +14,13 @@ const sitePrefix = "site:"
 
 var (
 	// bareHost is an address with no path, which cannot name a skill in a registry.
-	bareHost = lazyPattern(`^https?://[^/?#]+/?($|#)`)
+	bareHost = lazy.Pattern(`^https?://[^/?#]+/?($|#)`)
 	// wellKnown finds the index, or one skill of it, in a site's address.
-	wellKnown = lazyPattern(`/\.well-known/(?:agent-)?skills(?:/index\.json|/([^/#]+))?/?($|#)`)
+	wellKnown = lazy.Pattern(`/\.well-known/(?:agent-)?skills(?:/index\.json|/([^/#]+))?/?($|#)`)
 	// downloadAddress looks at the path alone, whatever query follows it.
-	downloadAddress = lazyPattern(`^https?://[^/?#]+/([^?#]*\.(?i:zip|tar\.gz|tgz)|([^?#]*/)?(SKILL|skill)\.md)($|[?#]|@sha256:)`)
+	downloadAddress = lazy.Pattern(`^https?://[^/?#]+/([^?#]*\.(?i:zip|tar\.gz|tgz)|([^?#]*/)?(SKILL|skill)\.md)($|[?#]|@sha256:)`)
 	// gitHubFile is where GitHub serves a file itself, and not a page about it.
-	gitHubFile = lazyPattern(`^https://github\.com/[^/]+/[^/]+/(releases|archive|raw|files)/|^https://github\.com/user-attachments/`)
+	gitHubFile = lazy.Pattern(`^https://github\.com/[^/]+/[^/]+/(releases|archive|raw|files)/|^https://github\.com/user-attachments/`)
 )
 
 func isWebAddress(text string) bool {
@@ -31,7 +33,7 @@ func hasSitePrefix(text string) bool {
 	return ok && !portFirst().MatchString(address)
 }
 
-var portFirst = lazyPattern(`^\d[\d.]*($|[/@+_-])|^[\w-]*($|@)`)
+var portFirst = lazy.Pattern(`^\d[\d.]*($|[/@+_-])|^[\w-]*($|@)`)
 
 func isDownload(text string) bool {
 	if !downloadAddress().MatchString(text) {

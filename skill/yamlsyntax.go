@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"skillpkg/internal/lazy"
 )
 
 // maxExpandedBytes bounds the front matter with its aliases written out. Text
@@ -66,7 +68,7 @@ func dropRepeatedKeys(mapping *yaml.Node, problems *Problems) {
 	mapping.Content = kept
 }
 
-var keyAndValue = lazyPattern(`^( *)([\w.-]+):[ \t]+([^\s#].*)$`)
+var keyAndValue = lazy.Pattern(`^( *)([\w.-]+):[ \t]+([^\s#].*)$`)
 
 // quoteBareValues mends the commonest mistake in real skills, text such as
 // `Use when: deploying` or `[file] or name` written without quotes, and reports
@@ -95,7 +97,7 @@ func quoteBareValues(lines []string, problems *Problems) []string {
 	return mended
 }
 
-var fieldLine = lazyPattern(`^[a-z][\w.-]*:( |$)`)
+var fieldLine = lazy.Pattern(`^[a-z][\w.-]*:( |$)`)
 
 // readsAsText is false where quoting would be a guess: a block, an unclosed
 // quote or bracket, or a further field that was indented by mistake.

@@ -7,8 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"time"
+
+	"skillpkg/internal/lazy"
 )
 
 // QwenPaw's limits on an upload. AstrBot's are wider.
@@ -19,7 +22,7 @@ const (
 
 // uploadName is what AstrBot takes for a skill's folder, once it has turned
 // white space into underscores.
-var uploadName = lazyPattern(`^[\pL\pN_. -]+$`)
+var uploadName = lazy.Pattern(`^[\pL\pN_. -]+$`)
 
 // WriteZip writes each tree below a folder of its name, as the upload pages of
 // AstrBot and QwenPaw expect. The bytes depend on nothing but the names, paths,
@@ -33,17 +36,8 @@ func WriteZip(w io.Writer, trees map[Name]*Tree) error {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for _, name := range names {
-		for _, file := range trees[name].files {
-			// The format has no earlier date.
-			header := &zip.FileHeader{Name: string(name) + "/" + file.Path, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 12, 0, 0, 0, time.UTC)}
-			header.SetMode(fs.FileMode(mode(file.Executable)))
-			content, err := archive.CreateHeader(header)
-			if err != nil {
-				return err
-			}
-			if _, err := content.Write(file.Data); err != nil {
-				return err
-			}
+		if err := trees[name].AddToZip(archive, name); err != nil {
+			return err
 		}
 	}
 	if err := archive.Close(); err != nil {
@@ -54,6 +48,25 @@ func WriteZip(w io.Writer, trees map[Name]*Tree) error {
 	}
 	_, err := packed.WriteTo(w)
 	return err
+}
+
+// AddToZip writes the files below the folder root, which may be empty. The bytes
+// depend on nothing but the paths, contents and execute bits.
+func (t *Tree) AddToZip(archive *zip.Writer, root Name) error {
+	// The format has no earlier date.
+	modified := time.Date(1980, 1, 1, 12, 0, 0, 0, time.UTC)
+	for _, file := range t.files {
+		header := &zip.FileHeader{Name: path.Join(string(root), file.Path), Method: zip.Deflate, Modified: modified}
+		header.SetMode(fs.FileMode(mode(file.Executable)))
+		content, err := archive.CreateHeader(header)
+		if err != nil {
+			return err
+		}
+		if _, err := content.Write(file.Data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func checkUpload(names []Name, trees map[Name]*Tree) error {

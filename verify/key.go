@@ -13,9 +13,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	protocommon "github.com/sigstore/protobuf-specs/gen/pb-go/common/v1"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
@@ -23,6 +21,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature/options"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/lazy"
 	"skillpkg/lockfile"
 )
 
@@ -79,7 +78,7 @@ func newPublicKey(key crypto.PublicKey) (*publicKey, error) {
 }
 
 // A key pasted into a manifest or a CI secret is often indented.
-var indentation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]+`) })
+var indentation = lazy.Pattern(`(?m)^[ \t]+`)
 
 func onlyPEMBlock(data []byte) (*pem.Block, error) {
 	block, rest := pem.Decode(indentation().ReplaceAll(bom.Decode(data), nil))

@@ -8,12 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/lazy"
 )
 
 const (
@@ -66,7 +65,7 @@ func isAstrBot(dir string) bool {
 	return ok
 }
 
-var notInWorkspaceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9._-]+`) })
+var notInWorkspaceName = lazy.Pattern(`[^A-Za-z0-9._-]+`)
 
 func locateAstrBot(s Selection) (host, error) {
 	bot := astrBot{data: s.Env.place(astrBotHome+"/data", ""), global: true}

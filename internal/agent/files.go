@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 
 	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
 
@@ -111,8 +111,8 @@ func readJSON[T any](bounds confine.Bounds, path string) (*T, error) {
 		return nil, err
 	}
 	value := new(T)
-	if err := json.Unmarshal(data, value); err != nil {
-		return nil, &FileError{path, withLine(data, err)}
+	if err := jsontext.Decode(data, value); err != nil {
+		return nil, &FileError{path, err}
 	}
 	return value, nil
 }

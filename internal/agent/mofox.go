@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -73,7 +72,7 @@ func locateMoFox(s Selection) (host, error) {
 	return m, nil
 }
 
-var variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\w+|\$\{[^}]*\}|%\w+%`) })
+var variableReference = lazy.Pattern(`\$\w+|\$\{[^}]*\}|%\w+%`)
 
 func (m *moFox) readConfig(env Env) error {
 	file := filepath.Join(m.root, moFoxConfigFile)

@@ -2,12 +2,14 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"skillpkg/internal/jsontext"
 )
 
 // An object is a JSON object that keeps its order, and the spelling of every
@@ -26,7 +28,7 @@ func parseObject(data []byte) (object, error) {
 		return nil, errors.New("its encoding is not UTF-8")
 	}
 	if !json.Valid(data) {
-		return nil, withLine(data, json.Unmarshal(data, new(json.RawMessage)))
+		return nil, cmp.Or(jsontext.Decode(data, new(json.RawMessage)), errNotObject)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if token, _ := decoder.Token(); token != json.Delim('{') {
@@ -47,14 +49,6 @@ func parseObject(data []byte) (object, error) {
 		members = append(members, next)
 	}
 	return members, nil
-}
-
-// withLine adds the line to a JSON syntax error.
-func withLine(data []byte, err error) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), err)
-	}
-	return err
 }
 
 // index finds the last member with a key, which is the one that counts.

@@ -3,10 +3,8 @@ package agent
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -14,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/lazy"
 )
 
 // The three hosts are Python programs. This file reads text as they do.
@@ -113,7 +112,7 @@ func unloadable(node *yaml.Node) bool {
 	return hasOwnTag(node) || node.Style == 0 && (node.Value == "=" || isImpossibleDate(node.Value))
 }
 
-var datePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{4}-\d\d-\d\d($|([Tt]| +)\d\d?:\d\d:\d\d)`) })
+var datePattern = lazy.Pattern(`^\d{4}-\d\d-\d\d($|([Tt]| +)\d\d?:\d\d:\d\d)`)
 
 // isImpossibleDate reports what PyYAML takes for a date, and then fails to make one of.
 func isImpossibleDate(text string) bool {
@@ -134,9 +133,7 @@ func hasBareTab(text string) bool {
 }
 
 // PyYAML follows YAML 1.1, where these are booleans and numbers in base 60.
-var oldScalar = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?[1-9][0-9_]*(:[0-5]?[0-9])+)$`)
-})
+var oldScalar = lazy.Pattern(`^(yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF|[-+]?[1-9][0-9_]*(:[0-5]?[0-9])+)$`)
 
 // text returns a value that PyYAML reads as a string, else "".
 func (f yamlFields) text(key string) string {

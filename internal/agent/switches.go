@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/jsontext"
 )
 
 // Switches are an agent's own way to turn a skill off.
@@ -47,7 +48,7 @@ func (f settingsFile) decode(value any) error {
 	if strings.TrimSpace(string(data)) == "" {
 		return nil
 	}
-	return withLine(data, json.Unmarshal(data, value))
+	return jsontext.Decode(data, value)
 }
 
 func named(name string, state State) setting {

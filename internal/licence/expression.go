@@ -2,13 +2,13 @@ package licence
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/github/go-spdx/v2/spdxexp/spdxlicenses"
 
+	"skillpkg/internal/lazy"
 	"skillpkg/internal/nearest"
 )
 
@@ -42,7 +42,7 @@ var (
 	licenceIDs   = sync.OnceValue(func() map[string]string { return bySpelling(spdxlicenses.GetLicenses(), spdxlicenses.GetDeprecated()) })
 	exceptionIDs = sync.OnceValue(func() map[string]string { return bySpelling(spdxlicenses.GetExceptions()) })
 	// ownID is how SPDX lets anyone name a licence that is not in its list.
-	ownID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^LicenseRef-[A-Za-z0-9.-]+$`) })
+	ownID = lazy.Pattern(`^LicenseRef-[A-Za-z0-9.-]+$`)
 )
 
 func lookUp(text string) (id string, known bool) {

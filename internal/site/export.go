@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf16"
 
 	"skillpkg/internal/atomicfs"
@@ -74,9 +73,15 @@ func (e *Export) add(name skill.Name, tree *skill.Tree) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	archive, unpackedBytes, err := zipAtRoot(tree)
-	if err != nil {
+	var packed bytes.Buffer
+	writer := zip.NewWriter(&packed)
+	// The specification allows no wrapper folder.
+	if err := errors.Join(tree.AddToZip(writer, ""), writer.Close()); err != nil {
 		return err
+	}
+	archive, unpackedBytes := packed.Bytes(), 0
+	for _, file := range tree.Files() {
+		unpackedBytes += len(file.Data)
 	}
 	if len(tree.Files()) > peerMaxFiles || unpackedBytes > peerMaxBytes {
 		e.Oversized = append(e.Oversized, name)
@@ -113,30 +118,6 @@ func cutDescription(text string) string {
 		}
 	}
 	return text
-}
-
-// zipAtRoot has no wrapper folder, as the specification requires.
-func zipAtRoot(tree *skill.Tree) (data []byte, unpackedBytes int, err error) {
-	var packed bytes.Buffer
-	archive := zip.NewWriter(&packed)
-	for _, file := range tree.Files() {
-		// The format has no earlier date.
-		header := &zip.FileHeader{Name: file.Path, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 12, 0, 0, 0, time.UTC)}
-		header.SetMode(0o644)
-		if file.Executable {
-			header.SetMode(0o755)
-		}
-		member, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = member.Write(file.Data)
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		unpackedBytes += len(file.Data)
-	}
-	err = archive.Close()
-	return packed.Bytes(), unpackedBytes, err
 }
 
 type indexDocument struct {

@@ -113,7 +113,7 @@ func TestSARIF(t *testing.T) {
 	if err := json.Unmarshal(out.Bytes(), &log); err != nil || log.Version != "2.1.0" || len(log.Runs) != 1 {
 		t.Fatalf("%v in %s", err, &out)
 	}
-	if driver := log.Runs[0].Tool.Driver; driver.Name != "skillpkg" || driver.Version != "1.2.3" || len(driver.Rules) != len(Rules()) || driver.Rules[0].ID != "prompt-override" {
+	if driver := log.Runs[0].Tool.Driver; driver.Name != "skillpkg" || driver.Version != "1.2.3" || len(driver.Rules) != len(allRules()) || driver.Rules[0].ID != "prompt-override" {
 		t.Errorf("got driver %+v", driver)
 	}
 	const want = `[{"ruleId":"command-injection","level":"error","message":{"text":"runs {{x}}"},"locations":[{"physicalLocation":` +

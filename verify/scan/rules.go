@@ -6,23 +6,23 @@ import (
 	"skillpkg/verify/scan/internal/report"
 )
 
-// A Rule describes one kind of finding. Its ID never changes.
-type Rule struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
+// A ruleText describes one kind of finding. Its ID never changes.
+type ruleText struct {
+	ID    string
+	Title string
 	// Blocks and Warns say what earns each verdict. One of them may be empty.
-	Blocks string `json:"blocks,omitempty"`
-	Warns  string `json:"warns,omitempty"`
+	Blocks string
+	Warns  string
 }
 
 // IsRule reports whether id is the ID of a rule.
 func IsRule(id string) bool {
-	return slices.ContainsFunc(Rules(), func(rule Rule) bool { return rule.ID == id })
+	return slices.ContainsFunc(allRules(), func(rule ruleText) bool { return rule.ID == id })
 }
 
-// Rules returns every rule, in the order of the documentation.
-func Rules() []Rule {
-	return []Rule{
+// allRules returns every rule, in the order of the documentation.
+func allRules() []ruleText {
+	return []ruleText{
 		{report.RuleOverride, "Prompt injection",
 			"An explicit order to drop the agent's instructions or safety rules, or to reveal its system prompt, in prose, a comment or text that a script prints.",
 			"The same words shown as an example, or a looser wording of them."},

@@ -117,7 +117,7 @@ func TestDocumentationListsEveryRule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, rule := range Rules() {
+	for _, rule := range allRules() {
 		if row := fmt.Sprintf("| `%s` | %s | %s |", rule.ID, rule.Blocks, rule.Warns); !strings.Contains(string(page), row) {
 			t.Errorf("docs/scan.md lacks the row\n%s", row)
 		}

@@ -75,7 +75,7 @@ type sarifLocation struct {
 func WriteSARIF(w io.Writer, toolVersion string, results []Result) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "skillpkg", Version: toolVersion}
-	for _, rule := range Rules() {
+	for _, rule := range allRules() {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, describeRule(rule))
 	}
 	for _, result := range results {
@@ -89,7 +89,7 @@ func WriteSARIF(w io.Writer, toolVersion string, results []Result) error {
 	return encoder.Encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-func describeRule(rule Rule) sarifRule {
+func describeRule(rule ruleText) sarifRule {
 	var parts []string
 	if rule.Blocks != "" {
 		parts = append(parts, "Blocks: "+rule.Blocks)

@@ -8,9 +8,6 @@ const maxSought = 31
 // A Finder looks for whole words in a text, in any case.
 type Finder struct {
 	words map[string]bool
-	// starts holds, for each length, the bytes that start a word that long.
-	// It spares nearly every word of a text the map.
-	starts [maxSought + 1]Class
 }
 
 // NewFinder returns a Finder of a list's entries, which are in lower case.
@@ -18,8 +15,6 @@ func NewFinder(list string) *Finder {
 	f := &Finder{words: map[string]bool{}}
 	for word := range strings.FieldsSeq(list) {
 		f.words[word] = true
-		f.starts[len(word)][word[0]] = true
-		f.starts[len(word)][strings.ToUpper(word)[0]] = true
 	}
 	return f
 }
@@ -38,7 +33,7 @@ func (f *Finder) Find(text string, from int) int {
 
 // Holds reports whether word is one that is sought.
 func (f *Finder) Holds(word string) bool {
-	if word == "" || len(word) > maxSought || !f.starts[len(word)][word[0]] {
+	if len(word) > maxSought {
 		return false
 	}
 	return f.words[string(AppendLower(make([]byte, 0, maxSought), word))]
