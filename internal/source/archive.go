@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -134,22 +135,16 @@ func (a *archive) place(added entry, data content) error {
 
 // checkLinks refuses a link out of the archive, even where no skill holds it.
 // Litter is exempt, since a virtual environment links to its Python.
-func (a *archive) checkLinks(folder entry) error {
-	for _, child := range a.folders[folder.path] {
-		switch {
-		case isClutter(child):
-		case child.kind == kindFolder:
-			if err := a.checkLinks(child); err != nil {
-				return err
-			}
-		case child.kind == kindLink:
-			target, err := readAll(a, child, maxLinkBytes)
-			if err != nil {
-				return err
-			}
-			if absoluteName().Match(target) || leavesTop(path.Join(folder.path, string(target))) {
-				return &skill.PathError{Path: child.path, Reason: fmt.Sprintf("is a link to %q, which is outside the archive", target)}
-			}
+func (a *archive) checkLinks() error {
+	// Listing cannot fail, and the archive has limits of its own.
+	links, _ := entriesBelow(a, top, math.MaxInt, func(e entry) bool { return isClutter(e) || e.kind == kindFile })
+	for _, link := range links {
+		target, err := readAll(a, link, maxLinkBytes)
+		if err != nil {
+			return err
+		}
+		if absoluteName().Match(target) || leavesTop(path.Join(parent(link.path), string(target))) {
+			return &skill.PathError{Path: link.path, Reason: fmt.Sprintf("is a link to %q, which is outside the archive", target)}
 		}
 	}
 	return nil

@@ -77,8 +77,12 @@ func (g *Git) copyOf(ctx context.Context, source skill.Source, sample string) (*
 			// Whatever is not there, or does not arrive, is fetched.
 			_ = os.CopyFS(dir, cached)
 		}
-		return &bare{of: g, source: source, hash: hashOf(sample), dir: dir, git: git.Runner{Env: g.Env}.With("--git-dir", dir)}, nil
+		return g.bareAt(dir, source, sample), nil
 	})
+}
+
+func (g *Git) bareAt(dir string, source skill.Source, sample string) *bare {
+	return &bare{of: g, source: source, hash: hashOf(sample), dir: dir, git: git.Runner{Env: g.Env}.With("--git-dir", dir)}
 }
 
 // commitOf returns the commit that git reads a name as, or "".

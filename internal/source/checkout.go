@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 )
 
@@ -20,9 +21,7 @@ type checkout struct {
 // checkoutOf finds the work tree without running git. A home folder that keeps
 // its settings in git is not one: all the user's secrets lie there, unignored.
 func checkoutOf(dir string) checkout {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
+	dir = confine.Real(dir)
 	homeDir, _ := os.UserHomeDir()
 	home, _ := os.Stat(homeDir)
 	found, exists := git.Find(dir)

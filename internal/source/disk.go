@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"skillpkg/internal/confine"
 )
 
 // A disk is the store below an absolute folder.
@@ -59,9 +61,7 @@ func (disk) expect([]entry) error { return nil }
 
 // aboveSkill returns the whole volume as a store, and the path of a folder in it.
 func aboveSkill(dir string) (store, string) {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
+	dir = confine.Real(dir)
 	volume := filepath.VolumeName(dir) + string(filepath.Separator)
 	return disk{root: volume}, filepath.ToSlash(strings.TrimPrefix(dir, volume))
 }

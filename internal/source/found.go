@@ -128,7 +128,7 @@ func (f *Found) readAs(way reading, locked skill.Sum) (*Content, error) {
 		return nil, err
 	}
 	if f.Dir != "" && tree.Sum() != locked {
-		tree, err = f.portable(tree, locked, thisSystem())
+		tree, err = f.portable(tree, locked, onWindows)
 	}
 	return &Content{Tree: tree, Omitted: omitted}, err
 }
@@ -141,7 +141,7 @@ func (f *Found) ReadAnew(previous skill.Sum) (*Content, error) {
 	if f.Dir == "" {
 		return f.Read(previous)
 	}
-	if !thisSystem().windows {
+	if !onWindows {
 		previous = ""
 	}
 	return f.readAs(asItIs, previous)

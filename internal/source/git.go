@@ -187,26 +187,19 @@ func (g *Git) expectedIn(set *Set, source skill.Source) (skills []*Found) {
 }
 
 func (g *Git) objectsOf(ctx context.Context, source skill.Source, commit string) (*objects, error) {
-	if !fullCommit().MatchString(commit) {
-		return nil, fmt.Errorf("%q is not a full commit id", commit)
-	}
 	files, err := g.commits.Get(ctx, pin{source, commit}, func() (*objects, error) {
-		held, err := g.copyOf(ctx, source, commit)
+		one, err := g.obtain(ctx, source, commit)
 		if err != nil {
 			return nil, err
 		}
-		runner, err := held.obtain(ctx, commit)
-		if err != nil {
-			return nil, err
-		}
-		files := &objects{copy: held, commit: commit, ctx: ctx, trees: map[string]*tree{}}
+		files, err := one.open(ctx, commit)
 		g.mu.Lock()
+		defer g.mu.Unlock()
 		g.readers = append(g.readers, files)
-		g.mu.Unlock()
-		return files, files.use(runner)
+		return files, err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s at %.12s: %w", shown(source), commit, err)
+		return nil, err
 	}
 	files.within(ctx)
 	return files, nil

@@ -14,13 +14,14 @@ import (
 	"skillpkg/skill"
 )
 
-// past is the history of a repository, without its files.
+// past is one commit of a repository or its whole history, without the files.
 type past struct {
 	copy *bare
 	git  git.Runner
 }
 
-func (g *Git) past(ctx context.Context, source skill.Source, commit string) (past, error) {
+// obtain makes sure of one commit, which may be on no branch.
+func (g *Git) obtain(ctx context.Context, source skill.Source, commit string) (past, error) {
 	if !fullCommit().MatchString(commit) {
 		return past{}, fmt.Errorf("%q is not a full commit id", commit)
 	}
@@ -28,15 +29,24 @@ func (g *Git) past(ctx context.Context, source skill.Source, commit string) (pas
 	if err != nil {
 		return past{}, err
 	}
-	// The commit may be on no branch.
-	if _, err := held.obtain(ctx, commit); err != nil {
-		return past{}, fmt.Errorf("%s: %w", shown(source), err)
+	runner, err := held.obtain(ctx, commit)
+	if err != nil {
+		return past{}, fmt.Errorf("%s at %.12s: %w", shown(source), commit, err)
 	}
-	runner, err := held.history(ctx, commit)
+	return past{held, runner}, nil
+}
+
+// past makes sure of a commit, and of the history of every branch and tag.
+func (g *Git) past(ctx context.Context, source skill.Source, commit string) (past, error) {
+	one, err := g.obtain(ctx, source, commit)
+	if err != nil {
+		return past{}, err
+	}
+	runner, err := one.copy.history(ctx, commit)
 	if err != nil {
 		return past{}, fmt.Errorf("%s: %w", shown(source), err)
 	}
-	return past{held, runner.With("--literal-pathspecs")}, nil
+	return past{one.copy, runner.With("--literal-pathspecs")}, nil
 }
 
 // log returns a line in that format for each commit that changed a folder, newest first.
@@ -74,18 +84,11 @@ func (g *Git) Subjects(ctx context.Context, source skill.Source, from, to, folde
 
 // Date returns when a commit says that it was committed.
 func (g *Git) Date(ctx context.Context, source skill.Source, commit string) (time.Time, error) {
-	if !fullCommit().MatchString(commit) {
-		return time.Time{}, fmt.Errorf("%q is not a full commit id", commit)
-	}
-	held, err := g.copyOf(ctx, source, commit)
+	one, err := g.obtain(ctx, source, commit)
 	if err != nil {
 		return time.Time{}, err
 	}
-	runner, err := held.obtain(ctx, commit)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%s: %w", shown(source), err)
-	}
-	dates, err := past{held, runner}.log(ctx, ">%cI", "", 1, "--no-walk", commit)
+	dates, err := one.log(ctx, ">%cI", "", 1, "--no-walk", commit)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -152,10 +155,16 @@ func (g *Git) FindState(ctx context.Context, source skill.Source, commit, folder
 	return "", nil
 }
 
+// open returns the store of a commit, which must be closed even if it fails.
+func (p past) open(ctx context.Context, commit string) (*objects, error) {
+	files := &objects{copy: p.copy, commit: commit, ctx: ctx, trees: map[string]*tree{}}
+	return files, files.failure(files.use(p.git))
+}
+
 func (p past) firstMatch(ctx context.Context, commits []string, folder string, match func(State) (bool, error)) (string, error) {
-	files := &objects{copy: p.copy, commit: commits[0], ctx: ctx, trees: map[string]*tree{}}
+	files, err := p.open(ctx, commits[0])
 	defer files.close()
-	if err := files.use(p.git); err != nil {
+	if err != nil {
 		return "", err
 	}
 	return files.firstMatch(commits, folder, match)
@@ -172,7 +181,7 @@ func (o *objects) firstMatch(commits []string, folder string, match func(State) 
 		if !exists {
 			continue
 		}
-		own, err := o.filesBelow(root)
+		own, err := entriesBelow(o, root, maxSurveyed, func(e entry) bool { return e.kind != kindFile && e.kind != kindFolder })
 		if err != nil {
 			return "", err
 		}
@@ -213,28 +222,4 @@ func (o *objects) folderAt(commit, folder string) (entry, bool, error) {
 	}
 	at.path = ""
 	return at, err == nil, err
-}
-
-// filesBelow returns the regular files at any depth of a folder.
-func (o *objects) filesBelow(root entry) (files []entry, _ error) {
-	seen := 0
-	for queue := []entry{root}; len(queue) > 0; queue = queue[1:] {
-		entries, err := o.list(queue[0])
-		if err != nil {
-			return nil, err
-		}
-		seen += weigh(entries)
-		if seen > maxSurveyed {
-			return nil, errTooManyEntries
-		}
-		for _, e := range entries {
-			switch e.kind {
-			case kindFolder:
-				queue = append(queue, e)
-			case kindFile:
-				files = append(files, e)
-			}
-		}
-	}
-	return files, nil
 }

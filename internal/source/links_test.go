@@ -103,7 +103,7 @@ func TestFolderReadsAlikeOnEverySystem(t *testing.T) {
 		}
 	}
 	read := func(locked skill.Sum) skill.Sum {
-		return must(Whole(windows).portable(onDisk, locked, system{windows: true})).Sum()
+		return must(Whole(windows).portable(onDisk, locked, true)).Sum()
 	}
 	check("a new lock", read(""), onLinux)
 	check("a lock that an earlier release made on Windows", read(onDisk.Sum()), onDisk.Sum())

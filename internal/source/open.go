@@ -56,7 +56,7 @@ func (f *Folders) Browse(ctx context.Context, path string) (*Set, error) {
 
 func strictSet(files store) (*Set, error) {
 	if inArchive, ok := files.(*archive); ok {
-		if err := inArchive.checkLinks(top); err != nil {
+		if err := inArchive.checkLinks(); err != nil {
 			return nil, err
 		}
 	}

@@ -3,34 +3,29 @@ package source
 import (
 	"bytes"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
-// A system is what matters here of the operating system.
-type system struct {
-	// windows has no execute bits, and its editors and its git write CRLF.
-	windows bool
-}
-
-func thisSystem() system { return system{windows: runtime.GOOS == "windows"} }
+// onWindows means no execute bits, and editors and a git that write CRLF.
+const onWindows = runtime.GOOS == "windows"
 
 // portable returns a folder's tree as git would commit it, so that a lock made
 // from one checkout holds for every other. Where git cannot say, or says
 // something else than the lock, the other readings are tried against the lock.
 // Each changes only line ends or execute bits, and only the locked hash admits it.
-func (f *Found) portable(onDisk *skill.Tree, locked skill.Sum, on system) (*skill.Tree, error) {
+func (f *Found) portable(onDisk *skill.Tree, locked skill.Sum, windows bool) (*skill.Tree, error) {
 	hasCRLF := slices.ContainsFunc(onDisk.Files(), isCRLFText)
 	repository := checkoutOf(f.Dir)
-	trustsModes := !on.windows && !repository.ignoresModes()
+	trustsModes := !windows && !repository.ignoresModes()
 	if !hasCRLF && trustsModes && locked == "" {
 		return onDisk, nil
 	}
@@ -40,7 +35,7 @@ func (f *Found) portable(onDisk *skill.Tree, locked skill.Sum, on system) (*skil
 	}
 	committed := changed(onDisk, func(file *skill.File) {
 		record, tracked := recorded[file.Path]
-		if tracked && record.convertedOnCheckout || !tracked && on.windows && !needsCRLF(file.Path) {
+		if tracked && record.convertedOnCheckout || !tracked && windows && !needsCRLF(file.Path) {
 			file.Data = withLF(*file)
 		}
 		if tracked && !trustsModes {
@@ -143,13 +138,8 @@ var modesOff = lazy.Pattern(`(?im)^\s*filemode\s*=\s*false\s*$`)
 // own configuration, and reading it there spares a process for each skill.
 func (c checkout) ignoresModes() bool {
 	const maxConfigBytes = 1 << 20
-	gitDir := disk{root: filepath.Join(c.root, ".git")}
-	info, err := os.Lstat(gitDir.locate("config"))
-	if !c.exists || err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	config, _ := readAll(gitDir, entry{path: "config", size: info.Size()}, maxConfigBytes)
-	return modesOff().Match(config)
+	config, _ := confine.ReadFile(filepath.Join(c.root, ".git", "config"), maxConfigBytes)
+	return c.exists && modesOff().Match(config)
 }
 
 // A record is what git's index says of a file.

@@ -44,25 +44,16 @@ func prefetch(files store, skills []*Found) error {
 
 // filesOf returns the files and links in the skills' folders, and the skills that have links.
 func filesOf(skills []*Found) (files []entry, linking []*Found, _ error) {
+	isNeverRead := func(e entry) bool {
+		return ignore.IsNeverShipped(e.name(), e.isFolder()) || strings.Count(e.path, "/") > 2*skill.MaxDepth
+	}
 	for _, found := range skills {
-		seen, hasLink := 0, false
-		for queue := []entry{found.root}; len(queue) > 0 && seen <= maxSurveyed; queue = queue[1:] {
-			entries, err := found.files.list(queue[0])
-			if is[*repositoryError](err) {
-				return nil, nil, err
-			}
-			seen += weigh(entries)
-			for _, e := range entries {
-				switch {
-				case ignore.IsNeverShipped(e.name(), e.isFolder()) || strings.Count(e.path, "/") > 2*skill.MaxDepth:
-				case e.kind == kindFolder:
-					queue = append(queue, e)
-				default:
-					files, hasLink = append(files, e), hasLink || e.kind == kindLink
-				}
-			}
+		own, err := entriesBelow(found.files, found.root, maxSurveyed, isNeverRead)
+		if is[*repositoryError](err) {
+			return nil, nil, err
 		}
-		if hasLink {
+		files = append(files, own...)
+		if slices.ContainsFunc(own, isLink) {
 			linking = append(linking, found)
 		}
 	}

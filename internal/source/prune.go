@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -19,7 +18,8 @@ func (g *Git) Prune(ctx context.Context, source skill.Source, commits []string) 
 		return nil
 	}
 	dir := g.Dir(source, commits[0])
-	old := &bare{of: g, dir: dir, git: git.Runner{Env: g.Env}.With("--git-dir", dir)}
+	old := g.bareAt(dir, source, commits[0])
+	fresh := g.bareAt(dir+".new", source, commits[0])
 	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
@@ -29,9 +29,8 @@ func (g *Git) Prune(ctx context.Context, source skill.Source, commits []string) 
 	if err == nil && len(strings.Fields(refs)) == len(commits) {
 		return nil
 	}
-	// Git's own collector keeps everything that a partial fetch has brought.
-	fresh := &bare{of: g, hash: hashOf(slices.Concat(commits, []string{""})[0]), dir: dir + ".new", git: git.Runner{Env: g.Env}.With("--git-dir", dir+".new")}
 	defer os.RemoveAll(fresh.dir)
+	// Git's own collector keeps everything that a partial fetch has brought.
 	copied := len(commits) > 0 && fresh.takeFrom(ctx, old, commits) == nil
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -120,6 +120,34 @@ func readEach(files store, entries []entry) ([]skill.File, error) {
 	return read, nil
 }
 
+// entriesBelow returns all that is no folder at any depth of one, but for what
+// skip names. On a failure, or past the limit, it also returns what it had found.
+func entriesBelow(files store, root entry, limit int, skip func(entry) bool) (found []entry, _ error) {
+	seen := 0
+	for queue := []entry{root}; len(queue) > 0; queue = queue[1:] {
+		entries, err := files.list(queue[0])
+		if err != nil {
+			return found, err
+		}
+		for _, e := range entries {
+			switch {
+			case skip(e):
+			case e.kind == kindFolder:
+				queue = append(queue, e)
+			default:
+				found = append(found, e)
+			}
+		}
+		seen += weigh(entries)
+		if seen > limit {
+			return found, errTooManyEntries
+		}
+	}
+	return found, nil
+}
+
+func isLink(e entry) bool { return e.kind == kindLink }
+
 // weigh counts entries towards a limit. A path longer than any real one counts
 // several times, so that the limit also bounds memory.
 func weigh(entries []entry) (count int) {
