@@ -58,12 +58,8 @@ func asText(file string, data []byte) ([]byte, error) {
 		return nil, &ParseError{file, 0, fmt.Errorf("the file is larger than %d MiB", MaxBytes>>20)}
 	}
 	text := bom.Decode(data)
-	// A NUL is the sign of UTF-16 without its mark.
-	at := 0
-	for line := range bytes.Lines(text) {
-		if at++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, &ParseError{file, at, errors.New("the file's encoding is not UTF-8: save it as UTF-8")}
-		}
+	if line := bom.InvalidLine(text); line > 0 {
+		return nil, &ParseError{file, line, errors.New("the file's encoding is not UTF-8: save it as UTF-8")}
 	}
 	return text, nil
 }

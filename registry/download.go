@@ -73,7 +73,9 @@ func readLimited(r io.Reader, size, limit int64) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if pieces, total = append(pieces, piece.Bytes()), total+read; read < next && total <= limit {
+		pieces = append(pieces, piece.Bytes())
+		total += read
+		if read < next && total <= limit {
 			return slices.Concat(pieces...), nil
 		}
 	}

@@ -178,14 +178,16 @@ func (h *host) referrers(ctx context.Context, address string) ([]ocispec.Descrip
 	var all []ocispec.Descriptor
 	pages := 0
 	err := h.eachPage(ctx, address, ocispec.MediaTypeImageIndex, func(page reply, next string) (string, error) {
-		if pages++; pages == 1 && page.mediaType() != ocispec.MediaTypeImageIndex {
+		pages++
+		if pages == 1 && page.mediaType() != ocispec.MediaTypeImageIndex {
 			return "", errors.ErrUnsupported
 		}
 		var index ocispec.Index
 		if json.Unmarshal(page.body, &index) != nil {
 			return "", errors.New("the list of referrers is not an OCI index")
 		}
-		if all = append(all, index.Manifests...); len(all) > maxReferrers {
+		all = append(all, index.Manifests...)
+		if len(all) > maxReferrers {
 			return "", errTooManyReferrers
 		}
 		return next, nil
@@ -208,7 +210,8 @@ func (h *host) eachPage(ctx context.Context, address, accept string, visit func(
 		if err != nil {
 			return err
 		}
-		if address, err = visit(page, next); err != nil || address == "" {
+		address, err = visit(page, next)
+		if err != nil || address == "" {
 			return err
 		}
 	}

@@ -121,7 +121,8 @@ func (r *Repository) skillLayers(ctx context.Context, image *Manifest) ([]ocispe
 	})
 	room := int64(maxLayerBytes)
 	for _, layer := range layers {
-		if room -= max(layer.Size, 0); room < 0 || len(layers) > skill.MaxFiles {
+		room -= max(layer.Size, 0)
+		if room < 0 || len(layers) > skill.MaxFiles {
 			return nil, fmt.Errorf("%w, or too large for one: its layers pass %d MiB or %d files", ErrNotSkill, skill.MaxBytes>>20, skill.MaxFiles)
 		}
 	}

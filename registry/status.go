@@ -159,11 +159,10 @@ func (r *Repository) storedStatus(ctx context.Context, tag string) (StoredStatus
 		return stored, err
 	}
 	var document statusDocument
-	if json.Unmarshal(data, &document) != nil || document.Version != statusVersion {
-		stored.Unreadable = true
-		return stored, nil
+	stored.Unreadable = json.Unmarshal(data, &document) != nil || document.Version != statusVersion
+	if !stored.Unreadable {
+		stored.Status = document.Status
 	}
-	stored.Status = document.Status
 	return stored, nil
 }
 

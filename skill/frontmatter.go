@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/bom"
 	"skillpkg/internal/lazy"
 )
 
@@ -62,7 +63,7 @@ func ParseFrontMatter(data []byte) (*FrontMatter, Problems) {
 	}
 	// An early NUL is the sign of UTF-16 without its mark.
 	if !utf8.Valid(text) || bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
-		problems.add(Unusable, firstInvalidLine(text), "the file's encoding is not UTF-8", "save it as UTF-8")
+		problems.add(Unusable, bom.InvalidLine(text), "the file's encoding is not UTF-8", "save it as UTF-8")
 		return nil, problems
 	}
 	lines, body, ok := splitFences(text, &problems)
@@ -74,16 +75,6 @@ func ParseFrontMatter(data []byte) (*FrontMatter, Problems) {
 		return nil, problems
 	}
 	return &FrontMatter{Value{root}, body, lines}, problems
-}
-
-func firstInvalidLine(text []byte) int {
-	number := 0
-	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			break
-		}
-	}
-	return number
 }
 
 // With core.symlinks=false, git checks a link out as a file holding its target.
@@ -106,7 +97,8 @@ func splitFences(text []byte, problems *Problems) (lines []string, body []byte, 
 		case isFence && opened:
 			return lines, rest, true
 		case isFence:
-			if opened = true; len(lines) > 0 {
+			opened = true
+			if len(lines) > 0 {
 				problems.add(Violation, 1, "blank lines stand before the front matter", "make --- the first line")
 			}
 			line = nil

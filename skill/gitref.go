@@ -32,7 +32,8 @@ func (r *Ref) parseGit(text string) error {
 	text, fragment, _ := strings.Cut(text, "#")
 	if pasted {
 		// A browser adds "?tab=readme-ov-file" and "#readme".
-		if text, _, _ = strings.Cut(text, "?"); !strings.Contains(fragment, "=") {
+		text, _, _ = strings.Cut(text, "?")
+		if !strings.Contains(fragment, "=") {
 			fragment = ""
 		}
 	}

@@ -249,10 +249,13 @@ func (r *Ref) parseWanted(text string) (err error) {
 func (r Ref) Target() string {
 	text, selector, page := string(r.Source), r.Skill, r.GitPage
 	if repository, ok := r.Source.gitHubRepository(); ok {
-		switch text = gitHubShorthand + repository; {
+		text = gitHubShorthand + repository
+		isTrimmed := strings.TrimSpace(strings.TrimRight(selector, "/")) == selector
+		fitsInPath := selector != "" && selector != "." && isTrimmed && !strings.ContainsAny(selector, "@#")
+		switch {
 		case r.GitPage != "":
 			text, page = r.Source.Location()+"/tree/"+escape(page), ""
-		case selector != "." && !strings.ContainsAny(selector, "@#") && strings.TrimSpace(strings.TrimRight(selector, "/")) == selector && selector != "":
+		case fitsInPath:
 			text, selector = text+"/"+selector, ""
 		}
 	}
@@ -278,7 +281,9 @@ func (r Ref) Target() string {
 
 // String returns text that [ParseRef] reads as the same reference.
 func (r Ref) String() string {
-	if implied, err := ParseRefFor("", r.Target()); r.Name == "" || err == nil && implied.Name == r.Name && implied.Source == r.Source {
+	implied, err := ParseRefFor("", r.Target())
+	nameIsImplied := err == nil && implied.Name == r.Name && implied.Source == r.Source
+	if r.Name == "" || nameIsImplied {
 		return r.Target()
 	}
 	return string(r.Name) + "=" + r.Target()

@@ -19,7 +19,8 @@ const maxExpandedBytes = 4 * MaxFrontMatter
 // MaxDepth. It is what makes every later walk of the values safe.
 func fits(node *yaml.Node, budget *int, depth int) bool {
 	node = valueOf(node).node
-	if *budget -= 1 + len(node.Value); *budget < 0 || depth > MaxDepth {
+	*budget -= 1 + len(node.Value)
+	if *budget < 0 || depth > MaxDepth {
 		return false
 	}
 	for _, child := range node.Content {

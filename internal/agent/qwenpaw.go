@@ -238,7 +238,7 @@ func (q qwenPaw) warnings(skills []Installed) (warnings []Warning) {
 		fields, err := qwenPawFields(s.boundsFrom(q.bounds), filepath.Join(s.Dir, skillFile))
 		if err != nil {
 			warnings = append(warnings, Warning{s.Name, cannotRegister + err.Error(), "correct the front matter, and put its values in quotes"})
-		} else if metadata := fields["metadata"]; fields.scalar("metadata") != "" || metadata != nil && metadata.Kind == yaml.SequenceNode && len(metadata.Content) > 0 {
+		} else if fields.scalar("metadata") != "" || isFilledList(fields["metadata"]) {
 			warnings = append(warnings, Warning{s.Name, "QwenPaw cannot index it, because its metadata is not a map", "write metadata as keys and values"})
 		}
 		if _, err := ReadConfig(s.Dir); err != nil {
@@ -247,3 +247,5 @@ func (q qwenPaw) warnings(skills []Installed) (warnings []Warning) {
 	}
 	return warnings
 }
+
+func isFilledList(node *yaml.Node) bool { return kindOf(node)&list != 0 && len(node.Content) > 0 }

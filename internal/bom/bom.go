@@ -4,6 +4,7 @@ package bom
 
 import (
 	"bytes"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,4 +28,17 @@ func Decode(data []byte) []byte {
 	// The decoder replaces what is invalid, so there is no error.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text
+}
+
+// InvalidLine returns the number of the first line that is not UTF-8, or 0. A
+// NUL counts, as the sign of UTF-16 without its mark.
+func InvalidLine(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return number
+		}
+	}
+	return 0
 }
