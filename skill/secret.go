@@ -29,6 +29,9 @@ var (
 	// is for one that starts as a port or a path does, and needs a host after it.
 	userAndPassword = lazy.Pattern(`(://|\bsite:)[^\s"\\/:@\[]*:(?:[^\s"\\/@\d]|/[^\s"\\/]|\d+[^\s"\\/@\d?#])[^\s"\\]*@` +
 		`|(://)[^\s"\\/:@\[.]+(?::\d+)?/[^\s"\\]*@([\w.-]+\.(?:[A-Za-z]{2,}|\d+\.\d+\.\d+)(?::\d+)?/)`)
+	// userAlone is how forges take a token. Only a token's own dots count, since
+	// any other may be those of a host that a version follows.
+	userAlone = lazy.Pattern(`(?:git\+)?https?://([\w~%+=-]+|(?:glpat-|eyJ)[\w.-]+)@[\w.\[-]+/?`)
 	// queryInText stops short of the punctuation that ends a clause.
 	queryInText = lazy.Pattern("\\?[\\w%&][^\\s\"'`\\\\#]*[^\\s\"'`\\\\#:,.;)]")
 	secretName  = lazy.Pattern(`(?i)token|secret|passw|credential|signature|authoriz|session|jwt|hmac|key(id)?$` +
@@ -38,7 +41,7 @@ var (
 	siteInText  = lazy.Pattern(`https?://(?:[^/?#]*@)?([\w.:\[\]-]+)($|[/?#])`)
 )
 
-// CheckAddress returns a [*SecretError] for an address that holds a password, or
+// CheckAddress returns a [*SecretError] for an address that holds a user or a password, or
 // whose query names a token, a key or a signature. The parsers leave a query
 // alone, so that a manifest or a lock that has one still opens.
 func CheckAddress(text string) error {
@@ -64,6 +67,7 @@ func secretIn(text string) *SecretError {
 func MaskSecrets(text string) string {
 	if strings.Contains(text, "@") {
 		text = userAndPassword().ReplaceAllString(text, "${1}${2}"+secretMask+"@${3}")
+		text = userAlone().ReplaceAllStringFunc(text, maskUser)
 	}
 	if !strings.Contains(text, "?") {
 		return text
@@ -74,6 +78,14 @@ func MaskSecrets(text string) string {
 		}
 		return query
 	})
+}
+
+func maskUser(address string) string {
+	user := userAlone().FindStringSubmatch(address)[1]
+	if accountInAddress().MatchString(address) && !secretValue().MatchString(user) {
+		return address
+	}
+	return strings.Replace(address, user+"@", secretMask+"@", 1)
 }
 
 func holdsSecret(query string) bool {
