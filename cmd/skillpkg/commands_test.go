@@ -30,7 +30,7 @@ func scriptCommands() map[string]scriptCommand {
 	commands := map[string]scriptCommand{}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "skill": writeSkill, "skills": writeSkills, "publish": publishSkill, "project": startProject, "clone": cloneProject,
-		"edit": editFile, "write": writeFile, "stored": unpackStored,
+		"edit": editFile, "write": writeFile, "stored": unpackStored, "archive": writeArchive,
 		"capture": capture, "snapshot": snapshot, "unchanged": unchanged, "same": sameTrees,
 		"requests": countRequests, "registry": controlRegistry, "sigstore": startSigstore,
 	} {

@@ -32,7 +32,7 @@ func TestSites(t *testing.T) {
 	params := withPrograms(paramsFor("sites", registrytest.Options{}))
 	roots := map[string]*omstest.Holder{"acme": omstest.NewRoot("Acme Root"), "other": omstest.NewRoot("Other Root")}
 	addCommands(params, plainCommands{
-		"site": serveSite, "archive": writeArchive, "index": writeIndex,
+		"site": serveSite, "index": writeIndex,
 		"oms": func(ts *testscript.TestScript, args []string) { signFolder(ts, args[0], roots[args[0]], args[1]) },
 	})
 	testscript.Run(t, params)

@@ -95,7 +95,7 @@ func (c *Checkout) Ignores(inside, dir string) func(name string, isFolder bool) 
 		}
 		own := readGitFile(path.Join(inside, folder), filepath.Join(dir, folder, gitFileName))
 		if folder == "" {
-			folders[folder] = sparing(slices.Concat(c.above(inside), own), path.Join(inside, skill.MainFile))
+			folders[folder] = Sparing(slices.Concat(c.above(inside), own), path.Join(inside, skill.MainFile))
 		} else {
 			folders[folder] = slices.Concat(rulesIn(parent(folder)), own)
 		}
@@ -106,9 +106,9 @@ func (c *Checkout) Ignores(inside, dir string) func(name string, isFolder bool) 
 	}
 }
 
-// sparing drops the rules that ignore a skill's main file or a folder above it.
+// Sparing drops the rules that ignore a skill's main file or a folder above it.
 // They are about the skill as a whole, and say nothing of its single files.
-func sparing(patterns Patterns, mainFile string) Patterns {
+func Sparing(patterns Patterns, mainFile string) Patterns {
 	for name := mainFile; name != ""; name = parent(name) {
 		for i := len(patterns) - 1; i >= 0; i-- {
 			if !patterns[i].matches(name, name != mainFile) {

@@ -232,7 +232,7 @@ func (s *survey) patternsAbove(folder, base string) (patterns ignore.Patterns, e
 		return nil, err
 	}
 	if exists {
-		own, err := s.patternsIn(item{entry: at, files: files, through: []string{folder}}, []entry{file}, folder)
+		own, err := s.patternsIn(item{entry: at, files: files, through: []string{folder}}, []entry{file}, ignore.FileName, folder)
 		if err != nil {
 			return nil, err
 		}

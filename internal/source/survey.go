@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
 	"skillpkg/skill"
 )
@@ -19,7 +20,7 @@ var (
 	errTooManyBytes   = fmt.Errorf("%w: its files hold more than %d MiB", skill.ErrTooLarge, skill.MaxBytes>>20)
 	errTooManyFiles   = fmt.Errorf("%w: it has more than %d files", skill.ErrTooLarge, skill.MaxFiles)
 	errTooManyEntries = fmt.Errorf("%w: it has more than %d files and folders", skill.ErrTooLarge, maxSurveyed)
-	errTooManyIgnores = fmt.Errorf("%s has more than %d patterns or %d KiB", ignore.FileName, maxIgnorePatterns, maxIgnoreBytes>>10)
+	errTooManyIgnores = fmt.Errorf("its %s and %s files have more than %d patterns or %d KiB", ignore.FileName, git.IgnoreFile, maxIgnorePatterns, maxIgnoreBytes>>10)
 )
 
 // An item is an entry under the path that it has in a skill.
@@ -55,6 +56,8 @@ type survey struct {
 	kept    []item // holds no folder and no link
 	leftOut []ignore.LeftOut
 	omitted []Omission
+	// gitignore gathers the skill's own rules where no checkout applies them, and is nil elsewhere.
+	gitignore *ignore.Patterns
 
 	seen, patterns, ignoreBytes int
 	linkRules
@@ -65,6 +68,10 @@ func (f *Found) survey(way reading) (*survey, error) {
 	s := &survey{of: f, way: way, table: table}
 	if err != nil {
 		return s, err
+	}
+	if way == asItIs && table.Tracks == nil && table.Shipped == nil {
+		s.gitignore = new(ignore.Patterns)
+		s.table.Ignores = func(name string, isFolder bool) bool { return s.gitignore.Match(name, isFolder) }
 	}
 	return s, s.walk(f.item(f.root), nil, ignore.Verdict{})
 }
@@ -78,7 +85,14 @@ func (s *survey) walk(folder item, patterns ignore.Patterns, verdict ignore.Verd
 	if s.seen > maxSurveyed {
 		return errTooManyEntries
 	}
-	own, err := s.patternsIn(folder, entries, folder.inside)
+	if s.gitignore != nil {
+		rules, err := s.patternsIn(folder, entries, git.IgnoreFile, folder.inside)
+		if err != nil {
+			return err
+		}
+		*s.gitignore = append(*s.gitignore, ignore.Sparing(rules, skill.MainFile)...)
+	}
+	own, err := s.patternsIn(folder, entries, ignore.FileName, folder.inside)
 	if err != nil {
 		return err
 	}
@@ -125,10 +139,10 @@ func (s *survey) sort(next item, patterns ignore.Patterns, above ignore.Verdict)
 	return nil
 }
 
-// patternsIn reads the ignore file among the entries of a folder. Its patterns
+// patternsIn reads the named ignore file among the entries of a folder. Its patterns
 // match paths that start with base.
-func (s *survey) patternsIn(folder item, entries []entry, base string) (ignore.Patterns, error) {
-	at := slices.IndexFunc(entries, func(e entry) bool { return e.name() == ignore.FileName && e.kind != kindFolder })
+func (s *survey) patternsIn(folder item, entries []entry, name, base string) (ignore.Patterns, error) {
+	at := slices.IndexFunc(entries, func(e entry) bool { return e.name() == name && e.kind != kindFolder })
 	if at < 0 {
 		return nil, nil
 	}
