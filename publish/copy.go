@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"skillpkg/internal/parallel"
 	"skillpkg/lockfile"
@@ -75,6 +76,11 @@ func (p *Publisher) copyEntry(ctx context.Context, entry lockfile.Entry, destina
 	if err != nil {
 		return result, err
 	}
+	if !embedded && !entry.Version.IsZero() && !p.AllowUnsigned {
+		if err := checkCopyIsSigned(ctx, entry, from, to); err != nil {
+			return result, err
+		}
+	}
 	if err := to.CopyFrom(ctx, from, manifest); err != nil {
 		return result, err
 	}
@@ -95,6 +101,22 @@ func (p *Publisher) copyEntry(ctx context.Context, entry lockfile.Entry, destina
 	return result, err
 }
 
+// checkCopyIsSigned refuses an unsigned version where a push would.
+func checkCopyIsSigned(ctx context.Context, entry lockfile.Entry, from, to *registry.Repository) error {
+	signatures, err := from.Bundles(ctx, entry.Digest, nil)
+	if len(signatures) > 0 || err != nil {
+		return err
+	}
+	place := slot{versioning: versioning{given: entry.Version}, repository: to, collection: entry.Collection}
+	place.holds = func(_ context.Context, manifest *registry.Manifest, _ skill.Version) (bool, error) {
+		return manifest.Digest == entry.Digest, nil
+	}
+	if err := place.find(ctx); err != nil {
+		return err
+	}
+	return place.checkUnsignedSoFar(ctx)
+}
+
 // copyStatus lets a mirror show yanks. It never replaces a newer status, but
 // does bring along the signatures that the same one has gained.
 func copyStatus(ctx context.Context, from, to *registry.Repository, destination skill.Source) error {
@@ -108,7 +130,8 @@ func copyStatus(ctx context.Context, from, to *registry.Repository, destination 
 	if err != nil {
 		return err
 	}
-	if _, has := currentStatus(existing, destination); has && !newest.Describes(destination) {
+	own, has := currentStatus(existing, destination)
+	if has && (!newest.Describes(destination) || losesRecall(own.Status, newest.Status)) {
 		return fmt.Errorf("%s has recalls of its own, which those of %s would hide: copy to another namespace", destination, newest.Repository)
 	}
 	isThere := slices.ContainsFunc(existing, func(stored registry.StoredStatus) bool { return stored.Digest == newest.Digest })
@@ -123,6 +146,21 @@ func copyStatus(ctx context.Context, from, to *registry.Repository, destination 
 		return err
 	}
 	return to.SetStatus(ctx, newest.Manifest, existing)
+}
+
+// losesRecall reports whether two statuses were written in different layouts, and
+// the later one, which alone would count, lacks a recall of the earlier.
+func losesRecall(earlier, later registry.Status) bool {
+	// A layout is recorded as it was typed, from any folder.
+	tail := func(status registry.Status) string { return path.Join("/", status.Repository.Location()) }
+	if strings.HasSuffix(tail(earlier), tail(later)) || strings.HasSuffix(tail(later), tail(earlier)) {
+		return false
+	}
+	if earlier.Serial >= later.Serial {
+		earlier, later = later, earlier
+	}
+	addsTo := func(marks, others map[string]string) bool { return len(union(marks, others)) > len(others) }
+	return addsTo(earlier.Yanked, later.Yanked) || addsTo(earlier.Deprecated, later.Deprecated)
 }
 
 func statusesOf(ctx context.Context, repository *registry.Repository) ([]registry.StoredStatus, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -161,7 +160,7 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 	searched := hasSeveral && ref.Skill == "" && ref.Name == ""
 	var inputs []Input
 	for _, s := range choice.Taken {
-		input := diskInput(ctx, selection.folders, choice.Set, s)
+		input := diskInput(ctx, selection.folders, s)
 		dir, _ := filepath.EvalSymlinks(s.Dir)
 		cameUpon := searched && strings.Contains(s.Path, "/")
 		if cameUpon && selection.Installed != nil && selection.Installed(dir) {
@@ -171,7 +170,7 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 	}
 	for reason, skills := range choice.PassedOver {
 		for _, s := range skills {
-			input := diskInput(ctx, selection.folders, choice.Set, s)
+			input := diskInput(ctx, selection.folders, s)
 			input.passedOver = whyPassedOver[reason]
 			inputs = append(inputs, input)
 		}
@@ -203,7 +202,7 @@ func (p *Publisher) withoutPassedOver(inputs []Input) (taken []Input) {
 	return taken
 }
 
-func diskInput(ctx context.Context, folders *source.Folders, set *source.Set, s authoring.Skill) Input {
+func diskInput(ctx context.Context, folders *source.Folders, s authoring.Skill) Input {
 	input := Input{Label: s.Label, Folder: s.Folder, Tree: s.Tree, LeftOut: s.LeftOut}
 	input.name, _ = s.Name()
 	input.Provenance = func() (from registry.Provenance) {
@@ -213,26 +212,18 @@ func diskInput(ctx context.Context, folders *source.Folders, set *source.Set, s 
 		return from
 	}
 	input.license = func(tree *skill.Tree) (install.License, error) {
-		return licence.Of(tree, func() ([]skill.File, error) { return set.LicencesAbove(s.Found) })
+		return licence.Of(tree, func() ([]skill.File, error) { return s.Set.LicencesAbove(s.Found) })
 	}
 	input.leadsToSkill = func(mention discovery.Mention) bool {
 		holder, _ := s.Neighbour(mention.Path)
 		return holder == "../"+mention.Sibling()
 	}
 	input.sibling = func(name skill.Name) (Input, error) {
-		holder, folder := set, path.Join(s.Path, "..", string(name))
-		if s.Dir != "" {
-			own, err := folders.OpenSet(filepath.Join(s.Dir, "..", string(name)))
-			if err != nil {
-				return Input{}, err
-			}
-			holder, folder = own, ""
-		}
-		found, err := holder.At(folder)
+		sibling, err := s.Sibling(folders, name)
 		if err != nil {
 			return Input{}, err
 		}
-		return diskInput(ctx, folders, holder, authoring.Skill{Found: found, Label: filepath.Join(s.Label, "..", string(name))}), nil
+		return diskInput(ctx, folders, sibling), nil
 	}
 	return input
 }

@@ -31,6 +31,8 @@ type Publisher struct {
 	// to sign, since it may ask for a password or a sign-in. It is called often and
 	// from several goroutines, so wrap a costly one in [sync.OnceValues].
 	Signer func() (*verify.Signer, error)
+	// AllowUnsigned lets a version with no signature follow one that has some.
+	AllowUnsigned bool
 	// Sigstore, if set, lets a refusal say who signed a release.
 	Sigstore *verify.Sigstore
 	// Now gives the date that signatures state. If nil, it is the clock's.

@@ -34,8 +34,6 @@ type PushOptions struct {
 	// Policy is applied to every skill: its licences, its blocking rules, and its
 	// demand for a signature.
 	Policy install.Policy
-	// AllowUnsigned lets a version with no signature follow one that has some.
-	AllowUnsigned bool
 	// KeepGoing, if set, is asked when some skills have failed and others remain.
 	// If it agrees, those others are published, but for any that need a failed one.
 	KeepGoing func(failures error, remaining int) bool
@@ -65,7 +63,10 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 	if !b.goesOn(ctx) {
 		return nil, b.failures()
 	}
-	p.addWarnings(ctx, b.remaining(), options.Namespace)
+	p.review(ctx, b.remaining(), options.Namespace)
+	if !b.goesOn(ctx) {
+		return nil, b.failures()
+	}
 	if options.DryRun {
 		b.each("Listing", b.remaining(), func(r *release) error { return r.list(ctx) })
 		if b.set != nil {

@@ -57,10 +57,10 @@ func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) e
 	if err != nil || r.slot.manifest != nil {
 		return err
 	}
-	if err := r.checkUpstream(); err != nil || p.Signer != nil || options.AllowUnsigned {
+	if err := r.checkUpstream(); err != nil || p.Signer != nil || p.AllowUnsigned {
 		return err
 	}
-	return r.checkUnsignedSoFar(ctx)
+	return r.slot.checkUnsignedSoFar(ctx)
 }
 
 // publish plans again if another publisher takes the version first. A bump

@@ -196,11 +196,11 @@ func (s *signing) signTargets(ctx context.Context, targets []target) ([]Result, 
 				result.Reason = "the old key has not signed it"
 			}
 		}
-		if len(results) == 0 {
-			result.Carried, result.Uncarried = status.Carried, status.Uncarried
-		}
 		results = append(results, result)
 	}
+	// Signing a version again carries the status over, so it goes with one that is vouched for.
+	bearer := &results[max(slices.IndexFunc(results, func(result Result) bool { return result.Signed }), 0)]
+	bearer.Carried, bearer.Uncarried = status.Carried, status.Uncarried
 	return results, nil
 }
 

@@ -25,17 +25,17 @@ func (e *UnsignedError) Error() string {
 // namesake from elsewhere.
 type UpstreamError struct {
 	Last, Next skill.Version
-	// Was is empty if the last version records no source.
+	// Was and Is are empty where no source is recorded.
 	Was, Is string
 }
 
 func (e *UpstreamError) Error() string {
-	return fmt.Sprintf("%s came from %s, and this one is from %s", e.Last, cmp.Or(e.Was, "a folder"), e.Is)
+	return fmt.Sprintf("%s came from %s, and this one is from %s", e.Last, cmp.Or(e.Was, "a folder"), cmp.Or(e.Is, "a zip or folder with no known origin"))
 }
 
-func (r *release) checkUnsignedSoFar(ctx context.Context) error {
-	for _, earlier := range r.slot.follows {
-		signatures, err := r.slot.repository.Bundles(ctx, earlier.manifest.Digest, r.slot.tags)
+func (s *slot) checkUnsignedSoFar(ctx context.Context) error {
+	for _, earlier := range s.follows {
+		signatures, err := s.repository.Bundles(ctx, earlier.manifest.Digest, s.tags)
 		if len(signatures) > 0 {
 			return &UnsignedError{Signed: earlier.version}
 		}
@@ -61,10 +61,11 @@ func (r *release) checkUpstream() error {
 }
 
 // continues reports whether the skill may be from the source that an earlier
-// version records. A folder outside a checkout records none, and proves nothing.
+// version records. A zip, or a folder outside a checkout, records none, and so
+// follows only a version that records none either.
 func (s *vetted) continues(was string) bool {
 	is := s.Provenance().Source
-	if is == "" || was == "" && s.fetched == "" {
+	if was == "" && s.fetched == "" {
 		return true
 	}
 	if s.fetched.Kind() == skill.Download {

@@ -203,8 +203,12 @@ func distinct(releases []*release, collection skill.Name) []*release {
 	return releases
 }
 
-// addWarnings gives each result what its publisher should know.
-func (p *Publisher) addWarnings(ctx context.Context, releases []*release, namespace skill.Namespace) {
+// ErrUnmet reports a requirement that would keep a new version from being installed.
+var ErrUnmet = errors.New("nobody could install it")
+
+// review gives each result what its publisher should know, and fails those whose
+// requirements are known to stay unmet.
+func (p *Publisher) review(ctx context.Context, releases []*release, namespace skill.Namespace) {
 	var lists parallel.Memo[skill.Source, registry.Tags]
 	parallel.Each(releases, skillsAtOnce, func(r *release) error {
 		if r.slot.manifest != nil {
@@ -221,16 +225,22 @@ func (p *Publisher) addWarnings(ctx context.Context, releases []*release, namesp
 			if ref.Source.Namespace() != namespace || ref.Tag+ref.Digest != "" {
 				continue
 			}
-			goesAlong := func(other *release) bool {
-				return other.result.Source == ref.Source && ref.Range.Allows(other.slot.version)
-			}
-			if slices.ContainsFunc(releases, goesAlong) {
+			along := slices.IndexFunc(releases, func(other *release) bool { return other.result.Source == ref.Source })
+			if along >= 0 && ref.Range.Allows(releases[along].slot.version) {
 				continue
 			}
 			tags, err := lists.Get(ctx, ref.Source, func() (registry.Tags, error) { return tagsOf(ctx, p.Registry.Direct(ref.Source)) })
-			if err != nil {
+			published := newestFirst(tags)
+			switch {
+			case err != nil:
 				r.warn(AboutRequirement, "it requires %s, which could not be looked up: %v", ref.Name, err)
-			} else if !slices.ContainsFunc(newestFirst(tags), ref.Range.Allows) {
+			case slices.ContainsFunc(published, ref.Range.Allows):
+			case along >= 0:
+				r.fail(fmt.Errorf("%w: it requires %s, and this push has version %s", ErrUnmet, ref.Target(), releases[along].slot.version))
+			case len(published) == 0 && len(r.slot.follows) > 0:
+				// The solver passes over a range that nothing meets, but stops at a skill that is missing.
+				r.fail(fmt.Errorf("%w, or update to it: it requires %s, which is not published", ErrUnmet, ref.Target()))
+			default:
 				r.warn(AboutRequirement, "it requires %s, which is not published yet", ref.Target())
 			}
 		}

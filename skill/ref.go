@@ -114,6 +114,15 @@ var rangeAfterHost = lazy.Pattern(`^(site:)?https?://[^/@]*@([\^~<>=*][^/@]*|v?\
 
 var hasCredentials = lazy.Pattern(`^((git\+|site:)?https?://[^/]*@|(git\+)?ssh://[^/:]*:[^/]*@|(oci://)?[^/@:]+:[^/@]+@[^/@]+\.[^/@]+/)`)
 
+// Admits reports whether a requirement is met by a sibling that states a version.
+// One that states none, which is the zero version, meets any.
+func (r Ref) Admits(stated Version) bool {
+	if exact, isExact := VersionOfTag(r.Tag); isExact && !stated.IsZero() {
+		return stated == exact
+	}
+	return stated.IsZero() || r.Range.IsZero() || r.Range.Allows(stated)
+}
+
 // PathSource returns the source for a folder or zip at a path.
 func PathSource(location string) Source {
 	if location = cleanPath(location); !filePath().MatchString(location) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -25,6 +26,22 @@ type Skill struct {
 	*source.Found
 	// Label is its path as the user would type it.
 	Label string
+	// Set is the folder or zip in which it was found.
+	Set *source.Set
+}
+
+// Sibling returns the skill of a name that lies beside this one.
+func (s Skill) Sibling(folders *source.Folders, name skill.Name) (sibling Skill, err error) {
+	sibling = Skill{Label: filepath.Join(s.Label, "..", string(name)), Set: s.Set}
+	folder := path.Join(s.Path, "..", string(name))
+	if s.Dir != "" {
+		folder = ""
+		if sibling.Set, err = folders.OpenSet(filepath.Join(s.Dir, "..", string(name))); err != nil {
+			return Skill{}, err
+		}
+	}
+	sibling.Found, err = sibling.Set.At(folder)
+	return sibling, err
 }
 
 // A MissingError reports a path at which there is nothing.
@@ -60,24 +77,24 @@ func Choose(ctx context.Context, folders *source.Folders, path string, ref skill
 		if err != nil {
 			return Choice{}, err
 		}
-		choice.Taken = append(choice.Taken, labelled(path, found))
+		choice.Taken = append(choice.Taken, labelled(path, set, found))
 	}
 	for _, offer := range selection.PassedOver {
 		found, err := set.At(offer.Path)
 		if err != nil {
 			return Choice{}, err
 		}
-		choice.PassedOver[offer.PassedOver] = append(choice.PassedOver[offer.PassedOver], labelled(path, found))
+		choice.PassedOver[offer.PassedOver] = append(choice.PassedOver[offer.PassedOver], labelled(path, set, found))
 	}
 	return choice, nil
 }
 
 // labelled names a skill that was found at a path.
-func labelled(path string, found *source.Found) Skill {
+func labelled(path string, set *source.Set, found *source.Found) Skill {
 	if skill.IsMainFile(filepath.Base(path)) {
 		path = filepath.Dir(path)
 	}
-	return Skill{found, filepath.Join(path, filepath.FromSlash(found.Path))}
+	return Skill{found, filepath.Join(path, filepath.FromSlash(found.Path)), set}
 }
 
 // find returns the skills to check at a path: a skill, a zip, a folder of skills,
@@ -95,7 +112,7 @@ func find(folders *source.Folders, path string) ([]Skill, error) {
 	}
 	skills := choice.Taken
 	for _, found := range choice.Set.Skills {
-		skills = append(skills, labelled(path, found))
+		skills = append(skills, labelled(path, choice.Set, found))
 	}
 	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Path, b.Path) })
 	return slices.Compact(skills), nil

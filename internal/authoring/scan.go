@@ -33,7 +33,7 @@ func Scan(paths []string) ([]Scanned, error) {
 		if err != nil {
 			return Scanned{}, err
 		}
-		return Skill{source.Whole(dir), path}.scan()
+		return Skill{Found: source.Whole(dir), Label: path}.scan()
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
@@ -39,8 +40,42 @@ func (s Skill) problems() skill.Problems {
 	if err != nil {
 		return unusable(err)
 	}
-	_, problems := skill.Validate(tree, s.Folder)
+	front, problems := skill.Validate(tree, s.Folder)
+	if front != nil {
+		problems = append(problems, s.unfitSiblings(front)...)
+	}
 	return problems
+}
+
+// unfitSiblings reports each required skill beside this one that states a version out of range.
+func (s Skill) unfitSiblings(front *skill.FrontMatter) (problems skill.Problems) {
+	// Validation reports the requirements that cannot be read.
+	requires, _ := front.Requires()
+	for _, required := range requires {
+		if required.Source.Kind() != skill.Short {
+			continue
+		}
+		if stated := s.versionBeside(required.Name); !required.Admits(stated) {
+			problems = append(problems, skill.Problem{
+				Weight: skill.Uninstallable, File: skill.MainFile, Line: front.Get("metadata").Line(), Fix: "correct the range",
+				Message: fmt.Sprintf("it requires %s, and the %s beside it states the version %s", required.Target(), required.Name, stated),
+			})
+		}
+	}
+	return problems
+}
+
+// versionBeside is zero unless the sibling is there, and states a semantic version.
+func (s Skill) versionBeside(name skill.Name) (version skill.Version) {
+	sibling, err := s.Sibling(new(source.Folders), name)
+	if err != nil {
+		return version
+	}
+	main, _ := sibling.Main()
+	if front, _ := skill.ParseFrontMatter(main); front != nil {
+		version, _ = skill.ParseVersion(front.StatedVersion())
+	}
+	return version
 }
 
 func unusable(err error) (problems skill.Problems) {

@@ -16,8 +16,8 @@ import (
 
 type copier struct {
 	*app
-	locked, registryOnly bool
-	accepted             []skill.Namespace
+	locked, registryOnly, allowUnsigned bool
+	accepted                            []skill.Namespace
 }
 
 func (a *app) copyCommand() *cobra.Command {
@@ -37,6 +37,7 @@ lies in the project's own folder.`,
 	}
 	command.Flags().BoolVar(&c.locked, "locked", false, "copy all that the project's lock pins")
 	command.Flags().BoolVar(&c.registryOnly, "registry-only", false, "pass over the skills that come from git, a site or elsewhere")
+	command.Flags().BoolVar(&c.allowUnsigned, "allow-unsigned", false, "copy a version with no signature, although the last release there has one")
 	a.globalFlag(command)
 	a.registryFlag(command)
 	acceptSourceFlag(command, &c.accepted)
@@ -66,7 +67,9 @@ func (c *copier) run(ctx context.Context, project *install.Project, args []strin
 		return errors.New("there is nothing from a registry to copy")
 	}
 	c.console.progress("Copying", 0, 0)
-	results, err := c.publisher(project).Copy(ctx, entries, to)
+	publisher := c.publisher(project)
+	publisher.AllowUnsigned = c.allowUnsigned
+	results, err := publisher.Copy(ctx, entries, to)
 	if err != nil && len(results) == 0 {
 		return errors.Join(err, lacking)
 	}

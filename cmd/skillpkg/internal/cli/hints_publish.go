@@ -17,6 +17,9 @@ func publishHint(command *cobra.Command, err error) string {
 	if taken, ok := errors.AsType[*publish.TakenError](err); ok {
 		return takenHint(command, taken)
 	}
+	if is[*publish.UnsignedError](err) && command.Name() == "copy" {
+		return "sign it where it is, and copy it again; if it is meant to have no signature, pass --allow-unsigned"
+	}
 	if is[*publish.UnsignedError](err) {
 		return "sign with --key FILE or --keyless; if it will be signed afterwards, pass --allow-unsigned"
 	}
@@ -44,6 +47,8 @@ func publishHint(command *cobra.Command, err error) string {
 		return "pass --version 1.0.0 or --bump patch, or set metadata.version in SKILL.md"
 	case is[*publish.NamespaceError](err):
 		return "name a registry such as ghcr.io/OWNER/skills, or a folder as oci:DIR"
+	case errors.Is(err, publish.ErrUnmet):
+		return "correct skillpkg.requires in its SKILL.md, or publish a version that meets it, first or in the same push"
 	case errors.Is(err, publish.ErrNothingToExclude):
 		return "correct that --exclude, or drop it"
 	case errors.Is(err, publish.ErrUnvouched):

@@ -24,7 +24,8 @@ type pusher struct {
 	level     strictness
 	pick      picker
 	exclude   []string
-	keepGoing bool
+
+	keepGoing, allowUnsigned bool
 	// heldBack counts the skills that were fit to go when a failure stopped the push.
 	heldBack int
 }
@@ -63,7 +64,7 @@ The version is --version, else metadata.version or version in SKILL.md.`,
 	}), "collection", "also publish the skills as a set with this `NAME`")
 	flags.StringVar(&p.push.Description, "description", "", "describe the collection with `TEXT`")
 	flags.BoolVar(&p.push.Compat, "compat", false, "write the form that GitLab accepts")
-	flags.BoolVar(&p.push.AllowUnsigned, "allow-unsigned", false, "publish with no signature, although the last release has one")
+	flags.BoolVar(&p.allowUnsigned, "allow-unsigned", false, "publish with no signature, although the last release has one")
 	flags.BoolVar(&p.keepGoing, "keep-going", false, "publish the skills that pass, and skip those that fail or need one that does")
 	flags.StringSliceVar(&p.exclude, "exclude", nil, "leave out the skill with this `NAME`")
 	flags.BoolVar(&p.selection.WithLinked, "with-linked", false, "also publish the skills that one refers to as ../NAME, as its requirements")
@@ -101,6 +102,7 @@ func (p *pusher) run(ctx context.Context, project *install.Project, args []strin
 	} else if publisher, err = p.signingPublisher(ctx, project); err != nil {
 		return err
 	}
+	publisher.AllowUnsigned = p.allowUnsigned
 	results, err := publisher.Push(ctx, inputs, p.push)
 	if errors.Is(err, publish.ErrNoSigner) {
 		return hintedError{err, "sign with --key FILE or --keyless"}

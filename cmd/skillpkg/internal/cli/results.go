@@ -181,6 +181,10 @@ func (s *signing) warnOfUncarried(results []publish.Result) {
 			continue
 		}
 		s.console.warn(fmt.Sprintf("%s: you have not signed its status (%s), so that counts only where its own signer is trusted", result.Source, statusText(result.Uncarried)))
-		s.console.hint("if it is right, carry it over with " + s.suggestSign(string(result.Source)+"@"+result.Digest))
+		if result.Action == publish.Skipped {
+			s.console.hint("if it is right, sign one version that you vouch for, by its number: that carries it over")
+		} else {
+			s.console.hint("if it is right, carry it over with " + s.suggestSign(string(result.Source)+"@"+result.Digest))
+		}
 	}
 }
