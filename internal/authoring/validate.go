@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
@@ -43,6 +44,11 @@ func (s Skill) problems() skill.Problems {
 	front, problems := skill.Validate(tree, s.Folder)
 	if front != nil {
 		problems = append(problems, s.unfitSiblings(front)...)
+	}
+	// Reading the tree has taken the same way, and did not fail.
+	leftOut, _ := s.WhyLeftOut()
+	if cut := ignore.Cut(leftOut); cut != "" {
+		problems = append(problems, skill.Problem{Weight: skill.Advice, Message: cut})
 	}
 	return problems
 }

@@ -53,6 +53,12 @@ func IsPrivate(name string) bool {
 	return holdsVariables || isAnyOf(name, ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials")
 }
 
+// isByproduct knows what git is told to ignore because working on a skill leaves it behind.
+func isByproduct(name string) bool {
+	isLogOrScratch := isAnyOf(path.Ext(name), ".log", ".tmp", ".pid", ".egg-info") || isAnyOf(name, "log", "logs", "tmp", "temp")
+	return isLogOrScratch || isAnyOf(name, "venv", "coverage", "htmlcov") || strings.HasPrefix(name, ".")
+}
+
 // isLeftByEditor knows backups, the swap and lock files of Vim and Emacs, and what a merge leaves.
 func isLeftByEditor(name string) bool {
 	isSwap := strings.HasPrefix(name, ".") && isAnyOf(path.Ext(name), ".swp", ".swo")

@@ -1,8 +1,10 @@
 package ignore
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 
 	"skillpkg/skill"
 )
@@ -34,6 +36,27 @@ type LeftOut struct {
 }
 
 func (l LeftOut) String() string { return l.Path + " (" + string(l.Reason) + ")" }
+
+// Cut words what git's rules have taken out of a skill that may need it, or is "".
+// A rule such as "lib/" is usually written for another part of the project. It names
+// no command, since the same rules hide secrets.
+func Cut(leftOut []LeftOut) string {
+	const named = 10
+	var paths []string
+	for _, left := range leftOut {
+		if left.Reason == GitIgnores && !isByproduct(path.Base(left.Path)) {
+			paths = append(paths, left.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return ""
+	}
+	if len(paths) > named {
+		paths = append(paths[:named], fmt.Sprintf("and %d more", len(paths)-named))
+	}
+	return "it lacks what git ignores: " + strings.Join(paths, ", ") +
+		"; if it needs that, narrow the rule or write !PATH in its " + FileName + ", and if not, write PATH there"
+}
 
 // A Folder holds what decides, beside their names, which files are a skill's.
 // Paths start at the skill's top, and a function that is nil says no.

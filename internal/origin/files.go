@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -68,6 +69,9 @@ func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
 		}
 		for _, omission := range read.Omitted {
 			content.Notes = append(content.Notes, omission.Error()+", so it is left out")
+		}
+		if cut := ignore.Cut(read.LeftOut); cut != "" {
+			content.Notes = append(content.Notes, cut)
 		}
 		return content, nil
 	}

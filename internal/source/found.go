@@ -82,18 +82,20 @@ type Content struct {
 	Tree *skill.Tree
 	// Omitted lists what the source has in the skill's folder, and the tree lacks.
 	Omitted []Omission
+	// LeftOut lists what is not the skill's.
+	LeftOut []ignore.LeftOut
 }
 
 // Tree reads the skill's files, as package ignore tells them from the rest. A
 // link within the commit, zip or checkout becomes a copy. Any other link, and a
 // submodule, is an [*Omission].
 func (f *Found) Tree() (*skill.Tree, error) {
-	files, omitted, err := f.readFiles(asItIs)
+	files, packed, err := f.readFiles(asItIs)
 	if err != nil {
 		return nil, err
 	}
-	if len(omitted) > 0 {
-		return nil, &omitted[0]
+	if len(packed.omitted) > 0 {
+		return nil, &packed.omitted[0]
 	}
 	return skill.NewTree(files)
 }
@@ -119,7 +121,7 @@ func (f *Found) Read(locked skill.Sum) (*Content, error) {
 }
 
 func (f *Found) readAs(way reading, locked skill.Sum) (*Content, error) {
-	files, omitted, err := f.readFiles(way)
+	files, packed, err := f.readFiles(way)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +132,7 @@ func (f *Found) readAs(way reading, locked skill.Sum) (*Content, error) {
 	if f.Dir != "" && tree.Sum() != locked {
 		tree, err = f.portable(tree, locked, onWindows)
 	}
-	return &Content{Tree: tree, Omitted: omitted}, err
+	return &Content{Tree: tree, Omitted: packed.omitted, LeftOut: packed.leftOut}, err
 }
 
 // ReadAnew is [Found.Read] for a new lock entry, in place of one with the previous
@@ -147,7 +149,7 @@ func (f *Found) ReadAnew(previous skill.Sum) (*Content, error) {
 	return f.readAs(asItIs, previous)
 }
 
-func (f *Found) readFiles(way reading) ([]skill.File, []Omission, error) {
+func (f *Found) readFiles(way reading) ([]skill.File, *survey, error) {
 	if err := f.checkCase(); err != nil {
 		return nil, nil, err
 	}
@@ -178,7 +180,7 @@ func (f *Found) readFiles(way reading) ([]skill.File, []Omission, error) {
 		}
 		files = append(files, skill.File{Path: kept.inside, Data: data, Executable: kept.executable})
 	}
-	return files, packed.omitted, nil
+	return files, packed, nil
 }
 
 // LeftOut returns the paths of [Found.WhyLeftOut].
