@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"testing"
 
 	"skillpkg/install"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/origin"
+	"skillpkg/internal/source"
 	"skillpkg/internal/testkit/registrytest"
 	"skillpkg/registry"
 )
@@ -18,32 +20,25 @@ func is[E error](err error) bool {
 	return ok
 }
 
-func TestErrorsHaveNames(t *testing.T) {
+func TestFailuresKeepTheirCauses(t *testing.T) {
 	f := newFixture(t)
 	f.skill("skills/pdf", "one", "")
 	f.skill("skills/ocr", "one", "")
 	f.commit("skills")
 	f.git("-C", "skills", "tag", "v1.0.0")
 	for text, matches := range map[string]func(error) bool{
-		"github:acme/skills":         is[*install.SeveralSkillsError],
-		"github:acme/skills/none":    is[*install.NoSuchSkillError],
-		"github:acme/skills/pdf@^2":  is[*install.NoMatchError],
-		"ocr=github:acme/skills/pdf": is[*install.WrongNameError],
+		"github:acme/skills":         is[*source.SeveralError],
+		"github:acme/skills/none":    is[*source.NoSuchSkillError],
+		"github:acme/skills/pdf@^2":  is[*origin.NoMatchError],
+		"ocr=github:acme/skills/pdf": is[*origin.WrongNameError],
 	} {
 		if _, err := f.open(f.options()).Plan(t.Context(), f.adding(text)); !matches(err) {
 			t.Errorf("%s gives %v", text, err)
 		}
 	}
 	_, err := f.open(f.options()).Plan(t.Context(), install.Request{Agents: []string{"nobody"}})
-	if !is[*install.UnknownAgentError](err) {
+	if !is[*agent.UnknownError](err) {
 		t.Errorf("an unknown agent gives %v", err)
-	}
-}
-
-func TestAgentsListsWhatARequestTakes(t *testing.T) {
-	at := slices.IndexFunc(install.Agents(), func(agent install.Agent) bool { return agent.ID == "claude-code" })
-	if at < 0 || install.Agents()[at].ProjectDir != ".claude/skills" {
-		t.Errorf("the agents are %v", install.Agents())
 	}
 }
 

@@ -5,7 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/draft"
+	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
@@ -36,26 +40,64 @@ const (
 	ChangePruned   = "pruned"
 )
 
+// A Recording says what a new patch holds.
+type Recording struct {
+	Name skill.Name `json:"name"`
+	// Edits lead from upstream's files to the patched ones.
+	Edits []target.Edit `json:"edits"`
+	// LeftOut are the files that are not the skill's, each with the reason. They stay where they are.
+	LeftOut []string `json:"left_out,omitempty"`
+}
+
 // describe fills in what a plan tells its caller. It makes no request.
-func (c *call) describe(ctx context.Context, plan *Plan, out *outcome) {
-	here := c.project.place
-	for _, dir := range out.listed {
-		plan.Dirs = append(plan.Dirs, here.shown(dir.Dir))
+func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
+	for _, dir := range plan.dirs {
+		plan.Dirs = append(plan.Dirs, out.state.Shown(dir))
 	}
 	slices.Sort(plan.Dirs)
-	changes := lockChanges(c.old.lock, out.lock)
-	for _, folder := range out.folders.Outcomes() {
-		addFolder(changes, folder, here.shown(folder.Dir), out.lock)
+	changes, written := lockChanges(out.state.Locked(), out.lock), project.Names{}
+	for _, folder := range out.Folders.Outcomes() {
+		addFolder(changes, folder, out.state.Shown(folder.Dir), out.lock)
+		written[folder.Name] = written[folder.Name] || folder.Written
 	}
-	for _, result := range out.results {
-		if change := changes[result.entry.Name]; change != nil && change.Action != ChangeRestored {
-			change.Gained = result.vetted.gained
+	passed := slices.DeleteFunc(slices.Clone(out.Items), func(item check.Item) bool { return item.Err != nil })
+	notes := slices.DeleteFunc(slices.Clone(r.drafted.Notes), func(note report.Note) bool { return r.dropped.skills[note.Skill] })
+	notes = append(notes, draft.Effects(out.state, out.lock, r.wish, r.drafted.Added)...)
+	for _, item := range passed {
+		if change := changes[item.Name]; change != nil && change.Action != ChangeRestored {
+			change.Gained = item.Scanned.Gained
 		}
+		if item.NewPatch {
+			plan.Recordings = append(plan.Recordings, Recording{item.Name, item.Patched.Holds, item.Patched.LeftOut})
+		}
+		notes = append(notes, item.Notes...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		plan.Changes = append(plan.Changes, *changes[name])
 	}
-	plan.Warnings = c.warnings(ctx, plan, out, changes)
+	notes = append(notes, r.checker(out).ContentNotes(passed, written)...)
+	for _, entry := range out.lock.Sorted() {
+		notes = append(notes, r.catalogue.RecallNotes(ctx, out.state.Locked().Skills[entry.Name], entry)...)
+	}
+	plan.Warnings = report.Distinct(slices.Concat(notes, out.notes, r.notes(), plan.Warnings))
+	if r.request.KeepGoing {
+		plan.Skipped = r.dropped.failures
+	}
+}
+
+// notes are those about the run as a whole.
+func (r *run) notes() (notes []report.Note) {
+	if r.store.World.Registry.Offline && r.request.updates() {
+		notes = append(notes, report.Note{Kind: report.Other, Message: "offline, only the versions in this machine's cache were considered, and newer ones may exist"})
+	}
+	if r.request.KeepGoing {
+		return notes
+	}
+	for _, note := range r.dropped.causes() {
+		note.Kind, note.Message = report.Skipped, "it is left as it was: "+note.Message
+		notes = append(notes, note)
+	}
+	return notes
 }
 
 func lockChanges(old, next *lockfile.Lock) map[skill.Name]*Change {
@@ -70,7 +112,7 @@ func lockChanges(old, next *lockfile.Lock) map[skill.Name]*Change {
 		switch {
 		case !wasLocked:
 			changes[name] = &Change{Name: name, Action: ChangeAdded, New: &entry}
-		case !sameContent(before, entry) || !before.Signer.Same(entry.Signer):
+		case !before.SameContent(entry) || !before.Signer.Same(entry.Signer):
 			changes[name] = &Change{Name: name, Action: ChangeUpdated, Old: &before, New: &entry}
 		}
 	}

@@ -3,172 +3,286 @@ package install
 import (
 	"context"
 	"errors"
+	"maps"
+	"reflect"
+	"runtime"
 	"slices"
 
+	"skillpkg/install/internal/adapt"
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/decide"
+	"skillpkg/install/internal/draft"
+	"skillpkg/install/internal/migrate"
+	"skillpkg/install/internal/project"
+	"skillpkg/install/internal/resolve"
 	"skillpkg/install/internal/target"
-	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
-// An outcome is what one pass through the phases has come to.
-type outcome struct {
-	draft *draft
-	lock  *lockfile.Lock
-	held  names
-	// results are the skills that were checked, for want of a verdict.
-	results         []checked
-	listed, dropped []agent.Target
-	folders         *target.Plan
-	adapted         adapted
-	warnings        []Warning
-	// failures are those that did not stop the pass.
-	failures []error
+// A run takes one request through the phases: draft, resolve, check, adapt and decide.
+type run struct {
+	request Request
+	// imported is set for a request that takes over from another tool.
+	imported *migrate.Import
+	// forReal is unset where nothing but the cache may be written.
+	forReal bool
+
+	// base is the project with the request's settings.
+	base      *project.State
+	store     *check.Store
+	catalogue *resolve.Catalogue
+	wish      draft.Wish
+	drafted   draft.Result
+	dropped   *dropped
+	// passed has each item that has been checked and adapted, with the entry that it started from.
+	passed map[skill.Name]passedItem
 }
 
-// pass takes a request through draft, resolve, check, adapt and decide. It leaves
-// the held skills as they are. After an error, the outcome says how far it came.
-func (c *call) pass(ctx context.Context, held names) (*outcome, error) {
-	out := &outcome{held: held}
-	drafter := c.drafter(held)
-	drafted, err := drafter.run(ctx, c.settings)
+type passedItem struct {
+	resolved lockfile.Entry
+	item     check.Item
+}
+
+// An outcome is what the phases have come to.
+type outcome struct {
+	// state and lock are as they will be.
+	state *project.State
+	lock  *lockfile.Lock
+	dirs  *decide.Directories
+	notes []report.Note
+	decide.Decision
+}
+
+// start reads the project. The run's store must be closed.
+func (p *Project) start(request Request) (*run, error) {
+	base, err := p.read(request.settings())
+	if err != nil {
+		return nil, err
+	}
+	if err := request.check(base); err != nil {
+		return nil, err
+	}
+	store := check.Open(base, p.world, request.consent())
+	return &run{
+		request: request, base: base, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, p.world.Progress),
+		wish: request.wish(), dropped: newDropped(request.Exclude), passed: map[skill.Name]passedItem{},
+	}, nil
+}
+
+// plan reports every failure together. Where the request goes on without the skills
+// that fail, the phases run again with those dropped, and check only what has changed.
+func (r *run) plan(ctx context.Context) (*Plan, error) {
+	if err := r.draft(ctx); err != nil {
+		return nil, err
+	}
+	for {
+		before := len(r.dropped.skills)
+		out, err := r.round(ctx)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			return nil, errors.Join(r.dropped.err(), err)
+		}
+		r.dropped.dropFailed(out.Items, out.lock)
+		if !r.mayGoOn(out.lock) {
+			return nil, r.dropped.err()
+		}
+		if len(r.dropped.skills) == before {
+			return r.planOf(ctx, out)
+		}
+	}
+}
+
+func (r *run) mayGoOn(lock *lockfile.Lock) bool {
+	switch {
+	case len(r.dropped.failures) == 0:
+		return true
+	case r.request.KeepGoing:
+		// A manifest is not created for nothing.
+		return r.base.Exists() || len(lock.Skills) > 0
+	}
+	return r.onlyBystandersFail(lock)
+}
+
+// onlyBystandersFail reports whether a request that removes or adapts skills has
+// failed only in others, which stay. Otherwise two broken skills could not be mended in turn.
+func (r *run) onlyBystandersFail(lock *lockfile.Lock) bool {
+	tended := r.base.Locked().WithMembers(r.request.tends())
+	if len(tended) == 0 || r.drafted.Finishing != nil {
+		return false
+	}
+	return !slices.ContainsFunc(r.dropped.failures, func(failure Skipped) bool {
+		_, wasLocked := r.base.Locked().Skills[failure.Name]
+		_, stays := lock.Skills[failure.Name]
+		return tended[failure.Name] || wasLocked && !stays
+	})
+}
+
+func (r *run) draft(ctx context.Context) (err error) {
+	if r.imported != nil {
+		r.wish.Known = r.imported.Known
+	}
+	if r.drafted, err = draft.Run(ctx, r.base, r.store.Origins, r.wish); err != nil {
+		return err
+	}
+	for _, failure := range r.drafted.Failures {
+		r.dropped.drop(report.Of(failure).Skill, failure)
+	}
+	return nil
+}
+
+func (r *run) round(ctx context.Context) (out outcome, err error) {
+	out.state = r.base.Apply(r.dropped.without(r.drafted.Edits)...)
+	if out.dirs, err = r.directories(out.state); err != nil {
+		return out, err
+	}
+	resolution, err := r.resolve(ctx, out.state)
+	for _, name := range slices.Sorted(maps.Keys(resolution.Failed)) {
+		r.dropped.drop(name, resolution.Failed[name])
+	}
 	if err != nil {
 		return out, err
 	}
-	out.draft, out.warnings, out.failures = drafted.draft, drafted.warnings, drafted.failures
+	out.lock, out.notes = resolution.Lock, resolution.Notes
+	out.state = out.state.Apply(r.dropped.without(resolution.Edits)...)
 
-	if !c.request.LockOnly {
-		if out.listed, err = drafter.directories.listed(&out.draft.manifest, out.draft.personal.local); err != nil {
+	items, err := r.checkAndAdapt(ctx, out)
+	if err != nil {
+		return out, err
+	}
+	out.state = out.state.Apply(settle(items, out.lock)...)
+	// Consent that is not written down must be given again.
+	if !r.request.Locked || !r.request.consent().IsGiven() {
+		if err := r.checker(out).Remember(items); err != nil {
 			return out, err
 		}
-		out.dropped = drafter.directories.dropped(out.listed)
 	}
 
-	if out.lock, err = c.resolver(out.draft, held).run(ctx); err != nil {
-		return out, err
-	}
-	if err := c.checkAndAdapt(ctx, out); err != nil {
-		return out, err
-	}
-	if err := c.checkKeep(ctx, out); err != nil {
-		return out, err
-	}
-	return out, c.decide(ctx, out)
+	out.Decision, err = out.dirs.Decide(ctx, out.lock, items, r.rules())
+	return out, err
 }
 
-// entries returns those of the lock that the pass works on.
-func (o *outcome) entries() []lockfile.Entry {
-	return slices.DeleteFunc(o.lock.Sorted(), func(entry lockfile.Entry) bool { return o.held[entry.Name] })
+func (r *run) directories(state *project.State) (*decide.Directories, error) {
+	if r.request.LockOnly {
+		return decide.None(state, r.store), nil
+	}
+	return decide.Open(state, r.store)
 }
 
-// checkAndAdapt passes what this machine has no verdict for through both
-// phases, and carries what they learn into the lock and the draft.
-func (c *call) checkAndAdapt(ctx context.Context, out *outcome) error {
-	entries, adapter := out.entries(), c.adapter(out.draft, out.lock)
-	warnings, err := c.checker.checkFolders(ctx, entries, c.request.Locked)
-	if err := errors.Join(checkOverlap(c.project.place, entries, out.listed), err); err != nil {
-		return err
+func (r *run) resolve(ctx context.Context, state *project.State) (resolve.Resolution, error) {
+	if r.request.Locked {
+		return resolve.Resolution{Lock: state.Locked().Clone()}, r.checkAddsNothing(state)
 	}
-	unchecked, err := c.unchecked(out, adapter)
+	query := resolve.Query{
+		Update: r.request.Update, UpdateAll: r.request.UpdateAll, Latest: r.request.Latest,
+		Added: r.drafted.Added, Removed: r.request.Remove, Held: r.dropped.skills,
+	}
+	if r.drafted.Finishing != nil {
+		query.Resumed = r.drafted.Finishing.After
+	}
+	if r.imported != nil {
+		query.Imported = r.imported.Pins
+	}
+	return r.catalogue.Resolve(ctx, state, query)
+}
+
+// checkAddsNothing lets a locked request name only what the manifest has already.
+func (r *run) checkAddsNothing(state *project.State) error {
+	for _, name := range slices.Sorted(maps.Keys(r.drafted.Added)) {
+		stored := state.Stored.Manifest
+		sameOptions := state.Manifest.Options[name].Editable == stored.Options[name].Editable
+		if !sameOptions || state.Manifest.Skills[name].Target() != stored.Skills[name].Target() {
+			return project.NotInManifest(state.Roots[name].String())
+		}
+	}
+	return nil
+}
+
+func (r *run) checker(out outcome) check.Checker {
+	return check.Checker{Store: r.store, State: out.state, Lock: out.lock, Consent: r.request.consent(), Frozen: r.request.Locked}
+}
+
+// checkAndAdapt returns an item for each skill of either lock, and for each that is dropped.
+func (r *run) checkAndAdapt(ctx context.Context, out outcome) ([]check.Item, error) {
+	var done, fresh []check.Item
+	for _, item := range r.dropped.mark(check.Items(out.state, out.lock)) {
+		earlier, wasChecked := r.passed[item.Name]
+		if wasChecked && item.Err == nil && reflect.DeepEqual(earlier.resolved, item.Entry) {
+			done = append(done, earlier.item)
+			continue
+		}
+		item.NewPatch = slices.Contains(r.request.Adapt.Patch, item.Name)
+		item.Again = slices.Contains(r.request.AllowHooks, item.Name)
+		fresh = append(fresh, item)
+	}
+	adapter, err := r.adapter(ctx, out, fresh)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	results, err := c.checker.run(ctx, out.lock, unchecked, c.vetter(), adapter.adapts)
-	if err != nil {
-		return err
-	}
+	checker := r.checker(out)
+	fresh = check.Each(fresh, runtime.GOMAXPROCS(0), out.dirs.CheckOverlap)
+	fresh = checker.Run(ctx, fresh)
 	// This comes second, since a refusal of the release itself says more.
-	if err := c.catalogue.checkStatuses(entries); err != nil {
-		return err
+	fresh = check.Each(fresh, 1, func(item *check.Item) error { return r.catalogue.CheckStatus(item.Entry.Source) })
+	fresh = checker.VetAdapted(adapter.Run(ctx, fresh))
+	if r.forReal {
+		fresh = adapt.HandOver(fresh)
 	}
-	adapted, err := adapter.run(ctx, entries, results)
-	if err != nil {
-		return err
+	for _, item := range fresh {
+		r.passed[item.Name] = passedItem{out.lock.Skills[item.Name], item}
 	}
-	out.results, out.adapted = adapted.results, adapted
-	out.warnings = slices.Concat(out.warnings, warnings, adapted.warnings)
-	return c.record(out)
+	return append(done, fresh...), nil
 }
 
-// unchecked returns the entries that are new, or that have no verdict.
-func (c *call) unchecked(out *outcome, adapter adapter) (entries []lockfile.Entry, _ error) {
-	passed := c.verdicts(out)
-	for _, entry := range out.entries() {
-		known, err := passed.has(entry)
+// adapter is given the installed folders of the skills that get a new patch.
+func (r *run) adapter(ctx context.Context, out outcome, items []check.Item) (adapt.Adapter, error) {
+	adapter := adapt.Adapter{
+		Store: r.store, State: out.state, Lock: out.lock, Copies: map[skill.Name][]target.Copy{},
+		From: r.request.Adapt.PatchFrom, Quote: r.request.Adapt.Quote, Finishing: r.drafted.Finishing,
+	}
+	for _, item := range items {
+		// A lost lock knows of no folder.
+		if !item.NewPatch || item.Err != nil || item.Old.Name == "" {
+			continue
+		}
+		item.Entry = item.Old
+		copies, err := out.dirs.Copies(ctx, item)
 		if err != nil {
-			return nil, err
+			return adapter, report.About(item.Name, err)
 		}
-		if !known || !adapter.isSettled(entry) || !sameContent(entry, c.old.lock.Skills[entry.Name]) {
-			entries = append(entries, entry)
+		adapter.Copies[item.Name] = copies
+	}
+	return adapter, nil
+}
+
+// settle puts the entries of the items that have passed into the lock, and returns their edits.
+func settle(items []check.Item, lock *lockfile.Lock) (edits []project.Edit) {
+	for _, item := range items {
+		switch {
+		case item.Err != nil:
+		case item.Leaves():
+			edits = append(edits, project.Edit{For: item.Name, Change: func(d *project.Draft) { d.Forget(item.Name) }})
+		default:
+			lock.Skills[item.Name] = item.Entry
+			edits = append(edits, item.Edits...)
 		}
 	}
-	return entries, nil
+	return edits
 }
 
-func (c *call) verdicts(out *outcome) verdicts {
-	return newVerdicts(c.project.cache, c.verifier, out.draft, out.lock)
-}
-
-// record notes what the checks showed: in the lock and the draft unless those may
-// not change, and in the cache.
-func (c *call) record(out *outcome) error {
-	var err error
-	if c.request.Locked {
-		err = checkSigners(out.lock, out.results)
-	} else {
-		accept(out.draft, c.old.lock, out.lock, out.results)
-		err = out.draft.recordRanges(out.lock, out.held)
+func (r *run) rules() decide.Rules {
+	request, wish := r.request, r.request.Adapt
+	rules := decide.Rules{
+		Force: request.Force, Frozen: request.Locked, NamesChannels: len(request.Channels) > 0,
+		Named:   slices.Concat(request.Remove, request.Update, wish.Named(), slices.Collect(maps.Keys(r.drafted.Added))),
+		Disable: wish.Disable, Keep: wish.Keep, DropKeep: wish.DropKeep, Quotes: wish.Quote,
 	}
-	// Consent that is not written down must be given again.
-	if err != nil || len(out.results) == 0 || c.request.Locked && c.request.givesConsent() {
-		return err
+	rules.ReachesAll = len(rules.Named)+len(request.Add) == 0
+	if r.imported != nil {
+		rules.TakeOver = migrate.Pristine
 	}
-	return c.verdicts(out).keep(out.lock, out.results)
-}
-
-// decide settles every folder, and makes sure that applying needs no network.
-func (c *call) decide(ctx context.Context, out *outcome) error {
-	decider := decider{
-		place: c.project.place, request: c.request, draft: out.draft, old: c.old.lock, lock: out.lock,
-		listed: out.listed, dropped: out.dropped, editable: map[skill.Name]skill.Sum{}, held: out.held,
-		trees: c.trees, environ: c.project.options.Environ, takesOver: c.imported != nil, absorbed: out.adapted.absorbed,
-		warn: c.project.options.Warn,
-	}
-	for _, result := range out.results {
-		decider.editable[result.entry.Name] = result.installed
-	}
-	survey, err := decider.look(ctx)
-	if err != nil {
-		return err
-	}
-	if len(survey.Needs()) > 0 {
-		c.project.useCache(ctx)
-	}
-	if _, err := c.restore(ctx, out.draft, out.lock, decider.missing(survey), c.vetter()); err != nil {
-		return err
-	}
-	if out.folders, err = decider.decide(ctx, survey); err != nil || !c.request.Locked {
-		return err
-	}
-	return c.checkExclusive(&out.draft.manifest, out.folders.Outcomes())
-}
-
-// restore checks and adapts entries of a lock again, which brings their files
-// back into the cache.
-func (c *call) restore(ctx context.Context, d *draft, lock *lockfile.Lock, entries []lockfile.Entry, v vetter) ([]checked, error) {
-	if len(entries) == 0 {
-		return nil, nil
-	}
-	adapter := c.adapter(d, lock)
-	// The request's own changes have been made by now, or are not wanted.
-	adapter.request, adapter.vetter = Request{Locked: true}, v
-	results, checkErr := c.checker.run(ctx, lock, entries, v, adapter.adapts)
-	failed := namesOf(concerned(checkErr))
-	results = slices.DeleteFunc(results, func(result checked) bool { return failed[result.entry.Name] || result.entry.Name == "" })
-	passed := make([]lockfile.Entry, len(results))
-	for i, result := range results {
-		passed[i] = result.entry
-	}
-	adapted, err := adapter.run(ctx, passed, results)
-	return adapted.results, errors.Join(checkErr, err)
+	return rules
 }

@@ -8,171 +8,126 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/install/internal/adapt"
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/decide"
+	"skillpkg/install/internal/project"
+	"skillpkg/install/internal/resolve"
 	"skillpkg/install/internal/target"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
-	"skillpkg/skill"
 )
 
 // A Plan is a checked set of changes that has not been made yet. Its fields
 // describe it: changing them does not change what [Plan.Apply] does.
 type Plan struct {
-	// Lock, Manifest and Local are as they will be.
+	// Lock and Manifest are as they will be.
 	Lock     *lockfile.Lock
 	Manifest *lockfile.Manifest
-	Local    *lockfile.Local
 	// Changes are sorted by name.
 	Changes  []Change
-	Warnings []Warning
+	Warnings []report.Note
 	// Skipped are the skills that [Request.KeepGoing] went on without.
 	Skipped []Skipped
 	// HeldBack are the releases that min-age passed over.
-	HeldBack []HeldBack
+	HeldBack []resolve.HeldBack
 	// Recordings describe the patches that the request makes.
 	Recordings []Recording
 	// Rules are the trust rules that the manifest gains.
 	Rules []lockfile.Rule
 	// Dirs are the skills directories, as the user would type them.
-	Dirs                       []string
-	WritesManifest, WritesLock bool
+	Dirs []string
 	// Archives are where [Plan.Apply] saved the files that Force displaced, and
 	// a host's settings for a skill that it removed.
 	Archives []string
 
-	project *Project
-	applier applier
-	trees   *treeStore
-	// installed holds the tree of each skill, editable ones included.
-	installed map[skill.Name]skill.Sum
-}
-
-// An applier is the last phase. It holds the bytes that the plan started from
-// and those that it ends with, and no way to a source.
-type applier struct {
-	safeguards safeguards
-	commits    commitGuard
-	folders    *target.Plan
-	files      []target.File
+	// The rest is all that applying needs, and has no way to a source.
+	world    check.World
+	state    *project.State
+	trees    *check.Trees
+	decision decide.Decision
+	patches  adapt.Files
+	// files change together with the folders, in their order.
+	files []target.File
 	// dirs are the skills directories to remember. If the plan has seen them all,
 	// any others are forgotten once it is done.
-	dirs    []string
-	seenAll bool
-	// sources are the folders that the user named, to remember too.
-	sources []string
-	// journal is set where a crash between two files could not be mended without one.
-	journal string
+	dirs                 []string
+	seenAll, writesLocal bool
 }
 
 // Plan works out and checks what a request would change. It writes only to the
 // cache. Every refusal is returned together, joined with [errors.Join].
 func (p *Project) Plan(ctx context.Context, request Request) (*Plan, error) {
-	return p.plan(ctx, request, nil)
+	return p.plan(request, func(r *run) (*Plan, error) { return r.plan(ctx) })
 }
 
-func (p *Project) plan(ctx context.Context, request Request, imported map[skill.Name]importedPin) (*Plan, error) {
-	old, err := p.prepare(request)
+func (p *Project) plan(request Request, makePlan func(*run) (*Plan, error)) (*Plan, error) {
+	r, err := p.start(request)
 	if err != nil {
 		return nil, err
 	}
-	c := p.begin(request, old)
-	defer c.close()
-	c.imported = imported
-	out, tally, err := inPasses(ctx, request.Exclude, c.pass)
-	if err != nil {
-		return nil, err
-	}
-	// A manifest is not created for nothing.
-	if len(tally.failures) > 0 && (!request.KeepGoing || !p.Exists() && len(out.lock.Skills) == 0) {
-		return nil, errors.Join(tally.failures...)
-	}
-	plan, err := c.planOf(ctx, out)
-	if err != nil {
-		return nil, err
-	}
-	plan.Skipped = tally.skipped
-	return plan, nil
+	defer r.store.Close()
+	return makePlan(r)
 }
 
-// prepare reads the project afresh, and refuses a request that cannot apply to it.
-func (p *Project) prepare(request Request) (storedLock, error) {
-	if request.Locked && request.changesSkills() && len(request.Add) == 0 {
-		return storedLock{}, errors.New("a locked request cannot remove or update skills")
-	}
-	if err := p.refresh(); err != nil {
-		return storedLock{}, err
-	}
-	// A host would keep these after the run, with nothing in the manifest to say why.
-	if request.Locked && len(request.Channels) > 0 && !slices.Equal(request.Channels, p.settings.manifest.Channels) {
-		return storedLock{}, &StaleError{[]string{fmt.Sprintf("the manifest does not have the channels %q", request.Channels)}}
-	}
-	if !p.Exists() && (len(request.Add) == 0 || request.Locked) {
-		return storedLock{}, ErrNoManifest
-	}
-	old, err := readLock(p.place, !request.Locked)
-	if err == nil && request.Locked && old.data == nil {
-		err = errNoLock()
-	}
-	return old, err
+// Sync plans and applies a request, holding the project's lock throughout.
+func (p *Project) Sync(ctx context.Context, request Request) (*Plan, error) {
+	return p.sync(ctx, request, func(r *run) (*Plan, error) { return r.plan(ctx) })
 }
 
-func (c *call) planOf(ctx context.Context, out *outcome) (*Plan, error) {
-	here := c.project.place
-	manifest := target.File{Path: here.path(lockfile.ManifestName), Old: c.settings.manifestData, New: c.settings.manifestData}
-	lock := target.File{Path: here.path(lockfile.LockName), Old: c.old.data, New: c.old.data}
-	plan := &Plan{
-		Lock: out.lock, Manifest: &out.draft.manifest, Local: out.draft.personal.local, HeldBack: c.age.heldBack(out.lock),
-		Recordings: out.adapted.recordings,
-		project:    c.project, trees: c.trees, installed: map[skill.Name]skill.Sum{},
-	}
-	if !c.request.Locked {
-		var err error
-		if manifest, err = out.draft.file(manifest.Path); err != nil {
+// sync keeps the run open while it applies, so that the cache is not cleaned in between.
+func (p *Project) sync(ctx context.Context, request Request, makePlan func(*run) (*Plan, error)) (plan *Plan, _ error) {
+	planAndApply := func(r *run) (*Plan, error) {
+		r.forReal = true
+		plan, err := makePlan(r)
+		if err != nil {
 			return nil, err
 		}
-		// A lock whose meaning has not changed keeps its bytes.
-		data := out.lock.Bytes()
-		plan.WritesLock = c.old.data == nil || c.old.theirs != nil || !bytes.Equal(data, c.old.lock.Bytes())
-		if plan.WritesLock {
-			// Such as one past the size limit, which every later command would refuse.
-			if _, err := lockfile.ParseLock(data); err != nil {
-				return nil, fmt.Errorf("the new lock could not be read back, so it is not written: %s", err.Error())
-			}
-			lock.New = data
+		return plan, plan.apply(ctx)
+	}
+	err := p.change(ctx, func() (err error) {
+		plan, err = p.plan(request, planAndApply)
+		return err
+	})
+	return plan, err
+}
+
+func (r *run) planOf(ctx context.Context, out outcome) (*Plan, error) {
+	plan := &Plan{
+		Lock: out.lock, Manifest: out.state.Manifest, HeldBack: r.catalogue.HeldBack(out.lock),
+		world: r.store.World, state: out.state, trees: r.store.Trees, decision: out.Decision,
+		dirs: project.PathsOf(out.dirs.Listed), seenAll: !r.request.LockOnly && len(r.dropped.skills) == 0,
+	}
+	if !r.request.Locked {
+		if err := plan.addFiles(); err != nil {
+			return nil, err
 		}
-		plan.Rules = out.draft.newRules
-		plan.WritesManifest = changes(manifest)
+		plan.Rules = out.state.NewRules()
 	}
-	plan.applier = applier{
-		folders: out.folders, files: slices.Concat(out.adapted.files, []target.File{manifest, lock}),
-		safeguards: out.adapted.safeguards,
-		dirs:       pathsOf(out.listed), seenAll: !c.request.LockOnly && len(out.held) == 0,
-		sources: namedFolders(here, c.request, out.draft),
-	}
-	if slices.ContainsFunc(out.adapted.files, changes) {
-		plan.applier.journal = here.journal()
-	}
-	for name, entry := range out.lock.Skills {
-		plan.installed[name] = entry.InstalledTree()
-	}
-	for _, result := range out.results {
-		plan.installed[result.entry.Name] = result.installed
-	}
-	plan.applier.commits = c.commitGuard(out, plan.installed)
-	c.describe(ctx, plan, out)
+	r.describe(ctx, plan, out)
 	return plan, nil
 }
 
-// changes tells an empty file from none.
-func changes(file target.File) bool {
-	return !bytes.Equal(file.Old, file.New) || (file.Old == nil) != (file.New == nil)
-}
-
-// Files returns what the plan installs of a skill. It has them for every skill
-// that it writes to a directory.
-func (plan *Plan) Files(name skill.Name) (*skill.Tree, bool) {
-	if plan.trees == nil {
-		return nil, false
+// addFiles works out the new patches, this person's file, the manifest and the lock.
+func (plan *Plan) addFiles() (err error) {
+	if plan.patches, err = adapt.FilesOf(plan.state, plan.decision.Items); err != nil {
+		return err
 	}
-	return plan.trees.Tree(plan.installed[name])
+	local, localErr := plan.state.LocalFile()
+	manifest, manifestErr := plan.state.ManifestFile()
+	lock, lockErr := plan.state.LockFile(plan.Lock)
+	plan.files = slices.Concat(plan.patches.Changes, []target.File{local, manifest, lock})
+	plan.writesLocal = !bytes.Equal(local.Old, local.New)
+	if !bytes.Equal(manifest.Old, manifest.New) && plan.state.Dir == confine.Real(plan.state.Env.Home) {
+		plan.Warnings = append(plan.Warnings, report.Note{
+			Kind: report.Home, Message: "this makes a project of your home folder, which the folders below it do not belong to",
+			Fixes: []report.Fix{report.Advice("for skills that you want everywhere, pass -g")},
+		})
+	}
+	return errors.Join(localErr, manifestErr, lockErr)
 }
 
 // Apply makes the plan's changes, using no network. If it fails, every skill,
@@ -180,7 +135,7 @@ func (plan *Plan) Files(name skill.Name) (*skill.Tree, bool) {
 // to the next install. If it is killed, each skill is wholly old or wholly new.
 // It fails with [ErrChanged] if the plan is outdated.
 func (plan *Plan) Apply(ctx context.Context) error {
-	release, err := plan.project.lock(ctx)
+	release, err := plan.state.Hold(ctx, plan.world.Registry.Warn)
 	if err != nil {
 		return err
 	}
@@ -189,60 +144,68 @@ func (plan *Plan) Apply(ctx context.Context) error {
 }
 
 func (plan *Plan) apply(ctx context.Context) error {
-	p, a := plan.project, plan.applier
-	archiveDir := filepath.Join(p.place.env.dataDir, "displaced")
-	savedPatches, err := a.safeguards.take(ctx, p.place, archiveDir, p.options.Environ)
+	state := plan.state
+	commit := target.Commit{
+		Files: plan.files, Bounds: state.Bounds, ArchiveDir: filepath.Join(state.Env.DataDir, "displaced"),
+		Remember: func(done bool) error { return state.Remember(plan.dirs, done && plan.seenAll) },
+		Progress: func(total int) func() { return plan.world.Counter("Writing", total) },
+		Warn:     plan.world.Registry.Warn,
+	}
+	// A crash between these and the manifest could not be mended without a journal.
+	if len(plan.patches.Changes) > 0 || plan.writesLocal {
+		commit.Journal = state.Journal()
+	}
+	savedPatches, err := plan.patches.SaveDisplaced(commit.ArchiveDir)
+	if err == nil && plan.writesLocal {
+		err = git.Ignore(ctx, state.Env.Environ, git.Private{Path: state.Path(lockfile.LocalName)}, state.Dir)
+	}
 	if err != nil {
 		return err
 	}
-	result, err := a.folders.Apply(ctx, target.Commit{
-		Journal: a.journal,
-		Files:   a.files, Bounds: p.place.bounds, ArchiveDir: archiveDir,
-		Remember: func(done bool) error {
-			return errors.Join(remember(p.cache, p.place.dir, a.dirs, done && a.seenAll), rememberSources(p.place, a.sources))
-		},
-		Progress: func(total int) func() { return p.options.counter("Writing", total) },
-		Warn:     p.options.Warn, Fault: p.fault,
-	})
+	result, err := plan.decision.Folders.Apply(ctx, commit)
 	plan.Archives = slices.Concat(result.Archives, savedPatches)
 	for _, warning := range result.Warnings {
-		plan.Warnings = append(plan.Warnings, Warning{Skill: warning.Skill, Kind: WarnHost, Message: warning.Message, Fix: warning.Fix})
+		note := report.Note{Skill: warning.Skill, Kind: report.Host, Message: warning.Message}
+		if warning.Fix != "" {
+			note.Fixes = []report.Fix{report.Advice(warning.Fix)}
+		}
+		plan.Warnings = append(plan.Warnings, note)
 	}
 	if err == nil {
-		plan.Warnings = append(plan.Warnings, a.commits.run(ctx)...)
+		plan.Warnings = append(plan.Warnings, plan.decision.Guard.Run(ctx)...)
 	}
 	if result.Leftover != nil {
-		plan.Warnings = append(plan.Warnings, Warning{Kind: WarnLeftover, Message: fmt.Sprintf("old files could not be deleted: %v", result.Leftover)})
+		plan.Warnings = append(plan.Warnings, report.Note{
+			Kind: report.Leftover, Message: fmt.Sprintf("old files could not be deleted: %v", result.Leftover),
+			Fixes: []report.Fix{report.Advice("delete them yourself: nothing uses them")},
+		})
 	}
-	if slices.ContainsFunc(a.files, changes) {
-		// If the settings cannot be read now, the next call says so.
-		_ = p.refresh()
-	}
-	return withSkillName(err)
+	return err
 }
 
-// maxReplans is reached only while other projects keep changing a shared target.
-const maxReplans = 50
-
-// Sync plans and applies a request, holding the project's lock throughout.
-func (p *Project) Sync(ctx context.Context, request Request) (*Plan, error) {
-	return p.sync(ctx, request, nil)
-}
-
-func (p *Project) sync(ctx context.Context, request Request, imported map[skill.Name]importedPin) (*Plan, error) {
-	release, err := p.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	for attempt := 0; ; attempt++ {
-		plan, err := p.plan(ctx, request, imported)
-		if err != nil {
-			return nil, err
-		}
-		err = plan.apply(ctx)
-		if !errors.Is(err, ErrChanged) || attempt == maxReplans {
-			return plan, err
+// Foresee says what the coding agents will make of the skills that the plan writes.
+func (plan *Plan) Foresee() (concerns []agent.Concern, plugins []agent.Plugin) {
+	written := map[string]bool{}
+	isWritten := project.Names{}
+	for _, folder := range plan.decision.Folders.Outcomes() {
+		if folder.Written {
+			written[filepath.Join(folder.Dir, string(folder.Name))], isWritten[folder.Name] = true, true
 		}
 	}
+	selection := plan.state.Selection()
+	var planned []agent.Planned
+	for _, item := range plan.decision.Items {
+		for i := 0; isWritten[item.Name] && i < len(plan.dirs); i++ {
+			// A copy that the plan leaves alone has no tree.
+			next := agent.Planned{Name: item.Name, Dir: filepath.Join(plan.dirs[i], string(item.Name))}
+			if tree, ok := plan.trees.Tree(item.Installed); ok && written[next.Dir] {
+				next.Tree = tree
+				if plugin := agent.PluginOf(selection, next, tree.Files); plugin != nil {
+					plugins = append(plugins, *plugin)
+				}
+			}
+			planned = append(planned, next)
+		}
+	}
+	return agent.Foresee(selection, planned), plugins
 }

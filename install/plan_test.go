@@ -52,7 +52,10 @@ func TestALongLivedProjectSeesNewCommits(t *testing.T) {
 	f.skill("skills/pdf", "two", "")
 	f.commit("skills")
 
-	outdated, err := project.Outdated(t.Context())
+	view, err := project.View()
+	f.must(err)
+	defer view.Close()
+	outdated, err := view.Outdated(t.Context())
 	if err != nil || len(outdated) != 1 {
 		t.Errorf("after a commit upstream, %v are outdated, with %v", outdated, err)
 	}
@@ -65,8 +68,28 @@ func TestAProjectOutlivesABrokenManifest(t *testing.T) {
 	if _, err := project.Plan(t.Context(), install.Request{}); err == nil {
 		t.Fatal("a broken manifest was planned")
 	}
-	if dirs, err := project.Dirs(); err != nil || len(dirs) != 1 {
-		t.Errorf("the directories are %v, with %v", dirs, err)
+	f.write("project/skillpkg.toml", "agents = []")
+	f.sync(project, install.Request{})
+}
+
+func TestAViewKeepsTheManifestAndTheLockOfOneMoment(t *testing.T) {
+	f := newFixture(t)
+	f.skill("project/src/pdf", "one", "")
+	f.skill("project/src/ocr", "one", "")
+	project := f.open(f.options())
+	f.sync(project, f.adding("./src/pdf"))
+	before, err := project.View()
+	f.must(err)
+	defer before.Close()
+	f.sync(f.open(f.options()), f.adding("./src/ocr"))
+	if lock, err := before.CheckLock(t.Context()); err != nil || len(lock.Skills) != 1 {
+		t.Errorf("the earlier view has %v, with %v", lock, err)
+	}
+	after, err := project.View()
+	f.must(err)
+	defer after.Close()
+	if copies, err := after.Verify(t.Context()); err != nil || len(copies) != 2 {
+		t.Errorf("the later view has %v, with %v", copies, err)
 	}
 }
 

@@ -5,27 +5,23 @@
 // then changes the directories, the manifest and the lock in one transaction,
 // and uses no network. [Project.Sync] does both.
 //
-// Errors and warnings state facts. What to do about them is for the caller to
-// say, from their types and kinds.
+// This package holds the API and the order of the phases. Each phase is a package below it.
 package install
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"os"
-	"path/filepath"
-	"sync"
 	"time"
 
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/draft"
+	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
-	"skillpkg/internal/atomicfs"
-	"skillpkg/internal/cache"
-	"skillpkg/internal/confine"
-	"skillpkg/lockfile"
+	"skillpkg/install/query"
 	"skillpkg/registry"
 	"skillpkg/skill"
-	"skillpkg/verify"
 )
 
 // Options say where a project is and how to reach the world. The zero value is
@@ -71,8 +67,17 @@ type Options struct {
 	Progress  func(stage string, done, total int)
 }
 
-// withDefaults fills in what the caller left out.
-func (o Options) withDefaults() (Options, error) {
+// A Project is a manifest, its lock and its skills directories. It holds only where
+// they are: each call reads them afresh, and takes its own locks. So it is safe for
+// concurrent use, and several processes may work on one project.
+type Project struct {
+	place project.Place
+	world check.World
+}
+
+// Open finds a project's manifest. Where there is none, the project is an empty
+// one in Options.Dir. Nothing is written.
+func Open(o Options) (*Project, error) {
 	if o.Warn == nil {
 		o.Warn = func(string) {}
 	}
@@ -85,165 +90,70 @@ func (o Options) withDefaults() (Options, error) {
 	if o.Environ == nil {
 		o.Environ = os.Environ()
 	}
-	dir, err := filepath.Abs(o.Dir)
-	o.Dir = confine.Real(dir)
-	return o, err
-}
-
-// A Project is a manifest, its lock and its skills directories. It is not safe
-// for concurrent use, but several processes may work on one project.
-type Project struct {
-	options  Options
-	place    place
-	cache    cache.Cache
-	registry *registry.Client
-	sigstore *verify.Sigstore
-
-	// settings are the last that could be read, or that were written.
-	settings *snapshot
-
-	cacheUse     sync.Once
-	releaseCache func()
-	// fault lets tests fail each step of a transaction.
-	fault func(step string) error
-}
-
-// Open finds and reads a project's manifest. Where there is none, the project
-// is an empty one in Options.Dir. Nothing is written.
-func Open(options Options) (*Project, error) {
-	options, err := options.withDefaults()
+	place, err := project.Find(project.Search{From: o.Dir, Here: o.Here, Global: o.Global, Environ: o.Environ, Policy: o.Policy, Registry: o.Registry})
 	if err != nil {
 		return nil, err
 	}
-	env, err := readEnvironment(options.Environ)
+	return &Project{place: place, world: check.World{
+		Registry:     registry.Options{Offline: o.Offline, Timeout: o.Timeout, Transport: o.Transport, Credentials: o.Credentials, Warn: o.Warn, Log: o.Log},
+		Host:         registry.Host{PlainHTTP: o.PlainHTTP, CAFile: o.CAFile},
+		BypassMirror: o.BypassMirror, TrustedRoot: o.TrustedRoot, SigningConfig: o.SigningConfig,
+		Interactive: o.Interactive, Progress: o.Progress,
+	}}, nil
+}
+
+// Close ends the use of a project. Each call has released what it took by the time that it returns.
+func (p *Project) Close() {}
+
+func (p *Project) warn(message string) { p.world.Registry.Warn(message) }
+
+// View reads the project, for questions about it.
+func (p *Project) View() (*query.View, error) { return p.view(draft.Settings{}) }
+
+// ViewAfter is [Project.View] with a request's agents, directories and consents, which are written nowhere.
+func (p *Project) ViewAfter(request Request) (*query.View, error) { return p.view(request.settings()) }
+
+func (p *Project) view(settings draft.Settings) (*query.View, error) {
+	state, err := p.read(settings)
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{options: options, place: findPlace(options, env), cache: cache.Cache{Dir: env.cacheDir}}
-	if err := p.refresh(); err != nil {
-		return nil, err
-	}
-	p.registry, p.sigstore = p.connect(options.Offline)
-	return p, nil
+	return query.New(state, p.world), nil
 }
 
-// refresh reads the settings again. If they cannot be read, the last ones stay.
-func (p *Project) refresh() error {
-	settings, err := readSnapshot(p.place, p.options.Policy)
-	if err == nil {
-		p.settings = settings
+func (p *Project) read(settings draft.Settings) (*project.State, error) {
+	state, err := p.place.Read()
+	if err != nil {
+		return nil, err
+	}
+	return settings.Apply(state)
+}
+
+// CleanCache empties the user's cache, or with prune set keeps what the locks
+// of the projects installed on this machine need. It waits for running
+// installs and open views, and returns the bytes freed.
+func (p *Project) CleanCache(ctx context.Context, prune bool) (int64, error) {
+	return check.CleanCache(ctx, p.place, prune, p.warn)
+}
+
+// ErrChanged reports that another process changed the project between
+// [Project.Plan] and [Plan.Apply]. Nothing was written.
+var ErrChanged = target.ErrChanged
+
+// maxReplans is reached only while other projects keep changing a shared target.
+const maxReplans = 50
+
+// change holds the project, and repeats a change for as long as it meets [ErrChanged].
+func (p *Project) change(ctx context.Context, attempt func() error) error {
+	release, err := p.place.Hold(ctx, p.warn)
+	if err != nil {
+		return err
+	}
+	defer release()
+	for range maxReplans {
+		if err = attempt(); !errors.Is(err, ErrChanged) {
+			break
+		}
 	}
 	return err
-}
-
-func (p *Project) connect(offline bool) (*registry.Client, *verify.Sigstore) {
-	options, env := p.options, p.place.env
-	hosts := map[string]registry.Host{"": {PlainHTTP: options.PlainHTTP, CAFile: confine.From(options.Dir, options.CAFile)}}
-	for name, host := range p.settings.user.Hosts {
-		hosts[name] = registry.Host{PlainHTTP: host.PlainHTTP, CAFile: confine.From(env.configDir, env.expandHome(host.CAFile))}
-	}
-	client := registry.New(registry.Options{
-		Dir: p.place.dir, LocalDir: filepath.Join(env.dataDir, "registry"), Offline: offline,
-		Cache: p.cache, CountList: p.cache.Count,
-		Hosts: hosts, Mirrors: p.mirrors(), Timeout: options.Timeout, Transport: options.Transport, Credentials: options.Credentials,
-		DockerConfig: filepath.Join(cmp.Or(env.get("DOCKER_CONFIG"), filepath.Join(env.home, ".docker")), "config.json"),
-		GitHubToken:  env.get("GITHUB_TOKEN"), Warn: options.Warn, Log: options.Log,
-	})
-	return client, &verify.Sigstore{
-		TrustedRoot:   confine.From(options.Dir, cmp.Or(options.TrustedRoot, env.get("SKILLPKG_TRUSTED_ROOT"))),
-		SigningConfig: confine.From(options.Dir, cmp.Or(options.SigningConfig, env.get("SKILLPKG_SIGNING_CONFIG"))),
-		CacheDir:      p.cache.Dir, Offline: offline,
-	}
-}
-
-func (p *Project) mirrors() map[skill.Namespace]skill.Namespace {
-	mirrors := map[skill.Namespace]skill.Namespace{}
-	for upstream, typed := range p.settings.user.Mirrors {
-		mirror := p.place.rebased(skill.Source(typed), p.place.env.configDir)
-		bypass := p.options.BypassMirror
-		if bypass != "" && (bypass.Contains(mirror) || skill.Namespace(mirror).Contains(skill.Source(bypass))) {
-			continue
-		}
-		mirrors[upstream] = skill.Namespace(mirror)
-	}
-	return mirrors
-}
-
-// useCache keeps the cache from being cleaned until the project is closed.
-func (p *Project) useCache(ctx context.Context) {
-	p.cacheUse.Do(func() {
-		// A cache that cannot be locked cannot be cleaned by this user either.
-		p.releaseCache, _ = p.cache.Use(ctx, func() { p.options.Warn("waiting for the cache to be cleaned") })
-	})
-}
-
-// lock keeps other processes from changing the project. The lock in the cache
-// also serves a folder that does not exist yet, and the lock on the folder also
-// serves users with different caches. What a killed process left half done is
-// finished first.
-func (p *Project) lock(ctx context.Context) (release func(), err error) {
-	waiting := sync.OnceFunc(func() { p.options.Warn("waiting for another skillpkg in this project") })
-	releaseCache, err := p.cache.Lock(ctx, "project "+p.place.dir, waiting)
-	if err != nil {
-		return nil, err
-	}
-	releaseFolder, err := atomicfs.LockFolder(ctx, p.place.dir, waiting)
-	if err != nil {
-		releaseCache()
-		return nil, err
-	}
-	release = func() {
-		releaseFolder()
-		releaseCache()
-	}
-	if err := target.Recover(p.place.journal(), p.place.bounds); err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
-}
-
-// Close releases what the project holds.
-func (p *Project) Close() {
-	if p.releaseCache != nil {
-		p.releaseCache()
-	}
-	p.cacheUse, p.releaseCache = sync.Once{}, nil
-}
-
-// Dir returns the folder of the manifest and the lock.
-func (p *Project) Dir() string { return p.place.dir }
-
-// CacheDir returns the folder of the user's cache.
-func (p *Project) CacheDir() string { return p.cache.Dir }
-
-// ManifestPath returns the path of the manifest, which may not exist.
-func (p *Project) ManifestPath() string { return p.place.path(lockfile.ManifestName) }
-
-// Exists reports whether the project has a manifest.
-func (p *Project) Exists() bool { return p.settings.manifestData != nil }
-
-// Manifest returns the manifest as it was last read or written.
-func (p *Project) Manifest() *lockfile.Manifest { return p.settings.manifest }
-
-// Local returns this person's own choices in the project, as they were last read.
-func (p *Project) Local() *lockfile.Local { return p.settings.local }
-
-// Registry returns the client, set up with the user's credentials and mirrors.
-func (p *Project) Registry() *registry.Client { return p.registry }
-
-// Sigstore returns the Sigstore instance that the options and environment name.
-func (p *Project) Sigstore() *verify.Sigstore { return p.sigstore }
-
-// Lock reads the lock. A project that wants no skill needs none, and then the
-// lock is empty.
-func (p *Project) Lock() (*lockfile.Lock, error) {
-	stored, err := readLock(p.place, false)
-	switch {
-	case err != nil:
-		return nil, err
-	case stored.data == nil && len(p.settings.manifest.Skills) > 0:
-		return nil, errNoLock()
-	}
-	return stored.lock, nil
 }

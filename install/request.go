@@ -1,9 +1,15 @@
 package install
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/draft"
+	"skillpkg/install/internal/project"
+	"skillpkg/install/internal/resolve"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -16,14 +22,14 @@ type Request struct {
 	// All takes every skill of a source that holds several.
 	All bool
 	// Choose says more about which skills of a source to take.
-	Choose Choice
+	Choose draft.Choice
 	Remove []skill.Name
 	// Update names the skills to move to the newest version in range, and
 	// UpdateAll moves every one. Latest also moves their ranges.
 	Update            []skill.Name
 	UpdateAll, Latest bool
 	// Adapt changes how skills are adapted.
-	Adapt Adaptation
+	Adapt draft.Adaptation
 
 	// Exclude names skills to leave as they are, and not to add.
 	Exclude []skill.Name
@@ -67,24 +73,52 @@ type Request struct {
 	AllowFolders []string
 }
 
-func (r Request) updates(name skill.Name) bool { return r.UpdateAll || slices.Contains(r.Update, name) }
+// Each phase is given only its own part of a request.
 
-func (r Request) changesSkills() bool {
-	return len(r.Add)+len(r.Remove)+len(r.Update) > 0 || r.UpdateAll
-}
-
-// givesConsent reports whether the request lets pass what the manifest does not.
-func (r Request) givesConsent() bool {
-	return r.AcceptSigner || r.AllowUnsigned || len(r.AllowFindings)+len(r.AllowHooks) > 0
-}
-
-// names is a set of skills.
-type names map[skill.Name]bool
-
-func namesOf(list []skill.Name) names {
-	set := make(names, len(list))
-	for _, name := range list {
-		set[name] = true
+func (r Request) settings() draft.Settings {
+	return draft.Settings{
+		Agents: r.Agents, Dirs: r.Dirs, Workspace: r.Workspace, Channels: r.Channels, Local: r.Adapt.Local, Detect: !r.Locked && !r.LockOnly,
+		Trust: r.Trust, AcceptSources: r.AcceptSources, AllowFolders: r.AllowFolders, MinAge: r.MinAge,
 	}
-	return set
+}
+
+func (r Request) wish() draft.Wish {
+	return draft.Wish{Add: r.Add, All: r.All, Choose: r.Choose, Exclude: r.Exclude, Remove: r.Remove, Update: r.Update, Adapt: r.Adapt}
+}
+
+func (r Request) consent() check.Consent {
+	return check.Consent{AcceptSigner: r.AcceptSigner, AllowUnsigned: r.AllowUnsigned, Findings: r.AllowFindings, Hooks: r.AllowHooks}
+}
+
+func (r Request) updates() bool { return r.UpdateAll || len(r.Update) > 0 }
+
+// tends returns the skills of a request that brings nothing new: it only removes or adapts them.
+func (r Request) tends() []skill.Name {
+	if len(r.Add) > 0 || r.updates() {
+		return nil
+	}
+	return slices.Concat(r.Remove, r.Adapt.Named())
+}
+
+// check refuses a request that cannot apply to a project.
+func (r Request) check(state *project.State) error {
+	if !state.Exists() && (len(r.Add) == 0 || r.Locked) {
+		return project.ErrNoManifest
+	}
+	if !r.Locked {
+		_, err := state.OtherSide()
+		return err
+	}
+	switch {
+	case len(r.Remove) > 0 || r.updates():
+		return errors.New("a locked request cannot remove or update skills")
+	case len(r.Adapt.Named())+len(r.Adapt.For) > 0 || r.Adapt.Local:
+		return errors.New("a locked request cannot change how skills are adapted")
+	case !slices.Equal(state.Manifest.Channels, state.Stored.Manifest.Channels):
+		// A host would keep these after the run, with nothing in the manifest to say why.
+		return project.NotInManifest(fmt.Sprintf("the channels %q", r.Channels))
+	case !state.HasLock():
+		return project.ErrNoLock
+	}
+	return resolve.Fits(state)
 }

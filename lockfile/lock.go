@@ -62,6 +62,9 @@ type Entry struct {
 	AdaptedTree skill.Sum `json:"adapted_tree,omitempty" toml:"adapted-tree"`
 	// Editable marks a skill in a folder whose content is not pinned.
 	Editable bool `json:"editable,omitempty"`
+	// Hooks marks a skill that was locked with a consent to its hooks. Locks from
+	// before there was such a consent lack it.
+	Hooks bool `json:"hooks,omitempty"`
 }
 
 type lockDocument struct {
@@ -237,6 +240,7 @@ func (e Entry) fields() fields {
 	f.list("signatures", e.Signatures)
 	f.text("tree", string(e.Tree))
 	f.flag("editable", e.Editable)
+	f.flag("hooks", e.Hooks)
 	f.text("renamed-from", e.RenamedFrom)
 	f.text("patch", e.Patch)
 	f.text("adapted-tree", string(e.AdaptedTree))

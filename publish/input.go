@@ -36,7 +36,7 @@ type Input struct {
 	Version skill.Version
 
 	// license, if set, also looks at the repository around the skill.
-	license func(*skill.Tree) (install.License, error)
+	license func(*skill.Tree) (licence.Licence, error)
 	// fetched is the source of a skill that is not on this machine.
 	fetched skill.Source
 	// name is "" if the front matter gives none.
@@ -56,7 +56,7 @@ func (i Input) provenance() registry.Provenance {
 	return i.Provenance()
 }
 
-func (i Input) licenceOf(tree *skill.Tree) (install.License, error) {
+func (i Input) licenceOf(tree *skill.Tree) (licence.Licence, error) {
 	if i.license == nil {
 		return licence.Of(tree, nil)
 	}
@@ -66,7 +66,7 @@ func (i Input) licenceOf(tree *skill.Tree) (install.License, error) {
 // A Selection says which skills of some sources are published.
 type Selection struct {
 	// Project fetches what is not on disk, under its registries and trust rules.
-	Project *install.Project
+	Project *query.View
 	// All takes every skill of such a source. Of a folder or zip, all are taken
 	// anyway, unless it has a skill at its top.
 	All     bool
@@ -211,7 +211,7 @@ func diskInput(ctx context.Context, folders *source.Folders, s authoring.Skill) 
 		}
 		return from
 	}
-	input.license = func(tree *skill.Tree) (install.License, error) {
+	input.license = func(tree *skill.Tree) (licence.Licence, error) {
 		return licence.Of(tree, func() ([]skill.File, error) { return s.Set.LicencesAbove(s.Found) })
 	}
 	input.leadsToSkill = func(mention discovery.Mention) bool {
@@ -254,7 +254,7 @@ func (p *Publisher) fromUpstream(ctx context.Context, ref skill.Ref, selection S
 }
 
 // upstreamInput records the commit or digest at which the skill was fetched.
-func (p *Publisher) upstreamInput(ctx context.Context, release *install.Release, project *install.Project) Input {
+func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, project *query.View) Input {
 	from := registry.Provenance{Revision: cmp.Or(release.Commit, release.Digest)}
 	switch release.Source.Kind() {
 	case skill.Git:
@@ -282,7 +282,7 @@ func (p *Publisher) upstreamInput(ctx context.Context, release *install.Release,
 	}
 	return Input{
 		Label: string(release.Name), Version: release.Version, name: release.Name, sibling: sibling, fetched: release.Source,
-		license:      func(*skill.Tree) (install.License, error) { return release.License() },
+		license:      func(*skill.Tree) (licence.Licence, error) { return release.License() },
 		leadsToSkill: func(mention discovery.Mention) bool { return mention.Certain },
 		Tree:         func() (*skill.Tree, error) { return release.Files, nil },
 		Provenance:   func() registry.Provenance { return from },

@@ -33,7 +33,7 @@ type PushOptions struct {
 	DryRun bool
 	// Policy is applied to every skill: its licences, its blocking rules, and its
 	// demand for a signature.
-	Policy install.Policy
+	Policy trust.Policy
 	// KeepGoing, if set, is asked when some skills have failed and others remain.
 	// If it agrees, those others are published, but for any that need a failed one.
 	KeepGoing func(failures error, remaining int) bool

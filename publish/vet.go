@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"skillpkg/install"
+	"skillpkg/internal/licence"
 	"skillpkg/internal/parallel"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -73,7 +73,7 @@ func vet(input Input, options PushOptions) *release {
 	s.requires, err = front.Requires()
 	_, badName := front.Name()
 	_, badSource := skill.ParseNamespace(string(r.result.Source))
-	badLicence := policy.AllowLicence(func() (install.License, error) { return input.licenceOf(tree) })
+	badLicence := policy.AllowLicence(func() (licence.Licence, error) { return input.licenceOf(tree) })
 	r.fail(cmp.Or(badName, err, badSource, badLicence, blocked))
 	if r.failure != nil {
 		return r

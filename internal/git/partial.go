@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"skillpkg/internal/report"
 )
 
 // PartlyIgnored finds the folders of which `git add -A` would take some files and
@@ -88,4 +90,10 @@ func shortened(root fs.FS, files []string) (names []string) {
 		names = append(names, name)
 	}
 	return slices.Compact(names)
+}
+
+// TrackFix is the command that commits files of a folder although git ignores them.
+func TrackFix(folder string, files []string) report.Fix {
+	program := append([]string{"git", "-C", folder, "--literal-pathspecs", "add", "--force", "--"}, files...)
+	return report.Fix{Why: "run", Program: program, After: ", or have git ignore the whole folder"}
 }

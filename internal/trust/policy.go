@@ -123,3 +123,19 @@ func (p Policy) WithProjectRules(rules []lockfile.Rule) Policy {
 	p.Project.Trust = rules
 	return p
 }
+
+// HowToChange says who can lift the refusal, and where.
+func (e *PolicyError) HowToChange() string {
+	if e.OfProject {
+		return fmt.Sprintf("change %s in %s", e.Key, e.File)
+	}
+	return fmt.Sprintf("whoever keeps %s can change %s there: no flag or project loosens it", e.File, e.Key)
+}
+
+func isExclusive(layer lockfile.Policy) bool { return layer.Exclusive }
+
+// IsExclusive reports whether any layer forbids skills that the lock does not hold.
+func (p Policy) IsExclusive() bool { return p.Demands(isExclusive) }
+
+// RefuseUnlisted returns err as a refusal by exclusive, or nil if no layer sets it.
+func (p Policy) RefuseUnlisted(err error) error { return p.Refuse("exclusive", isExclusive, err) }

@@ -89,7 +89,7 @@ var (
 	isRange = regexp.MustCompile(`^[\^~<>=]|\.[xX*]$`)
 )
 
-func (p *project) readAPM() error {
+func (p *reader) readAPM() error {
 	manifest, found, err := load[apmManifest](p, apmFile, yaml.Unmarshal)
 	if !found {
 		return err
@@ -127,7 +127,7 @@ func (p *project) readAPM() error {
 var credentials = regexp.MustCompile(`://[^/]*@`)
 
 // convert returns the repository or folder of a dependency, which names no skill yet.
-func (d apmDependency) convert(p *project, lock apmLock) (Skill, error) {
+func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 	switch {
 	case d.Marketplace != "":
 		return Skill{}, fmt.Errorf("it comes from the marketplace %q, whose address apm keeps elsewhere", d.Marketplace)

@@ -29,7 +29,7 @@ func (c installedCopy) dir() string {
 	return c.folder[:strings.LastIndex(path.Dir(c.folder)+"/", "skills/")+len("skills")]
 }
 
-func (p *project) findCopies() []installedCopy {
+func (p *reader) findCopies() []installedCopy {
 	var copies []installedCopy
 	seen := map[string]bool{}
 	for _, pattern := range copyPatterns {
@@ -47,7 +47,7 @@ func (p *project) findCopies() []installedCopy {
 	return copies
 }
 
-func (p *project) copyAt(folder string) (installedCopy, bool) {
+func (p *reader) copyAt(folder string) (installedCopy, bool) {
 	text, err := p.text(folder + "/" + skill.MainFile)
 	if err != nil {
 		return installedCopy{}, false
@@ -86,7 +86,7 @@ func (f *Findings) useDir(dir string) {
 }
 
 // useDirs records the skills directories that a file names.
-func (p *project) useDirs(file string, dirs ...string) {
+func (p *reader) useDirs(file string, dirs ...string) {
 	for _, dir := range dirs {
 		switch dir = p.relative(dir); {
 		case !filepath.IsLocal(dir) || dir == "." || strings.HasPrefix(dir, "~") || strings.Contains(dir, ":"):

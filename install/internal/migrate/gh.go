@@ -18,7 +18,7 @@ func isTracked(metadata map[string]string) bool {
 	return metadata["local-path"] != "" || discovery.IsTracked(metadata)
 }
 
-func (p *project) readTrackingKeys(copies []installedCopy) {
+func (p *reader) readTrackingKeys(copies []installedCopy) {
 	for _, found := range copies {
 		if isTracked(found.metadata) {
 			file := found.folder + "/" + skill.MainFile
@@ -28,7 +28,7 @@ func (p *project) readTrackingKeys(copies []installedCopy) {
 	}
 }
 
-func (p *project) fromTrackingKeys(name skill.Name, keys map[string]string) (Skill, error) {
+func (p *reader) fromTrackingKeys(name skill.Name, keys map[string]string) (Skill, error) {
 	address := keys["github-repo"]
 	switch {
 	case keys["local-path"] != "":

@@ -64,8 +64,8 @@ type Skill struct {
 	From string
 }
 
-// A project gathers the findings in one folder.
-type project struct {
+// A reader gathers the findings in one folder.
+type reader struct {
 	dir string
 	Findings
 	// outside lists the directories already reported as out of reach.
@@ -75,7 +75,7 @@ type project struct {
 // Read looks at the project in dir. A file that cannot be understood is an
 // error; an entry that cannot is listed in [Findings.Skipped].
 func Read(dir string) (*Findings, error) {
-	return read(dir, ErrNothing, func(p *project) error {
+	return read(dir, ErrNothing, func(p *reader) error {
 		// Where two tools name one skill, the first wins: it pins the most.
 		return errors.Join(p.readToolHive(), p.readSkillsJSON(), p.readAPM(), p.readSkillsLock(skillsLockFile, skillsLockVersion))
 	})
@@ -84,7 +84,7 @@ func Read(dir string) (*Findings, error) {
 // ReadUser is [Read] for the skills that are installed for the user. Its paths
 // are relative to home. The stateHome is XDG_STATE_HOME, and may be "".
 func ReadUser(home, stateHome string) (*Findings, error) {
-	return read(home, ErrNothingForUser, func(p *project) error {
+	return read(home, ErrNothingForUser, func(p *reader) error {
 		var err error
 		if stateHome != "" {
 			err = p.readSkillsLock(filepath.Join(stateHome, "skills", ".skill-lock.json"), userLockVersion)
@@ -93,12 +93,12 @@ func ReadUser(home, stateHome string) (*Findings, error) {
 	})
 }
 
-func read(dir string, nothing error, readFiles func(*project) error) (*Findings, error) {
+func read(dir string, nothing error, readFiles func(*reader) error) (*Findings, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	p := &project{dir: dir}
+	p := &reader{dir: dir}
 	p.copies = p.findCopies()
 	if err := readFiles(p); err != nil {
 		return nil, err
@@ -134,10 +134,10 @@ func (f *Findings) Add(added Skill) bool {
 	return true
 }
 
-func (p *project) locate(name string) string { return confine.From(p.dir, name) }
+func (p *reader) locate(name string) string { return confine.From(p.dir, name) }
 
 // text returns a file as UTF-8. Its size is bounded like our own lock's.
-func (p *project) text(name string) ([]byte, error) {
+func (p *reader) text(name string) ([]byte, error) {
 	data, err := confine.ReadFile(p.locate(name), lockfile.MaxBytes)
 	if err != nil {
 		return nil, err
@@ -149,7 +149,7 @@ func (p *project) text(name string) ([]byte, error) {
 }
 
 // load decodes one of the other tools' files, if it exists.
-func load[T any](p *project, name string, decode func([]byte, any) error) (document T, found bool, err error) {
+func load[T any](p *reader, name string, decode func([]byte, any) error) (document T, found bool, err error) {
 	text, err := p.text(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -167,12 +167,12 @@ func load[T any](p *project, name string, decode func([]byte, any) error) (docum
 	return document, true, nil
 }
 
-func (p *project) skip(file, name string, why error) {
+func (p *reader) skip(file, name string, why error) {
 	p.Skipped = append(p.Skipped, skill.MaskSecrets(fmt.Sprintf("%s: %q: %v", file, name, why)))
 }
 
 // add takes the skill that convert makes of a file's entry, or says why not.
-func (p *project) add(file, typed string, convert func(skill.Name) (Skill, error)) {
+func (p *reader) add(file, typed string, convert func(skill.Name) (Skill, error)) {
 	var added Skill
 	name, err := skill.ParseName(typed)
 	if nearest := discovery.NearestName(typed); err != nil && nearest != "" {
@@ -212,7 +212,7 @@ func (s *Skill) takePin(other Skill) {
 	}
 }
 
-func (p *project) noteUnsupported() {
+func (p *reader) noteUnsupported() {
 	for _, name := range []string{".clawhub/lock.json", "grimoire.toml", "skillctl.yaml"} {
 		if _, err := os.Stat(p.locate(name)); err == nil {
 			p.Skipped = append(p.Skipped, name+": this format is not read")

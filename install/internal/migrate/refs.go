@@ -69,7 +69,7 @@ func fromGit(name skill.Name, address, gitRef, selector string) (Skill, error) {
 }
 
 // fromFolder converts the path of a folder that is or holds the skill.
-func (p *project) fromFolder(name skill.Name, folder string) (Skill, error) {
+func (p *reader) fromFolder(name skill.Name, folder string) (Skill, error) {
 	if folder == "" {
 		return Skill{}, errors.New("it has no source")
 	}
@@ -86,7 +86,7 @@ func (p *project) fromFolder(name skill.Name, folder string) (Skill, error) {
 }
 
 // relative returns a path from the project, unless it is absolute and outside.
-func (p *project) relative(location string) string {
+func (p *reader) relative(location string) string {
 	if inside, err := filepath.Rel(p.dir, location); err == nil && filepath.IsLocal(inside) {
 		location = inside
 	}

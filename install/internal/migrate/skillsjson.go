@@ -43,7 +43,7 @@ type lockedSkill struct {
 	BasePaths, AdditionalPaths, AdditionalInstalledPaths []string
 }
 
-func (p *project) readSkillsJSON() error {
+func (p *reader) readSkillsJSON() error {
 	declared, hasDeclared, err := load[declarations](p, declaredFile, decodeJSON)
 	if errors.Is(err, errShape) {
 		// Unrelated programs use the same name.
@@ -71,7 +71,7 @@ func (p *project) readSkillsJSON() error {
 }
 
 // addDeclared returns the lock's entries that no declaration has used.
-func (p *project) addDeclared(declared declarations, locked []lockedSkill) (unused []lockedSkill) {
+func (p *reader) addDeclared(declared declarations, locked []lockedSkill) (unused []lockedSkill) {
 	for _, wanted := range declared.Skills {
 		reference := wanted.reference()
 		if ref, err := skill.ParseRef(reference); wanted.Name == "" && err == nil {
@@ -104,7 +104,7 @@ func (d declaration) reference() string {
 }
 
 // withLocked converts a declaration, with the lock's pins if they still fit it.
-func (p *project) withLocked(name skill.Name, reference string, entry lockedSkill) (Skill, error) {
+func (p *reader) withLocked(name skill.Name, reference string, entry lockedSkill) (Skill, error) {
 	wanted, err := fromRegistry(name, reference)
 	if err != nil || entry.Name == "" {
 		return wanted, err
@@ -135,7 +135,7 @@ func (e lockedSkill) convert(name skill.Name) (Skill, error) {
 	return converted, err
 }
 
-func (p *project) useDirsOf(e lockedSkill) {
+func (p *reader) useDirsOf(e lockedSkill) {
 	if len(e.BasePaths) == 0 && e.Path == "" {
 		p.useDirs(declaredFile, defaultDir)
 	}

@@ -33,7 +33,7 @@ type skillsLockEntry struct {
 	ComputedHash, SkillFolderHash                                           string
 }
 
-func (p *project) readSkillsLock(file string, version int) error {
+func (p *reader) readSkillsLock(file string, version int) error {
 	lock, found, err := load[skillsLock](p, file, decodeJSON)
 	if !found {
 		return err
@@ -47,7 +47,7 @@ func (p *project) readSkillsLock(file string, version int) error {
 	return nil
 }
 
-func (e skillsLockEntry) convert(p *project, name skill.Name) (Skill, error) {
+func (e skillsLockEntry) convert(p *reader, name skill.Name) (Skill, error) {
 	switch e.SourceType {
 	case "local":
 		return p.fromFolder(name, e.Source)

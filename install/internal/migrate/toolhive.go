@@ -44,7 +44,7 @@ type toolHiveSigner struct {
 	Key string `yaml:"publicKey"`
 }
 
-func (p *project) readToolHive() error {
+func (p *reader) readToolHive() error {
 	lock, found, err := load[toolHiveLock](p, toolHiveFile, yaml.Unmarshal)
 	if !found {
 		return err

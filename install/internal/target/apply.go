@@ -10,6 +10,7 @@ import (
 
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 )
 
 // A Commit holds what a transaction needs beside its plan. Each function may be nil.
@@ -223,7 +224,7 @@ func (tx *transaction) prepare(ctx context.Context) error {
 			return ctx.Err()
 		}
 		if err := errors.Join(tx.archiveWhatIsLost(m), tx.makeSafetyCopy(m)); err != nil {
-			return about(m.step.name, fmt.Errorf("its local files could not be saved, so they stay: %w", err))
+			return report.About(m.step.name, fmt.Errorf("its local files could not be saved, so they stay: %w", err))
 		}
 	}
 	for _, file := range tx.placed {

@@ -12,7 +12,7 @@ import (
 )
 
 // Decide settles what happens to each folder and placement. It returns every refusal, joined:
-// an [OccupiedError], a [MountError] or an [UncheckedError] in a [SkillError].
+// an [OccupiedError], a [MountError] or an [UncheckedError] in a [report.Note] about its skill.
 // A survey can be decided once.
 func (v *Survey) Decide(ctx context.Context) (*Plan, error) {
 	mounts := sync.OnceValue(atomicfs.Mounts)
@@ -68,7 +68,7 @@ func (v *Survey) judgeByWanted(s *step) error {
 	}
 	entries, ok := v.request.Trees.Entries(s.want.Tree)
 	if !ok {
-		return errTreeLost
+		return ErrTreeLost
 	}
 	s.wanted = unstamped(entries)
 	unknownFolder := s.action == refuse && !s.ours() && s.foreignOwner == ""
@@ -184,7 +184,7 @@ func (v *Survey) takeOver(s *step, pristine func(installed, wanted []skill.File)
 	}
 	tree, ok := v.request.Trees.Tree(s.want.Tree)
 	if !ok {
-		return errTreeLost
+		return ErrTreeLost
 	}
 	// A link stays for as long as it shows the agent an edit.
 	shown, err := s.found.rules.read(confine.Real(s.found.path))

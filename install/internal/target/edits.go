@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -26,9 +27,11 @@ const (
 
 // An Edit is one difference between a folder and the skill that belongs there.
 type Edit struct {
-	Kind string
-	Path string
+	Kind string `json:"kind"`
+	Path string `json:"path"`
 }
+
+func (e Edit) String() string { return fmt.Sprintf("%-9s  %s", e.Kind, e.Path) }
 
 // editsFrom lists how the folder differs from the files that belong there.
 func (f *folder) editsFrom(expected []stamped) []Edit {

@@ -11,24 +11,8 @@ import (
 // from. Nothing was changed, and planning again may succeed.
 var ErrChanged = errors.New("the project changed while this command ran")
 
-var errTreeLost = errors.New("its files have gone from the cache: run the command again")
-
-// A SkillError says which skill a failure concerns. Every failure of one skill
-// is wrapped in one, and several are joined with [errors.Join].
-type SkillError struct {
-	Name skill.Name
-	Err  error
-}
-
-func (e *SkillError) Error() string { return string(e.Name) + ": " + e.Err.Error() }
-func (e *SkillError) Unwrap() error { return e.Err }
-
-func about(name skill.Name, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &SkillError{name, err}
-}
+// ErrTreeLost reports that the cache was cleaned under a running command.
+var ErrTreeLost = errors.New("its files have gone from the cache: run the command again")
 
 // An OccupiedError reports a folder or a placement that cannot be changed
 // without losing somebody's work.

@@ -77,12 +77,12 @@ func (b *builder) writeShipped(ctx context.Context, files []stamped) error {
 	s := b.move.step
 	tree, ok := b.tx.request.Trees.Tree(s.want.Tree)
 	if !ok {
-		return errTreeLost
+		return ErrTreeLost
 	}
 	for _, listed := range files {
 		file, ok := tree.File(listed.Path)
 		if !ok {
-			return errTreeLost
+			return ErrTreeLost
 		}
 		if err := b.makeFolder(path.Dir(file.Path)); err != nil {
 			return err

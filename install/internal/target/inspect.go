@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -110,7 +111,7 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 		found, err = i.dir.readParked(name, want.Keep, known...)
 	}
 	if err != nil {
-		return Copy{}, about(name, err)
+		return Copy{}, report.About(name, err)
 	}
 	result := Copy{Path: found.path, Sum: found.sum, Written: sumOf(recorded.Files), Litter: found.litter, Kept: found.kept, found: found}
 	if found.holds(recorded.Next) {

@@ -10,6 +10,7 @@ import (
 
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -79,7 +80,7 @@ func (tx *transaction) dropStrangeBytecode(d *plannedDir) error {
 			}
 			err := tx.do("drop bytecode", func() error { return atomicfs.RemoveAll(filepath.Join(s.found.path, name)) })
 			if err != nil {
-				return about(s.name, fmt.Errorf("its folder holds bytecode that no lock covers: %w", err))
+				return report.About(s.name, fmt.Errorf("its folder holds bytecode that no lock covers: %w", err))
 			}
 		}
 	}

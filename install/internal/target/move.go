@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -89,7 +90,7 @@ func (tx *transaction) swapInOneFolder(moves []*move) error {
 	tx.onFailure("sync target", sync)
 	for _, m := range moves {
 		if err := tx.swap(m); err != nil {
-			return about(m.step.name, err)
+			return report.About(m.step.name, err)
 		}
 	}
 	return tx.do("sync target", sync)
@@ -221,7 +222,7 @@ func (tx *transaction) recoverAsides(ctx context.Context) error {
 			}
 			putBack := func() error { return errors.Join(atomicfs.Rename(aside, live), atomicfs.SyncDir(d.Path)) }
 			if err := tx.do("recover", putBack); err != nil {
-				return about(s.name, err)
+				return report.About(s.name, err)
 			}
 			outdated = ErrChanged
 		}

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/internal/target/jsonedit"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -71,10 +72,10 @@ func (v *Survey) place() ([]*placedFile, error) {
 func (p placer) join(who holder, path string, key []string) (*spot, error) {
 	path, err := p.request.Bounds.Resolve(path)
 	if err != nil {
-		return nil, about(who.name, err)
+		return nil, report.About(who.name, err)
 	}
 	if who.dir.swaps(path) {
-		return nil, about(who.name, fmt.Errorf("%s lies in a skill's folder or among skillpkg's records: remove the link that leads there", p.request.shown(path)))
+		return nil, report.About(who.name, fmt.Errorf("%s lies in a skill's folder or among skillpkg's records: remove the link that leads there", p.request.shown(path)))
 	}
 	if p.files[path] == nil {
 		p.files[path] = &placedFile{File: File{Path: path}, made: map[string]bool{}}
@@ -109,10 +110,10 @@ func (p placer) addWanted(d *plannedDir) error {
 		}
 		sum, err := wanted.sum()
 		if err != nil {
-			return about(who.name, err)
+			return report.About(who.name, err)
 		}
 		if rival := s.rival(sum); rival != nil {
-			return about(who.name, fmt.Errorf("%s wants another value for %s: remove one of the two", rival.wanters[0].name, p.shown(rival)))
+			return report.About(who.name, fmt.Errorf("%s wants another value for %s: remove one of the two", rival.wanters[0].name, p.shown(rival)))
 		}
 		s.want, s.value, s.wanters = sum, wanted.Value, append(s.wanters, who)
 	}
@@ -141,7 +142,7 @@ func (p placer) addFormer(d *plannedDir) error {
 		}
 		s.skipped = s.skipped || d.Wants[former.Name].Skipped
 		if s.previous, err = former.sum(); err != nil {
-			return about(former.Name, err)
+			return report.About(former.Name, err)
 		}
 	}
 	return nil

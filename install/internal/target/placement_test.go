@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -211,7 +212,7 @@ func TestPlacementsThatCannotBeMade(t *testing.T) {
 		}
 		before := f.visible()
 		_, err := f.try(placing(append([]Placement{keyOf("a", "on.a", "true")}, test.also...)...), nil)
-		if _, named := errors.AsType[*SkillError](err); !named || !strings.Contains(err.Error(), test.message) {
+		if _, named := errors.AsType[*report.Note](err); !named || !strings.Contains(err.Error(), test.message) {
 			t.Errorf("the error is %v, and not %q", err, test.message)
 		}
 		if !among([]files{before}, f.visible()) || exists(f.path(f.home, "settings.json")) {

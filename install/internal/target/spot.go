@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/install/internal/target/jsonedit"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -60,7 +61,7 @@ func (f *placedFile) spotAt(key []string) *spot {
 func (p placer) settleFile(f *placedFile) error {
 	var err error
 	if f.Old, err = confine.ReadFile(f.Path, skill.MaxBytes); err != nil {
-		return about(f.spots[0].holders[0].name, err)
+		return report.About(f.spots[0].holders[0].name, err)
 	}
 	f.New = f.Old
 	// What goes may make room for what comes, as a file does for a key in it.
@@ -68,7 +69,7 @@ func (p placer) settleFile(f *placedFile) error {
 	coming := slices.DeleteFunc(slices.Clone(f.spots), func(s *spot) bool { return s.want == "" })
 	var errs []error
 	for _, s := range slices.Concat(going, coming) {
-		errs = append(errs, about(s.holders[0].name, p.settle(s)))
+		errs = append(errs, report.About(s.holders[0].name, p.settle(s)))
 	}
 	for _, s := range going {
 		f.prune(s.key)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -40,7 +41,7 @@ func (tx *transaction) stage(ctx context.Context) error {
 				return writing.Err()
 			}
 			defer advance()
-			return about(m.step.name, tx.fill(writing, m))
+			return report.About(m.step.name, tx.fill(writing, m))
 		})
 	}
 	if err := group.Wait(); err != nil {

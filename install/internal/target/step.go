@@ -92,7 +92,8 @@ func (s *step) situationOf(f *folder) situation {
 
 // absorbs reports whether a folder's edits have become part of the wanted tree.
 func (s *step) absorbs(f *folder) bool {
-	recorded := s.before.Absorbed == absorption{Folder: f.sum, Into: s.want.Tree}
+	// Where no tree is wanted, a record alone does not prove that the patch was written.
+	recorded := s.want.Tree != "" && s.before.Absorbed == absorption{Folder: f.sum, Into: s.want.Tree}
 	return f.sum != "" && (recorded || slices.Contains(s.want.Absorbed, f.sum))
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -65,7 +66,7 @@ func (v *Survey) eachStep(ctx context.Context, do func(*step) error) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return about(s.name, do(s))
+		return report.About(s.name, do(s))
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()

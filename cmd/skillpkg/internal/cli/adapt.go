@@ -22,7 +22,6 @@ func (a *app) adaptCommands() []*cobra.Command {
 
 // adaptFlags declares install's flags for adapting the skills that it adds.
 func (s *syncer) adaptFlags(command *cobra.Command) {
-	s.command = command
 	adaptation := &s.request.Adapt
 	flags := command.Flags()
 	flags.Var(parsedFlag(func(text string) (err error) {
@@ -64,7 +63,7 @@ func markFolders(args []string) error {
 	return nil
 }
 
-func (s *syncer) syncOrWatch(ctx context.Context, project *install.Project) error {
+func (s *syncer) syncOrWatch(ctx context.Context, project *openProject) error {
 	if err := checkAdaptFlags(s.request); err != nil {
 		return err
 	}
@@ -93,7 +92,8 @@ func checkAdaptFlags(request install.Request) error {
 }
 
 // choiceLines say what a request has chosen, which no change to the lock shows.
-func choiceLines(request install.Adaptation, plan *install.Plan) (lines []string) {
+func (s *syncer) choiceLines(plan *install.Plan) (lines []string) {
+	request := s.request.Adapt
 	whose := ""
 	if request.Local {
 		whose = ", for you alone"

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/internal/agent"
 )
 
@@ -29,11 +28,11 @@ its skills go in a project and with -g, and which version was run against
 skillpkg's rules. Of an agent that was never run, only the folders are known.`,
 		Example: "  skillpkg agents",
 		Args:    takes(0, 0),
-		RunE: a.inProject(func(_ context.Context, project *install.Project, _ []string) error {
+		RunE: a.inProject(func(_ context.Context, project *openProject, _ []string) error {
 			env := a.agentEnv()
 			items, rows := []agentJSON{}, [][]string{{"AGENT", "FOUND", "IN A PROJECT", "WITH -g", "RUN AT"}}
 			for _, known := range agent.Table() {
-				item := agentJSON{known.ID, known.Name, known.ProjectDir, known.UserDir(env), known.Present(env, project.Dir()), known.Tested}
+				item := agentJSON{known.ID, known.Name, known.ProjectDir, known.UserDir(env), known.Present(env, project.Dir), known.Tested}
 				items, rows = append(items, item), append(rows, agentRow(item, env.Home))
 			}
 			return printRows(a, items, rows, "")

@@ -14,6 +14,7 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 )
 
@@ -40,7 +41,28 @@ type app struct {
 
 	// started is set once the command line has been understood.
 	started bool
-	opened  []*install.Project
+	// command is the one that is running.
+	command *cobra.Command
+	opened  []*openProject
+}
+
+// An openProject is a project to change, with a view of it as it was opened.
+type openProject struct {
+	*install.Project
+	*query.View
+}
+
+// reread shows what a change has left. Err is the change's, and is passed on.
+func (p *openProject) reread(err error) error {
+	if err != nil {
+		return err
+	}
+	view, err := p.Project.View()
+	if err == nil {
+		p.View.Close()
+		p.View = view
+	}
+	return err
 }
 
 // Run carries out a command line, and returns the exit code.
@@ -55,7 +77,7 @@ func Run(ctx context.Context, process Process) int {
 	} else if !a.started {
 		err = withNearestCommand(usageError{err}, command, process.Args)
 	}
-	return a.report(ctx, command, err)
+	return a.reportFailure(ctx, command, err)
 }
 
 // Commands returns the tree of commands, from which the reference is generated.
@@ -70,7 +92,7 @@ func newApp(process Process) *app {
 func (a *app) close() {
 	a.console.endProgress()
 	for _, project := range a.opened {
-		project.Close()
+		project.View.Close()
 	}
 	a.opened = nil
 }
@@ -101,7 +123,7 @@ func (a *app) enterWorkDir() error {
 }
 
 // open opens the project that the flags describe, after any change to them.
-func (a *app) open(changes ...func(*install.Options)) (*install.Project, error) {
+func (a *app) open(changes ...func(*install.Options)) (*openProject, error) {
 	options := a.options
 	options.Environ, options.Interactive = a.Environ, a.canAsk()
 	options.Warn, options.Progress = a.console.warn, a.console.progress
@@ -112,14 +134,20 @@ func (a *app) open(changes ...func(*install.Options)) (*install.Project, error) 
 		change(&options)
 	}
 	project, err := install.Open(options)
-	if err == nil {
-		a.opened = append(a.opened, project)
+	if err != nil {
+		return nil, err
 	}
-	return project, err
+	view, err := project.View()
+	if err != nil {
+		return nil, err
+	}
+	opened := &openProject{project, view}
+	a.opened = append(a.opened, opened)
+	return opened, nil
 }
 
 // inProject makes a command's body of a function that needs the project.
-func (a *app) inProject(run func(ctx context.Context, project *install.Project, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) inProject(run func(ctx context.Context, project *openProject, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		project, err := a.open()
 		if err != nil {
@@ -134,7 +162,10 @@ func (a *app) agentEnv() agent.Env {
 	return agent.Env{Home: home, Getenv: a.getenv}
 }
 
-func (a *app) inventory(project *install.Project) (*inventory.Inventory, error) {
+func (a *app) inventory(project *openProject) (*inventory.Inventory, error) {
 	user, err := a.open(func(options *install.Options) { options.Global = true })
-	return &inventory.Inventory{Project: project, User: user, Env: a.agentEnv()}, err
+	if err != nil {
+		return nil, err
+	}
+	return &inventory.Inventory{Project: project.View, User: user.View}, nil
 }

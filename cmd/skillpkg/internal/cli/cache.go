@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/internal/cache"
 )
 
@@ -23,8 +22,8 @@ alone, "prune" keeps only what this machine's projects have locked, and "clean"
 empties it. Both wait for running installs. SKILLPKG_CACHE_DIR moves the cache.`,
 		Example:   "  skillpkg cache prune",
 		ValidArgs: []string{"dir", "prune", "clean"}, Args: cobra.MatchAll(takes(0, 1), cobra.OnlyValidArgs),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
-			state, verb := cacheJSON{Dir: project.CacheDir()}, append(args, "")[0]
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) (err error) {
+			state, verb := cacheJSON{Dir: project.Cache.Dir}, append(args, "")[0]
 			if verb == "prune" || verb == "clean" {
 				if state.Freed, err = project.CleanCache(ctx, verb == "prune"); err != nil {
 					return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 	"skillpkg/skill"
 )
@@ -19,8 +19,9 @@ type picker struct {
 	all    bool
 
 	// Only install has these.
-	list   bool
-	choice install.Choice
+	list       bool
+	plugin     string
+	withLinked bool
 }
 
 func (p *picker) declare(command *cobra.Command) {
@@ -42,8 +43,8 @@ func (p *picker) declare(command *cobra.Command) {
 func (p *picker) declareForInstall(command *cobra.Command) {
 	p.declare(command)
 	command.Flags().BoolVarP(&p.list, "list", "l", false, "print what the source offers, and install nothing")
-	command.Flags().StringVar(&p.choice.Plugin, "plugin", "", "take the skills of the plugin with this `NAME` in the source's marketplace")
-	command.Flags().BoolVar(&p.choice.WithLinked, "with-linked", false, "also take the skills that a chosen one refers to as ../NAME")
+	command.Flags().StringVar(&p.plugin, "plugin", "", "take the skills of the plugin with this `NAME` in the source's marketplace")
+	command.Flags().BoolVar(&p.withLinked, "with-linked", false, "also take the skills that a chosen one refers to as ../NAME")
 	// Commands written for other installers pass these. Skills are always copied, and sought at any depth.
 	for _, name := range []string{"copy", "full-depth"} {
 		command.Flags().Bool(name, false, "has no effect")
@@ -72,7 +73,7 @@ func (p picker) refs(args []string) (refs []skill.Ref, _ error) {
 			return nil, misuse("--ref goes with a git repository that has no range or ref yet, unlike %s", arg)
 		case len(p.skills) > 0 && (!holdsManySkills(ref.Source) || ref.Skill != ""):
 			return nil, misuse("--skill goes with a git repository, folder, zip or site that names no skill yet, unlike %s", arg)
-		case p.choice.Plugin != "" && (!holdsManySkills(ref.Source) || kind == skill.Site):
+		case p.plugin != "" && (!holdsManySkills(ref.Source) || kind == skill.Site):
 			return nil, misuse("--plugin goes with a git repository, folder or zip, unlike %s", arg)
 		case p.gitRef != "":
 			ref.GitRef = p.gitRef
@@ -108,16 +109,17 @@ func (s *syncer) takeFurtherValues(pick *picker, args []string) (sources []strin
 }
 
 // installChosen installs what the arguments and the flags choose, or else the user.
-func (s *syncer) installChosen(ctx context.Context, project *install.Project, pick picker, args []string) error {
+func (s *syncer) installChosen(ctx context.Context, project *openProject, pick picker, args []string) error {
 	args = s.takeFurtherValues(&pick, args)
-	if (pick.list || pick.choice.Plugin != "") && len(args) != 1 {
+	if (pick.list || pick.plugin != "") && len(args) != 1 {
 		return misuse("--list and --plugin need one source")
 	}
 	refs, err := pick.refs(args)
 	if err != nil {
 		return err
 	}
-	s.request.Add, s.request.All, s.request.Choose = refs, pick.all, pick.choice
+	s.request.Add, s.request.All = refs, pick.all
+	s.request.Choose.Plugin, s.request.Choose.WithLinked = pick.plugin, pick.withLinked
 	switch {
 	case pick.list:
 		err = s.printListings(ctx, project)
@@ -133,11 +135,19 @@ func (s *syncer) installChosen(ctx context.Context, project *install.Project, pi
 }
 
 // listOf asks for consent where listing leads to another source.
-func (s *syncer) listOf(ctx context.Context, project *install.Project, ref skill.Ref) (*install.Listing, error) {
+func (s *syncer) listOf(ctx context.Context, project *openProject, ref skill.Ref) (*query.Listing, error) {
 	s.console.progress("Reading the source", 0, 0)
-	listing, err := project.List(ctx, ref, s.request)
+	list := func() (*query.Listing, error) {
+		view, err := project.ViewAfter(s.request)
+		if err != nil {
+			return nil, err
+		}
+		defer view.Close()
+		return view.List(ctx, ref, s.request.Choose.Plugin)
+	}
+	listing, err := list()
 	for err != nil && s.askToLift(ctx, err) {
-		listing, err = project.List(ctx, ref, s.request)
+		listing, err = list()
 	}
 	s.console.endProgress()
 	return listing, err

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/skill"
 )
 
 // printListings prints what the request's references offer, as one list.
-func (s *syncer) printListings(ctx context.Context, project *install.Project) error {
-	var all *install.Listing
+func (s *syncer) printListings(ctx context.Context, project *openProject) error {
+	var all *query.Listing
 	for _, ref := range s.request.Add {
 		listing, err := s.listOf(ctx, project, ref)
 		if err != nil {
@@ -24,9 +24,8 @@ func (s *syncer) printListings(ctx context.Context, project *install.Project) er
 		}
 		all = listing
 	}
-	all.Warnings = withFixes(s.scope(), all.Warnings)
 	if s.json {
-		return printJSON(s.console, all)
+		return printJSON(s.console, listingJSON{all, s.notesJSON(all.Warnings)})
 	}
 	s.printListing(all)
 	s.printEach(all.Warnings)
@@ -49,7 +48,7 @@ func sourceWords(ref skill.Ref, plugin string) string {
 	return words
 }
 
-func (a *app) printListing(listing *install.Listing) {
+func (a *app) printListing(listing *query.Listing) {
 	grouped := sortByPlugin(listing.Skills)
 	offered := [][]string{{"NAME", "PLUGIN", "DESCRIPTION"}}
 	for _, s := range listing.Skills {
@@ -81,21 +80,26 @@ func (a *app) printListing(listing *install.Listing) {
 }
 
 // sortByPlugin sorts skills, and reports whether they fall into several groups.
-func sortByPlugin(skills []install.Listed) bool {
-	slices.SortStableFunc(skills, func(a, b install.Listed) int {
+func sortByPlugin(skills []query.Listed) bool {
+	slices.SortStableFunc(skills, func(a, b query.Listed) int {
 		return cmp.Or(strings.Compare(a.Plugin, b.Plugin), strings.Compare(string(a.Name), string(b.Name)))
 	})
 	// A plugin for each skill, under the skill's own name, groups nothing.
-	saysMore := slices.ContainsFunc(skills, func(s install.Listed) bool { return s.Plugin != "" && s.Plugin != string(s.Name) })
+	saysMore := slices.ContainsFunc(skills, func(s query.Listed) bool { return s.Plugin != "" && s.Plugin != string(s.Name) })
 	return saysMore && skills[0].Plugin != skills[len(skills)-1].Plugin
 }
 
 // noteGains mentions the skills that the project's repositories have gained.
-func (a *app) noteGains(ctx context.Context, project *install.Project) error {
+func (a *app) noteGains(ctx context.Context, project *openProject) error {
 	gains, err := project.Gained(ctx)
 	for _, gain := range gains {
 		a.console.note(fmt.Sprintf("%s has gained %s: %s.", gain.Ref.Target(), count(len(gain.Skills), "skill"), a.listed(texts(gain.Skills))))
 		a.console.hint("take one with " + a.scope().suggest("install", sourceWords(gain.Ref, ""), "--skill", shellWord(string(gain.Skills[0]))))
 	}
 	return err
+}
+
+type listingJSON struct {
+	*query.Listing
+	Warnings []noteJSON `json:"warnings"`
 }

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
@@ -50,11 +53,23 @@ func groupConcerns(concerns []agent.Concern) (groups []toldConcern) {
 	return groups
 }
 
-// warnOfConcerns tells how the agents depart from the lock, and what to do.
-func (a *app) warnOfConcerns(concerns []agent.Concern) {
-	for _, concern := range groupConcerns(concerns) {
-		a.console.warn(about(concern.subject(), a.concernMessage(concern)) + "\nfix: " + strings.ReplaceAll(a.concernFix(concern), "\n", "\n    "))
+// foreseen says what the agents will make of the skills that a plan writes.
+func (a *app) foreseen(plan *install.Plan) (notes []report.Note) {
+	concerns, plugins := plan.Foresee()
+	for _, plugin := range plugins {
+		notes = append(notes, report.Note{Skill: plugin.Skill, Kind: report.Plugin, Message: describePlugin(&plugin)})
 	}
+	return append(notes, a.concernNotes(plan.Manifest, concerns)...)
+}
+
+// concernNotes tell how the agents depart from the lock, and what to do.
+func (a *app) concernNotes(manifest *lockfile.Manifest, concerns []agent.Concern) (notes []report.Note) {
+	for _, concern := range groupConcerns(concerns) {
+		notes = append(notes, report.Note{
+			Skill: skill.Name(concern.subject()), Kind: report.Agent, Message: a.concernMessage(concern), Fixes: []report.Fix{concernFix(manifest, concern)},
+		})
+	}
+	return notes
 }
 
 // subject is empty for a concern that is about every skill.
@@ -86,41 +101,30 @@ func (a *app) concernMessage(c toldConcern) string {
 	return fmt.Sprintf("%s will use the copy in %s, and not the locked one", who, shownPath(c.Other))
 }
 
-// editableSource returns where an editable skill is written. Such a skill takes no patch.
-func (a *app) editableSource(name skill.Name) (source string, editable bool) {
-	for _, project := range a.opened {
-		if manifest := project.Manifest(); manifest.Options[name].Editable {
-			return string(manifest.Skills[name].Source), true
-		}
+func concernFix(manifest *lockfile.Manifest, c toldConcern) report.Fix {
+	var quoted string
+	for _, line := range c.QuotedLines {
+		quoted += "\n" + shorten(line, 100)
 	}
-	return "", false
-}
-
-func (a *app) concernFix(c toldConcern) string {
-	name := shellWord(string(c.Skill))
-	patch := a.scope().suggest("patch", name)
-	folder, editable := a.editableSource(c.Skill)
+	isMisread := c.Kind == agent.Dropped || c.Kind == agent.Misread
 	switch {
-	case editable && (c.Mendable || c.Kind == agent.Dropped || c.Kind == agent.Misread):
-		return strings.Join(append([]string{"change that in its own folder, " + folder}, c.QuotedLines...), "\n")
+	case manifest.Options[c.Skill].Editable && (c.Mendable || isMisread):
+		// An editable skill takes no patch.
+		return report.Advice("change that in its own folder, " + string(manifest.Skills[c.Skill].Source) + quoted)
 	case c.Mendable:
-		fix := a.scope().suggest("patch", name, "--quote") + " mends its front matter, as a patch"
-		for _, line := range c.QuotedLines {
-			fix += "\n" + shorten(line, 100)
-		}
-		return fix
-	case c.Kind == agent.Dropped, c.Kind == agent.Misread:
-		return fmt.Sprintf("change that in %s, and record it with %s", shownPath(filepath.Join(c.Dir, skill.MainFile)), patch)
+		return report.Run("", "patch", c.Skill).With("--quote").Then(" mends its front matter, as a patch" + quoted)
+	case isMisread:
+		return report.Run(fmt.Sprintf("change that in %s, and record it with", shownPath(filepath.Join(c.Dir, skill.MainFile))), "patch", c.Skill)
 	case c.Kind == agent.Nested:
-		return fmt.Sprintf("if that is not meant, delete each such %s, as in %s, and record it with %s", skill.MainFile, shownPath(c.Other), patch)
+		return report.Run(fmt.Sprintf("if that is not meant, delete each such %s, as in %s, and record it with", skill.MainFile, shownPath(c.Other)), "patch", c.Skill)
 	case c.Kind == agent.Off:
-		return "take it out of that file, which skillpkg never writes"
+		return report.Advice("take it out of that file, which skillpkg never writes")
 	case c.Kind == agent.Uncertain:
-		return "mend that file, which skillpkg never writes"
+		return report.Advice("mend that file, which skillpkg never writes")
 	case c.Other == "":
-		return "install it under another name with --as, or for yourself with -g"
+		return report.Advice("install it under another name with --as, or for yourself with -g")
 	}
-	return "remove or rename that copy"
+	return report.Advice("remove or rename that copy")
 }
 
 // describePlugin says what would run by itself. Each command has one line.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"skillpkg/install"
+	"skillpkg/internal/report"
+	"skillpkg/internal/trust"
 	"skillpkg/skill"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
@@ -29,13 +31,13 @@ func (s *syncer) askToLift(ctx context.Context, err error) bool {
 	var questions []question
 	var standing []error
 	for _, failure := range parts(err) {
-		if q, ok := questionFor(failure); ok {
+		if q, ok := s.questionFor(failure); ok {
 			questions = append(questions, q)
 		} else {
 			standing = append(standing, failure)
 		}
 	}
-	canGoOn := s.mayGoOn && !s.request.KeepGoing && s.isAboutSeveral() && install.Skippable(err)
+	canGoOn := s.mayGoOn && !s.request.KeepGoing && s.isAboutSeveral() && isSkippable(err)
 	// A yes would be wasted where another refusal stops the command anyway.
 	if len(standing) > 0 && !canGoOn {
 		return false
@@ -69,24 +71,17 @@ func (s *syncer) askToGoOn(ctx context.Context, standing []error, refused int) b
 	return s.request.KeepGoing
 }
 
-func questionFor(failure error) (question, bool) {
-	if policy, ok := errors.AsType[*install.PolicyError](failure); ok && !policy.OfProject {
+func (s *syncer) questionFor(failure error) (question, bool) {
+	if policy, ok := errors.AsType[*trust.PolicyError](failure); ok && !policy.OfProject {
 		return question{}, false
 	}
-	if consent, ok := errors.AsType[*install.ConsentError](failure); ok {
-		return question{consent.Error() + ".\nContact it?", func(request *install.Request) {
-			request.AcceptSources = append(request.AcceptSources, consent.Namespace)
-		}}, true
-	}
-	if hooks, ok := errors.AsType[*install.HooksError](failure); ok {
-		return question{failure.Error() + "\nAllow that, for as long as it stays the same?", func(request *install.Request) {
-			request.AllowHooks = append(request.AllowHooks, hooks.Name)
-		}}, true
-	}
-	if folder, ok := errors.AsType[*install.UnnamedFolderError](failure); ok {
-		return question{failure.Error() + ".\nCopy it into the project?", func(request *install.Request) {
-			request.AllowFolders = append(request.AllowFolders, folder.Dir)
-		}}, true
+	for _, fix := range report.Of(failure).Fixes {
+		if fix.Question != "" {
+			// The flag is one of the consents, whose values the fix has right.
+			return question{failure.Error() + "\n" + fix.Question, func(*install.Request) {
+				_ = s.command.Flags().Set(strings.TrimPrefix(fix.Flags[0], "--"), fix.Flags[1])
+			}}, true
+		}
 	}
 	if refusal, ok := errors.AsType[*verify.RefusedError](failure); ok && refusal.Reason == verify.NoRuleKeyless {
 		return question{fmt.Sprintf("%s has %s.\nTrust that signer for it?", refusal.Source, refusal.Found[0]), func(request *install.Request) {

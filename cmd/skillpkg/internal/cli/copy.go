@@ -44,7 +44,7 @@ lies in the project's own folder.`,
 	return command
 }
 
-func (c *copier) run(ctx context.Context, project *install.Project, args []string) error {
+func (c *copier) run(ctx context.Context, project *openProject, args []string) error {
 	sources, destination := args[:len(args)-1], args[len(args)-1]
 	if c.locked == (len(sources) > 0) || destination == "" {
 		return misuse("write skillpkg copy REF NAMESPACE, or skillpkg copy --locked NAMESPACE")
@@ -77,10 +77,10 @@ func (c *copier) run(ctx context.Context, project *install.Project, args []strin
 }
 
 // uncopied reports the skills that neither the copy nor the project's folder holds.
-func (c *copier) uncopied(project *install.Project, entries []lockfile.Entry) error {
+func (c *copier) uncopied(project *openProject, entries []lockfile.Entry) error {
 	var names []string
 	for _, entry := range entries {
-		inProject := entry.Source.Kind() == skill.Path && confine.Within(project.Dir(), confine.From(project.Dir(), entry.Source.Location()))
+		inProject := entry.Source.Kind() == skill.Path && confine.Within(project.Dir, confine.From(project.Dir, entry.Source.Location()))
 		if !entry.Source.IsOCI() && !inProject {
 			names = append(names, string(entry.Name))
 		}
@@ -92,7 +92,7 @@ func (c *copier) uncopied(project *install.Project, entries []lockfile.Entry) er
 	return hintedError{lacking, "publish those to a registry and install them from there, or pass --registry-only to do without them"}
 }
 
-func (c *copier) entries(ctx context.Context, project *install.Project, sources []string) (_ []lockfile.Entry, err error) {
+func (c *copier) entries(ctx context.Context, project *openProject, sources []string) (_ []lockfile.Entry, err error) {
 	if c.locked {
 		lock, err := project.CheckLock(ctx)
 		if err != nil {
@@ -104,5 +104,10 @@ func (c *copier) entries(ctx context.Context, project *install.Project, sources 
 	if err != nil {
 		return nil, err
 	}
-	return project.Resolve(ctx, refs, c.accepted)
+	view, err := project.ViewAfter(install.Request{AcceptSources: c.accepted})
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	return view.Resolve(ctx, refs)
 }

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -23,7 +24,7 @@ Secrets are masked.`,
 		Example: `  skillpkg diff pdf
   skillpkg diff pdf latest`,
 		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			names, err := parseNames(args[:1])
 			if err != nil {
 				return err
@@ -56,37 +57,32 @@ Secrets are masked.`,
 	return command
 }
 
-func (a *app) reviews(ctx context.Context, project *install.Project, name skill.Name, wanted []string) ([]review.Review, error) {
+func (a *app) reviews(ctx context.Context, project *openProject, name skill.Name, wanted []string) ([]review.Review, error) {
 	if len(wanted) == 0 {
 		return localReviews(ctx, project, name)
 	}
-	atRoot, err := a.open(func(options *install.Options) { options.Dir = project.Dir() })
+	atRoot, err := a.open(func(options *install.Options) { options.Dir = project.Dir })
 	if err != nil {
 		return nil, err
 	}
 	a.console.progress("Fetching", 0, 0)
-	return review.Update(ctx, atRoot, name, wanted[0])
+	return review.Update(ctx, atRoot.View, name, wanted[0])
 }
 
 // offerToAdopt names the commands that would make a skill's edits last.
-func (a *app) offerToAdopt(ctx context.Context, project *install.Project, name skill.Name) error {
-	lock, err := project.Lock()
-	if err != nil {
-		return err
-	}
+func (a *app) offerToAdopt(ctx context.Context, project *openProject, name skill.Name) error {
 	copies, err := project.Copies(ctx, name)
-	at := slices.IndexFunc(copies, func(c install.Copy) bool { return len(c.Edits) > 0 })
+	at := slices.IndexFunc(copies, func(c query.Copy) bool { return len(c.Edits) > 0 })
 	if err != nil || at < 0 {
 		return err
 	}
-	edits := adoptionOf(copies[at], lock.Skills[name].Editable)
-	a.console.hint(strings.Join(edits.ways(a.scope()), ",\nor "))
+	a.console.hint(wordFixes(a.command, project.WaysToKeep(ctx, copies[at])))
 	return nil
 }
 
 // localReviews returns a skill's patch, and apart from it each folder's further edits.
-func localReviews(ctx context.Context, project *install.Project, name skill.Name) ([]review.Review, error) {
-	edits, err := review.Edits(ctx, project, name)
+func localReviews(ctx context.Context, project *openProject, name skill.Name) ([]review.Review, error) {
+	edits, err := review.Edits(ctx, project.View, name)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/doctor"
-	"skillpkg/install"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 )
 
@@ -33,34 +34,34 @@ problem comes with a fix, and any makes it exit with 1.`,
 		Example: "  skillpkg doctor --budget 5000",
 		Args:    takes(0, 0),
 	}
-	command.RunE = a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
+	command.RunE = a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
 		inventory, err := a.inventory(project)
 		if err != nil {
 			return err
 		}
-		return a.printReport(command, doctor.Examine(ctx, inventory, a.Environ, int(budget)))
+		return a.printReport(command, project, doctor.Examine(ctx, inventory, a.Environ, int(budget)))
 	})
 	command.Flags().UintVar(&budget, "budget", 0, "allow `N` characters of descriptions (default: the manifest's description-budget, or each agent's own room)")
 	a.globalFlag(command)
 	return command
 }
 
-func (a *app) printReport(command *cobra.Command, report doctor.Report) error {
+func (a *app) printReport(command *cobra.Command, project *openProject, found doctor.Report) error {
 	var problems []problemJSON
-	for _, problem := range report.Problems {
-		problems = append(problems, a.wordProblem(command, problem))
+	for _, problem := range found.Problems {
+		problems = append(problems, a.wordProblem(command, project, problem))
 	}
 	var outcome error
 	if len(problems) > 0 {
 		outcome = exitError(exitFailure)
 	}
-	for _, remark := range groupConcerns(report.Remarks) {
+	for _, remark := range groupConcerns(found.Remarks) {
 		a.console.note(about(remark.subject(), a.concernMessage(remark)))
 	}
-	for _, plugin := range report.Plugins {
+	for _, plugin := range found.Plugins {
 		a.console.note(describePlugin(&plugin))
 	}
-	a.printNotes(report.Notes)
+	a.printNotes(found.Notes)
 	if a.json {
 		return errors.Join(outcome, printArray(a.console, problems))
 	}
@@ -71,17 +72,17 @@ func (a *app) printReport(command *cobra.Command, report doctor.Report) error {
 	return outcome
 }
 
-func (a *app) wordProblem(command *cobra.Command, problem doctor.Problem) problemJSON {
+func (a *app) wordProblem(command *cobra.Command, project *openProject, problem doctor.Problem) problemJSON {
 	worded := problemJSON{Kind: problem.Kind, Skill: problem.Skill, Message: problem.Message}
 	if problem.Concern != nil {
 		concern := toldConcern{Concern: *problem.Concern, agents: []string{problem.Concern.AgentName}}
-		worded.Message, worded.Fix = a.concernMessage(concern), a.concernFix(concern)
+		worded.Message, worded.Fix = a.concernMessage(concern), wordFixes(command, []report.Fix{concernFix(project.Manifest, concern)})
 		return worded
 	}
 	var hint string
 	if outside, ok := errors.AsType[*confine.OutsideError](problem.Err); ok && problem.Kind == doctor.Agent {
 		hint = agreeHint(outside)
-	} else if problem.Err != nil && !is[*install.StaleError](problem.Err) {
+	} else if problem.Err != nil && !report.Is(problem.Err, report.Stale) {
 		hint = hintFor(command, problem.Err)
 	}
 	worded.Fix = cmp.Or(hint, problem.HostsFix, a.usualFix(problem))
@@ -118,18 +119,9 @@ func (a *app) usualFix(problem doctor.Problem) string {
 	case doctor.Tracked:
 		return fmt.Sprintf("run `git rm --cached %[1]s`, and list %[1]s in .gitignore", lockfile.LocalName)
 	case doctor.Ignored:
-		return trackAdvice(problem.Dir, problem.Paths)
+		return wordFixes(a.command, []report.Fix{git.TrackFix(shownPath(problem.Dir), problem.Paths)})
 	case doctor.Budget:
 		return "remove skills that you do not use, or set description-budget in the manifest"
 	}
 	return "mend that, in the manifest or in the file that is named"
-}
-
-// trackAdvice words a command that overrules every rule of git's, wherever it is written.
-func trackAdvice(folder string, files []string) string {
-	words := []string{"git", "-C", shellWord(shownPath(folder)), "--literal-pathspecs", "add", "--force", "--"}
-	for _, file := range files {
-		words = append(words, shellWord(file))
-	}
-	return "run `" + strings.Join(words, " ") + "`, or have git ignore the whole folder"
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/skill"
 )
 
@@ -35,7 +34,7 @@ With --local, it does so for you even where the project has disabled them.`,
 func (s *syncer) switching(names *[]skill.Name, command *cobra.Command) *cobra.Command {
 	command.Args = takes(1, unlimited)
 	command.ValidArgsFunction = s.completeSkills
-	command.RunE = s.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+	command.RunE = s.inProject(func(ctx context.Context, project *openProject, args []string) (err error) {
 		if *names, err = parseNames(args); err != nil {
 			return err
 		}

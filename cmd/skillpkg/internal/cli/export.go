@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/report"
 	"skillpkg/internal/site"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -45,7 +45,7 @@ every enabled skill of the lock.`,
   skillpkg export pdf ocr -o office.zip
   skillpkg export --site public`,
 		ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			names, err := parseNames(args)
 			switch {
 			case err != nil:
@@ -68,9 +68,17 @@ every enabled skill of the lock.`,
 }
 
 // trees never reads a skills directory, which is why no kept file can get out.
-func (e *exporter) trees(ctx context.Context, project *install.Project, names []skill.Name) (map[skill.Name]*skill.Tree, error) {
-	if err := project.RefuseYanked(ctx, names); err != nil {
-		return nil, err
+func (e *exporter) trees(ctx context.Context, project *openProject, names []skill.Name) (map[skill.Name]*skill.Tree, error) {
+	var yanks []error
+	for _, name := range names {
+		for _, note := range project.Recalled(ctx, project.Locked().Skills[name]) {
+			if note.Kind == report.Yanked {
+				yanks = append(yanks, &note)
+			}
+		}
+	}
+	if len(yanks) > 0 {
+		return nil, errors.Join(yanks...)
 	}
 	trees := map[skill.Name]*skill.Tree{}
 	for _, name := range names {
@@ -83,7 +91,7 @@ func (e *exporter) trees(ctx context.Context, project *install.Project, names []
 	return trees, nil
 }
 
-func (e *exporter) writeZip(ctx context.Context, project *install.Project, names []skill.Name) error {
+func (e *exporter) writeZip(ctx context.Context, project *openProject, names []skill.Name) error {
 	archive, err := e.zipOf(ctx, project, names)
 	if err != nil {
 		return err
@@ -111,7 +119,7 @@ func (e *exporter) writeZip(ctx context.Context, project *install.Project, names
 	return e.printWritten(output)
 }
 
-func (e *exporter) zipOf(ctx context.Context, project *install.Project, names []skill.Name) ([]byte, error) {
+func (e *exporter) zipOf(ctx context.Context, project *openProject, names []skill.Name) ([]byte, error) {
 	trees, err := e.trees(ctx, project, names)
 	if err != nil {
 		return nil, err
@@ -127,13 +135,13 @@ func (e *exporter) zipOf(ctx context.Context, project *install.Project, names []
 	return archive.Bytes(), err
 }
 
-func (e *exporter) writeSite(ctx context.Context, project *install.Project, names []skill.Name) error {
+func (e *exporter) writeSite(ctx context.Context, project *openProject, names []skill.Name) error {
 	lock, err := project.CheckLock(ctx)
 	if err != nil {
 		return err
 	}
 	if len(names) == 0 {
-		names = enabledSkills(project.Manifest(), lock)
+		names = enabledSkills(project.Shared().Choices(lock), lock)
 	}
 	names = withRequired(lock, names)
 	if len(names) == 0 {
@@ -165,9 +173,9 @@ func (e *exporter) writeSite(ctx context.Context, project *install.Project, name
 
 // enabledSkills goes by the manifest alone, so that one person's choices do not
 // change a team's site.
-func enabledSkills(manifest *lockfile.Manifest, lock *lockfile.Lock) (names []skill.Name) {
+func enabledSkills(optionsOf func(skill.Name) lockfile.Options, lock *lockfile.Lock) (names []skill.Name) {
 	for _, entry := range lock.Sorted() {
-		if !entry.Collection && !manifest.Options[entry.Name].Disabled() {
+		if !entry.Collection && !optionsOf(entry.Name).Disabled() {
 			names = append(names, entry.Name)
 		}
 	}

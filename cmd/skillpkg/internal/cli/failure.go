@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
 	"skillpkg/internal/authoring"
+	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
+	"skillpkg/internal/trust"
 	"skillpkg/registry"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
@@ -49,13 +50,18 @@ func is[E error](err error) bool {
 }
 
 // parts splits joined errors, so that each is reported with its own hint.
-func parts(err error) []error { return install.Failures(err) }
+func parts(err error) []error { return report.Split(err) }
+
+// isSkippable reports whether --keep-going could go on without all that has failed.
+func isSkippable(err error) bool {
+	return !slices.ContainsFunc(parts(err), func(failure error) bool { return !report.Of(failure).Skippable })
+}
 
 // maxErrorsShown keeps forty failures with one cause from hiding its hint.
 const maxErrorsShown = 10
 
 // report prints a failure, and returns the exit code.
-func (a *app) report(ctx context.Context, command *cobra.Command, err error) int {
+func (a *app) reportFailure(ctx context.Context, command *cobra.Command, err error) int {
 	if err == nil {
 		return 0
 	}
@@ -97,9 +103,8 @@ func exitCodeOf(err error) int {
 	switch {
 	case is[usageError](err), is[*authoring.MissingError](err):
 		return exitMisuse
-	case is[*verify.RefusedError](err), is[*scan.BlockedError](err), is[*install.ConsentError](err), is[*install.MovedError](err),
-		is[*install.PolicyError](err), is[*install.HooksError](err), is[*install.UnnamedFolderError](err), is[*install.YankedError](err), isSiteRefusal(err),
-		is[*install.StatusError](err), is[*inventory.DriftError](err), errors.Is(err, install.ErrMismatch), errors.Is(err, install.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
+	case report.Of(err).Refuses, is[*verify.RefusedError](err), is[*scan.BlockedError](err), is[*trust.PolicyError](err), isSiteRefusal(err),
+		errors.Is(err, origin.ErrMismatch), errors.Is(err, trust.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
 		return exitRefused
 	}
 	return exitFailure

@@ -136,7 +136,7 @@ func parseNames(args []string) ([]skill.Name, error) {
 
 // artifactRef reads the reference of something that is published. The manifest
 // may supply its source, but never the versions that are signed or recalled.
-func artifactRef(project *install.Project, text string) (skill.Ref, error) {
+func artifactRef(project *openProject, text string) (skill.Ref, error) {
 	ref, err := skill.ParseRef(text)
 	if err != nil {
 		return ref, usageError{err}

@@ -15,9 +15,6 @@ import (
 // agentHint words the errors about agents and about installed skills.
 func agentHint(command *cobra.Command, err error) string {
 	here := scopeOf(command)
-	if drift, ok := errors.AsType[*inventory.DriftError](err); ok {
-		return driftHint(scope{here.global || drift.OfUser}, drift)
-	}
 	if absent, ok := errors.AsType[*inventory.AbsentError](err); ok {
 		return "run " + scope{absent.OfUser}.suggest("install")
 	}
@@ -55,15 +52,4 @@ func agentHint(command *cobra.Command, err error) string {
 
 func agreeHint(outside *confine.OutsideError) string {
 	return fmt.Sprintf("if that is yours, list %q under allowed-dirs in your own %s, the one that -g works on", outside.Real, lockfile.ManifestName)
-}
-
-func driftHint(in scope, drift *inventory.DriftError) string {
-	switch {
-	case !drift.IsEdited():
-		return "run " + in.suggest("install")
-	case drift.OnlyLineEnds():
-		return "git has converted the line ends to CRLF: " + lineEndsAdvice + in.suggest("install", "--force")
-	}
-	ways := editsHint(in, adoptionOf(drift.Copy, drift.Editable))
-	return ways + ",\nor archive and replace them with " + in.suggest("install", "--force")
 }

@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
+	"skillpkg/internal/report"
 	"skillpkg/internal/site"
 	"skillpkg/verify"
 )
@@ -18,10 +19,7 @@ func isSiteRefusal(err error) bool {
 
 // siteHint words the ways out of those, and of the other failures of sites.
 func siteHint(command *cobra.Command, err error) string {
-	name := "NAME"
-	if about, ok := errors.AsType[*install.SkillError](err); ok {
-		name = shellWord(string(about.Name))
-	}
+	name := shellWord(cmp.Or(string(report.Of(err).Skill), "NAME"))
 	if status, ok := errors.AsType[*site.StatusError](err); ok {
 		return statusHint(status)
 	}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/nearest"
+	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
@@ -20,11 +21,8 @@ func sourceHint(command *cobra.Command, err error) string {
 	if empty, ok := errors.AsType[*source.EmptyError](err); ok && empty.HasConfig {
 		return "if config.json describes the skill, " + suggest("new", "--from DIR") + " writes the missing file"
 	}
-	if unfit, ok := errors.AsType[*install.SiblingVersionError](err); ok {
-		return fmt.Sprintf("there is no way to install the two as they are: the author of %s must change its range", unfit.Parent)
-	}
-	several, isSeveral := errors.AsType[*install.SeveralSkillsError](err)
-	missing, isMissing := errors.AsType[*install.NoSuchSkillError](err)
+	several, isSeveral := errors.AsType[*source.SeveralError](err)
+	missing, isMissing := errors.AsType[*source.NoSuchSkillError](err)
 	switch {
 	case !isSeveral && !isMissing:
 		return ""
@@ -38,7 +36,7 @@ func sourceHint(command *cobra.Command, err error) string {
 	return "choose with --skill, which takes a name or a path"
 }
 
-func nearSkills(missing *install.NoSuchSkillError) []string {
+func nearSkills(missing *source.NoSuchSkillError) []string {
 	names := make([]string, len(missing.Choices))
 	for i, choice := range missing.Choices {
 		names[i] = string(choice.Name)
@@ -52,8 +50,8 @@ func withSourceHints(here scope, err error, ref skill.Ref, pick picker) error {
 		return err
 	}
 	var worded []error
-	for _, failure := range install.Failures(err) {
-		if hint := installSourceHint(here, failure, ref, pick.choice.Plugin); hint != "" {
+	for _, failure := range report.Split(err) {
+		if hint := installSourceHint(here, failure, ref, pick.plugin); hint != "" {
 			failure = hintedError{failure, hint}
 		}
 		worded = append(worded, failure)
@@ -63,16 +61,16 @@ func withSourceHints(here scope, err error, ref skill.Ref, pick picker) error {
 
 func installSourceHint(here scope, err error, ref skill.Ref, plugin string) string {
 	whole, within := sourceWords(ref, ""), sourceWords(ref, plugin)
-	if missing, ok := errors.AsType[*install.NoSuchPluginError](err); ok {
+	if missing, ok := errors.AsType[*origin.NoSuchPluginError](err); ok {
 		if near := nearest.To(missing.Name, missing.Known); len(near) > 0 {
 			return fmt.Sprintf("did you mean %s? Run %s", strings.Join(near, " or "), here.suggest("install", sourceWords(ref, near[0])))
 		}
 		return "see what it has with " + here.suggest("install", whole, "--list")
 	}
-	if is[*install.NothingOfferedError](err) {
+	if is[*origin.NothingOfferedError](err) {
 		return "see what --skill and --plugin can name with " + here.suggest("install", whole, "--list")
 	}
-	if missing, ok := errors.AsType[*install.NoSuchSkillError](err); ok {
+	if missing, ok := errors.AsType[*source.NoSuchSkillError](err); ok {
 		if near := nearSkills(missing); len(near) > 0 {
 			return fmt.Sprintf("did you mean %s? Run %s", strings.Join(near, " or "), here.suggest("install", within, "--skill", shellWord(near[0])))
 		}
@@ -83,25 +81,8 @@ func installSourceHint(here scope, err error, ref skill.Ref, plugin string) stri
 		}
 		return hint
 	}
-	if several, ok := errors.AsType[*install.SeveralSkillsError](err); ok && several.Name == "" {
+	if several, ok := errors.AsType[*source.SeveralError](err); ok && several.Name == "" {
 		return "choose with --skill NAME, or take every one with --all; " + here.suggest("install", within, "--list") + " describes them"
-	}
-	return ""
-}
-
-// sourceFix words the advice for the warnings of choosing within a source.
-func sourceFix(here scope, warning install.Warning) string {
-	switch warning.Kind {
-	case install.WarnPassedOver:
-		return "each can be named with --skill; " + here.suggest("install", shellWord(warning.Subject), "--list") + " shows them"
-	case install.WarnSubmodule:
-		return "to look in the first, add --accept-source " + shellWord(warning.Subject)
-	case install.WarnLinked:
-		var words []string
-		for reference := range strings.SplitSeq(warning.Subject, "\n") {
-			words = append(words, shellWord(reference))
-		}
-		return "add them with " + here.suggest("install", words...) + ", or pass --with-linked"
 	}
 	return ""
 }

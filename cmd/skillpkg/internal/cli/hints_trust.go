@@ -2,14 +2,11 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
-	"skillpkg/skill"
+	"skillpkg/internal/trust"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
 )
@@ -17,23 +14,11 @@ import (
 // policyHint words a refusal by a key of a policy. Only the project's own can be
 // got round from the command line.
 func policyHint(command *cobra.Command, err error) string {
-	refusal, ok := errors.AsType[*install.PolicyError](err)
+	refusal, ok := errors.AsType[*trust.PolicyError](err)
 	if !ok {
 		return ""
 	}
-	change := fmt.Sprintf("change %s in %s", refusal.Key, refusal.File)
-	if !refusal.OfProject {
-		change = fmt.Sprintf("whoever keeps %s can change %s there: no flag or project loosens it", refusal.File, refusal.Key)
-	}
-	if young, ok := errors.AsType[*install.TooYoungError](err); ok {
-		return ageHint(command, young, refusal.OfProject, change)
-	}
-	if unlocked, ok := errors.AsType[*install.UnlockedError](err); ok {
-		if !unlocked.Lockable {
-			return "move that folder away"
-		}
-		return fmt.Sprintf("move that folder away, or lock it with %s", scopeOf(command).suggest("install", "--editable", shellWord(string(skill.PathSource(unlocked.Path)))))
-	}
+	change := refusal.HowToChange()
 	switch {
 	case is[*scan.BlockedError](err) && refusal.OfProject:
 		return refusalHint(command, err)
@@ -47,20 +32,6 @@ func policyHint(command *cobra.Command, err error) string {
 	return "there is no way round this: " + change
 }
 
-func ageHint(command *cobra.Command, young *install.TooYoungError, ofProject bool, change string) string {
-	wait := "wait until then"
-	switch {
-	case young.Date.IsZero() && young.Signable:
-		wait = "a release gets its date from a signature, so ask its publisher to sign it again"
-	case young.Date.IsZero():
-		wait = "its source states no dates, so waiting will not help; publish a signed copy to your own registry"
-	}
-	if ofProject {
-		return wait + ", or to take it now, " + passFlag(command, "min-age", "0")
-	}
-	return wait + "; " + change
-}
-
 func refusalHint(command *cobra.Command, err error) string {
 	if refusal, ok := errors.AsType[*verify.RefusedError](err); ok && refusal.Files == nil {
 		return trustHint(command, refusal)
@@ -72,27 +43,6 @@ func refusalHint(command *cobra.Command, err error) string {
 		}
 		return "if you have read those lines and accept them, " + passFlag(command, "allow-finding", exceptions...)
 	}
-	if consent, ok := errors.AsType[*install.ConsentError](err); ok {
-		return "to let skillpkg contact it, " + passFlag(command, "accept-source", string(consent.Namespace))
-	}
-	if hooks, ok := errors.AsType[*install.HooksError](err); ok {
-		return "if you have read what those run and accept it, " + passFlag(command, "allow-hooks", string(hooks.Name))
-	}
-	if folder, ok := errors.AsType[*install.UnnamedFolderError](err); ok {
-		return "if its files may be copied into this project, " + passFlag(command, "allow-folder", folder.Dir)
-	}
-	if yanked, ok := errors.AsType[*install.YankedError](err); ok {
-		return "once a newer version is published, or if an older one fits, run " + scopeOf(command).suggest("update", shellWord(string(yanked.Name)))
-	}
-	if moving, ok := errors.AsType[*install.WouldMoveError](err); ok {
-		return wouldMoveHint(command, moving)
-	}
-	if is[*install.StatusError](err) {
-		return "ask the publisher to repeat the last yank or deprecation, signed as the release was; if this is a copy, name it under [mirrors] and install from its origin"
-	}
-	if moved, ok := errors.AsType[*install.MovedError](err); ok {
-		return movedHint(command, moved)
-	}
 	return ""
 }
 
@@ -103,36 +53,6 @@ func rulesOf(blocked *scan.BlockedError) (rules []string) {
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules)
-}
-
-func wouldMoveHint(command *cobra.Command, moving *install.WouldMoveError) string {
-	var names []string
-	for _, name := range moving.Names {
-		names = append(names, string(name))
-	}
-	if command.Name() != "update" {
-		return "to let them move, " + passFlag(command, "update", strings.Join(names, ","))
-	}
-	var words []string
-	for _, name := range slices.Concat(command.Flags().Args(), names) {
-		words = append(words, shellWord(name))
-	}
-	if command.Flags().Changed("latest") {
-		words = append(words, "--latest")
-	}
-	return "to let them move, run " + scopeOf(command).suggest("update", words...)
-}
-
-func movedHint(command *cobra.Command, moved *install.MovedError) string {
-	here := scopeOf(command)
-	if moved.Dependency {
-		return "choose its source yourself, as with " + here.suggest("install", shellWord(skill.Ref{Name: moved.Name, Source: moved.To}.String()))
-	}
-	hint := "to change its source, first run " + here.suggest("remove", shellWord(string(moved.Name)))
-	if flags := command.Flags(); flags.Lookup("as") != nil && flags.NArg() == 1 && !flags.Changed("all") {
-		hint += "; to have both, pass --as NAME"
-	}
-	return hint
 }
 
 func trustHint(command *cobra.Command, refusal *verify.RefusedError) string {

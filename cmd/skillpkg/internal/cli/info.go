@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
+	"skillpkg/internal/licence"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -23,7 +24,7 @@ licence, upstream commit, versions, signer, requirements and what it can do.`,
 		Example: `  skillpkg info ghcr.io/acme/skills/pdf@^1
   skillpkg info github:acme/skills --skill pdf`,
 		Args: takes(1, 1), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			args, err := a.spelledOut(ctx, project, args)
 			if err != nil {
 				return err
@@ -61,7 +62,7 @@ licence, upstream commit, versions, signer, requirements and what it can do.`,
 	return command
 }
 
-func (a *app) inspect(ctx context.Context, project *install.Project, refs []skill.Ref, all bool) (releases []*install.Release, _ error) {
+func (a *app) inspect(ctx context.Context, project *openProject, refs []skill.Ref, all bool) (releases []*query.Release, _ error) {
 	a.console.progress("Fetching", 0, 0)
 	for _, ref := range refs {
 		more, err := project.Inspect(ctx, ref, all)
@@ -80,7 +81,7 @@ type info struct {
 	Yanked      map[string]string `json:"yanked,omitempty"`
 	Deprecated  map[string]string `json:"deprecated,omitempty"`
 	Signatures  []string          `json:"signatures"`
-	License     install.License   `json:"license,omitzero"`
+	License     licence.Licence   `json:"license,omitzero"`
 	// Upstream and UpstreamCommit are where an artifact says that it was packed from.
 	Upstream       string `json:"upstream,omitempty"`
 	UpstreamCommit string `json:"upstream_commit,omitempty"`
@@ -88,10 +89,10 @@ type info struct {
 	Refusal string `json:"refusal,omitempty"`
 	scan.Report
 
-	release *install.Release
+	release *query.Release
 }
 
-func infoOf(release *install.Release) (info, error) {
+func infoOf(release *query.Release) (info, error) {
 	described := info{
 		Entry: withDigest(release.Entry), Description: release.Description, Versions: append([]skill.Version{}, release.Versions...),
 		Yanked: release.Status.Yanked, Deprecated: release.Status.Deprecated, Signatures: texts(release.Signatures), release: release,
@@ -113,7 +114,7 @@ func infoOf(release *install.Release) (info, error) {
 	return described, err
 }
 
-func filesSignatureOf(release *install.Release) string {
+func filesSignatureOf(release *query.Release) string {
 	switch {
 	case release.Signer != lockfile.Signer{}:
 		return "a " + verify.FilesSignature + " by " + release.Signer.String()

@@ -22,7 +22,7 @@ the same, so this is optional.`,
 			if err != nil {
 				return err
 			}
-			if err := project.Init(command.Context(), request); err != nil {
+			if err := project.reread(project.Init(command.Context(), request)); err != nil {
 				return err
 			}
 			dirs, err := project.Dirs()
@@ -30,7 +30,7 @@ the same, so this is optional.`,
 				return err
 			}
 			if a.json {
-				return printJSON(a.console, initJSON{project.ManifestPath(), append([]string{}, project.Manifest().Agents...), dirs})
+				return printJSON(a.console, initJSON{project.ManifestPath(), append([]string{}, project.Manifest.Agents...), dirs})
 			}
 			for i, dir := range dirs {
 				dirs[i] = shownPath(dir)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -32,7 +32,7 @@ A reference is one of:
 		Example: `  skillpkg install pdf@^1
   skillpkg install github:acme/skills --skill pdf --agent claude-code
   skillpkg install --locked`,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			full, err := a.spelledOut(ctx, project, args)
 			if err != nil {
 				return err
@@ -55,7 +55,7 @@ A reference is one of:
 
 // withFolderHint guesses that a short name which failed was meant as a path.
 func withFolderHint(err error, args []string) error {
-	if err == nil || len(args) != 1 || exitCodeOf(err) != exitFailure || is[*install.OccupiedError](err) {
+	if err == nil || len(args) != 1 || exitCodeOf(err) != exitFailure || report.Is(err, report.Occupied) {
 		return err
 	}
 	ref, _ := skill.ParseRef(args[0])

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/skill"
 )
 
@@ -29,7 +28,7 @@ kept.`,
 		Example: `  skillpkg keep notes data/ .env
   skillpkg keep notes .env --drop`,
 		Args: takes(2, unlimited), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			names, err := parseNames(args[:1])
 			if err != nil {
 				return err
@@ -53,7 +52,7 @@ kept.`,
 
 // parsePatterns also takes what a shell completes: ./data, and a path that leads
 // into one of the skill's folders.
-func parsePatterns(project *install.Project, name skill.Name, args []string) (patterns []string, _ error) {
+func parsePatterns(project *openProject, name skill.Name, args []string) (patterns []string, _ error) {
 	// A fault in the directories is reported by the change itself.
 	dirs, _ := project.Dirs()
 	for _, arg := range args {

@@ -36,14 +36,14 @@ and says which it offers to its model, and why not the others.`,
 			if view.isAsked() {
 				return a.listVisible(project, &view)
 			}
-			lock, err := lockOf(project)
+			lock, err := project.ProjectLock()
 			if err != nil {
 				return err
 			}
 			if !tree || a.json {
 				return a.listLocked(command.Context(), project, lock)
 			}
-			for _, line := range inventory.Down(inventory.Edges(project.Manifest(), lock)) {
+			for _, line := range inventory.Down(inventory.Edges(project.Manifest, lock)) {
 				a.printLine(line, labelled(lock, line.Requires))
 			}
 			return nil
@@ -56,15 +56,8 @@ and says which it offers to its model, and why not the others.`,
 	return command
 }
 
-func (a *app) openOffline() (*install.Project, error) {
+func (a *app) openOffline() (*openProject, error) {
 	return a.open(func(options *install.Options) { options.Offline = true })
-}
-
-func lockOf(project *install.Project) (*lockfile.Lock, error) {
-	if !project.Exists() {
-		return nil, install.ErrNoManifest
-	}
-	return project.Lock()
 }
 
 func labelled(lock *lockfile.Lock, name skill.Name) string {
@@ -109,7 +102,7 @@ type seenJSON struct {
 	Digest  string        `json:"digest"`
 }
 
-func (a *app) listVisible(project *install.Project, view *viewer) error {
+func (a *app) listVisible(project *openProject, view *viewer) error {
 	inventory, err := a.inventory(project)
 	if err != nil {
 		return err

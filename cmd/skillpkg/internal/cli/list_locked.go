@@ -7,11 +7,10 @@ import (
 	"strings"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
 	"skillpkg/lockfile"
 )
 
-func (a *app) listLocked(ctx context.Context, project *install.Project, lock *lockfile.Lock) error {
+func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfile.Lock) error {
 	installed, err := a.inventory(project)
 	if err != nil {
 		return err

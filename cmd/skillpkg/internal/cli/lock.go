@@ -18,7 +18,7 @@ makes. Locked versions stay unless they must move.`,
 		Example: `  skillpkg lock
   skillpkg lock --check`,
 		Args: takes(0, 0),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
 			if !check {
 				return s.sync(ctx, project)
 			}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/internal/bom"
 	"skillpkg/internal/site"
 	"skillpkg/registry"
@@ -71,7 +70,7 @@ func parseLoginTarget(text string) (loginTarget, error) {
 	return target, nil
 }
 
-func (l *login) run(ctx context.Context, project *install.Project, args []string) error {
+func (l *login) run(ctx context.Context, project *openProject, args []string) error {
 	if !l.canAsk() && !l.fromStdin {
 		return misuse("there is no terminal to ask on: pass --password-stdin, and for a registry --username NAME")
 	}
@@ -169,7 +168,7 @@ func (a *app) logoutCommand() *cobra.Command {
 		Long:    "Removes the saved credential, which Docker then lacks too.",
 		Example: "  skillpkg logout ghcr.io",
 		Args:    takes(1, 1),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			target, err := parseLoginTarget(args[0])
 			if err != nil {
 				return err

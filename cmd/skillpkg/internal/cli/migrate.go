@@ -20,7 +20,7 @@ could not carry over. The next "install" keeps local edits.`,
 		Example: `  skillpkg migrate --dry-run
   skillpkg migrate`,
 		Args: takes(0, 0),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
 			return s.carryOut(ctx, func(ctx context.Context, request install.Request) (*install.Plan, error) {
 				return project.Migrate(ctx, request, s.dryRun)
 			})

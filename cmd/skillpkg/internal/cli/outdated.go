@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
+	"skillpkg/internal/report"
 )
 
 func (a *app) outdatedCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) outdatedCommand() *cobra.Command {
 and the newest of all (latest). It changes nothing.`,
 		Example: "  skillpkg outdated",
 		Args:    takes(0, 0),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
 			a.console.progress("Asking the sources", 0, 0)
 			skills, err := project.Outdated(ctx)
 			rows := [][]string{{"NAME", "CURRENT", "WANTED", "LATEST"}}
@@ -33,7 +34,7 @@ and the newest of all (latest). It changes nothing.`,
 				return err
 			}
 			err = errors.Join(printRows(a, skills, rows, "Every skill is up to date."), err)
-			a.noteOutdated(project, skills)
+			a.noteOutdated(skills)
 			if err == nil && !a.json {
 				err = a.noteGains(ctx, project)
 			}
@@ -49,7 +50,7 @@ and the newest of all (latest). It changes nothing.`,
 }
 
 // currentOf gives the locked version, with what is special about it.
-func currentOf(s install.Outdated) string {
+func currentOf(s query.Outdated) string {
 	var marks []string
 	for mark, applies := range map[string]bool{"yanked": s.Yanked, "deprecated": s.Deprecated && !s.Yanked, "gone": s.Gone, "patched": s.Patched} {
 		if applies {
@@ -64,20 +65,13 @@ func currentOf(s install.Outdated) string {
 }
 
 // noteOutdated says what the table has no column for.
-func (a *app) noteOutdated(project *install.Project, skills []install.Outdated) {
-	lock, err := project.Lock()
-	if err != nil {
-		return
-	}
+func (a *app) noteOutdated(skills []query.Outdated) {
 	for _, s := range skills {
 		if s.HeldBack != "" {
 			a.console.note(fmt.Sprintf("%s %s is held back by min-age.", s.Name, s.HeldBack))
 		}
 		if s.Gone {
-			_, listed := project.Manifest().Skills[s.Name]
-			gone := &install.GoneError{Locked: lock.Skills[s.Name], Listed: listed}
-			a.console.warn(about(string(s.Name), gone.Error()))
-			a.console.hint(goneHint(a.scope(), gone))
+			a.printEach([]report.Note{report.Of(s.Failure)})
 		}
 	}
 }

@@ -27,7 +27,7 @@ it with --from to finish the update.`,
   skillpkg patch pdf --from ../my-pdf
   skillpkg patch pdf --drop`,
 		Args: takes(1, unlimited), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			names, err := parseNames(args)
 			if err != nil {
 				return err

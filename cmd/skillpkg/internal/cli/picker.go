@@ -10,7 +10,8 @@ import (
 	"charm.land/huh/v2"
 	"golang.org/x/term"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
+	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
@@ -26,12 +27,12 @@ func (s *syncer) mayPick() bool {
 }
 
 // pickAndInstall opens the picker where a reference leaves the choice open.
-func (s *syncer) pickAndInstall(ctx context.Context, project *install.Project) error {
+func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error {
 	ref := s.request.Add[0]
 	// A folder that is a skill, or a selector, mostly means one skill, and then needs no list.
 	if ref.Skill != "" || ref.Source.Kind() == skill.Path {
 		err := s.syncOrWatch(ctx, project)
-		if several, ok := errors.AsType[*install.SeveralSkillsError](err); !ok || several.Name != "" {
+		if several, ok := errors.AsType[*source.SeveralError](err); !ok || several.Name != "" {
 			return err
 		}
 	}
@@ -41,7 +42,7 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *install.Project) e
 	}
 	if len(listing.Skills) > 1 {
 		s.request.All = true
-		s.request.Choose.Only, err = s.pick(ctx, listing.Skills, project.Manifest().Skills)
+		s.request.Choose.Only, err = s.pick(ctx, listing.Skills, project.Manifest.Skills)
 		if err != nil {
 			return err
 		}
@@ -50,7 +51,7 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *install.Project) e
 }
 
 // pick returns the skills that the user marks, or else the one under the cursor.
-func (a *app) pick(ctx context.Context, skills []install.Listed, installed map[skill.Name]skill.Ref) ([]skill.Name, error) {
+func (a *app) pick(ctx context.Context, skills []query.Listed, installed map[skill.Name]skill.Ref) ([]skill.Name, error) {
 	// The frame, the cursor and the mark take these columns, and the title and the keys these lines.
 	const margin, heading = 8, 4
 	width, height := a.console.errWidth, 24
@@ -88,7 +89,7 @@ func (a *app) pick(ctx context.Context, skills []install.Listed, installed map[s
 
 // pickerOptions gives each skill one line. Its plugin is on that line, so that
 // searching for the plugin finds the whole group.
-func pickerOptions(skills []install.Listed, installed map[skill.Name]skill.Ref, width int) []huh.Option[skill.Name] {
+func pickerOptions(skills []query.Listed, installed map[skill.Name]skill.Ref, width int) []huh.Option[skill.Name] {
 	grouped := sortByPlugin(skills)
 	labels, widest := make([]string, len(skills)), 0
 	for i, s := range skills {

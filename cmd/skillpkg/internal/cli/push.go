@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/confine"
 	"skillpkg/publish"
 	"skillpkg/skill"
@@ -80,7 +81,7 @@ The version is --version, else metadata.version or version in SKILL.md.`,
 
 func bumps() []string { return []string{"patch", "minor", "major"} }
 
-func (p *pusher) run(ctx context.Context, project *install.Project, args []string) (err error) {
+func (p *pusher) run(ctx context.Context, project *openProject, args []string) (err error) {
 	if p.push.Description != "" && p.push.Collection == "" {
 		return misuse("--description goes with --collection; a skill's own is in its SKILL.md")
 	}
@@ -89,7 +90,7 @@ func (p *pusher) run(ctx context.Context, project *install.Project, args []strin
 		return usageError{err}
 	}
 	p.push.Strictness = p.level.or(skill.Standard)
-	p.push.Policy = project.Policy()
+	p.push.Policy = project.Policy
 	p.push.KeepGoing = func(failures error, remaining int) bool { return p.goesOn(ctx, failures, remaining) }
 	publisher := p.publisher(project)
 	inputs, err := p.inputs(ctx, project, publisher, args)
@@ -119,7 +120,7 @@ func (p *pusher) run(ctx context.Context, project *install.Project, args []strin
 	return err
 }
 
-func (p *pusher) inputs(ctx context.Context, project *install.Project, publisher *publish.Publisher, args []string) (_ []publish.Input, err error) {
+func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *publish.Publisher, args []string) (_ []publish.Input, err error) {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		// What exists is a path here, since that is nearly always what is pushed.
@@ -148,19 +149,20 @@ func (p *pusher) inputs(ctx context.Context, project *install.Project, publisher
 	managed := inventory.Managed()
 	// An editable skill is the author's own, wherever it lies.
 	p.selection.Installed = func(dir string) bool { return managed[dir].Name != "" && !managed[dir].Editable }
-	p.selection.Keep = p.keepPatterns(project, inventory.User)
+	p.selection.Keep = p.keepPatterns(project.View, inventory.User)
 	p.selection.All = p.pick.all
 	// Sources are read from the project's registries: --registry is where to write.
-	p.selection.Project, err = p.open(func(options *install.Options) { options.Registry = "" })
+	sources, err := p.open(func(options *install.Options) { options.Registry = "" })
 	if err != nil {
 		return nil, err
 	}
+	p.selection.Project = sources.View
 	return publisher.Select(ctx, refs, p.selection)
 }
 
 // keepPatterns finds a folder's patterns in the given projects, and in the one that
 // the folder lies in. A project that cannot be read has none.
-func (p *pusher) keepPatterns(projects ...*install.Project) func(dir string) []string {
+func (p *pusher) keepPatterns(projects ...*query.View) func(dir string) []string {
 	var known []map[string][]string
 	for _, project := range projects {
 		patterns, _ := project.KeepPatterns()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/publish"
 	"skillpkg/skill"
 )
@@ -40,7 +39,7 @@ type recallJSON struct {
 func (a *app) recallCommand(recall publish.Recall, state string, command *cobra.Command) *cobra.Command {
 	s := &signing{app: a}
 	command.Args = takes(1, 1)
-	command.RunE = a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+	command.RunE = a.inProject(func(ctx context.Context, project *openProject, args []string) (err error) {
 		recall.Ref, err = artifactRef(project, args[0])
 		if err != nil {
 			return err

@@ -9,18 +9,18 @@ import (
 	"strings"
 
 	"skillpkg/cmd/skillpkg/internal/typed"
-	"skillpkg/install"
 	"skillpkg/internal/nearest"
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
 
 // spelledOut gives the abbreviations among typed references their full form. It
 // says when it takes one for GitHub's, and asks where that could be a mistake.
-func (a *app) spelledOut(ctx context.Context, project *install.Project, args []string) ([]string, error) {
+func (a *app) spelledOut(ctx context.Context, project *openProject, args []string) ([]string, error) {
 	around := typed.Surroundings{
 		Dir:        ".",
-		Registries: slices.Concat(slices.Collect(maps.Keys(project.Manifest().Registries)), slices.Collect(maps.Keys(project.UserRegistries()))),
+		Registries: slices.Concat(slices.Collect(maps.Keys(project.Manifest.Registries)), slices.Collect(maps.Keys(project.User.Registries))),
 	}
 	full := slices.Clone(args)
 	for i, arg := range args {
@@ -58,7 +58,7 @@ func (a *app) settleDoubt(ctx context.Context, arg string, reading typed.Reading
 const firstSource = "github:anthropics/skills"
 
 // hasNoRegistry reports whether bare names lead only to this machine's own registry.
-func hasNoRegistry(project *install.Project) bool {
+func hasNoRegistry(project *openProject) bool {
 	namespace, err := project.Namespace("")
 	return err == nil && namespace == skill.LocalRegistry
 }
@@ -70,7 +70,7 @@ func firstStep(here scope) string {
 }
 
 // withFirstStep leads somewhere from a bare name that no registry has been set up for.
-func (a *app) withFirstStep(err error, project *install.Project, args []string) error {
+func (a *app) withFirstStep(err error, project *openProject, args []string) error {
 	missing, ok := errors.AsType[*registry.NotFoundError](err)
 	if !ok || len(args) != 1 || !skill.LocalRegistry.Contains(missing.Source) || !hasNoRegistry(project) {
 		return err
@@ -79,8 +79,8 @@ func (a *app) withFirstStep(err error, project *install.Project, args []string) 
 }
 
 // withNearestName guesses which of the project's skills a name that it lacks meant.
-func (a *app) withNearestName(err error, project *install.Project) error {
-	if !errors.Is(err, install.ErrNotInstalled) || len(parts(err)) != 1 {
+func (a *app) withNearestName(err error, project *openProject) error {
+	if !report.Is(err, report.NotInstalled) || len(parts(err)) != 1 {
 		return err
 	}
 	lock, lockErr := project.Lock()
@@ -91,8 +91,8 @@ func (a *app) withNearestName(err error, project *install.Project) error {
 	for _, entry := range lock.Sorted() {
 		known = append(known, string(entry.Name))
 	}
-	near := nearest.To(nameIn(err), known)
-	if len(near) == 0 {
+	near := nearest.To(string(report.Of(err).Skill), known)
+	if len(near) == 0 || slices.Contains(known, string(report.Of(err).Skill)) {
 		return err
 	}
 	return hintedError{err, fmt.Sprintf("did you mean %s? %s shows them all", strings.Join(near, " or "), a.scope().suggest("list"))}

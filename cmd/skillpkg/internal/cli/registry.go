@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/typed"
-	"skillpkg/install"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -32,7 +30,7 @@ there. With --default, a bare pdf does too. Nobody is contacted.`,
   skillpkg registry add acme ghcr.io/acme/skills -g
   skillpkg registry list`,
 		ValidArgs: []string{"list", "add", "remove"}, Args: takes(0, 3),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			verb := append(args, "list")[0]
 			switch {
 			case verb == "add" && len(args) == 3:
@@ -52,16 +50,13 @@ there. With --default, a bare pdf does too. Nobody is contacted.`,
 	return command
 }
 
-func (a *app) addRegistry(ctx context.Context, project *install.Project, name, source string, asDefault bool) error {
+func (a *app) addRegistry(ctx context.Context, project *openProject, name, source string, asDefault bool) error {
 	// A source means here what it means to install.
 	if reading, err := typed.Parse(source, typed.Surroundings{}); err == nil && (reading.Guessed || reading.Ref.Source.Kind() == skill.Site) {
 		source = reading.Ref.Target()
 	}
 	namespace, err := project.AddRegistry(ctx, name, source, asDefault)
-	if taken, ok := errors.AsType[*install.RegistryTakenError](err); ok {
-		return hintedError{err, "choose another name, or first run " + a.scope().suggest("registry", "remove", shellWord(taken.Name))}
-	}
-	switch {
+	switch err := project.reread(err); {
 	case err != nil:
 		return err
 	case a.json:
@@ -74,8 +69,8 @@ func (a *app) addRegistry(ctx context.Context, project *install.Project, name, s
 	return nil
 }
 
-func (a *app) removeRegistry(ctx context.Context, project *install.Project, name string) error {
-	if err := project.RemoveRegistry(ctx, name); err != nil {
+func (a *app) removeRegistry(ctx context.Context, project *openProject, name string) error {
+	if err := project.reread(project.RemoveRegistry(ctx, name)); err != nil {
 		return err
 	}
 	if a.json {
@@ -85,7 +80,7 @@ func (a *app) removeRegistry(ctx context.Context, project *install.Project, name
 	return nil
 }
 
-func (a *app) listRegistries(project *install.Project) error {
+func (a *app) listRegistries(project *openProject) error {
 	var items []registryJSON
 	rows := [][]string{{"NAME", "SET IN", "SOURCE"}}
 	add := func(registries map[string]skill.Namespace, global bool) {
@@ -98,7 +93,9 @@ func (a *app) listRegistries(project *install.Project) error {
 			rows = append(rows, []string{name, where, string(registries[name])})
 		}
 	}
-	add(project.Manifest().Registries, a.options.Global)
-	add(project.UserRegistries(), true)
+	add(project.Manifest.Registries, a.options.Global)
+	if !project.IsGlobal() {
+		add(project.User.Registries, true)
+	}
 	return printRows(a, items, rows, "No registry has a name.")
 }

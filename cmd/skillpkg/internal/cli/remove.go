@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-
-	"skillpkg/install"
 )
 
 func (a *app) removeCommand() *cobra.Command {
@@ -17,7 +15,7 @@ the dependencies that nothing needs any more. A folder with local edits stays
 unless --force is given.`,
 		Example: "  skillpkg remove pdf",
 		Args:    takes(1, unlimited), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) (err error) {
 			if s.request.Remove, err = parseNames(args); err != nil {
 				return err
 			}

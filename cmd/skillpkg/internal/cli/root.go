@@ -125,7 +125,7 @@ func (a *app) prepared(command *cobra.Command) *cobra.Command {
 		if err := errors.Join(checkNoneEmpty(command), checkNoSecret(command, a.Args), a.enterWorkDir()); err != nil {
 			return err
 		}
-		a.started = true
+		a.started, a.command = true, command
 		return run(command, args)
 	}
 	return command

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/script"
-	"skillpkg/install"
 	"skillpkg/internal/cache"
 )
 
@@ -23,7 +22,7 @@ has one; kept files may differ, and are not run.
 This is no sandbox: the script can do all that you can.`,
 		Example: "  skillpkg run pdf scripts/pages.sh -- report.pdf",
 		Args:    takes(2, unlimited), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			place, err := a.find(ctx, project, args[0])
 			if err != nil || place.Drift != nil {
 				return errors.Join(err, place.Drift)
@@ -41,7 +40,7 @@ This is no sandbox: the script can do all that you can.`,
 			}
 			if place.Tree != "" {
 				// No lock covers __pycache__, so Python must not look there.
-				command.Env = append(command.Env, "PYTHONPYCACHEPREFIX="+cache.Cache{Dir: project.CacheDir()}.Path(cache.Bytecode, string(place.Tree)))
+				command.Env = append(command.Env, "PYTHONPYCACHEPREFIX="+cache.Cache{Dir: project.Cache.Dir}.Path(cache.Bytecode, string(place.Tree)))
 			}
 			a.close()
 			err = script.Become(command)

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/sbom"
-	"skillpkg/install"
 )
 
 func (a *app) sbomCommand() *cobra.Command {
@@ -20,7 +19,7 @@ signer, patch and dependencies. The same lock gives the same bytes, and a warm
 cache needs no network.`,
 		Example: "  skillpkg sbom > skills.cdx.json",
 		Args:    takes(0, 0),
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, _ []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
 			lock, err := project.CheckLock(ctx)
 			if err != nil {
 				return err
@@ -29,7 +28,7 @@ cache needs no network.`,
 			if err != nil {
 				return err
 			}
-			direct := slices.Collect(maps.Keys(project.Manifest().Skills))
+			direct := slices.Collect(maps.Keys(project.Manifest.Skills))
 			document, err := sbom.CycloneDX(sbom.Project{Name: name, Lock: lock, Direct: direct, Licences: licences})
 			if err != nil {
 				return err

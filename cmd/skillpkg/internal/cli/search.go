@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
 	"skillpkg/skill"
 )
 
@@ -21,7 +20,7 @@ registry and the named ones, which may be git repositories and sites. The list
 is unverified advice: "info" checks a skill, and "install" refuses one that
 does not pass.`,
 		Example: "  skillpkg search pdf --registry ghcr.io/acme/skills",
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			namespaces, err := project.Namespaces()
 			if err != nil {
 				return err
@@ -52,13 +51,13 @@ does not pass.`,
 	return command
 }
 
-func listerOf(project *install.Project) inventory.Lister {
+func listerOf(project *openProject) inventory.Lister {
 	// A Project serves one call at a time.
 	var mu sync.Mutex
 	return func(ctx context.Context, source skill.Source) (hits []inventory.Hit, _ error) {
 		mu.Lock()
 		defer mu.Unlock()
-		listing, err := project.List(ctx, skill.Ref{Source: source}, install.Request{})
+		listing, err := project.List(ctx, skill.Ref{Source: source}, "")
 		if err != nil {
 			return nil, err
 		}

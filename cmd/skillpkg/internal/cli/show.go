@@ -9,7 +9,6 @@ import (
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/cmd/skillpkg/internal/script"
-	"skillpkg/install"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -22,7 +21,7 @@ file.`,
 		Example: `  skillpkg show pdf
   skillpkg show pdf references/forms.md`,
 		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			place, err := a.find(ctx, project, args[0])
 			if err != nil {
 				return err
@@ -69,7 +68,7 @@ type showJSON struct {
 	Text string `json:"text"`
 }
 
-func (a *app) find(ctx context.Context, project *install.Project, name string) (inventory.Place, error) {
+func (a *app) find(ctx context.Context, project *openProject, name string) (inventory.Place, error) {
 	names, err := parseNames([]string{name})
 	if err != nil {
 		return inventory.Place{}, err

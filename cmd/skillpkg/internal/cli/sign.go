@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/publish"
 	"skillpkg/registry"
 	"skillpkg/verify"
@@ -46,7 +45,7 @@ unless you name one version exactly.`,
 	return command
 }
 
-func (s *signer) run(ctx context.Context, project *install.Project, args []string) error {
+func (s *signer) run(ctx context.Context, project *openProject, args []string) error {
 	if !s.signs() {
 		return misuse("say who signs: --key FILE or --keyless")
 	}
@@ -76,7 +75,7 @@ func (s *signer) run(ctx context.Context, project *install.Project, args []strin
 
 // signEither takes the text for a namespace if it ends in a slash, or if there is
 // no skill of that name. The two are written alike.
-func (s *signer) signEither(ctx context.Context, project *install.Project, publisher *publish.Publisher, text string) ([]publish.Result, error) {
+func (s *signer) signEither(ctx context.Context, project *openProject, publisher *publish.Publisher, text string) ([]publish.Result, error) {
 	namespace, noNamespace := project.Namespace(text)
 	if strings.HasSuffix(text, "/") && noNamespace == nil {
 		return publisher.SignNamespace(ctx, namespace, s.sign)

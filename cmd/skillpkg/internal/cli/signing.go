@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/publish"
 	"skillpkg/verify"
 )
@@ -39,13 +38,13 @@ func (s *signing) declare(command *cobra.Command) {
 
 func (s *signing) signs() bool { return s.keyFile != "" || s.keyless || s.token != "" || s.device }
 
-func (a *app) publisher(project *install.Project) *publish.Publisher {
+func (a *app) publisher(project *openProject) *publish.Publisher {
 	return &publish.Publisher{Registry: project.Registry(), Sigstore: project.Sigstore(), Warn: a.console.warn, Progress: a.console.progress}
 }
 
 // signingPublisher reads a key at once, so that a bad one stops the command
 // before anything is uploaded. A sign-in waits until there is something to sign.
-func (s *signing) signingPublisher(ctx context.Context, project *install.Project) (publisher *publish.Publisher, err error) {
+func (s *signing) signingPublisher(ctx context.Context, project *openProject) (publisher *publish.Publisher, err error) {
 	publisher = s.publisher(project)
 	publisher.Signer = s.signer(ctx, project)
 	if s.keyFile != "" {
@@ -55,7 +54,7 @@ func (s *signing) signingPublisher(ctx context.Context, project *install.Project
 }
 
 // signer returns nil if no flag says who signs.
-func (s *signing) signer(ctx context.Context, project *install.Project) func() (*verify.Signer, error) {
+func (s *signing) signer(ctx context.Context, project *openProject) func() (*verify.Signer, error) {
 	if !s.signs() {
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"skillpkg/install"
+	"skillpkg/install/query"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
@@ -14,12 +16,12 @@ import (
 type planJSON struct {
 	DryRun   bool                `json:"dry_run"`
 	Changes  []install.Change    `json:"changes"`
-	Warnings []install.Warning   `json:"warnings"`
+	Warnings []noteJSON          `json:"warnings"`
 	Dirs     []string            `json:"dirs"`
 	Rules    []lockfile.Rule     `json:"rules,omitempty"`
 	Archives []string            `json:"archives,omitempty"`
 	Skipped  []install.Skipped   `json:"skipped,omitempty"`
-	HeldBack []install.HeldBack  `json:"held_back,omitempty"`
+	HeldBack []query.HeldBack    `json:"held_back,omitempty"`
 	Patches  []install.Recording `json:"patches,omitempty"`
 }
 
@@ -27,21 +29,21 @@ type planJSON struct {
 const fewChanges = 5
 
 func (s *syncer) printPlan(plan *install.Plan) (err error) {
-	warnings := withFixes(s.scope(), withEditFixes(s.scope(), plan))
+	warnings := slices.Clone(plan.Warnings)
 	for i, warning := range warnings {
 		// After a dry run, the project may not have the skill that the advice names.
-		if s.dryRun && slices.Contains([]install.WarningKind{install.WarnEdits, install.WarnLineEnds, install.WarnUnpinned}, warning.Kind) {
-			warnings[i].Fix = ""
+		if s.dryRun && slices.Contains([]report.Kind{report.Edits, report.LineEnds, report.Unpinned}, warning.Kind) {
+			warnings[i].Fixes = nil
 		}
 	}
 	switch {
 	case s.json:
 		err = printJSON(s.console, planJSON{
-			s.dryRun, append([]install.Change{}, plan.Changes...), warnings,
+			s.dryRun, append([]install.Change{}, plan.Changes...), s.notesJSON(warnings),
 			append([]string{}, plan.Dirs...), plan.Rules, plan.Archives, plan.Skipped, plan.HeldBack, plan.Recordings,
 		})
 	case !s.console.quiet:
-		for _, line := range choiceLines(s.request.Adapt, plan) {
+		for _, line := range s.choiceLines(plan) {
 			s.console.printf("%s", line)
 		}
 		s.printChanges(plan.Changes)
@@ -205,7 +207,7 @@ func (s *syncer) outcome(plan *install.Plan) string {
 	switch {
 	case s.dryRun:
 		return "Dry run: nothing was changed."
-	case len(plan.Changes)+len(choiceLines(s.request.Adapt, plan)) == 0:
+	case len(plan.Changes)+len(s.choiceLines(plan)) == 0:
 		return "Nothing to change: " + state
 	default:
 		return "Done: " + state

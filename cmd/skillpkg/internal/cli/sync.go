@@ -19,12 +19,8 @@ type syncer struct {
 	mayGoOn bool
 	// watches is set by install --watch, which reports failures as command and goes on.
 	watches bool
-	command *cobra.Command
 	// done, if set, is given the plan once it has been carried out.
 	done func(*install.Plan) error
-
-	// project is set once skills may be written to it.
-	project *install.Project
 }
 
 func (s *syncer) declare(command *cobra.Command) {
@@ -50,12 +46,11 @@ func (s *syncer) skipFlags(command *cobra.Command) {
 	command.Flags().Var(namesFlag(&s.request.Exclude), "exclude", "leave out the skill with this `NAME`")
 }
 
-func (s *syncer) sync(ctx context.Context, project *install.Project) error {
+func (s *syncer) sync(ctx context.Context, project *openProject) error {
 	do := project.Sync
 	if s.dryRun {
 		do = project.Plan
 	}
-	s.project = project
 	return s.carryOut(ctx, do)
 }
 
@@ -73,10 +68,10 @@ func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.
 	if err != nil {
 		return err
 	}
-	err = s.printPlan(plan)
-	if s.project != nil {
-		s.warnOfAgents(s.project, plan)
+	if s.json || !s.console.quiet {
+		plan.Warnings = append(plan.Warnings, s.foreseen(plan)...)
 	}
+	err = s.printPlan(plan)
 	if s.done != nil {
 		err = errors.Join(err, s.done(plan))
 	}

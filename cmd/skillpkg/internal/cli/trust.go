@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/install"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -62,7 +61,7 @@ there must then carry a skill.oms.sig that leads to it.`,
 	return command
 }
 
-func (t *truster) run(ctx context.Context, project *install.Project, args []string) error {
+func (t *truster) run(ctx context.Context, project *openProject, args []string) error {
 	namesSigner := t.keyFile != "" || t.certificateFile != "" || t.rule.Issuer != "" || t.rule.Unsigned
 	described := namesSigner || t.rule != lockfile.Rule{}
 	switch {
@@ -91,6 +90,7 @@ func (t *truster) run(ctx context.Context, project *install.Project, args []stri
 	} else {
 		err = project.Trust(ctx, t.rule, t.replace)
 	}
+	err = project.reread(err)
 	if err == nil && !t.remove && !t.rule.Unsigned {
 		t.warnOfUnsignedWithin(project, namespace)
 	}
@@ -109,8 +109,8 @@ func (t *truster) run(ctx context.Context, project *install.Project, args []stri
 
 // warnOfUnsignedWithin names the narrower rules that still ask for no signature,
 // such as an earlier --allow-unsigned has written.
-func (t *truster) warnOfUnsignedWithin(project *install.Project, namespace skill.Namespace) {
-	for _, rule := range project.Manifest().Trust {
+func (t *truster) warnOfUnsignedWithin(project *openProject, namespace skill.Namespace) {
+	for _, rule := range project.Manifest.Trust {
 		if rule.Unsigned && namespace.Contains(skill.Source(rule.Namespace)) {
 			t.console.warn(rule.Namespace + " has a rule of its own, and still needs no signature")
 			t.console.hint("to drop that, run " + t.scope().suggest("trust", shellWord(rule.Namespace), "--unsigned --remove"))
@@ -120,14 +120,14 @@ func (t *truster) warnOfUnsignedWithin(project *install.Project, namespace skill
 
 // namespace reads what the rule is for. An address such as https://example.com
 // may be a registry or a site, and the kind of signer tells which.
-func (t *truster) namespace(project *install.Project, text string) (skill.Namespace, error) {
+func (t *truster) namespace(project *openProject, text string) (skill.Namespace, error) {
 	registry, registryErr := project.Namespace(text)
 	isRegistry := registryErr == nil && !holdsFiles(skill.Source(registry))
 	source, isSource := sourcePrefix(text)
 	if registryErr == nil && !isRegistry {
 		source, isSource = registry, true
 	}
-	hasRule := slices.ContainsFunc(project.Manifest().Trust, func(rule lockfile.Rule) bool { return rule.Namespace == string(source) })
+	hasRule := slices.ContainsFunc(project.Manifest.Trust, func(rule lockfile.Rule) bool { return rule.Namespace == string(source) })
 	signsArtifacts := t.keyFile != "" || t.rule.Issuer != ""
 	switch {
 	case t.certificateFile != "" && !isSource:
@@ -209,19 +209,19 @@ type ruleJSON struct {
 	lockfile.Rule
 }
 
-func (t *truster) list(project *install.Project) error {
+func (t *truster) list(project *openProject) error {
 	var rules []ruleJSON
 	scope := "project"
 	if t.options.Global {
 		scope = "user"
 	}
-	for _, rule := range project.Manifest().Trust {
+	for _, rule := range project.Manifest.Trust {
 		rules = append(rules, ruleJSON{scope, rule})
 	}
-	for _, rule := range project.UserRules() {
+	for _, rule := range project.Policy.User.Trust {
 		rules = append(rules, ruleJSON{"user", rule})
 	}
-	for _, rule := range project.OrganisationRules() {
+	for _, rule := range project.Policy.Organisation.Trust {
 		rules = append(rules, ruleJSON{"organisation", rule})
 	}
 	if t.json {

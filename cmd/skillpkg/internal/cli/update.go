@@ -20,7 +20,7 @@ branch, and one from a folder or a site is read again.`,
   skillpkg update pdf --latest
   skillpkg update --keep-going --summary pull-request.md`,
 		ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(ctx context.Context, project *install.Project, args []string) (err error) {
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) (err error) {
 			if s.request.Update, err = parseNames(args); err != nil {
 				return err
 			}

@@ -40,11 +40,14 @@ func (f summaryFile) check() error {
 	return os.Remove(trial.Name())
 }
 
-func (f summaryFile) write(ctx context.Context, project *install.Project, plan *install.Plan) error {
+func (f summaryFile) write(ctx context.Context, project *openProject, plan *install.Plan) error {
 	if f == "" {
 		return nil
 	}
-	summary, err := review.Summarise(ctx, project, plan)
+	if err := project.reread(nil); err != nil {
+		return err
+	}
+	summary, err := review.Summarise(ctx, project.View, plan)
 	if err != nil {
 		return err
 	}

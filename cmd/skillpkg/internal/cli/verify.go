@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
 	"skillpkg/internal/agent"
 )
 
@@ -37,39 +35,35 @@ It warns where an agent will use another copy in place of the locked one.`,
 	return command
 }
 
-func (a *app) verify(ctx context.Context, project *install.Project) error {
-	lock, err := lockOf(project)
-	if err != nil {
-		return err
-	}
-	copies, err := project.Copies(ctx)
-	if err != nil {
-		return err
+func (a *app) verify(ctx context.Context, project *openProject) error {
+	copies, failures := project.Verify(ctx)
+	if copies == nil && failures != nil {
+		return failures
 	}
 	installed, err := a.inventory(project)
 	if err != nil {
 		return err
 	}
-	errs := []error{project.Verify(ctx)}
 	verified := 0
 	for _, c := range copies {
-		if inventory.IsPresent(c) {
+		if c.IsPresent() {
 			verified++
 		}
 		if len(c.Kept) > 0 {
 			a.console.note(fmt.Sprintf("%s also holds kept files, which are not checked: %s", shownPath(c.Dir), a.listed(c.Kept)))
 		}
-		errs = append(errs, inventory.Drift(lock, c))
 		if len(c.Regenerated) > 0 {
 			a.console.note(fmt.Sprintf("%s also holds what running it leaves, which is not checked: %s", shownPath(c.Dir), strings.Join(c.Regenerated, ", ")))
 		}
 	}
 	// The locked files being right is of no use where an agent reads others.
-	a.warnOfConcerns(slices.DeleteFunc(installed.Concerns(copies), func(c agent.Concern) bool { return c.Kind != agent.Outranked }))
+	outranked := slices.DeleteFunc(installed.Concerns(copies), func(c agent.Concern) bool { return c.Kind != agent.Outranked })
+	a.printEach(a.concernNotes(project.Manifest, outranked))
 	if a.json {
-		errs = append(errs, printArray(a.console, copies))
-	} else if errors.Join(errs...) == nil {
+		return errors.Join(failures, printArray(a.console, copies))
+	}
+	if failures == nil {
 		a.console.summaryf("Verified %s against the lock and the trust rules.", count(verified, "skill folder"))
 	}
-	return errors.Join(errs...)
+	return failures
 }

@@ -6,43 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/install"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
-
-// withFixes returns the warnings with their advice worded, and never nil.
-func withFixes(here scope, warnings []install.Warning) []install.Warning {
-	worded := append([]install.Warning{}, warnings...)
-	for i, warning := range worded {
-		worded[i].Fix = cmp.Or(warning.Fix, adaptFix(here, warning), sourceFix(here, warning), fixFor(here, warning))
-	}
-	return worded
-}
-
-func fixFor(here scope, warning install.Warning) string {
-	name, subject := shellWord(string(warning.Skill)), shellWord(warning.Subject)
-	switch warning.Kind {
-	case install.WarnSourceChanged:
-		return "take the changes with " + here.suggest("update", name)
-	case install.WarnUnverified:
-		return "get the publisher's root certificate, and run " + here.suggest("trust", subject, "--certificate FILE")
-	case install.WarnPrivate:
-		return "name a registry with --registry or SKILLPKG_REGISTRY"
-	case install.WarnFixedBySet:
-		return here.suggest("update", subject) + " moves the whole set"
-	case install.WarnUnpinned:
-		return fmt.Sprintf("if %s shows nothing of yours, run %s", here.suggest("diff", name), here.suggest("install", name, "--force"))
-	case install.WarnStray:
-		return "carry over any edits in " + subject + ", and delete it"
-	case install.WarnWholeProject:
-		return "for skills that should differ, use a project of their own"
-	case install.WarnHome:
-		return "for skills that you want everywhere, pass -g"
-	case install.WarnLeftover:
-		return "delete them yourself: nothing uses them"
-	}
-	return ""
-}
 
 const (
 	// fewWarnings is how many fit on a screen beside the result.
@@ -52,13 +18,13 @@ const (
 )
 
 // printPlanWarnings prints them all, or else a few of each kind.
-func (a *app) printPlanWarnings(warnings []install.Warning) {
+func (a *app) printPlanWarnings(warnings []report.Note) {
 	if len(warnings) <= fewWarnings || a.verbose {
 		a.printEach(warnings)
 		return
 	}
-	var kinds []install.WarningKind
-	byKind := map[install.WarningKind][]install.Warning{}
+	var kinds []report.Kind
+	byKind := map[report.Kind][]report.Note{}
 	for _, warning := range warnings {
 		if byKind[warning.Kind] == nil {
 			kinds = append(kinds, warning.Kind)
@@ -80,36 +46,36 @@ func (a *app) printPlanWarnings(warnings []install.Warning) {
 }
 
 // printEach gives each piece of advice once.
-func (a *app) printEach(warnings []install.Warning) {
+func (a *app) printEach(warnings []report.Note) {
 	given := map[string]bool{}
 	for _, warning := range warnings {
-		a.console.warn(about(string(warning.Skill), warning.Message))
-		if !given[warning.Fix] {
-			a.console.hint(warning.Fix)
+		a.console.warn(warning.Error())
+		if fix := wordFixes(a.command, warning.Fixes); !given[fix] {
+			a.console.hint(fix)
+			given[fix] = true
 		}
-		given[warning.Fix] = true
 	}
 }
 
 // headings word the kinds of which there can be many.
-var headings = map[install.WarningKind]string{
-	install.WarnFinding:       "findings of the scan",
-	install.WarnValidation:    "problems that agents tolerate",
-	install.WarnSibling:       "links to skills that are not installed",
-	install.WarnSource:        "notes on what was left out",
-	install.WarnRenamed:       "renames",
-	install.WarnLinked:        "references to skills that are not installed",
-	install.WarnOutside:       "references to what is not installed with a skill",
-	install.WarnSourceChanged: "folders that have changed since they were locked",
-	install.WarnUnverified:    "signatures that no trust rule checks",
-	install.WarnRecall:        "recalls",
-	install.WarnHeldBack:      "releases held back by min-age",
-	install.WarnEdits:         "folders with local edits",
-	install.WarnLineEnds:      "folders whose line ends were converted",
-	install.WarnHost:          "warnings of a host",
+var headings = map[report.Kind]string{
+	report.Finding:       "findings of the scan",
+	report.Validation:    "problems that agents tolerate",
+	report.Sibling:       "links to skills that are not installed",
+	report.Source:        "notes on what was left out",
+	report.Renamed:       "renames",
+	report.Linked:        "references to skills that are not installed",
+	report.Outside:       "references to what is not installed with a skill",
+	report.SourceChanged: "folders that have changed since they were locked",
+	report.Unverified:    "signatures that no trust rule checks",
+	report.Recall:        "recalls",
+	report.HeldBack:      "releases held back by min-age",
+	report.Edits:         "folders with local edits",
+	report.LineEnds:      "folders whose line ends were converted",
+	report.Host:          "warnings of a host",
 }
 
-func (a *app) printGroup(kind install.WarningKind, group []install.Warning) {
+func (a *app) printGroup(kind report.Kind, group []report.Note) {
 	var skills []skill.Name
 	var shown []string
 	for _, warning := range group {
@@ -127,5 +93,5 @@ func (a *app) printGroup(kind install.WarningKind, group []install.Warning) {
 		heading += " in " + count(len(skills), "skill")
 	}
 	a.console.warn(heading + ", such as\n" + strings.Join(shown, "\n"))
-	a.console.hint(group[0].Fix)
+	a.console.hint(wordFixes(a.command, group[0].Fixes))
 }

@@ -14,6 +14,8 @@ import (
 	"skillpkg/install"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/report"
+	"skillpkg/lockfile"
 )
 
 // quietTime is how long a save must be over. An editor writes, renames and
@@ -22,16 +24,15 @@ const quietTime = 150 * time.Millisecond
 
 // watch installs, and then installs again after each save of an editable skill.
 // A later failure is reported and ends nothing, since the next save may mend it.
-func (s *syncer) watch(ctx context.Context, project *install.Project) error {
-	dirs, _ := project.EditableDirs()
-	if len(dirs) == 0 && !s.request.Adapt.Editable {
-		return hintedError{errors.New("no skill is editable, so there is nothing to watch"), "add one with " + s.scope().suggest("install", "-e", "FOLDER")}
+func (s *syncer) watch(ctx context.Context, project *openProject) error {
+	if len(project.EditableDirs()) == 0 && !s.request.Adapt.Editable {
+		return report.Failure(report.Other, "no skill is editable, so there is nothing to watch", report.Run("add one with", "install", "FOLDER").With("-e"))
 	}
 	if err := s.sync(ctx, project); err != nil {
-		if len(s.request.Add) > 0 {
+		if len(s.request.Add) > 0 && !is[skippedError](err) {
 			return err
 		}
-		s.report(ctx, s.command, err)
+		s.reportFailure(ctx, s.command, err)
 	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -39,74 +40,92 @@ func (s *syncer) watch(ctx context.Context, project *install.Project) error {
 	}
 	defer watcher.Close()
 	// Consent and --force were for what the user saw, not for later saves.
-	s.request = install.Request{}
+	s.request = install.Request{Exclude: s.request.Exclude, KeepGoing: s.request.KeepGoing, MinAge: s.request.MinAge}
+	// A switch of branch, or a skill that is made editable, shows in these.
+	settings := []string{project.ManifestPath(), project.Path(lockfile.LockName), project.Path(lockfile.LocalName)}
+	var dirs []string
 	for announced := false; ; announced = true {
 		// A manifest that is being edited may be unreadable for a moment.
-		if now, err := project.EditableDirs(); err == nil {
-			dirs = now
+		if now, err := project.Project.View(); err == nil {
+			dirs = now.EditableDirs()
+			now.Close()
 		}
 		// Watching starts before each install, so that no save falls between the two.
-		if err := watchAll(watcher, dirs); err != nil {
+		watched, err := watchAll(watcher, slices.Concat(dirs, settings))
+		if err != nil {
 			return err
 		}
-		s.installSaved(ctx, announced)
+		s.installSaved(ctx, project, announced)
 		if !announced {
 			s.console.note("Watching " + count(len(dirs), "editable skill") + ". Press Ctrl-C to stop.")
 		}
-		if err := awaitSave(ctx, watcher, dirs); err != nil {
+		if err := awaitSave(ctx, watcher, watched); err != nil {
 			return err
 		}
 	}
 }
 
-// installSaved prints nothing where nothing changed. It opens the project anew,
-// since an open one keeps other commands from pruning the cache.
-func (s *syncer) installSaved(ctx context.Context, reportsFailure bool) {
-	defer s.close()
-	project, err := s.open()
-	if err == nil {
-		var plan *install.Plan
-		plan, err = project.Sync(ctx, s.request)
-		if err == nil && len(plan.Changes) > 0 {
-			err = s.printPlan(plan)
-		}
+// installSaved prints nothing where nothing changed.
+func (s *syncer) installSaved(ctx context.Context, project *openProject, reportsFailure bool) {
+	plan, err := project.Sync(ctx, s.request)
+	if err == nil && len(plan.Changes) > 0 {
+		err = s.printPlan(plan)
 	}
+	if plan != nil {
+		err = errors.Join(err, failuresOf(plan.Skipped))
+	}
+	s.console.endProgress()
 	if reportsFailure && ctx.Err() == nil {
-		s.report(ctx, s.command, err)
+		s.reportFailure(ctx, s.command, err)
 	}
 }
 
-// watchAll watches every folder of the skills, since no system watches a whole
-// tree. It also watches their parents, in case a skill's folder is replaced.
-func watchAll(watcher *fsnotify.Watcher, dirs []string) error {
-	add := func(dir string) error {
-		if err := watcher.Add(dir); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	}
-	for _, dir := range dirs {
-		err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+// watchAll watches every folder below the paths, since no system watches a whole tree,
+// and the nearest folder above each, in case it is replaced or is gone for now. It
+// returns the paths with the files that links among them lead to.
+func watchAll(watcher *fsnotify.Watcher, paths []string) ([]string, error) {
+	for i := 0; i < len(paths); i++ {
+		top := paths[i]
+		err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 			switch {
-			case err != nil || !entry.IsDir():
+			case err != nil:
 				return nil //nolint:nilerr // The install reports what cannot be read.
-			case path != dir && isNoise(entry.Name()):
-				return filepath.SkipDir
+			case path != top && isNoise(entry.Name()):
+				return skipIfDir(entry)
+			case entry.Type()&fs.ModeSymlink != 0 && !slices.Contains(paths, confine.Real(path)):
+				paths = append(paths, confine.Real(path))
+			case entry.IsDir():
+				return watchNearest(watcher, path)
 			}
-			return add(path)
+			return nil
 		})
-		if err := errors.Join(err, add(filepath.Dir(dir))); err != nil {
-			return err
+		if err := errors.Join(err, watchNearest(watcher, filepath.Dir(top))); err != nil {
+			return nil, err
 		}
+	}
+	return paths, nil
+}
+
+func skipIfDir(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return filepath.SkipDir
 	}
 	return nil
+}
+
+func watchNearest(watcher *fsnotify.Watcher, dir string) error {
+	err := watcher.Add(dir)
+	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		return watchNearest(watcher, filepath.Dir(dir))
+	}
+	return err
 }
 
 // isNoise reports whether a folder holds nothing that is installed.
 func isNoise(name string) bool { return strings.EqualFold(name, ".git") || ignore.IsLitter(name, true) }
 
-// awaitSave returns once something in dirs has changed, and all is quiet again.
-func awaitSave(ctx context.Context, watcher *fsnotify.Watcher, dirs []string) error {
+// awaitSave returns once something at or below the paths has changed, and all is quiet again.
+func awaitSave(ctx context.Context, watcher *fsnotify.Watcher, paths []string) error {
 	var quiet <-chan time.Time
 	for {
 		select {
@@ -115,7 +134,8 @@ func awaitSave(ctx context.Context, watcher *fsnotify.Watcher, dirs []string) er
 		case <-quiet:
 			return nil
 		case event := <-watcher.Events:
-			if slices.ContainsFunc(dirs, func(dir string) bool { return confine.Within(dir, event.Name) }) {
+			concerns := func(path string) bool { return confine.Within(path, event.Name) || confine.Within(event.Name, path) }
+			if slices.ContainsFunc(paths, concerns) {
 				quiet = time.After(quietTime)
 			}
 		case err := <-watcher.Errors:

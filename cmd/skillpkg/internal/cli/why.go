@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/lockfile"
 )
 
@@ -16,19 +16,19 @@ func (a *app) whyCommand() *cobra.Command {
 		Long:    "Follows the requirements on a skill back to the manifest, each as written.",
 		Example: "  skillpkg why ocr",
 		Args:    takes(1, 1), ValidArgsFunction: a.completeSkills,
-		RunE: a.inProject(func(_ context.Context, project *install.Project, args []string) error {
+		RunE: a.inProject(func(_ context.Context, project *openProject, args []string) error {
 			names, err := parseNames(args)
 			if err != nil {
 				return err
 			}
-			lock, err := lockOf(project)
+			lock, err := project.ProjectLock()
 			if err != nil {
 				return err
 			}
 			if _, locked := lock.Skills[names[0]]; !locked {
-				return &install.SkillError{Name: names[0], Err: install.ErrNotInstalled}
+				return query.NotInstalled(names[0])
 			}
-			return a.printWhy(lock, labelled(lock, names[0]), inventory.Up(inventory.Edges(project.Manifest(), lock), names[0]))
+			return a.printWhy(lock, labelled(lock, names[0]), inventory.Up(inventory.Edges(project.Manifest, lock), names[0]))
 		}),
 	}
 	a.globalFlag(command)

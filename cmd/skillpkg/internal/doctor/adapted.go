@@ -12,23 +12,23 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
 // checkRequirements finds the skills that lie in a directory without one that
 // they require, because that is disabled or is for other agents.
-func (e *examination) checkRequirements(lock *lockfile.Lock, copies []install.Copy) {
+func (e *examination) checkRequirements(lock *lockfile.Lock, copies []query.Copy) {
 	wanted := map[string]bool{}
 	for _, c := range copies {
-		wanted[c.Dir] = c.State != install.CopyDisabled
+		wanted[c.Dir] = c.State != query.CopyDisabled
 	}
 	for _, c := range copies {
-		if !inventory.IsPresent(c) {
+		if !c.IsPresent() {
 			continue
 		}
 		dir := filepath.Dir(c.Dir)
@@ -37,7 +37,7 @@ func (e *examination) checkRequirements(lock *lockfile.Lock, copies []install.Co
 			if !locked || required.Collection || wanted[filepath.Join(dir, string(ref.Name))] {
 				continue
 			}
-			problem := Problem{Kind: Requirement, Skill: string(c.Name), Err: e.Disabled(e.Project, lock, ref.Name)}
+			problem := Problem{Kind: Requirement, Skill: string(c.Name), Err: e.Disabled(e.Project, ref.Name)}
 			if problem.Err != nil {
 				problem.Message = fmt.Sprintf("it requires %s, which is disabled", ref.Name)
 			} else {
@@ -50,16 +50,16 @@ func (e *examination) checkRequirements(lock *lockfile.Lock, copies []install.Co
 
 // checkOptions finds what is left of adaptations that no longer apply.
 func (e *examination) checkOptions(lock *lockfile.Lock) {
-	options := e.Project.Manifest().Options
+	options := e.Project.Manifest.Options
 	e.checkAdapted(lock, options, lockfile.ManifestName)
-	if local := e.Project.Local(); local != nil {
+	if local := e.Project.Local; local != nil {
 		e.checkAdapted(lock, local.Options, lockfile.LocalName)
 	}
 	named := map[string]bool{}
 	for name, option := range options {
 		named[lockfile.PatchPath(name)] = option.Patch != ""
 	}
-	dir := filepath.Join(e.Project.Dir(), lockfile.PatchDir)
+	dir := filepath.Join(e.Project.Dir, lockfile.PatchDir)
 	if _, err := e.bounds.Resolve(dir); err != nil {
 		return
 	}
@@ -83,7 +83,7 @@ func (e *examination) checkAdapted(lock *lockfile.Lock, options map[skill.Name]l
 
 // checkLocalFile finds one person's choices on their way to everybody.
 func (e *examination) checkLocalFile(ctx context.Context) {
-	path := filepath.Join(e.Project.Dir(), lockfile.LocalName)
+	path := filepath.Join(e.Project.Dir, lockfile.LocalName)
 	if _, err := os.Lstat(path); err != nil {
 		return
 	}
@@ -96,10 +96,10 @@ func (e *examination) checkLocalFile(ctx context.Context) {
 }
 
 // checkIgnored finds the skills that would be broken in every clone.
-func (e *examination) checkIgnored(ctx context.Context, copies []install.Copy) {
+func (e *examination) checkIgnored(ctx context.Context, copies []query.Copy) {
 	folders := map[string][]string{}
 	for _, c := range copies {
-		if c.State != install.CopyOK {
+		if c.State != query.CopyOK {
 			continue
 		}
 		for _, file := range c.Files() {
@@ -121,17 +121,18 @@ func (e *examination) checkIgnored(ctx context.Context, copies []install.Copy) {
 // checkRecalls tells what was known when the sources were last asked.
 func (e *examination) checkRecalls(ctx context.Context) {
 	// It fails only where the check of the lock has.
-	notices, _ := e.Project.Recalled(ctx)
-	for _, notice := range notices {
-		if notice.Kind == install.NoticeYanked {
-			e.add(Problem{Kind: Yanked, Skill: string(notice.Name), Message: notice.Message})
+	for _, entry := range e.Project.Locked().Sorted() {
+		for _, note := range e.Project.Recalled(ctx, entry) {
+			if note.Kind == report.Yanked {
+				e.add(Problem{Kind: Yanked, Skill: string(note.Skill), Message: note.Message})
+			}
 		}
 	}
 }
 
 // checkMentions finds what a skill depends on that does not travel with it.
-func (e *examination) checkMentions(c install.Copy) {
-	if c.State != install.CopyOK {
+func (e *examination) checkMentions(c query.Copy) {
+	if c.State != query.CopyOK {
 		return
 	}
 	var absent []string

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 )
@@ -103,7 +103,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 	selection := inv.Selection()
 	e := &examination{
 		Inventory: inv, environ: environ, bounds: selection.Bounds(), locked: map[string]bool{}, told: map[string]bool{},
-		budget: cmp.Or(budget, inv.Project.Manifest().DescriptionBudget, inv.User.Manifest().DescriptionBudget),
+		budget: cmp.Or(budget, inv.Project.Manifest.DescriptionBudget, inv.User.Manifest.DescriptionBudget),
 	}
 	targets, err := agent.Targets(selection)
 	if err != nil {
@@ -134,7 +134,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 }
 
 // checkLock returns the locked skills' folders that exist.
-func (e *examination) checkLock(ctx context.Context) []install.Copy {
+func (e *examination) checkLock(ctx context.Context) []query.Copy {
 	if !e.Project.Exists() {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (e *examination) checkLock(ctx context.Context) []install.Copy {
 	}
 	e.checkOptions(lock)
 	e.checkLocalFile(ctx)
-	if len(e.Project.Manifest().Skills) == 0 {
+	if len(e.Project.Manifest.Skills) == 0 {
 		return nil
 	}
 	e.checkRecalls(ctx)
@@ -155,17 +155,17 @@ func (e *examination) checkLock(ctx context.Context) []install.Copy {
 		e.addError(Lock, err)
 	}
 	for _, c := range copies {
-		if err := inventory.Drift(lock, c); err != nil {
+		if err := e.Project.Drift(ctx, c); err != nil {
 			e.addError(Drift, err)
 		}
 	}
 	if readErr == nil {
 		e.checkRequirements(lock, copies)
 	}
-	return slices.DeleteFunc(copies, func(c install.Copy) bool { return !inventory.IsPresent(c) })
+	return slices.DeleteFunc(copies, func(c query.Copy) bool { return !c.IsPresent() })
 }
 
-func (e *examination) checkHost(target agent.Target, copies []install.Copy) {
+func (e *examination) checkHost(target agent.Target, copies []query.Copy) {
 	dir := confine.Real(target.Dir)
 	var installed []agent.Installed
 	for _, c := range copies {
@@ -190,7 +190,7 @@ func (e *examination) checkHost(target agent.Target, copies []install.Copy) {
 }
 
 // checkConcerns tells how the coding agents depart from the lock.
-func (e *examination) checkConcerns(copies []install.Copy) {
+func (e *examination) checkConcerns(copies []query.Copy) {
 	for _, concern := range e.Concerns(copies) {
 		problem := Problem{Kind: Unloadable, Skill: string(concern.Skill), Concern: &concern}
 		switch concern.Kind {

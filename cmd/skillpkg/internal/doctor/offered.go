@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"skillpkg/cmd/skillpkg/internal/script"
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 	"skillpkg/skill"
 )
@@ -18,8 +18,8 @@ import (
 const defaultBudget = 8000
 
 // asSeen takes one copy of each skill for what an unknown agent offers.
-func asSeen(copies []install.Copy) (seen []agent.Seen) {
-	for _, c := range slices.CompactFunc(slices.Clone(copies), func(a, b install.Copy) bool { return a.Name == b.Name }) {
+func asSeen(copies []query.Copy) (seen []agent.Seen) {
+	for _, c := range slices.CompactFunc(slices.Clone(copies), func(a, b query.Copy) bool { return a.Name == b.Name }) {
 		if front := script.FrontMatter(c.Dir); front != nil {
 			seen = append(seen, agent.Seen{Name: string(c.Name), Description: front.Description(), Dir: c.Dir, State: agent.Active})
 		}
@@ -64,7 +64,7 @@ func (e *examination) checkNeeds(s agent.Seen, front *skill.FrontMatter) {
 	config, _ := agent.ReadConfig(s.Dir)
 	for _, variable := range variables {
 		hasDefault := config != nil && config.Env[variable] != ""
-		if e.Env.Getenv(variable) == "" && !hasDefault && !slices.Contains(s.Configured, variable) {
+		if e.Project.Env.Get(variable) == "" && !hasDefault && !slices.Contains(s.Configured, variable) {
 			e.add(Problem{Kind: Variable, Skill: s.Name, Message: fmt.Sprintf("it requires the variable %q, which is not set", variable)})
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
@@ -78,7 +78,7 @@ func unagreed(err error) error {
 // Find returns the folder of the project's skill, or else of the user's, or
 // else of one that the project's agents see.
 func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) {
-	for _, project := range []*install.Project{inv.Project, inv.User} {
+	for _, project := range []*query.View{inv.Project, inv.User} {
 		place, err := inv.findIn(ctx, project, name)
 		if err != nil {
 			return Place{}, err
@@ -101,10 +101,10 @@ func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) 
 			}
 		}
 	}
-	return Place{}, &install.SkillError{Name: name, Err: install.ErrNotInstalled}
+	return Place{}, query.NotInstalled(name)
 }
 
-func (inv *Inventory) checkBounds(project *install.Project, dir string) error {
+func (inv *Inventory) checkBounds(project *query.View, dir string) error {
 	if inv.isUsers(project) {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (inv *Inventory) checkBounds(project *install.Project, dir string) error {
 }
 
 // findIn returns the zero Place if the project has no such skill.
-func (inv *Inventory) findIn(ctx context.Context, project *install.Project, name skill.Name) (Place, error) {
+func (inv *Inventory) findIn(ctx context.Context, project *query.View, name skill.Name) (Place, error) {
 	lock, err := project.Lock()
 	if err != nil {
 		return Place{}, err
@@ -122,27 +122,26 @@ func (inv *Inventory) findIn(ctx context.Context, project *install.Project, name
 	if !locked || entry.Collection {
 		return findUnlocked(project, name)
 	}
-	if err := inv.Disabled(project, lock, name); err != nil {
+	if err := inv.Disabled(project, name); err != nil {
 		return Place{}, err
 	}
 	copies, err := project.Copies(ctx, name)
 	if err != nil {
 		return Place{}, err
 	}
-	copies = slices.DeleteFunc(copies, func(c install.Copy) bool { return !IsPresent(c) })
+	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return !c.IsPresent() })
 	if len(copies) == 0 {
 		return Place{}, &AbsentError{Name: name, OfUser: inv.isUsers(project)}
 	}
 	for _, c := range copies {
-		if c.State == install.CopyOK {
+		if c.State == query.CopyOK {
 			return Place{Dir: c.Dir, Tree: entry.InstalledTree(), kept: c.Kept}, nil
 		}
 	}
-	drift := &DriftError{Copy: copies[0], OfUser: inv.isUsers(project), Editable: entry.Editable}
-	return Place{Dir: drift.Dir, Tree: entry.InstalledTree(), Drift: drift, kept: drift.Kept}, nil
+	return Place{Dir: copies[0].Dir, Tree: entry.InstalledTree(), Drift: project.Drift(ctx, copies[0]), kept: copies[0].Kept}, nil
 }
 
-func findUnlocked(project *install.Project, name skill.Name) (Place, error) {
+func findUnlocked(project *query.View, name skill.Name) (Place, error) {
 	dirs, err := project.Dirs()
 	if err != nil {
 		return Place{}, err

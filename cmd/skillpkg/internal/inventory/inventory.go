@@ -6,53 +6,30 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/agent"
-	"skillpkg/internal/confine"
 	"skillpkg/lockfile"
 )
 
 // An Inventory looks at a project, and at the user's own skills behind it.
 type Inventory struct {
 	// Project and User may be the same one.
-	Project, User *install.Project
-	Env           agent.Env
+	Project, User *query.View
 }
 
-func (inv *Inventory) isUsers(project *install.Project) bool { return project.Dir() == inv.User.Dir() }
+func (inv *Inventory) isUsers(project *query.View) bool { return project.Dir == inv.User.Dir }
 
-// Selection returns the agents that the manifest serves, and the person's own.
+// Selection returns the project's agents, whose paths may also lead to the user's own skills.
 func (inv *Inventory) Selection() agent.Selection {
-	manifest := inv.Project.Manifest()
-	agents := slices.Clone(agent.OrUniversal(manifest.Agents, manifest.Dirs))
-	if local := inv.Project.Local(); local != nil {
-		agents = append(agents, slices.DeleteFunc(slices.Clone(local.Agents), func(id string) bool { return slices.Contains(agents, id) })...)
+	selection := inv.Project.Selection()
+	// Dirs fails on a directory that has no consent, and then none counts.
+	for _, project := range []*query.View{inv.Project, inv.User} {
+		dirs, _ := project.Dirs()
+		selection.Agreed = append(selection.Agreed, dirs...)
 	}
-	return agent.Selection{
-		Agents: agents, Workspace: manifest.Workspace, Channels: manifest.Channels,
-		ProjectDir: inv.Project.Dir(), Global: inv.isUsers(inv.Project), Env: inv.Env, Agreed: inv.agreedDirs(),
-	}
-}
-
-// agreedDirs returns the folders outside the project into which its paths may
-// lead: the user's own skills, and what the user has agreed to.
-func (inv *Inventory) agreedDirs() (agreed []string) {
-	for _, project := range []*install.Project{inv.Project, inv.User} {
-		// Dirs fails on a directory that has no consent, and then none counts.
-		if dirs, err := project.Dirs(); err == nil {
-			agreed = append(agreed, dirs...)
-		}
-	}
-	for _, dir := range inv.User.Manifest().AllowedDirs {
-		if below, inHome := strings.CutPrefix(filepath.ToSlash(dir)+"/", "~/"); inHome {
-			dir = filepath.Join(inv.Env.Home, below)
-		}
-		agreed = append(agreed, confine.From(inv.User.Dir(), dir))
-	}
-	return slices.DeleteFunc(agreed, func(dir string) bool { return dir == "" })
+	return selection
 }
 
 // A SeveralAgentsError says that a view needs one agent, and has more.
@@ -85,10 +62,10 @@ func (inv *Inventory) VisibleTo(id string) (agent.Sight, error) {
 }
 
 // Concerns says how the project's coding agents depart from its installed skills.
-func (inv *Inventory) Concerns(copies []install.Copy) []agent.Concern {
+func (inv *Inventory) Concerns(copies []query.Copy) []agent.Concern {
 	var planned []agent.Planned
 	for _, c := range copies {
-		if IsPresent(c) {
+		if c.IsPresent() {
 			planned = append(planned, agent.Planned{Name: c.Name, Dir: c.Dir, Kept: c.Kept})
 		}
 	}
@@ -99,7 +76,7 @@ func (inv *Inventory) Concerns(copies []install.Copy) []agent.Concern {
 // A project that cannot be read claims none.
 func (inv *Inventory) Managed() map[string]lockfile.Entry {
 	managed := map[string]lockfile.Entry{}
-	for _, project := range []*install.Project{inv.User, inv.Project} {
+	for _, project := range []*query.View{inv.User, inv.Project} {
 		dirs, dirsErr := project.Dirs()
 		lock, lockErr := project.Lock()
 		if dirsErr != nil || lockErr != nil {

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/cmd/skillpkg/internal/projecttest"
 	"skillpkg/install"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -34,7 +36,7 @@ func TestFindPrefersACopyThatMatchesTheLock(t *testing.T) {
 	}
 	_ = os.RemoveAll(m.Path("p/.claude/skills/pdf"))
 	place, err = m.Inventory().Find(t.Context(), "pdf")
-	if drift, ok := errors.AsType[*inventory.DriftError](place.Drift); !ok || !drift.IsEdited() || err != nil {
+	if !report.Is(place.Drift, report.Drift) || !strings.Contains(place.Drift.Error(), "differs from the lock") || err != nil {
 		t.Errorf("with only that copy: got %+v, %v", place, err)
 	}
 	_ = os.RemoveAll(m.Path("p/.agents/skills/pdf"))

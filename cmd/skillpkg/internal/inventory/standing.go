@@ -2,10 +2,10 @@ package inventory
 
 import (
 	"context"
-	"errors"
 
 	"skillpkg/cmd/skillpkg/internal/script"
-	"skillpkg/install"
+	"skillpkg/install/query"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -36,45 +36,41 @@ type Standing struct {
 // project must have been opened offline.
 func (inv *Inventory) Standings(ctx context.Context, lock *lockfile.Lock) ([]Standing, error) {
 	copies, copiesErr := inv.Project.Copies(ctx)
-	copiesOf := map[skill.Name][]install.Copy{}
+	copiesOf := map[skill.Name][]query.Copy{}
 	for _, c := range copies {
 		copiesOf[c.Name] = append(copiesOf[c.Name], c)
 	}
-	notices, noticesErr := inv.Project.Recalled(ctx)
-	recalled := map[install.Notice]bool{}
-	for _, notice := range notices {
-		recalled[install.Notice{Name: notice.Name, Kind: notice.Kind}] = true
-	}
-	optionsOf := inv.Project.SkillOptions(lock)
 	var standings []Standing
 	for _, entry := range lock.Sorted() {
-		options := optionsOf(entry.Name)
+		options := inv.Project.Options(entry.Name)
 		s := Standing{
 			Entry: entry, Agents: options.Agents, Patched: entry.Patch != "", Disabled: options.Disabled(),
-			Yanked:     recalled[install.Notice{Name: entry.Name, Kind: install.NoticeYanked}],
-			Deprecated: recalled[install.Notice{Name: entry.Name, Kind: install.NoticeDeprecated}],
+		}
+		for _, note := range inv.Project.Recalled(ctx, entry) {
+			s.Yanked = s.Yanked || note.Kind == report.Yanked
+			s.Deprecated = s.Deprecated || note.Kind == report.Deprecated
 		}
 		for _, c := range copiesOf[entry.Name] {
-			s.Edited = s.Edited || c.State == install.CopyEdited
-			s.Missing = s.Missing || c.State == install.CopyMissing
-			s.Outdated = s.Outdated || c.State == install.CopyOutdated
+			s.Edited = s.Edited || c.State == query.CopyEdited
+			s.Missing = s.Missing || c.State == query.CopyMissing
+			s.Outdated = s.Outdated || c.State == query.CopyOutdated
 		}
 		if front := inv.frontMatterOf(ctx, entry, copiesOf[entry.Name]); front != nil {
 			s.Description, s.StatedVersion = front.Description(), front.StatedVersion()
 		}
 		standings = append(standings, s)
 	}
-	return standings, errors.Join(copiesErr, noticesErr)
+	return standings, copiesErr
 }
 
 // frontMatterOf takes a folder that matches the lock, or else the locked files,
 // or else whatever is installed.
-func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, copies []install.Copy) *skill.FrontMatter {
+func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, copies []query.Copy) *skill.FrontMatter {
 	if entry.Collection {
 		return nil
 	}
 	for _, c := range copies {
-		if c.State == install.CopyOK {
+		if c.State == query.CopyOK {
 			return script.FrontMatter(c.Dir)
 		}
 	}
@@ -84,7 +80,7 @@ func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, c
 		return front
 	}
 	for _, c := range copies {
-		if c.State == install.CopyEdited && inv.checkBounds(inv.Project, c.Dir) == nil {
+		if c.State == query.CopyEdited && inv.checkBounds(inv.Project, c.Dir) == nil {
 			return script.FrontMatter(c.Dir)
 		}
 	}
@@ -102,10 +98,9 @@ type DisabledError struct {
 func (e *DisabledError) Error() string { return string(e.Name) + " is disabled" }
 
 // Disabled returns a [*DisabledError] if the project has disabled the skill.
-func (inv *Inventory) Disabled(project *install.Project, lock *lockfile.Lock, name skill.Name) error {
-	if !project.SkillOptions(lock)(name).Disabled() {
+func (inv *Inventory) Disabled(project *query.View, name skill.Name) error {
+	if !project.Options(name).Disabled() {
 		return nil
 	}
-	local := project.Local()
-	return &DisabledError{Name: name, OfUser: inv.isUsers(project), Locally: local != nil && local.Options[name].Disabled()}
+	return &DisabledError{Name: name, OfUser: inv.isUsers(project), Locally: project.Local.Options[name].Disabled()}
 }

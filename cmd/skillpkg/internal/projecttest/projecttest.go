@@ -9,7 +9,7 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install"
-	"skillpkg/internal/agent"
+	"skillpkg/install/query"
 	"skillpkg/internal/confine"
 )
 
@@ -74,6 +74,14 @@ func (m *Machine) Install(manifest string) {
 
 // Inventory looks at the project as it is now.
 func (m *Machine) Inventory() *inventory.Inventory {
-	env := agent.Env{Home: m.Path("h"), Getenv: func(string) string { return "" }}
-	return &inventory.Inventory{Project: m.open(false), User: m.open(true), Env: env}
+	return &inventory.Inventory{Project: m.view(false), User: m.view(true)}
+}
+
+func (m *Machine) view(global bool) *query.View {
+	view, err := m.open(global).View()
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	m.t.Cleanup(view.Close)
+	return view
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -21,7 +23,7 @@ const (
 
 // Summarise describes a plan, which may have been applied. What cannot be
 // looked up is said to be unknown, since the update itself has succeeded.
-func Summarise(ctx context.Context, project *install.Project, plan *install.Plan) (Summary, error) {
+func Summarise(ctx context.Context, project *query.View, plan *install.Plan) (Summary, error) {
 	changesLock := slices.DeleteFunc(slices.Clone(plan.Changes), func(change install.Change) bool {
 		return !slices.Contains([]string{install.ChangeAdded, install.ChangeUpdated, install.ChangeRemoved}, change.Action)
 	})
@@ -39,9 +41,9 @@ func Summarise(ctx context.Context, project *install.Project, plan *install.Plan
 	for _, warning := range plan.Warnings {
 		notice := Notice{Name: string(warning.Skill), Text: warning.Message}
 		switch warning.Kind {
-		case install.WarnFixedBySet:
+		case report.FixedBySet:
 			summary.Held = append(summary.Held, notice)
-		case install.WarnHeldBack, install.WarnFinding, install.WarnValidation:
+		case report.HeldBack, report.Finding, report.Validation:
 			// The first two have their own places, and the last is the author's concern.
 		default:
 			summary.Warnings = append(summary.Warnings, notice)
@@ -57,7 +59,7 @@ func Summarise(ctx context.Context, project *install.Project, plan *install.Plan
 }
 
 // beyondRange lists the newest releases that an update cannot reach.
-func beyondRange(ctx context.Context, project *install.Project, plan *install.Plan) (held []Notice, _ error) {
+func beyondRange(ctx context.Context, project *query.View, plan *install.Plan) (held []Notice, _ error) {
 	rows, err := project.Outdated(ctx)
 	for _, row := range rows {
 		entry, stays := plan.Lock.Skills[row.Name]
@@ -71,7 +73,7 @@ func beyondRange(ctx context.Context, project *install.Project, plan *install.Pl
 
 // describe compares upstream with upstream, so that the project's own patch does
 // not show as a change.
-func describe(ctx context.Context, project *install.Project, change install.Change) Move {
+func describe(ctx context.Context, project *query.View, change install.Change) Move {
 	move := Move{Old: change.Old, New: change.New}
 	if change.New == nil {
 		move.Review = Review{Name: change.Name, From: change.Old.Label()}
@@ -102,7 +104,7 @@ func describe(ctx context.Context, project *install.Project, change install.Chan
 }
 
 // upstreamFiles gives none for the zero entry, a collection or an editable skill.
-func upstreamFiles(ctx context.Context, project *install.Project, entry lockfile.Entry) ([]skill.File, error) {
+func upstreamFiles(ctx context.Context, project *query.View, entry lockfile.Entry) ([]skill.File, error) {
 	if entry.Tree == "" {
 		return nil, nil
 	}

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/oci"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
@@ -46,8 +47,8 @@ func Between(name skill.Name, from, to string, old, next []skill.File) Review {
 }
 
 // Edits returns a review for each folder of a skill that is not as locked.
-func Edits(ctx context.Context, project *install.Project, name skill.Name) (reviews []Review, _ error) {
-	entry, err := lockedEntry(project, name)
+func Edits(ctx context.Context, project *query.View, name skill.Name) (reviews []Review, _ error) {
+	entry, err := project.Entry(name)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +56,8 @@ func Edits(ctx context.Context, project *install.Project, name skill.Name) (revi
 	if err != nil {
 		return nil, err
 	}
-	asLocked := func(c install.Copy) bool {
-		return c.State == install.CopyOK || c.State == install.CopyDisabled && len(c.Edits) == 0
+	asLocked := func(c query.Copy) bool {
+		return c.State == query.CopyOK || c.State == query.CopyDisabled && len(c.Edits) == 0
 	}
 	for _, c := range slices.DeleteFunc(copies, asLocked) {
 		locked, err := project.Tree(ctx, name)
@@ -68,26 +69,11 @@ func Edits(ctx context.Context, project *install.Project, name skill.Name) (revi
 	return reviews, nil
 }
 
-func lockedEntry(project *install.Project, name skill.Name) (lockfile.Entry, error) {
-	if !project.Exists() {
-		return lockfile.Entry{}, install.ErrNoManifest
-	}
-	lock, err := project.Lock()
-	if err != nil {
-		return lockfile.Entry{}, err
-	}
-	entry, locked := lock.Skills[name]
-	if !locked {
-		err = &install.SkillError{Name: name, Err: install.ErrNotInstalled}
-	}
-	return entry, err
-}
-
 // Update compares a locked skill with a version, range, tag or git ref of its
 // source. A collection is followed by each member that is new or changes. The
 // project must have been opened in its own folder.
-func Update(ctx context.Context, project *install.Project, name skill.Name, wanted string) ([]Review, error) {
-	entry, err := lockedEntry(project, name)
+func Update(ctx context.Context, project *query.View, name skill.Name, wanted string) ([]Review, error) {
+	entry, err := project.Entry(name)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +90,7 @@ func Update(ctx context.Context, project *install.Project, name skill.Name, want
 	}
 	reviews := []Review{review}
 	for _, member := range next.Requirements() {
-		locked, _ := lockedEntry(project, member.Name)
+		locked, _ := project.Entry(member.Name)
 		switch {
 		case locked.Digest == member.Digest, member.Source.Kind() != skill.Short:
 			// Another namespace is contacted only with consent, and is listed above.
@@ -123,7 +109,7 @@ func Update(ctx context.Context, project *install.Project, name skill.Name, want
 }
 
 // against takes the zero entry for a skill that is not installed.
-func against(ctx context.Context, project *install.Project, entry lockfile.Entry, ref skill.Ref) (Review, *install.Release, error) {
+func against(ctx context.Context, project *query.View, entry lockfile.Entry, ref skill.Ref) (Review, *query.Release, error) {
 	releases, err := project.Inspect(ctx, ref, false)
 	if err != nil {
 		return Review{}, nil, err
@@ -131,7 +117,7 @@ func against(ctx context.Context, project *install.Project, entry lockfile.Entry
 	next := releases[0]
 	before, err := upstreamFiles(ctx, project, entry)
 	if err != nil {
-		return Review{}, nil, &install.SkillError{Name: entry.Name, Err: err}
+		return Review{}, nil, report.About(entry.Name, err)
 	}
 	var after []skill.File
 	if next.Files != nil {

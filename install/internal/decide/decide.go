@@ -1,0 +1,235 @@
+// Package decide is the fifth phase of an install. It says what each skills directory
+// should hold, and has package target settle what that means for each folder.
+package decide
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/project"
+	"skillpkg/install/internal/target"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/origin"
+	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+// Rules say how far a command may go with the folders.
+type Rules struct {
+	// Force archives and displaces edits. Unless ReachesAll is set, it reaches only the
+	// Named skills, the members of a named set, and what changes because of them.
+	Force, ReachesAll bool
+	Named             []skill.Name
+	// Frozen refuses edits even to the wanted version, and under the policy "exclusive" any other skill.
+	Frozen bool
+	// Disable are the skills that are being disabled, and Keep and DropKeep the patterns that come and go.
+	Disable        []skill.Name
+	Keep, DropKeep map[skill.Name][]string
+	// Quotes is set if a new patch holds only quotes, and so takes in no edits.
+	Quotes        bool
+	NamesChannels bool
+	// TakeOver, if set, records another tool's folders as ours and changes none. It says
+	// whether a folder is the wanted tree as that tool installs it.
+	TakeOver func(installed, wanted []skill.File) bool
+}
+
+// A Decision is what the phase gives. Folders is nil if it has failed an item.
+type Decision struct {
+	Items   []check.Item
+	Folders *target.Plan
+	Guard   CommitGuard
+}
+
+type decider struct {
+	*Directories
+	Rules
+	items map[skill.Name]*check.Item
+	// named and disabled are the rules' skills, with the members of the sets among them.
+	named, disabled project.Names
+}
+
+// Decide settles every folder, and makes sure that applying needs no network. The
+// folders of an item that has failed stay as they are.
+func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items []check.Item, rules Rules) (Decision, error) {
+	d := decider{Directories: dirs, Rules: rules, items: map[skill.Name]*check.Item{}}
+	items = check.Each(items, runtime.GOMAXPROCS(0), func(item *check.Item) error { return d.checkKeep(ctx, *item) })
+	for i := range items {
+		d.items[items[i].Name] = &items[i]
+	}
+	d.named, d.disabled = lock.WithMembers(rules.Named), lock.WithMembers(rules.Disable)
+	folders, err := d.settle(ctx)
+	if err != nil {
+		err = d.failItems(ctx, err)
+		return Decision{Items: d.sorted()}, err
+	}
+	for _, folder := range folders.Outcomes() {
+		d.describe(folder)
+	}
+	d.describeInPlace()
+	if rules.Frozen {
+		err = errors.Join(d.Unlisted(d.sorted(), folders.Outcomes())...)
+	}
+	return Decision{Items: d.sorted(), Folders: folders, Guard: d.commitGuard(folders)}, err
+}
+
+func (d decider) sorted() (items []check.Item) {
+	for _, name := range slices.Sorted(maps.Keys(d.items)) {
+		items = append(items, *d.items[name])
+	}
+	return items
+}
+
+// item makes one for a folder whose skill is in neither lock.
+func (d decider) item(name skill.Name) *check.Item {
+	if d.items[name] == nil {
+		d.items[name] = &check.Item{Name: name}
+	}
+	return d.items[name]
+}
+
+func (d decider) forceReaches(name skill.Name) bool {
+	item := d.items[name]
+	return d.ReachesAll || d.named[name] || item != nil && !item.Entry.SameContent(item.Old)
+}
+
+func (d decider) settle(ctx context.Context) (*target.Plan, error) {
+	survey, err := target.Look(ctx, d.request(ctx))
+	if err != nil {
+		return nil, err
+	}
+	needs := survey.Needs()
+	if len(needs) > 0 {
+		d.store.UseCache(ctx)
+	}
+	if err := d.fetchLost(ctx, needs); err != nil {
+		return nil, err
+	}
+	if d.TakeOver != nil {
+		return survey.TakeOver(ctx, d.TakeOver)
+	}
+	return survey.Decide(ctx)
+}
+
+func (d decider) request(ctx context.Context) target.Request {
+	request := target.Request{
+		Manifest: d.state.ManifestPath(), Previous: map[skill.Name]skill.Sum{},
+		EditsFail: d.Frozen, Trees: d.store, Environ: d.state.Env.Environ, Shown: d.state.Shown,
+	}
+	if d.Force {
+		request.Force = d.forceReaches
+	}
+	for name, entry := range d.state.Locked().Skills {
+		request.Previous[name] = entry.InstalledTree()
+	}
+	for i, dir := range d.all() {
+		request.Dirs = append(request.Dirs, d.dirOf(ctx, dir, i >= len(d.Listed)))
+	}
+	return request
+}
+
+func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) target.Dir {
+	wants := map[skill.Name]target.Want{}
+	occasion := agent.Occasion{NamesChannels: d.NamesChannels, Warn: d.store.World.Registry.Warn}
+	for name, item := range d.items {
+		if item.Err != nil {
+			wants[name] = target.Want{Skipped: true}
+			continue
+		}
+		want, wanted := d.wantIn(dir, *item)
+		want.Evicts = want.Disabled && d.disabled[name]
+		wants[name] = d.withLastTree(ctx, dir, name, want)
+		if want.Disabled {
+			occasion.Disabled = append(occasion.Disabled, name)
+		} else if !wanted && item.Old.Name != "" {
+			occasion.Dropped = append(occasion.Dropped, name)
+		}
+	}
+	return target.Dir{Path: dir.Dir, Host: host{dir.On(occasion)}, Dropped: dropped, Wants: wants}
+}
+
+// fetchLost brings back the needed trees that the cache has lost since their verdicts.
+func (d decider) fetchLost(ctx context.Context, needs map[skill.Name]skill.Sum) error {
+	names := slices.Sorted(maps.Keys(needs))
+	isCached, _ := parallel.Map(names, runtime.GOMAXPROCS(0), func(name skill.Name) (bool, error) {
+		_, ok := d.store.Entries(needs[name])
+		return ok, nil
+	})
+	var lost []lockfile.Entry
+	var expected []origin.Offer
+	for i, name := range names {
+		if !isCached[i] {
+			lost, expected = append(lost, d.items[name].Entry), append(expected, origin.OfferOf(d.items[name].Entry))
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	d.store.Origins.Expect(expected)
+	return errors.Join(parallel.Each(lost, origin.InFlight, func(entry lockfile.Entry) error {
+		_, err := d.store.Installed(ctx, entry)
+		return report.About(entry.Name, err)
+	})...)
+}
+
+// failItems gives each failure to its skill, and returns those that are no skill's.
+func (d decider) failItems(ctx context.Context, err error) error {
+	var others []error
+	for _, failure := range report.Split(err) {
+		name := report.Of(failure).Skill
+		if name == "" {
+			others = append(others, failure)
+			continue
+		}
+		item := d.item(name)
+		if occupied, ok := errors.AsType[*target.OccupiedError](failure); ok {
+			failure = d.refusal(ctx, *item, occupied)
+		}
+		// Each of its folders may have a failure of its own.
+		item.Err = errors.Join(item.Err, report.About(name, failure))
+	}
+	return errors.Join(others...)
+}
+
+// checkKeep refuses new patterns for files that would not be kept.
+func (d decider) checkKeep(ctx context.Context, item check.Item) error {
+	patterns := d.Keep[item.Name]
+	switch {
+	case patterns == nil:
+		return nil
+	case item.Entry.Collection:
+		return errors.New("a collection has no files to keep, but each of its members has")
+	}
+	tree, err := d.store.Installed(ctx, item.Entry)
+	if err != nil {
+		return err
+	}
+	shipped, err := target.Unkeepable(patterns, tree.Entries())
+	if err != nil {
+		return err
+	}
+	if len(shipped) > 0 {
+		return report.Failure(report.Keep, report.List("SKILL.md and the scripts that a skill ships cannot be kept", shipped),
+			report.Advice("write a pattern that leaves them out; a change to them belongs in a patch"))
+	}
+	for _, dir := range d.Listed {
+		inspector, err := d.inspector(ctx, dir.Dir)
+		if err != nil {
+			return err
+		}
+		tracked, err := inspector.Tracked(item.Name, patterns)
+		if err != nil {
+			return err
+		}
+		if len(tracked) > 0 {
+			return target.TrackedError(d.state.Shown(filepath.Join(dir.Dir, string(item.Name))), tracked)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/project"
+	"skillpkg/install/internal/target"
+	"skillpkg/internal/confine"
+	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
+	"skillpkg/skill"
+)
+
+// An EditedFolder is a skill's folder with local edits.
+type EditedFolder struct {
+	// Path is absolute.
+	Path  string
+	Edits []target.Edit
+	// Tracked are the edited files that would be kept if git did not track them.
+	Tracked []string
+	// InGit are all its files that git tracks.
+	InGit []string
+}
+
+// WaysToKeep returns the commands that would make a folder's edits last.
+func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder EditedFolder) (fixes []report.Fix) {
+	if len(folder.Tracked) > 0 {
+		fixes = append(fixes, target.UntrackFix("git tracks files that were to be kept, so run", d.state.Shown(folder.Path), folder.Tracked))
+	}
+	if item.Leaves() || item.Old.Name == "" {
+		return fixes
+	}
+	if !item.NewPatch && len(folder.Tracked) == 0 && d.mayPatch(ctx, item) && target.FitsPatch(folder.Path, folder.Edits) {
+		fixes = append(fixes, report.Run("make them part of the skill with", "patch", item.Name))
+	}
+	// A pattern must leave alone what the old and the new version ship.
+	var shipped []skill.Entry
+	for _, sum := range slices.Compact([]skill.Sum{item.Old.InstalledTree(), item.Installed}) {
+		entries, _ := d.store.Entries(sum)
+		shipped = append(shipped, entries...)
+	}
+	patterns := target.KeepPatterns(folder.Edits, shipped, folder.InGit)
+	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return slices.Contains(item.Options.Keep, pattern) })
+	if len(patterns) > 0 {
+		fixes = append(fixes, target.KeepFix("leave this machine's own files in place with", item.Name, patterns))
+	}
+	return fixes
+}
+
+// mayPatch is false where there is nothing to compare the edits with: a folder or
+// a site may no longer have the locked files.
+func (d *Directories) mayPatch(ctx context.Context, item check.Item) bool {
+	if item.Old.Editable || d.state.Policy.RequiresSignatures() {
+		return false
+	}
+	if origin.TraitsOf(item.Old.Source).Ranges || item.Old.SamePin(item.Entry) {
+		return true
+	}
+	_, err := d.store.Unpatched(ctx, item.Old)
+	return err == nil
+}
+
+// LineEndsFix is the way out of edits that are only git's conversion of line ends.
+var LineEndsFix = report.Run[string]("git has converted the line ends: mark the skills directory -text in .gitattributes, then run", "install").With("--force")
+
+// SeeFix is the command that shows a skill's edits.
+func SeeFix(name skill.Name) report.Fix { return report.Run("see them with", "diff", name) }
+
+// refusal words a folder that cannot be changed without losing somebody's work.
+func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.OccupiedError) error {
+	message := report.List(fmt.Sprintf("%s was not written by skillpkg, and differs from %s", occupied.Dir, item.Name), occupied.Edits)
+	if occupied.Owner != "" {
+		message = fmt.Sprintf("%s belongs to another project, %s", occupied.Dir, occupied.Owner)
+	} else if occupied.Ours {
+		message = report.List(fmt.Sprintf("%s has local edits in %s", item.Name, occupied.Dir), occupied.Edits)
+	}
+	if target.OnlyLineEnds(occupied.Edits) {
+		return report.Failure(report.LineEnds, message, LineEndsFix)
+	}
+	item.NewPatch = item.NewPatch && !d.Quotes
+	// In a fresh clone, a committed folder with edits is not yet recorded as ours.
+	mayBeCloned := occupied.Owner == "" && d.disabled[item.Name]
+	if !occupied.Ours && !mayBeCloned {
+		return report.Failure(report.Occupied, message, d.forceFix(item, "move that folder away, or", "it"))
+	}
+	var fixes []report.Fix
+	if item.Old.Name != "" {
+		fixes = append(fixes, SeeFix(item.Name))
+	}
+	fixes = append(fixes, d.WaysToKeep(ctx, item, EditedFolder{confine.From(d.state.WorkDir, occupied.Dir), occupied.Edits, occupied.Tracked, occupied.InGit})...)
+	why := "or"
+	if len(fixes) == 0 {
+		why = "move them away, or"
+	}
+	return report.Failure(report.Occupied, message, append(fixes, d.forceFix(item, why, "them"))...)
+}
+
+// forceFix names a command of its own where this one's --force would not reach the skill.
+func (d decider) forceFix(item check.Item, why, what string) report.Fix {
+	switch {
+	case !d.forceReaches(item.Name):
+		return d.resetFix(item, why+" first run").Then(" to archive and replace " + what)
+	case d.disabled[item.Name]:
+		return report.Pass(why, "--force").Then(" to archive and remove " + what)
+	}
+	return report.Pass(why, "--force").Then(" to archive and replace " + what)
+}
+
+// resetFix does not name a dependency, which would add it to the manifest.
+func (d decider) resetFix(item check.Item, why string) report.Fix {
+	if _, listed := d.state.Roots[item.Name]; listed {
+		return report.Run(why, "install", item.Name).With("--force")
+	}
+	return report.Run[string](why, "install").With("--force")
+}
+
+// describe notes what the user should know of a folder that stays, or is parked.
+func (d decider) describe(folder target.Outcome) {
+	item := d.item(folder.Name)
+	live := filepath.Join(folder.Dir, string(folder.Name))
+	path := d.state.Shown(live)
+	switch {
+	case folder.Stray:
+		item.Notes = append(item.Notes, Stray(item.Name, path, path+" stays and is still loaded: it was installed for a manifest that is gone"))
+	case target.OnlyLineEnds(folder.Edits):
+		item.Note(report.LineEnds, fmt.Sprintf("only line ends differ in %s, as when git converts them to CRLF", path), LineEndsFix)
+	case len(folder.Edits) > 0:
+		item.Note(report.Edits, report.List("local edits are kept in "+path, folder.Edits),
+			report.Run("see them, and how to patch or keep them, with", "diff", item.Name), d.resetFix(*item, "or archive and replace them with"))
+	case folder.StillLoaded:
+		item.Note(report.Other, "it is disabled, but "+path+" was not written for this project, so it stays and is still loaded")
+	case folder.Parked != nil:
+		d.describeParked(item, live, folder.Parked)
+	}
+}
+
+// Stray describes a folder that no install will touch.
+func Stray(name skill.Name, path, message string) report.Note {
+	fix := report.Advice("carry over any edits in " + path + ", and delete it")
+	return report.Note{Skill: name, Kind: report.Stray, Subject: path, Message: message, Fixes: []report.Fix{fix}}
+}
+
+func (d decider) describeParked(item *check.Item, live string, parked *target.Parked) {
+	var what []string
+	if len(parked.Edits) > 0 {
+		what = append(what, "edits")
+	}
+	if parked.HasKept {
+		what = append(what, "kept files")
+	}
+	message := fmt.Sprintf("its %s wait in %s, which `git clean -X` would delete", strings.Join(what, " and "), d.state.Shown(parked.Path))
+	if len(parked.Edits) > 0 && !item.Entry.Editable && target.FitsPatch(live, parked.Edits) {
+		item.Note(report.Parked, message, report.Run("make the edits part of the skill with", "patch", item.Name))
+	} else {
+		item.Note(report.Other, message)
+	}
+}
+
+// describeInPlace names the skills that are being disabled, and whose own folder is one that an agent loads.
+func (d decider) describeInPlace() {
+	for name := range d.disabled {
+		item := d.item(name)
+		if !item.Entry.Editable {
+			continue
+		}
+		folder := d.state.SourceFolder(item.Entry)
+		read := slices.Concat(project.PathsOf(d.all()), d.state.Selection().ProjectPlaces())
+		if slices.ContainsFunc(read, func(dir string) bool { return confine.Real(dir) == filepath.Dir(folder) }) {
+			item.Note(report.Other, d.state.Shown(folder)+" is its source, which stays, so the agents that read that directory still load it")
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package migrate
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"skillpkg/install/internal/draft"
+	"skillpkg/internal/origin"
+	"skillpkg/skill"
+)
+
+// lookUp asks the sources what the other tools did not record: which
+// skills a package has, and at which commit a skill had the recorded hash. It
+// adds that to the findings, and returns the skills as they were found there.
+func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[skill.Name]origin.Found, error) {
+	settled := map[skill.Name]origin.Found{}
+	for _, whole := range findings.Packages {
+		skills, err := discover(ctx, origins, whole, origin.Query{All: true})
+		if err != nil {
+			findings.Skipped = append(findings.Skipped, fmt.Sprintf("%s: %v", whole.From, err))
+		}
+		for _, found := range skills {
+			one := whole
+			one.Ref, one.Ref.Name = found.Ref, found.Name()
+			if findings.Add(one) {
+				settled[found.Name()] = found
+			}
+		}
+	}
+	var refs []skill.Ref
+	for _, s := range findings.Skills {
+		refs = append(refs, s.Ref)
+	}
+	draft.Expect(origins, refs)
+	for i := range findings.Skills {
+		s := &findings.Skills[i]
+		if _, done := settled[s.Ref.Name]; done || s.Commit+s.Hash == "" {
+			continue
+		}
+		if s.Commit == "" {
+			var err error
+			if s.Commit, err = commitOfHash(ctx, origins, *s); err != nil {
+				findings.Skipped = append(findings.Skipped, fmt.Sprintf("%s: the pin of %s: %v", s.From, s.Ref.Name, err))
+			}
+		}
+		// A source that fails here fails again in the plan, which reports it.
+		if skills, _ := discover(ctx, origins, *s, origin.Query{}); len(skills) == 1 && skills[0].Name() == s.Ref.Name {
+			settled[s.Ref.Name] = skills[0]
+		}
+	}
+	return settled, ctx.Err()
+}
+
+// discover looks in the commit that was installed, where that is known.
+// Upstream may since have renamed or dropped the skill.
+func discover(ctx context.Context, origins *origin.Set, s Skill, query origin.Query) ([]origin.Found, error) {
+	pinned := s.Ref
+	if s.Commit != "" {
+		pinned.GitRef, pinned.Range = s.Commit, skill.Range{}
+	}
+	from, err := origins.For(ctx, pinned.Source)
+	if err != nil {
+		return nil, err
+	}
+	discovery, err := from.Discover(ctx, pinned, query)
+	skills := slices.DeleteFunc(discovery.Skills, func(found origin.Found) bool { return found.Err != nil })
+	for i := range skills {
+		skills[i].Ref.GitRef, skills[i].Ref.Range = s.Ref.GitRef, s.Ref.Range
+		// The set that it would read ends with this call.
+		skills[i].Needs = nil
+	}
+	return skills, err
+}
+
+// commitOfHash returns the commit that has the recorded files.
+func commitOfHash(ctx context.Context, origins *origin.Set, s Skill) (string, error) {
+	from, err := origins.For(ctx, s.Ref.Source)
+	history, ok := from.(origin.History)
+	if !ok {
+		return "", err
+	}
+	commit, err := history.FindState(ctx, s.Ref, func(state origin.State) (bool, error) {
+		isTreeID := len(s.Hash) != 2*sha256.Size
+		if isTreeID || state.Tree == s.Hash {
+			// For a skill at the top, GitHub's API gives the commit's id as the tree's.
+			return state.Tree == s.Hash || state.Commit == s.Hash, nil
+		}
+		files, err := state.Files()
+		return HasHash(files, s.Hash), err
+	})
+	if commit == "" && err == nil {
+		err = errors.New("no commit has the files of the recorded hash, so the newest is locked")
+	}
+	return commit, err
+}

@@ -1,0 +1,63 @@
+package resolve
+
+import (
+	"context"
+
+	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
+	"skillpkg/lockfile"
+	"skillpkg/skill"
+)
+
+// CheckStatus refuses a choice that was made beside a status that does not count,
+// and that may stand in front of a yank. What the lock settled was not asked about.
+func (c *Catalogue) CheckStatus(source skill.Source) error {
+	recall := c.consulted(source)
+	if !recall.Unverified {
+		return nil
+	}
+	return report.Refusal(report.Recall, "its status cannot be verified, so it is unknown which versions are yanked: "+recall.Doubt,
+		report.Advice("ask the publisher to repeat the last yank or deprecation, signed as the release was; if this is a copy, name it under [mirrors] and install from its origin"))
+}
+
+// KnownRecall returns what this call, or else this machine, last learnt of a source. It makes no request.
+func (c *Catalogue) KnownRecall(ctx context.Context, source skill.Source) origin.Recall {
+	if recall := c.consulted(source); recall.Status.Serial > 0 || recall.Doubt != "" {
+		return recall
+	}
+	return c.origins.LastRecall(ctx, source)
+}
+
+// RecallNotes says what is known of an entry being recalled. Old is the skill's earlier entry, if any.
+func (c *Catalogue) RecallNotes(ctx context.Context, old, entry lockfile.Entry) (notes []report.Note) {
+	recall := c.KnownRecall(ctx, entry.Source)
+	// A yank is why an update may go back to an older version.
+	if reason, yanked := recall.Status.IsYanked(old.Version); yanked && old.Source == entry.Source && old.Version != entry.Version {
+		notes = append(notes, report.Note{Message: origin.WithReason(old.Label()+", which it had before, is yanked", reason)})
+	}
+	notes = append(notes, Recalls(recall, entry)...)
+	for i := range notes {
+		notes[i].Skill, notes[i].Kind, notes[i].Fixes = entry.Name, report.Recall, nil
+	}
+	return notes
+}
+
+// Recalls says what a status means for an entry. Those that should fail a build refuse.
+func Recalls(recall origin.Recall, entry lockfile.Entry) (notes []report.Note) {
+	if reason, yanked := recall.Status.IsYanked(entry.Version); yanked {
+		notes = append(notes, report.Note{
+			Skill: entry.Name, Kind: report.Yanked, Message: origin.WithReason(entry.Label()+" is yanked", reason), Refuses: true,
+			Fixes: []report.Fix{report.Run("once a newer version is published, or if an older one fits, run", "update", entry.Name)},
+		})
+	}
+	if reason, deprecated := recall.Status.IsDeprecated(entry.Version); deprecated {
+		notes = append(notes, report.Note{Skill: entry.Name, Kind: report.Deprecated, Message: origin.WithReason(entry.Label()+" is deprecated", reason)})
+	}
+	if recall.Doubt != "" {
+		notes = append(notes, report.Note{
+			Skill: entry.Name, Kind: report.Status, Message: "the registry's status document does not count: " + recall.Doubt, Refuses: true,
+			Fixes: []report.Fix{report.Advice("ask the publisher to repeat the last yank or deprecation, signed as the release was")},
+		})
+	}
+	return notes
+}

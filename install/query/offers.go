@@ -1,0 +1,79 @@
+package query
+
+import (
+	"context"
+
+	"skillpkg/install/internal/draft"
+	"skillpkg/internal/discovery"
+	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
+	"skillpkg/skill"
+)
+
+// A Listing is what a source offers. Nothing in it has been checked.
+type Listing struct {
+	// Skills are those that --all would take.
+	Skills []Listed `json:"skills"`
+	// PassedOver are those that must be named.
+	PassedOver []Listed       `json:"passed_over"`
+	Plugins    []ListedPlugin `json:"plugins"`
+	Warnings   []report.Note  `json:"warnings"`
+}
+
+// Listed is one skill of a [Listing].
+type Listed struct {
+	Name        skill.Name `json:"name"`
+	Description string     `json:"description"`
+	Version     string     `json:"version,omitempty"`
+	Plugin      string     `json:"plugin,omitempty"`
+	Path        string     `json:"path,omitempty"`
+	// Reason says why it is passed over: "sample", "internal", "unusable" or "namesake".
+	Reason string `json:"reason,omitempty"`
+}
+
+// A ListedPlugin is a group of skills that --plugin can name.
+type ListedPlugin struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Source is set for a plugin whose skills are elsewhere, and so not listed.
+	Source skill.Source `json:"source,omitempty"`
+}
+
+// List returns what the source of a typed reference offers to the project's agents, or
+// what one plugin of it does. It fetches no skill but for its SKILL.md.
+func (v *View) List(ctx context.Context, typed skill.Ref, plugin string) (*Listing, error) {
+	found, err := draft.List(ctx, v.State, v.store.Origins, typed, plugin)
+	if err != nil {
+		return nil, err
+	}
+	return listingOf(typed, found)
+}
+
+func listingOf(typed skill.Ref, found origin.Discovery) (*Listing, error) {
+	listing := &Listing{Skills: []Listed{}, PassedOver: []Listed{}, Plugins: []ListedPlugin{}, Warnings: []report.Note{}}
+	for _, s := range found.Skills {
+		if s.Err != nil && len(found.Skills) == 1 {
+			return nil, s.Err
+		}
+		if s.Err == nil {
+			listing.Skills = append(listing.Skills, Listed{Name: s.Name(), Description: s.Description, Version: s.Version, Plugin: s.Plugin, Path: s.Path})
+		}
+	}
+	for _, offer := range found.PassedOver {
+		listed := Listed{offer.Name, offer.Description, offer.Version, offer.Plugin, offer.Path, string(offer.PassedOver)}
+		if offer.PassedOver == discovery.Unusable {
+			listed.Description = offer.Fault
+		}
+		if offer.PassedOver != discovery.Copy {
+			listing.PassedOver = append(listing.PassedOver, listed)
+		}
+	}
+	for _, plugin := range found.Plugins {
+		if len(plugin.Skills) > 0 || plugin.Elsewhere.Source != "" {
+			listing.Plugins = append(listing.Plugins, ListedPlugin{plugin.Name, plugin.Description, plugin.Elsewhere.Source})
+		}
+	}
+	found.PassedOver = nil
+	listing.Warnings = append(listing.Warnings, draft.DiscoveryNotes(typed, found)...)
+	return listing, nil
+}
