@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"skillpkg/install"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/trust"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )

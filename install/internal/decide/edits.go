@@ -66,7 +66,7 @@ func (d *Directories) mayPatch(ctx context.Context, item check.Item) bool {
 }
 
 // LineEndsFix is the way out of edits that are only git's conversion of line ends.
-var LineEndsFix = report.Run[string]("git has converted the line ends: mark the skills directory -text in .gitattributes, then run", "install").With("--force")
+var LineEndsFix = report.Run[string]("git has converted the line ends to CRLF: mark the skills directory -text in .gitattributes, then run", "install").With("--force")
 
 // SeeFix is the command that shows a skill's edits.
 func SeeFix(name skill.Name) report.Fix { return report.Run("see them with", "diff", name) }

@@ -9,7 +9,6 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/cmd/skillpkg/internal/projecttest"
-	"skillpkg/install"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -51,7 +50,7 @@ func TestFindLooksWhereTheAgentsDo(t *testing.T) {
 	if place, err := m.Inventory().Find(t.Context(), "notes"); place.Dir != m.Path("h/.codex/skills/notes") || place.Tree != "" || err != nil {
 		t.Errorf("got %+v, %v", place, err)
 	}
-	if _, err := m.Inventory().Find(t.Context(), "absent"); !errors.Is(err, install.ErrNotInstalled) {
+	if _, err := m.Inventory().Find(t.Context(), "absent"); !report.Is(err, report.NotInstalled) {
 		t.Errorf("got %v", err)
 	}
 }
