@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"skillpkg/install/query"
 	"skillpkg/internal/authoring"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"
 	"skillpkg/internal/source"
@@ -158,13 +158,17 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 	}
 	hasSeveral := len(choice.Set.Skills) > 1 || len(choice.Taken) > 1
 	searched := hasSeveral && ref.Skill == "" && ref.Name == ""
+	isInstalled := func(s authoring.Skill) bool {
+		cameUpon := searched && strings.Contains(s.Path, "/")
+		return cameUpon && selection.Installed != nil && selection.Installed(confine.Real(s.Dir))
+	}
 	var inputs []Input
+	// An installed skill may have been preferred to the folder that it was installed from.
+	lacking := map[skill.Name]bool{}
 	for _, s := range choice.Taken {
 		input := diskInput(ctx, selection.folders, s)
-		dir, _ := filepath.EvalSymlinks(s.Dir)
-		cameUpon := searched && strings.Contains(s.Path, "/")
-		if cameUpon && selection.Installed != nil && selection.Installed(dir) {
-			input.passedOver = "installed by skillpkg"
+		if isInstalled(s) {
+			input.passedOver, lacking[input.name] = "installed by skillpkg", true
 		}
 		inputs = append(inputs, input)
 	}
@@ -172,6 +176,9 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 		for _, s := range skills {
 			input := diskInput(ctx, selection.folders, s)
 			input.passedOver = whyPassedOver[reason]
+			if reason == discovery.Copy && lacking[input.name] && !isInstalled(s) {
+				input.passedOver, lacking[input.name] = "", false
+			}
 			inputs = append(inputs, input)
 		}
 	}
