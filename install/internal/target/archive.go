@@ -25,6 +25,9 @@ func (tx *transaction) archiveWhatIsLost(m *move) error {
 	if !old.exists {
 		return nil
 	}
+	if old == s.live && s.throughLink() && !s.forced {
+		return nil
+	}
 	if old != s.found {
 		needless, err := s.isNeedless(old)
 		if err != nil || needless {

@@ -109,8 +109,8 @@ func (v *Survey) settleEnabled(s *step) error {
 		s.action, s.forced = write, true
 	case unchecked:
 		return &UncheckedError{v.request.shown(s.found.path), s.found.gitErr}
-	case s.action == forget && s.ours() && s.found.exists:
-		// Only litter and kept files are left of the skill.
+	case s.action == forget && s.ours() && (s.found.exists || s.live.exists):
+		// Only litter and kept files are left of the skill, or a link to where it was.
 		s.action = remove
 	case stays:
 		s.rebuilds = s.found == s.parked || len(s.found.lacksKept(s.wanted)) > 0
@@ -133,7 +133,7 @@ func (v *Survey) settleDisabled(s *step) error {
 		return v.occupied(s)
 	case s.foreignOwner != "" || usersOwn:
 		s.action = leave
-	case !s.found.exists:
+	case !s.found.exists && !s.live.exists:
 		s.action = forget
 	case s.action == refuse && !v.request.forces(s.name):
 		return v.occupied(s)
@@ -153,8 +153,12 @@ func (v *Survey) occupied(s *step) *OccupiedError {
 		expected = s.files
 	}
 	edits := s.found.editsFrom(expected)
+	path := s.found.path
+	if s.throughLink() {
+		path = s.live.path
+	}
 	return &OccupiedError{
-		Name: s.name, Dir: v.request.shown(s.found.path), Ours: s.ours(), Owner: s.foreignOwner,
+		Name: s.name, Dir: v.request.shown(path), Ours: s.ours(), Owner: s.foreignOwner,
 		Edits: edits, Tracked: s.found.keptButTracked(edits), InGit: s.found.inGit(),
 	}
 }
@@ -186,8 +190,13 @@ func (v *Survey) takeOver(s *step, pristine func(installed, wanted []skill.File)
 	if !ok {
 		return ErrTreeLost
 	}
-	// A link stays for as long as it shows the agent an edit.
-	shown, err := s.found.rules.read(confine.Real(s.found.path))
+	var err error
+	if s.found, err = s.dir.follow(s.live); err != nil {
+		return err
+	}
+	s.takesLink = s.throughLink()
+	// A link that leads out of the bounds is recorded as it is, unless it shows an edit.
+	shown, err := s.found.readAgain(confine.Real(s.found.path))
 	if err != nil {
 		return err
 	}

@@ -49,18 +49,16 @@ type directory struct {
 	// hadClaims is set if that file holds claims, which state has settled.
 	hadClaims bool
 
-	liveIndex, parkedIndex *gitIndex
-	ignores                gitRules
+	gitIn func(dir string) gitView
+	// bounds are where a link in a skill's place is followed to.
+	bounds confine.Bounds
 }
 
-func openDirectory(ctx context.Context, dir Dir, environ []string) (*directory, error) {
+func openDirectory(ctx context.Context, dir Dir, environ []string, bounds confine.Bounds) (*directory, error) {
 	if dir.Host == nil {
 		dir.Host = noHost{}
 	}
-	d := &directory{Dir: dir, layout: layout(dir.Path)}
-	d.liveIndex = newGitIndex(ctx, d.Path, environ)
-	d.parkedIndex = newGitIndex(ctx, d.parkingDir(), environ)
-	d.ignores = newGitRules(ctx, d.Path, environ)
+	d := &directory{Dir: dir, layout: layout(dir.Path), gitIn: gitViews(ctx, environ), bounds: bounds}
 	if err := d.checkNoLinks(); err != nil {
 		return nil, err
 	}
@@ -111,7 +109,7 @@ func (d *directory) livePath(name skill.Name) string { return filepath.Join(d.Pa
 
 // readLive reads the folder that agents load.
 func (d *directory) readLive(name skill.Name, keep []string, known ...[]stamped) (*folder, error) {
-	rules, err := d.newRules(d.liveIndex, name, keep, known...)
+	rules, err := newRules(d.gitIn(d.Path), name, keep, known...)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +125,9 @@ func (d *directory) readParked(name skill.Name, keep []string, known ...[]stampe
 	if !isFolder(path) {
 		return nil, fmt.Errorf("%s must be a folder: remove it", path)
 	}
-	rules, err := d.newRules(d.parkedIndex, name, keep, known...)
+	// Git ignores all that is parked, so the rules are those of the skill's own place.
+	git := gitView{d.gitIn(d.parkingDir()).git, d.gitIn(d.Path).ignores}
+	rules, err := newRules(git, name, keep, known...)
 	if err != nil {
 		return nil, err
 	}

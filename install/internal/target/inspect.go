@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -87,8 +88,9 @@ type Inspector struct {
 }
 
 // NewInspector reads a directory's records. Environ is the environment for git.
-func NewInspector(ctx context.Context, dir string, trees Trees, environ []string) (*Inspector, error) {
-	opened, err := openDirectory(ctx, Dir{Path: dir}, environ)
+// A link in a skill's place is followed only within the bounds.
+func NewInspector(ctx context.Context, dir string, trees Trees, environ []string, bounds confine.Bounds) (*Inspector, error) {
+	opened, err := openDirectory(ctx, Dir{Path: dir}, environ, bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -105,15 +107,24 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	}
 	expected := unstamped(entries)
 	known := [][]stamped{expected, unstamped(entriesOf(slices.Concat(recorded.Files, recorded.Next)))}
-	found, err := i.dir.readLive(name, want.Keep, known...)
-	isParked := err == nil && want.Disabled && !found.exists
+	live, err := i.dir.readLive(name, want.Keep, known...)
+	if err != nil {
+		return Copy{}, about(name, err)
+	}
+	var found *folder
+	isParked := want.Disabled && !live.exists
 	if isParked {
 		found, err = i.dir.readParked(name, want.Keep, known...)
+	} else {
+		found, err = i.dir.shownBy(live, recorded)
 	}
 	if err != nil {
 		return Copy{}, report.About(name, err)
 	}
-	result := Copy{Path: found.path, Sum: found.sum, Written: sumOf(recorded.Files), Litter: found.litter, Kept: found.kept, found: found}
+	result := Copy{Path: live.path, Sum: found.sum, Written: sumOf(recorded.Files), Litter: found.litter, Kept: found.kept, found: found}
+	if isParked {
+		result.Path = found.path
+	}
 	if found.holds(recorded.Next) {
 		result.Written = sumOf(recorded.Next)
 	}

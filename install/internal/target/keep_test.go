@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -129,7 +130,7 @@ func TestWhatGitTracksCannotBeKept(t *testing.T) {
 	f.git("add", "skills/pdf/data/pulled.py")
 	f.expectEdits(Edit{Modified, "config.json"}, Edit{Added, "data/pulled.py"})
 
-	inspector, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil)
+	inspector, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil, confine.Bounds{})
 	check(t, err)
 	if got, err := inspector.Tracked("pdf", patterns); err != nil || !slices.Equal(got, []string{"config.json", "data/pulled.py"}) {
 		t.Errorf("the tracked files are %q, with the error %v", got, err)

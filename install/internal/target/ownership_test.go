@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"testing"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -218,7 +219,7 @@ func TestInspect(t *testing.T) {
 	f.sync(command{set: wants{"pdf": want("pdf", 1), "ocr": want("ocr", 1), "off": want("off", 1), "keeps": keeping}})
 	writeFiles(t, f.path("skills"), files{"ocr/mine.txt": "x", "off/mine.txt": "x", "pdf/.DS_Store": "x", "keeps/config": "secret", "keeps/.env": "secret"})
 	f.set("off", disabled(want("off", 1)))
-	inspector, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil)
+	inspector, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil, confine.Bounds{})
 	check(t, err)
 	mine := []Edit{{Added, "mine.txt"}}
 	for _, test := range []struct {

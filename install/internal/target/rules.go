@@ -13,10 +13,9 @@ import (
 // rules sort the files in one skill's folder into the skill's own, litter, and
 // kept files.
 type rules struct {
-	name    skill.Name
-	git     *gitIndex
-	ignores gitRules
-	keep    ignore.Patterns
+	name skill.Name
+	gitView
+	keep ignore.Patterns
 	// known are the files that were or will be shipped there. Their stamps are
 	// trusted, and they are no litter, whatever their names.
 	known map[string]stamped
@@ -27,13 +26,12 @@ type rules struct {
 }
 
 // newRules takes a path's stamp from the first list that has the path.
-func (d *directory) newRules(git *gitIndex, name skill.Name, keep []string, known ...[]stamped) (rules, error) {
+func newRules(git gitView, name skill.Name, keep []string, known ...[]stamped) (rules, error) {
 	patterns, err := ignore.ParseKeep(keep)
 	if err != nil {
 		return rules{}, err
 	}
-	r := rules{name: name, git: git, keep: patterns, known: map[string]stamped{}, knownFolders: map[string]bool{}}
-	r.ignores = d.ignores
+	r := rules{name: name, gitView: git, keep: patterns, known: map[string]stamped{}, knownFolders: map[string]bool{}}
 	r.unkeepable = map[string]bool{skill.MainFile: true}
 	for _, file := range slices.Backward(slices.Concat(known...)) {
 		r.known[file.Path] = file

@@ -60,6 +60,9 @@ type record struct {
 	Source skill.Source `json:"source,omitempty"`
 	// Disabled is set once the host has been told that the folder is parked.
 	Disabled bool `json:"disabled,omitempty"`
+	// Link is set if a link in the folder's place may be replaced or removed as the
+	// files that it shows could be.
+	Link bool `json:"link,omitempty"`
 }
 
 type claim struct {
@@ -77,7 +80,7 @@ type absorption struct {
 
 // equal compares two records that hold no claim.
 func (r record) equal(other record) bool {
-	sameFlags := r.New == other.New && r.Disabled == other.Disabled && r.Absorbed == other.Absorbed
+	sameFlags := r.New == other.New && r.Disabled == other.Disabled && r.Link == other.Link && r.Absorbed == other.Absorbed
 	sameFiles := slices.Equal(r.Files, other.Files) && slices.Equal(r.Next, other.Next)
 	return r.Owner == other.Owner && r.Source == other.Source && sameFlags && sameFiles && slices.Equal(r.Keep, other.Keep)
 }

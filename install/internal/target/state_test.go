@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -75,7 +76,7 @@ func TestStateHasALimit(t *testing.T) {
 	f := newFixture(t)
 	writeFiles(t, f.dir, files{statePath: ""})
 	check(t, os.Truncate(f.path(statePath), maxStateBytes+1))
-	if _, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
+	if _, err := NewInspector(t.Context(), f.path("skills"), fetched{}, nil, confine.Bounds{}); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
 		t.Errorf("the error is %v", err)
 	}
 }

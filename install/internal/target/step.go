@@ -21,7 +21,8 @@ type step struct {
 	wanted, previousFiles []stamped
 
 	// live is the folder that agents load, and parked that of a disabled skill.
-	// Found is the one of them that is judged. All are nil if none was read.
+	// Found is the one of them that is judged, or what a link in the place of
+	// live shows. All are nil if none was read.
 	live, parked, found *folder
 
 	action action
@@ -30,6 +31,8 @@ type step struct {
 	// rebuilds is set if a folder that is kept must be put together anew all the
 	// same: it is parked, or lacks a shipped file that matches a keep pattern.
 	rebuilds bool
+	// takesLink is set if another tool's link is being taken over.
+	takesLink bool
 	// files are what the state says of the folder afterwards.
 	files []stamped
 }
@@ -58,12 +61,18 @@ func (s *step) read() error {
 			return err
 		}
 	}
+	if s.found, err = s.dir.shownBy(s.live, s.before); err != nil {
+		return err
+	}
 	// Git may bring back a committed skill while the user's own copy is parked.
-	s.found = s.live
-	if s.parked.exists && s.isUntouched(s.live) && len(s.live.kept) == 0 {
+	if s.parked.exists && s.isUntouched(s.found) && len(s.found.kept) == 0 {
 		s.found = s.parked
 	}
 	s.action = decide(s.situationOf(s.found))
+	// A link stays only for as long as it shows the agent an edit.
+	if s.action == keep && s.throughLink() {
+		s.action = write
+	}
 	return nil
 }
 
@@ -110,7 +119,7 @@ func (s *step) bringsIn() bool { return s.action == write || s.rebuilds }
 func (s *step) takesOut() bool { return (s.action == remove || s.action == park) && s.live.exists }
 
 // parks reports whether a new parked folder is made.
-func (s *step) parks() bool { return s.action == park && (s.found == s.live || s.forced) }
+func (s *step) parks() bool { return s.action == park && (s.found != s.parked || s.forced) }
 
 // parksEdits reports whether the user's edits leave the directory for the parked folder.
 func (s *step) parksEdits() bool { return s.parks() && !s.forced && !s.isUntouched(s.found) }
@@ -152,6 +161,7 @@ func (s *step) intent() (record, bool) {
 	recorded, isRecorded := s.dir.state.Skills[s.name]
 	during := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), New: s.isNew(), Source: s.before.Source}
 	during.Disabled = s.before.Disabled && s.action == park
+	during.Link = s.before.Link || s.throughLink()
 	switch {
 	case s.forced && s.action == write:
 		recorded.Claim = &claim{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns()}
@@ -189,5 +199,7 @@ func (s *step) result() (record, bool) {
 		// A parked folder is brought up to date only when it is enabled.
 		source = s.formerSource()
 	}
-	return record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: source, Disabled: s.action == park}, true
+	after := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: source, Disabled: s.action == park}
+	after.Link = s.takesLink || s.before.Link && s.throughLink() && !s.movesFolders()
+	return after, true
 }

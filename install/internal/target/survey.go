@@ -41,7 +41,7 @@ type plannedDir struct {
 func Look(ctx context.Context, request Request) (*Survey, error) {
 	survey := &Survey{request: request}
 	for _, dir := range request.Dirs {
-		opened, err := openDirectory(ctx, dir, request.Environ)
+		opened, err := openDirectory(ctx, dir, request.Environ, request.Bounds)
 		if err != nil {
 			return nil, err
 		}

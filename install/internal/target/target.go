@@ -29,7 +29,7 @@ type Request struct {
 	// EditsFail refuses edits even to the wanted version of a skill.
 	EditsFail bool
 	Trees     Trees
-	// Bounds are where placements may lie.
+	// Bounds are where placements may lie, and a link in a skill's place is followed to.
 	Bounds confine.Bounds
 	// Environ is the environment for git, which is asked what it tracks.
 	Environ []string

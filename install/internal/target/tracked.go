@@ -9,6 +9,26 @@ import (
 	"skillpkg/internal/git"
 )
 
+// A gitView is what git says of the skills in one folder.
+type gitView struct {
+	git     *gitIndex
+	ignores gitRules
+}
+
+// gitViews makes one view for each folder that is asked about.
+func gitViews(ctx context.Context, environ []string) func(dir string) gitView {
+	var mu sync.Mutex
+	views := map[string]gitView{}
+	return func(dir string) gitView {
+		mu.Lock()
+		defer mu.Unlock()
+		if _, made := views[dir]; !made {
+			views[dir] = gitView{newGitIndex(ctx, dir, environ), newGitRules(ctx, dir, environ)}
+		}
+		return views[dir]
+	}
+}
+
 // A gitIndex says which paths below one folder git tracks. A tracked file came
 // with a commit, so it is neither litter nor kept, whatever its name. Git runs
 // at most once, and only when such a file is asked about.
