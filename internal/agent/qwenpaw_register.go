@@ -33,7 +33,7 @@ type qwenPawRegister struct {
 	top, skills, parked object
 	changed             bool
 	// replaced says which of the user's settings the change undoes.
-	replaced []string
+	replaced []Warning
 }
 
 func (q qwenPaw) registerPath() string { return filepath.Join(q.workspace, registerFile) }
@@ -141,8 +141,8 @@ func (q qwenPaw) enrol(r *qwenPawRegister, skills []Installed) {
 		}
 		q.applyChannels(r, string(s.Name), &entry, isFresh)
 		if added := fillConfig(&entry, defaults.Env); len(added) > 0 && !isFresh && !s.Upgraded {
-			r.replaced = append(r.replaced, fmt.Sprintf("%s: its config in %s lacked %s, and now has the skill's default",
-				s.Name, registerFile, strings.Join(added, ", ")))
+			message := fmt.Sprintf("its config in %s lacked %s, and now has the skill's default", registerFile, strings.Join(added, ", "))
+			r.replaced = append(r.replaced, Warning{Skill: s.Name, Message: message})
 		}
 		if after := entry.json(); !bytes.Equal(before, after) {
 			r.skills.set(string(s.Name), after)
@@ -177,8 +177,9 @@ func (q qwenPaw) applyChannels(r *qwenPawRegister, name string, entry *object, i
 	}
 	entry.set("channels", encode(q.channels))
 	if !isFresh && !q.occasion.NamesChannels {
-		r.replaced = append(r.replaced, fmt.Sprintf("%s: its channels in %s were %s, and are now the manifest's: %s",
-			name, registerFile, strings.Join(own, ", "), strings.Join(q.channels, ", ")))
+		message := fmt.Sprintf("its channels in %s were %s, and are now the manifest's: %s",
+			registerFile, strings.Join(own, ", "), strings.Join(q.channels, ", "))
+		r.replaced = append(r.replaced, Warning{Skill: skill.Name(name), Message: message})
 	}
 }
 

@@ -24,7 +24,7 @@ func (q qwenPaw) lockPath() (string, error) {
 	return q.bounds.Resolve(filepath.Join(q.workspace, registerLock))
 }
 
-func (q qwenPaw) openRegister(ctx context.Context, waiting func()) (register, error) {
+func (q qwenPaw) openRegister(ctx context.Context, waiting func()) (Session, error) {
 	lockPath, err := q.lockPath()
 	if err != nil {
 		return nil, err
@@ -75,38 +75,34 @@ func (q qwenPaw) lagsBehind(present []Installed) (bool, error) {
 	return file.changed, nil
 }
 
-func (s *qwenPawSession) commit(present []Installed, removed []skill.Name) error {
+func (s *qwenPawSession) Commit(present []Installed, removed []skill.Name) ([]Warning, error) {
 	s.host.drop(s.file, removed)
 	s.host.enrol(s.file, present)
 	if !s.file.changed {
-		return nil
+		return nil, nil
 	}
 	path, err := s.host.bounds.Resolve(s.host.registerPath())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	data, err := s.file.render(time.Now())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	isNew := !exists(path)
 	// The file may come to hold the user's keys.
 	if err := atomicfs.WriteFile(path, data, 0o600); err != nil {
-		return err
+		return nil, err
 	}
 	if isNew {
 		s.host.handOver(path)
 	}
-	if warn := s.host.occasion.Warn; warn != nil {
-		for _, message := range s.file.replaced {
-			warn(message)
-		}
-	}
+	replaced := s.file.replaced
 	s.file.changed, s.file.replaced = false, nil
-	return nil
+	return replaced, nil
 }
 
-func (s *qwenPawSession) settingsLostWith(removed []skill.Name) string {
+func (s *qwenPawSession) SettingsLostWith(removed []skill.Name) string {
 	for _, name := range removed {
 		if truthy(s.file.entry(string(name)).get("config")) {
 			return s.host.registerPath()
@@ -120,4 +116,4 @@ func (s *qwenPawSession) settingsLostWith(removed []skill.Name) string {
 	return ""
 }
 
-func (s *qwenPawSession) close() { s.release() }
+func (s *qwenPawSession) Close() { s.release() }

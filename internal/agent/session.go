@@ -10,7 +10,7 @@ import (
 type registrar interface {
 	// openRegister takes the host's own lock, calling waiting first if the host
 	// holds it.
-	openRegister(ctx context.Context, waiting func()) (register, error)
+	openRegister(ctx context.Context, waiting func()) (Session, error)
 	// lagsBehind takes no lock and writes nothing.
 	lagsBehind(present []Installed) (bool, error)
 	on(Occasion) host
@@ -24,8 +24,6 @@ type Occasion struct {
 	Dropped []skill.Name
 	// NamesChannels is set if the user has given the channels just now.
 	NamesChannels bool
-	// Warn, if set, hears of each setting of the user's that is replaced.
-	Warn func(message string)
 }
 
 // On returns the target as it serves that command.
@@ -36,57 +34,34 @@ func (t Target) On(occasion Occasion) Target {
 	return t
 }
 
-// A register is a host's list of skills, held under the host's lock.
-type register interface {
-	commit(present []Installed, removed []skill.Name) error
-	settingsLostWith(removed []skill.Name) (file string)
-	close()
-}
-
 // A Session keeps a host from looking at its skills while they are swapped. A
 // host may delete the entry of a folder that it misses, with the user's keys.
-// The zero value is the session of a directory that has no register.
-type Session struct {
-	register register
+type Session interface {
+	// SettingsLostWith returns the host's file if it holds settings of the user's,
+	// such as keys, that go when these skills do. Otherwise it returns "".
+	SettingsLostWith(removed []skill.Name) string
+	// Commit tells the host of the swap, and names each setting of the user's that
+	// it replaces. It writes only if something changes, so it can be repeated.
+	Commit(present []Installed, removed []skill.Name) ([]Warning, error)
+	// Close releases the host's lock. It may be called more than once.
+	Close()
 }
+
+// noRegister is the session of a directory whose host keeps no register.
+type noRegister struct{}
+
+func (noRegister) SettingsLostWith([]skill.Name) string                { return "" }
+func (noRegister) Commit([]Installed, []skill.Name) ([]Warning, error) { return nil, nil }
+func (noRegister) Close()                                              {}
 
 // Begin takes the host's own lock, calling waiting first if the host holds it,
 // and reads the host's list of skills. For most targets it does nothing.
-func (t Target) Begin(ctx context.Context, waiting func()) (*Session, error) {
+func (t Target) Begin(ctx context.Context, waiting func()) (Session, error) {
 	keeper, ok := t.host.(registrar)
 	if !ok {
-		return &Session{}, nil
+		return noRegister{}, nil
 	}
-	opened, err := keeper.openRegister(ctx, waiting)
-	if err != nil {
-		return nil, err
-	}
-	return &Session{opened}, nil
-}
-
-// Commit tells the host of the swap. It writes only if something changes, so
-// it can be repeated.
-func (s *Session) Commit(present []Installed, removed []skill.Name) error {
-	if s.register == nil {
-		return nil
-	}
-	return s.register.commit(present, removed)
-}
-
-// SettingsLostWith returns the host's file if it holds settings of the user's,
-// such as keys, that go when these skills do. Otherwise it returns "".
-func (s *Session) SettingsLostWith(removed []skill.Name) string {
-	if s.register == nil {
-		return ""
-	}
-	return s.register.settingsLostWith(removed)
-}
-
-// Close releases the host's lock. It may be called more than once.
-func (s *Session) Close() {
-	if s.register != nil {
-		s.register.close()
-	}
+	return keeper.openRegister(ctx, waiting)
 }
 
 // Pending reports whether [Session.Commit] would write, or gives the error that

@@ -19,7 +19,8 @@ func (f *fixture) commit(target Target, present []Installed, removed ...skill.Na
 	session, err := target.Begin(f.Context(), nil)
 	f.must(err)
 	defer session.Close()
-	f.must(session.Commit(present, removed))
+	_, err = session.Commit(present, removed)
+	f.must(err)
 }
 
 func (f *fixture) entries() string {
@@ -179,7 +180,8 @@ func TestSessionSharesTheHostsLock(t *testing.T) {
 		release()
 	})
 	f.must(err)
-	f.must(session.Commit([]Installed{{Name: "pdf"}}, nil))
+	_, err = session.Commit([]Installed{{Name: "pdf"}}, nil)
+	f.must(err)
 	if !strings.Contains(f.entries(), "meanwhile") || !hostMustWait(f) {
 		t.Errorf("the lock did not cover the read and the write: %s", f.entries())
 	}
@@ -196,11 +198,12 @@ func TestFailedCommitCanBeRepeated(t *testing.T) {
 	f.must(err)
 	defer session.Close()
 	f.write(files{"p/skill.json/in-the-way": ""})
-	if session.Commit([]Installed{{Name: "pdf"}}, nil) == nil {
+	if _, err := session.Commit([]Installed{{Name: "pdf"}}, nil); err == nil {
 		t.Fatal("a folder was replaced")
 	}
 	f.must(os.RemoveAll(f.path("p/skill.json")))
-	f.must(session.Commit([]Installed{{Name: "pdf"}}, nil))
+	_, err = session.Commit([]Installed{{Name: "pdf"}}, nil)
+	f.must(err)
 	if !strings.Contains(f.entries(), "pdf") {
 		t.Errorf("got %s", f.entries())
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/report"
@@ -43,7 +44,7 @@ type Result struct {
 	// removed or disabled, packages that could not stay, and a host's settings.
 	Archives []string
 	// Warnings are the hosts'.
-	Warnings []Warning
+	Warnings []agent.Warning
 	// Leftover says why old files could not be deleted. Nothing uses them.
 	Leftover error
 }
@@ -57,7 +58,7 @@ type transaction struct {
 	placed   []*placedFile
 	result   Result
 	moves    []*move
-	sessions map[*plannedDir]Session
+	sessions map[*plannedDir]agent.Session
 	// safetyCopies are archives of edits that are of use only until their patch is written.
 	safetyCopies []string
 	// undo and release are run backwards.
@@ -70,7 +71,7 @@ type transaction struct {
 // each skill is wholly old or wholly new. It fails with [ErrChanged] if the plan
 // is outdated. The caller must hold the project's lock.
 func (p *Plan) Apply(ctx context.Context, commit Commit) (Result, error) {
-	tx := &transaction{Commit: commit.withDefaults(), request: &p.request, sessions: map[*plannedDir]Session{}}
+	tx := &transaction{Commit: commit.withDefaults(), request: &p.request, sessions: map[*plannedDir]agent.Session{}}
 	for _, d := range p.dirs {
 		if d.hasWork() {
 			tx.dirs = append(tx.dirs, d)
@@ -307,7 +308,12 @@ func (tx *transaction) finish() error {
 }
 
 func (tx *transaction) finishDir(d *plannedDir) error {
-	if err := tx.do("tell host", func() error { return tx.sessions[d].Commit(d.present(), d.removed()) }); err != nil {
+	err := tx.do("tell host", func() error {
+		replaced, err := tx.sessions[d].Commit(d.present(), d.removed())
+		tx.result.Warnings = append(tx.result.Warnings, replaced...)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	final, err := d.result().bytes()

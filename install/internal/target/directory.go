@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
@@ -56,7 +57,7 @@ type directory struct {
 
 func openDirectory(ctx context.Context, dir Dir, environ []string, bounds confine.Bounds) (*directory, error) {
 	if dir.Host == nil {
-		dir.Host = noHost{}
+		dir.Host = agent.Target{}
 	}
 	d := &directory{Dir: dir, layout: layout(dir.Path), gitIn: gitViews(ctx, environ), bounds: bounds}
 	if err := d.checkNoLinks(); err != nil {

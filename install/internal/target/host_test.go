@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"skillpkg/internal/agent"
 	"skillpkg/skill"
 )
 
@@ -27,7 +28,7 @@ func (f fixture) register() register {
 	return read
 }
 
-func (r register) after(present []Installed, removed []skill.Name) register {
+func (r register) after(present []agent.Installed, removed []skill.Name) register {
 	next := maps.Clone(r)
 	for _, name := range removed {
 		delete(next, name)
@@ -40,16 +41,16 @@ func (r register) after(present []Installed, removed []skill.Name) register {
 	return next
 }
 
-func (h registerHost) Pending(present []Installed) (bool, error) {
+func (h registerHost) Pending(present []agent.Installed) (bool, error) {
 	now := h.register()
 	return !maps.Equal(now, now.after(present, nil)), nil
 }
 
-func (h registerHost) Begin(context.Context, func()) (Session, error) { return h, nil }
+func (h registerHost) Begin(context.Context, func()) (agent.Session, error) { return h, nil }
 
-func (h registerHost) Warnings(written []Installed) (warnings []Warning) {
+func (h registerHost) Warnings(written []agent.Installed) (warnings []agent.Warning) {
 	for _, installed := range written {
-		warnings = append(warnings, Warning{Skill: installed.Name})
+		warnings = append(warnings, agent.Warning{Skill: installed.Name})
 	}
 	return warnings
 }
@@ -61,8 +62,8 @@ func (h registerHost) SettingsLostWith(removed []skill.Name) string {
 	return ""
 }
 
-func (h registerHost) Commit(present []Installed, removed []skill.Name) error {
-	return os.WriteFile(h.path(registerName), encode(h.register().after(present, removed)), 0o666)
+func (h registerHost) Commit(present []agent.Installed, removed []skill.Name) ([]agent.Warning, error) {
+	return nil, os.WriteFile(h.path(registerName), encode(h.register().after(present, removed)), 0o666)
 }
 
 func (registerHost) Close() {}
@@ -107,7 +108,7 @@ func TestHostWarnsOnlyOfWhatIsWritten(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.set("pdf", want("pdf", 1))
-	if got := f.set("ocr", want("ocr", 1)).Warnings; !slices.Equal(got, []Warning{{Skill: "ocr"}}) {
+	if got := f.set("ocr", want("ocr", 1)).Warnings; !slices.Equal(got, []agent.Warning{{Skill: "ocr"}}) {
 		t.Errorf("the warnings are %v", got)
 	}
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,9 @@ const (
 	// Outdated is another version that skillpkg wrote, or a disabled skill that
 	// is still in the directory.
 	Outdated State = "outdated"
+	// Migrated is the wanted version as another tool installs it, which the next
+	// install replaces.
+	Migrated State = "migrated"
 	Disabled State = "disabled"
 )
 
@@ -33,7 +37,7 @@ type Copy struct {
 	State State
 	// Sum is the hash of the folder's files, without litter and kept files.
 	Sum skill.Sum
-	// Written is the tree that skillpkg last put there, if it ever did.
+	// Written is the tree that skillpkg last put there or took over, if it ever did.
 	Written skill.Sum
 	// Edits are listed for a disabled skill too.
 	Edits []Edit
@@ -121,7 +125,8 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	if err != nil {
 		return Copy{}, report.About(name, err)
 	}
-	result := Copy{Path: live.path, Sum: found.sum, Written: sumOf(recorded.Files), Litter: found.litter, Kept: found.kept, found: found}
+	result := Copy{Path: live.path, Sum: found.sum, Litter: found.litter, Kept: found.kept, found: found}
+	result.Written = cmp.Or(recorded.Migrated, sumOf(recorded.Files))
 	if isParked {
 		result.Path = found.path
 	}
@@ -133,6 +138,8 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 		result.State = Missing
 	case want.InPlace || found.sum == want.Tree || found.holds(expected):
 		result.State = OK
+	case found.holds(recorded.Files) && recorded.Migrated == want.Tree:
+		result.State = Migrated
 	case found.holds(recorded.Files) || found.holds(recorded.Next):
 		result.State = Outdated
 	default:

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
 	"skillpkg/skill"
 )
@@ -111,8 +112,8 @@ func (p *Plan) Outcomes() []Outcome {
 }
 
 // present lists the skills that the directory has afterwards, for its host.
-func (d *plannedDir) present() []Installed {
-	var skills []Installed
+func (d *plannedDir) present() []agent.Installed {
+	var skills []agent.Installed
 	for _, s := range d.steps {
 		if s.isPresent() || s.want.InPlace && !s.want.Disabled {
 			skills = append(skills, s.installed())
@@ -122,8 +123,8 @@ func (d *plannedDir) present() []Installed {
 }
 
 // written lists the skills that arrive in the directory, for its host.
-func (d *plannedDir) written() []Installed {
-	var skills []Installed
+func (d *plannedDir) written() []agent.Installed {
+	var skills []agent.Installed
 	for _, s := range d.steps {
 		if s.bringsIn() {
 			skills = append(skills, s.installed())
@@ -132,8 +133,8 @@ func (d *plannedDir) written() []Installed {
 	return skills
 }
 
-func (s *step) installed() Installed {
-	return Installed{Name: s.name, Dir: s.dir.livePath(s.name), Upgraded: s.action == write && s.live.exists, New: s.isNew()}
+func (s *step) installed() agent.Installed {
+	return agent.Installed{Name: s.name, Dir: s.dir.livePath(s.name), Upgraded: s.action == write && s.live.exists, New: s.isNew()}
 }
 
 // removed lists the skills that the directory loses, for its host.

@@ -63,6 +63,8 @@ type record struct {
 	// Link is set if a link in the folder's place may be replaced or removed as the
 	// files that it shows could be.
 	Link bool `json:"link,omitempty"`
+	// Migrated is the tree of which Files are another tool's rendition.
+	Migrated skill.Sum `json:"migrated,omitempty"`
 }
 
 type claim struct {
@@ -82,7 +84,8 @@ type absorption struct {
 func (r record) equal(other record) bool {
 	sameFlags := r.New == other.New && r.Disabled == other.Disabled && r.Link == other.Link && r.Absorbed == other.Absorbed
 	sameFiles := slices.Equal(r.Files, other.Files) && slices.Equal(r.Next, other.Next)
-	return r.Owner == other.Owner && r.Source == other.Source && sameFlags && sameFiles && slices.Equal(r.Keep, other.Keep)
+	sameOrigin := r.Owner == other.Owner && r.Source == other.Source && r.Migrated == other.Migrated
+	return sameOrigin && sameFlags && sameFiles && slices.Equal(r.Keep, other.Keep)
 }
 
 // filesOf returns the recorded files if they are those of the tree.

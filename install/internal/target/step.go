@@ -201,5 +201,8 @@ func (s *step) result() (record, bool) {
 	}
 	after := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: source, Disabled: s.action == park}
 	after.Link = s.takesLink || s.before.Link && s.throughLink() && !s.movesFolders()
+	if s.action == keep && !s.ours() && sumOf(s.files) != s.want.Tree {
+		after.Migrated = s.want.Tree
+	}
 	return after, true
 }

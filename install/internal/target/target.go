@@ -11,6 +11,7 @@ package target
 import (
 	"context"
 
+	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
@@ -85,54 +86,18 @@ type Trees interface {
 	Entries(sum skill.Sum) ([]skill.Entry, bool)
 }
 
-// A Host is a program that keeps its own register of a directory's skills.
+// A Host is the program that loads a directory's skills, and may keep a register
+// of them. An [agent.Target] is one.
 type Host interface {
-	// Pending reports whether [Session.Commit] would write, or gives the error
+	// Pending reports whether [agent.Session.Commit] would write, or gives the error
 	// that Begin would. It takes no lock and writes nothing.
-	Pending(present []Installed) (bool, error)
+	Pending(present []agent.Installed) (bool, error)
 	// Begin keeps the host from looking at its skills. It calls waiting first
 	// if it has to wait for the host.
-	Begin(ctx context.Context, waiting func()) (Session, error)
+	Begin(ctx context.Context, waiting func()) (agent.Session, error)
 	// Warnings says which of the skills just written the host will not load.
-	Warnings(written []Installed) []Warning
+	Warnings(written []agent.Installed) []agent.Warning
 }
-
-// A Session holds a host's lock.
-type Session interface {
-	// SettingsLostWith returns the host's file if it holds settings of the
-	// user's that go when these skills do. Otherwise it returns "".
-	SettingsLostWith(removed []skill.Name) string
-	// Commit updates the register. It can be repeated.
-	Commit(present []Installed, removed []skill.Name) error
-	Close()
-}
-
-// Installed is a skill in a directory, as its host is told of it.
-type Installed struct {
-	Name skill.Name
-	// Dir is the folder to read its files from.
-	Dir string
-	// New is true until a [Session.Commit] that lists the skill has succeeded.
-	New      bool
-	Upgraded bool
-}
-
-// A Warning is what a host has to say about a skill.
-type Warning struct {
-	Skill   skill.Name
-	Message string
-	Fix     string
-}
-
-// noHost stands in for the host of a directory that has none.
-type noHost struct{}
-
-func (noHost) Pending([]Installed) (bool, error)              { return false, nil }
-func (noHost) Begin(context.Context, func()) (Session, error) { return noHost{}, nil }
-func (noHost) Warnings([]Installed) []Warning                 { return nil }
-func (noHost) SettingsLostWith([]skill.Name) string           { return "" }
-func (noHost) Commit([]Installed, []skill.Name) error         { return nil }
-func (noHost) Close()                                         {}
 
 func (r *Request) shown(path string) string {
 	if r.Shown == nil {
