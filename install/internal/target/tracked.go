@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -66,9 +67,12 @@ func listTracked(ctx context.Context, dir string, environ []string) (trackedPath
 	}
 	tracked := trackedPaths{files: map[string]bool{}, folders: map[string]bool{}}
 	prefix = strings.ToLower(prefix)
-	for _, name := range names {
-		name, below := strings.CutPrefix(strings.ToLower(name), prefix)
-		if below && name != "" {
+	for _, listed := range names {
+		name, below := strings.CutPrefix(strings.ToLower(listed), prefix)
+		// In a skill's own place git tracks a submodule, or a link. Nothing in the
+		// folder that has replaced a link came with a commit.
+		wasLink := !strings.Contains(name, "/") && !exists(filepath.Join(checkout.Top, listed, ".git"))
+		if below && name != "" && !wasLink {
 			tracked.files[name] = true
 			addFoldersAbove(tracked.folders, name)
 		}
