@@ -46,14 +46,14 @@ func TestALinkThatWasTakenOverStandsForWhatItShows(t *testing.T) {
 	if found := f.inspectLink(); !reflect.DeepEqual(found.Edits, []Edit{{Added, "mine.txt"}}) || isFolder(f.path(linkPath)) {
 		t.Errorf("the edits are %v", found.Edits)
 	}
-	f.expectRefused(command{set: wants{"pdf": want("pdf", 2)}})
+	_ = f.expectRefused(command{set: wants{"pdf": want("pdf", 2)}})
 
 	check(t, os.Remove(f.path(linkPath, "mine.txt")))
 	f.sync(command{locked: true})
 	if !isFolder(f.path(linkPath)) {
 		t.Error("the link stays, though it shows no edit")
 	}
-	f.expectEverywhere("pdf", version("pdf", 1))
+	f.expect(linkPath, version("pdf", 1))
 	f.expectArchived()
 }
 
@@ -85,7 +85,8 @@ func TestALinkSurvivesEveryCrash(t *testing.T) {
 				_, _ = f.try(test.command, (&recorder{failAt: when, crash: true}).hook)
 				f.sync(test.command)
 				f.sync(test.then)
-				f.expectEverywhere("pdf", test.after)
+				f.expect(linkPath, test.after)
+				f.expect("skills/pdf", test.after)
 				if exists(f.path(linkPath)) != isFolder(f.path(linkPath)) {
 					t.Error("the link stays")
 				}

@@ -176,7 +176,7 @@ func TestSharedKeyGoesWithItsLastOwner(t *testing.T) {
 		if got := f.text(settingsName); !strings.Contains(got, `"ours"`) || !strings.Contains(got, `"b"`) || strings.Contains(got, `"a"`) {
 			t.Errorf("without a, the file holds %s", got)
 		}
-		if _, err := f.try(command{}, func(operation string) error { return errors.New(operation) }); err != nil {
+		if _, err := f.try(command{}, errors.New); err != nil {
 			t.Errorf("a further install would %v", err)
 		}
 		f.sync(placing())
