@@ -40,6 +40,8 @@ const (
 	CopyEdited  = "edited"
 	// CopyOutdated is another version than the lock's, or a folder that the next install takes away.
 	CopyOutdated = "outdated"
+	// CopyMigrated is the lock's version as another tool installs it, until the next install.
+	CopyMigrated = "migrated"
 	CopyDisabled = "disabled"
 	// CopyUnlocked is a skill that the lock does not hold, where the policy "exclusive" forbids that.
 	CopyUnlocked = "unlocked"
@@ -47,7 +49,7 @@ const (
 
 // IsPresent reports whether the copy has a folder that could be read.
 func (c Copy) IsPresent() bool {
-	return c.State == CopyOK || c.State == CopyOutdated || c.State == CopyEdited
+	return c.State == CopyOK || c.State == CopyOutdated || c.State == CopyMigrated || c.State == CopyEdited
 }
 
 // Files returns what the folder holds now. A kept file is never read: the
@@ -109,7 +111,12 @@ func (v *View) pick(ctx context.Context, dirs *decide.Directories, names []skill
 
 // Drift returns a refusal if the copy is not what the lock pins, with the ways to mend that.
 func (v *View) Drift(ctx context.Context, c Copy) error {
-	relation, differs := map[string]string{CopyMissing: "is missing from", CopyOutdated: "is not the locked version in", CopyEdited: "differs from the lock in"}[c.State]
+	relation, differs := map[string]string{
+		CopyMissing:  "is missing from",
+		CopyOutdated: "is not the locked version in",
+		CopyMigrated: "is still another tool's copy in",
+		CopyEdited:   "differs from the lock in",
+	}[c.State]
 	if !differs {
 		return nil
 	}

@@ -120,7 +120,7 @@ func (d decider) settle(ctx context.Context) (*target.Plan, error) {
 func (d decider) request(ctx context.Context) target.Request {
 	request := target.Request{
 		Manifest: d.state.ManifestPath(), Previous: map[skill.Name]skill.Sum{},
-		EditsFail: d.Frozen, Trees: d.store, Environ: d.state.Env.Environ, Shown: d.state.Shown,
+		EditsFail: d.Frozen, Trees: d.store, Environ: d.state.Env.Environ, Shown: d.state.Shown, Bounds: d.state.Bounds,
 	}
 	if d.Force {
 		request.Force = d.forceReaches
@@ -136,7 +136,7 @@ func (d decider) request(ctx context.Context) target.Request {
 
 func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) target.Dir {
 	wants := map[skill.Name]target.Want{}
-	occasion := agent.Occasion{NamesChannels: d.NamesChannels, Warn: d.store.World.Registry.Warn}
+	occasion := agent.Occasion{NamesChannels: d.NamesChannels}
 	for name, item := range d.items {
 		if item.Err != nil {
 			wants[name] = target.Want{Skipped: true}
@@ -151,7 +151,7 @@ func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) targ
 			occasion.Dropped = append(occasion.Dropped, name)
 		}
 	}
-	return target.Dir{Path: dir.Dir, Host: host{dir.On(occasion)}, Dropped: dropped, Wants: wants}
+	return target.Dir{Path: dir.Dir, Host: dir.On(occasion), Dropped: dropped, Wants: wants}
 }
 
 // fetchLost brings back the needed trees that the cache has lost since their verdicts.

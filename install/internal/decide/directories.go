@@ -47,7 +47,7 @@ func (d *Directories) all() []agent.Target { return slices.Concat(d.Listed, d.dr
 
 func (d *Directories) inspector(ctx context.Context, dir string) (*target.Inspector, error) {
 	return d.inspectors.Get(ctx, dir, func() (*target.Inspector, error) {
-		return target.NewInspector(ctx, dir, d.store, d.state.Env.Environ)
+		return target.NewInspector(ctx, dir, d.store, d.state.Env.Environ, d.state.Bounds)
 	})
 }
 

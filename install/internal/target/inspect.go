@@ -113,7 +113,7 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	known := [][]stamped{expected, unstamped(entriesOf(slices.Concat(recorded.Files, recorded.Next)))}
 	live, err := i.dir.readLive(name, want.Keep, known...)
 	if err != nil {
-		return Copy{}, about(name, err)
+		return Copy{}, report.About(name, err)
 	}
 	var found *folder
 	isParked := want.Disabled && !live.exists
@@ -138,7 +138,7 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 		result.State = Missing
 	case want.InPlace || found.sum == want.Tree || found.holds(expected):
 		result.State = OK
-	case found.holds(recorded.Files) && recorded.Migrated == want.Tree:
+	case recorded.Migrated != "" && recorded.Migrated == want.Tree && found.holds(recorded.Files):
 		result.State = Migrated
 	case found.holds(recorded.Files) || found.holds(recorded.Next):
 		result.State = Outdated

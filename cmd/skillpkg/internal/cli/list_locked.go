@@ -58,7 +58,7 @@ func stateWords(s inventory.Standing) (words []string) {
 		word  string
 	}{
 		{s.Yanked, "yanked"}, {s.Deprecated, "deprecated"}, {s.Disabled, "disabled"},
-		{s.Missing, "missing"}, {s.Outdated, "outdated"}, {s.Patched, "patched"}, {s.Edited, "edited"},
+		{s.Missing, "missing"}, {s.Outdated, "outdated"}, {s.Migrated, "migrated"}, {s.Patched, "patched"}, {s.Edited, "edited"},
 		{s.RenamedFrom != "", "renamed from " + s.RenamedFrom}, {s.Agents != nil, "for " + strings.Join(s.Agents, ",")},
 	} {
 		if state.holds {

@@ -26,6 +26,7 @@ type Standing struct {
 	Edited   bool `json:"edited"`
 	Missing  bool `json:"missing"`
 	Outdated bool `json:"outdated"`
+	Migrated bool `json:"migrated,omitempty"`
 	// These say what was known when the source was last asked.
 	Yanked     bool `json:"yanked"`
 	Deprecated bool `json:"deprecated"`
@@ -54,6 +55,7 @@ func (inv *Inventory) Standings(ctx context.Context, lock *lockfile.Lock) ([]Sta
 			s.Edited = s.Edited || c.State == query.CopyEdited
 			s.Missing = s.Missing || c.State == query.CopyMissing
 			s.Outdated = s.Outdated || c.State == query.CopyOutdated
+			s.Migrated = s.Migrated || c.State == query.CopyMigrated
 		}
 		if front := inv.frontMatterOf(ctx, entry, copiesOf[entry.Name]); front != nil {
 			s.Description, s.StatedVersion = front.Description(), front.StatedVersion()
