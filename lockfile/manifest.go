@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -37,22 +36,10 @@ type Manifest struct {
 	// Options may name any skill of the lock, a dependency too.
 	Options map[skill.Name]Options
 
-	Trust             []Rule
-	RequireSignatures bool
-	// AllowedSources, if not nil, limits where anything may come from.
-	AllowedSources []skill.Namespace
+	Policy
 	// AcceptedSources are the further namespaces that dependencies may lead to.
 	AcceptedSources []skill.Namespace
 	Exceptions      []Exception
-
-	// MinAge makes a new resolution pass over younger releases.
-	MinAge time.Duration
-	// AllowedLicenses, if not nil, are the SPDX ids that a skill's licence may have.
-	AllowedLicenses []string
-	// Exclusive forbids skills that the lock does not hold in the skills directories.
-	Exclusive bool
-	// BlockingRules are the scan rules whose warnings block too.
-	BlockingRules []string
 
 	Machine
 }
@@ -217,12 +204,10 @@ func (r *manifestReader) fail(line int, err error) {
 var registryName = regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+)*$`)
 
 func (r *manifestReader) read(d manifestDocument) *Manifest {
-	policy := r.policy(d.policyDocument)
 	options := r.options(d.Options)
 	m := &Manifest{
 		Agents: d.Agents, Dirs: d.Dirs, Workspace: d.Workspace, Channels: d.Channels, DescriptionBudget: d.DescriptionBudget,
-		Trust: policy.Trust, RequireSignatures: policy.RequireSignatures, AllowedSources: policy.AllowedSources,
-		MinAge: policy.MinAge, AllowedLicenses: policy.AllowedLicenses, Exclusive: policy.Exclusive, BlockingRules: policy.BlockingRules,
+		Policy:          r.policy(d.policyDocument),
 		Exceptions:      d.Exceptions,
 		AcceptedSources: r.prefixes("accepted-sources", d.AcceptedSources),
 		Registries:      map[string]skill.Namespace{},

@@ -13,12 +13,14 @@ func TestManifestVersion1(t *testing.T) {
 	want := Manifest{
 		Agents: []string{"claude-code", "codex"}, Dirs: []string{"skills"}, Workspace: "default", Channels: []string{"console"}, DescriptionBudget: 8000,
 		Registries:      map[string]skill.Namespace{"default": "ghcr.io/acme/skills", "vendor": "oci:vendor/skills"},
-		AllowedSources:  []skill.Namespace{"ghcr.io/acme", "git+https://github.com/acme", "./team"},
 		AcceptedSources: []skill.Namespace{"quay.io/acme"},
-		Trust: []Rule{
-			{Namespace: "ghcr.io/acme/skills", Issuer: "https://token.actions.githubusercontent.com", Repository: "https://github.com/acme/skills", RepositoryID: "42"},
-			{Namespace: "quay.io/acme", Key: "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n"},
-			{Namespace: "oci:vendor/skills", Unsigned: true},
+		Policy: Policy{
+			AllowedSources: []skill.Namespace{"ghcr.io/acme", "git+https://github.com/acme", "./team"},
+			Trust: []Rule{
+				{Namespace: "ghcr.io/acme/skills", Issuer: "https://token.actions.githubusercontent.com", Repository: "https://github.com/acme/skills", RepositoryID: "42"},
+				{Namespace: "quay.io/acme", Key: "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n"},
+				{Namespace: "oci:vendor/skills", Unsigned: true},
+			},
 		},
 		Exceptions: []Exception{{Skill: "pdf", Rule: "pipe-to-shell", Tree: skill.Sum(digest("a"))}},
 		Machine:    Machine{Mirrors: map[skill.Namespace]skill.Namespace{}},

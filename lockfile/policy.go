@@ -13,15 +13,20 @@ import (
 
 // A Policy is what one file demands of every skill. An organisation's policy,
 // the user's and the project's all hold at once, so each can only tighten the
-// others. The fields are those of a [Manifest].
+// others.
 type Policy struct {
 	Trust             []Rule
 	RequireSignatures bool
-	AllowedSources    []skill.Namespace
-	MinAge            time.Duration
-	AllowedLicenses   []string
-	Exclusive         bool
-	BlockingRules     []string
+	// AllowedSources, if not nil, limits where anything may come from.
+	AllowedSources []skill.Namespace
+	// MinAge makes a new resolution pass over younger releases.
+	MinAge time.Duration
+	// AllowedLicenses, if not nil, are the SPDX ids that a skill's licence may have.
+	AllowedLicenses []string
+	// Exclusive forbids skills that the lock does not hold in the skills directories.
+	Exclusive bool
+	// BlockingRules are the scan rules whose warnings block too.
+	BlockingRules []string
 }
 
 // policyDocument holds the keys that a manifest and a policy file share.
@@ -33,14 +38,6 @@ type policyDocument struct {
 	AllowedLicenses   []string `toml:"allowed-licenses"`
 	Exclusive         bool     `toml:"exclusive"`
 	BlockingRules     []string `toml:"blocking-rules"`
-}
-
-// Policy returns what the manifest demands.
-func (m *Manifest) Policy() Policy {
-	return Policy{
-		Trust: m.Trust, RequireSignatures: m.RequireSignatures, AllowedSources: m.AllowedSources,
-		MinAge: m.MinAge, AllowedLicenses: m.AllowedLicenses, Exclusive: m.Exclusive, BlockingRules: m.BlockingRules,
-	}
 }
 
 var errEmptyPolicy = errors.New(`the policy has no keys: restore it, or write "require-signatures = false" for one that demands nothing`)

@@ -38,7 +38,7 @@ func TestPolicyReadsAsInAManifest(t *testing.T) {
 	if got := must(ParsePolicy("org.toml", []byte(crlf(policyText)))); !reflect.DeepEqual(got, want) {
 		t.Errorf("the policy is %+v", got)
 	}
-	if got := must(ParseManifest([]byte(policyText))).Policy(); !reflect.DeepEqual(got, want) {
+	if got := must(ParseManifest([]byte(policyText))).Policy; !reflect.DeepEqual(got, want) {
 		t.Errorf("the manifest's policy is %+v", got)
 	}
 	editor := Edit(nil)

@@ -147,7 +147,7 @@ func (s *search) hiddenBy(c candidate) string {
 	for name := range strings.SplitSeq(c.below+"/", "/") {
 		for _, file := range s.ignoreFiles {
 			data, _ := s.read(path.Join(folder, file))
-			more, _ := ignore.Parse(folder, data)
+			more := ignore.Parse(folder, data)
 			patterns = append(patterns, more...)
 			if !patterns.Covers(path.Join(c.below, skillFile), false) {
 				culprit = ""

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -42,7 +44,9 @@ func (f settingsFile) decode(value any) error {
 	// In brackets, a file that is blank or only comments parses too.
 	data, err := hujson.Standardize([]byte("[" + string(f.data) + "\n]"))
 	if err != nil {
-		return err
+		// The fault is told of the file itself, which has no such brackets.
+		_, plain := hujson.Parse(f.data)
+		return errors.New(strings.TrimPrefix(cmp.Or(plain, err).Error(), "hujson: "))
 	}
 	data = data[1 : len(data)-1]
 	if strings.TrimSpace(string(data)) == "" {
@@ -192,7 +196,7 @@ func matchesPath(c candidate, pattern string, isGlob bool) bool {
 	if !isGlob {
 		return slices.Contains(spellings, pattern)
 	}
-	patterns, _ := ignore.Parse("", []byte("/"+strings.TrimPrefix(pattern, "/")))
+	patterns := ignore.Parse("", []byte("/"+strings.TrimPrefix(pattern, "/")))
 	return slices.ContainsFunc(append(spellings, path.Base(below)), func(spelling string) bool {
 		return patterns.Match(strings.TrimPrefix(spelling, "/"), false)
 	})

@@ -61,7 +61,7 @@ func repositorysFile(ctx context.Context, top string, runner git.Runner) string 
 // readGitFile passes over a file that cannot be read, as git does.
 func readGitFile(folder, file string) Patterns {
 	data, _ := confine.ReadFile(file, maxGitFileBytes)
-	patterns, _ := Parse(folder, data)
+	patterns := Parse(folder, data)
 	return patterns
 }
 

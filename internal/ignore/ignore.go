@@ -4,7 +4,6 @@
 package ignore
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -27,7 +26,7 @@ type pattern struct {
 }
 
 // Parse reads the ignore file that lies in folder, a slash path or "" for the top.
-func Parse(folder string, data []byte) (Patterns, error) {
+func Parse(folder string, data []byte) Patterns {
 	var patterns Patterns
 	for line := range strings.Lines(string(bom.Decode(data))) {
 		line = trimUnescapedSpaces(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
@@ -45,20 +44,11 @@ func Parse(folder string, data []byte) (Patterns, error) {
 			patterns = append(patterns, p)
 		}
 	}
-	return patterns, nil
+	return patterns
 }
 
 // ParseKeep reads a skill's keep patterns.
-func ParseKeep(keep []string) (Patterns, error) {
-	if len(keep) == 0 {
-		return nil, nil
-	}
-	patterns, err := Parse("", []byte(strings.Join(keep, "\n")))
-	if err != nil {
-		return nil, fmt.Errorf("its keep patterns cannot be read: %w", err)
-	}
-	return patterns, nil
-}
+func ParseKeep(keep []string) Patterns { return Parse("", []byte(strings.Join(keep, "\n"))) }
 
 // Match reports whether the patterns name the slash path itself. The last
 // pattern that matches decides.

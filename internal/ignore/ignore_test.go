@@ -7,8 +7,8 @@ import (
 
 // The syntax is compared with git's own in package source, which walks folders.
 func TestCovers(t *testing.T) {
-	top, _ := Parse("", []byte("data/\n!data/keep.txt\n*.log\n"))
-	inner, _ := Parse("a", []byte("/own\n!this.log\n"))
+	top := Parse("", []byte("data/\n!data/keep.txt\n*.log\n"))
+	inner := Parse("a", []byte("/own\n!this.log\n"))
 	patterns := slices.Concat(top, inner)
 	for name, want := range map[string]bool{
 		"data": false, "data/keep.txt": true, "x/data/y": true,
@@ -23,9 +23,9 @@ func TestCovers(t *testing.T) {
 func FuzzIgnore(f *testing.F) {
 	f.Add("*.md\n!/a/**/[b-d[:digit:]]\\ \n", "a/b/c")
 	f.Fuzz(func(t *testing.T, text, name string) {
-		patterns, _ := Parse("", []byte(text))
+		patterns := Parse("", []byte(text))
 		patterns.Covers(name, false)
-		nothing, _ := Parse("", []byte("!*"))
+		nothing := Parse("", []byte("!*"))
 		if slices.Concat(patterns, nothing).Match("a/"+name+"x", false) {
 			t.Fatal("the last pattern did not decide")
 		}

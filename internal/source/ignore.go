@@ -72,17 +72,17 @@ const (
 )
 
 // table returns what decides which files are the skill's.
-func (f *Found) table(way reading) (table ignore.Folder, err error) {
+func (f *Found) table(way reading) (table ignore.Folder) {
 	table.Shipped = f.shipped
 	files, isArchive := f.files.(*archive)
 	_, isCommit := f.files.(*objects)
 	if way == asCommitted || isCommit || isArchive && files.published {
 		table.Tracks = func(string) bool { return true }
-		return table, nil
+		return table
 	}
 	folder, onDisk := f.files.(disk)
 	if !onDisk {
-		return table, nil
+		return table
 	}
 	if c := checkoutOf(f.Dir); c.exists {
 		tree := folder.workTreeOf(c)
@@ -90,9 +90,9 @@ func (f *Found) table(way reading) (table ignore.Folder, err error) {
 		table.Tracks = func(name string) bool { return tree.tracked()[path.Join(c.inside, name)] }
 	}
 	if folder.Keep != nil {
-		table.Keep, err = ignore.ParseKeep(folder.Keep(f.Dir))
+		table.Keep = ignore.ParseKeep(folder.Keep(f.Dir))
 	}
-	return table, err
+	return table
 }
 
 // judge says whether an item is the skill's.

@@ -64,11 +64,8 @@ type survey struct {
 }
 
 func (f *Found) survey(way reading) (*survey, error) {
-	table, err := f.table(way)
+	table := f.table(way)
 	s := &survey{of: f, way: way, table: table}
-	if err != nil {
-		return s, err
-	}
 	if way == asItIs && table.Tracks == nil && table.Shipped == nil {
 		s.gitignore = new(ignore.Patterns)
 		s.table.Ignores = func(name string, isFolder bool) bool { return s.gitignore.Match(name, isFolder) }
@@ -155,11 +152,11 @@ func (s *survey) patternsIn(folder item, entries []entry, name, base string) (ig
 	if err != nil {
 		return nil, err
 	}
-	patterns, err := ignore.Parse(base, data)
+	patterns := ignore.Parse(base, data)
 	s.ignoreBytes += len(data)
 	s.patterns += len(patterns)
 	if s.ignoreBytes > maxIgnoreBytes || s.patterns > maxIgnorePatterns {
 		return nil, errTooManyIgnores
 	}
-	return patterns, err
+	return patterns, nil
 }

@@ -30,10 +30,7 @@ func (p patcher) recordOutside(ctx context.Context, dir string) (patched, error)
 		return patched{}, err
 	}
 	// The folder's version of a kept file is one machine's, so the project's stays.
-	kept, err := target.Keepable(p.keep(), shipped.Entries())
-	if err != nil {
-		return patched{}, err
-	}
+	kept := target.Keepable(p.keep(), shipped.Entries())
 	files = slices.DeleteFunc(files, func(file skill.File) bool { return slices.Contains(kept, file.Path) })
 	for _, name := range kept {
 		file, _ := shipped.File(name)

@@ -57,8 +57,8 @@ func (d decider) commitGuard(folders *target.Plan) CommitGuard {
 // unkept returns the paths of the shipped files that a clone must have.
 func unkept(files []skill.Entry, keep []string) (paths []string) {
 	// The plan has failed over patterns that cannot be read.
-	patterns, _ := ignore.ParseKeep(keep)
-	unkeepable, _ := target.Unkeepable(keep, files)
+	patterns := ignore.ParseKeep(keep)
+	unkeepable := target.Unkeepable(keep, files)
 	for _, file := range files {
 		if !patterns.Covers(file.Path, false) || slices.Contains(unkeepable, file.Path) {
 			paths = append(paths, file.Path)

@@ -210,10 +210,7 @@ func (d decider) checkKeep(ctx context.Context, item check.Item) error {
 	if err != nil {
 		return err
 	}
-	shipped, err := target.Unkeepable(patterns, tree.Entries())
-	if err != nil {
-		return err
-	}
+	shipped := target.Unkeepable(patterns, tree.Entries())
 	if len(shipped) > 0 {
 		return report.Failure(report.Keep, report.List("SKILL.md and the scripts that a skill ships cannot be kept", shipped),
 			report.Advice("write a pattern that leaves them out; a change to them belongs in a patch"))

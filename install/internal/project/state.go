@@ -100,9 +100,9 @@ func (s *State) readUser() error {
 		return located(err, path)
 	}
 	if !s.IsGlobal() {
-		s.Policy.User = trust.Layer{Policy: s.User.Policy(), File: path, Dir: s.Env.ConfigDir}
+		s.Policy.User = trust.Layer{Policy: s.User.Policy, File: path, Dir: s.Env.ConfigDir}
 	}
-	return checkIDs(path, data, s.User.Policy())
+	return checkIDs(path, data, s.User.Policy)
 }
 
 func (s *State) readProject() (err error) {
@@ -116,8 +116,8 @@ func (s *State) readProject() (err error) {
 	if s.Manifest, err = parse(s.manifestFile.old); err != nil {
 		return err
 	}
-	s.Policy.Project = trust.Layer{Policy: s.Manifest.Policy(), File: s.Shown(s.ManifestPath()), Dir: s.Dir}
-	if err := checkIDs(lockfile.ManifestName, s.manifestFile.old, s.Manifest.Policy()); err != nil {
+	s.Policy.Project = trust.Layer{Policy: s.Manifest.Policy, File: s.Shown(s.ManifestPath()), Dir: s.Dir}
+	if err := checkIDs(lockfile.ManifestName, s.manifestFile.old, s.Manifest.Policy); err != nil {
 		return err
 	}
 	if s.localFile.old, err = s.read(lockfile.LocalName); err != nil {

@@ -47,7 +47,7 @@ func (f *folder) newAddedFiles() *addedFiles {
 	slices.SortFunc(files, func(a, b string) int { return len(a) - len(b) })
 	for _, name := range files {
 		data, _ := f.readFile(name)
-		patterns, _ := ignore.Parse(strings.TrimSuffix(strings.TrimSuffix(name, ignore.FileName), "/"), data)
+		patterns := ignore.Parse(strings.TrimSuffix(strings.TrimSuffix(name, ignore.FileName), "/"), data)
 		added.skillignore = append(added.skillignore, patterns...)
 	}
 	return added

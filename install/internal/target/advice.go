@@ -17,7 +17,7 @@ import (
 // files: those that were added, and changed ones that are neither prose nor scripts.
 // None covers a file that git tracks.
 func KeepPatterns(edits []Edit, shipped []skill.Entry, tracked []string) (patterns []string) {
-	unkeepable, _ := Unkeepable([]string{"*"}, shipped)
+	unkeepable := Unkeepable([]string{"*"}, shipped)
 	shipped = slices.Clone(shipped)
 	isTracked := map[string]bool{}
 	for _, file := range tracked {
@@ -52,9 +52,9 @@ func KeepPatterns(edits []Edit, shipped []skill.Entry, tracked []string) (patter
 // patternFor anchors a path only where it would otherwise mean more, or something else.
 func patternFor(file string, shipped []skill.Entry) string {
 	pattern := git.EscapeGlob(file)
-	parsed, err := ignore.Parse("", []byte(pattern))
+	parsed := ignore.Parse("", []byte(pattern))
 	coversOther := func(other skill.Entry) bool { return other.Path != file && parsed.Covers(other.Path, false) }
-	if err != nil || strings.ContainsAny(pattern[:1], "#!- ") || slices.ContainsFunc(shipped, coversOther) {
+	if strings.ContainsAny(pattern[:1], "#!- ") || slices.ContainsFunc(shipped, coversOther) {
 		return "/" + pattern
 	}
 	return pattern

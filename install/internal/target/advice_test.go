@@ -24,9 +24,9 @@ func TestOfferedPatternsCanBeKept(t *testing.T) {
 		{Deleted, "config.json"}:      nil,
 	} {
 		got := KeepPatterns([]Edit{edit}, shipped, []string{"logs/shared.txt"})
-		unkeepable, err := Unkeepable(got, shipped)
-		if !slices.Equal(got, want) || len(unkeepable) > 0 || err != nil {
-			t.Errorf("%v: got %q, which covers %q: %v", edit, got, unkeepable, err)
+		unkeepable := Unkeepable(got, shipped)
+		if !slices.Equal(got, want) || len(unkeepable) > 0 {
+			t.Errorf("%v: got %q, which covers %q", edit, got, unkeepable)
 		}
 	}
 }

@@ -110,10 +110,7 @@ func (d *directory) livePath(name skill.Name) string { return filepath.Join(d.Pa
 
 // readLive reads the folder that agents load.
 func (d *directory) readLive(name skill.Name, keep []string, known ...[]stamped) (*folder, error) {
-	rules, err := newRules(d.gitIn(d.Path), name, keep, known...)
-	if err != nil {
-		return nil, err
-	}
+	rules := newRules(d.gitIn(d.Path), name, keep, known...)
 	return rules.read(d.livePath(name))
 }
 
@@ -128,10 +125,7 @@ func (d *directory) readParked(name skill.Name, keep []string, known ...[]stampe
 	}
 	// Git ignores all that is parked, so the rules are those of the skill's own place.
 	git := gitView{d.gitIn(d.parkingDir()).git, d.gitIn(d.Path).ignores}
-	rules, err := newRules(git, name, keep, known...)
-	if err != nil {
-		return nil, err
-	}
+	rules := newRules(git, name, keep, known...)
 	return rules.read(path)
 }
 

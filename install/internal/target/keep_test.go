@@ -104,8 +104,8 @@ func TestWhatRunsCannotBeKept(t *testing.T) {
 	f.expectEdits(Edit{Modified, "SKILL.md"}, Edit{Modified, "data/lib.py"}, Edit{Modified, "data/run"})
 
 	entries, _ := fetched{everything.Tree: true}.Entries(everything.Tree)
-	if got, err := Unkeepable([]string{"data/"}, entries); err != nil || !slices.Equal(got, []string{"data/lib.py", "data/run"}) {
-		t.Errorf("the unkeepable files are %q, with the error %v", got, err)
+	if got := Unkeepable([]string{"data/"}, entries); !slices.Equal(got, []string{"data/lib.py", "data/run"}) {
+		t.Errorf("the unkeepable files are %q", got)
 	}
 }
 

@@ -26,12 +26,8 @@ type rules struct {
 }
 
 // newRules takes a path's stamp from the first list that has the path.
-func newRules(git gitView, name skill.Name, keep []string, known ...[]stamped) (rules, error) {
-	patterns, err := ignore.ParseKeep(keep)
-	if err != nil {
-		return rules{}, err
-	}
-	r := rules{name: name, gitView: git, keep: patterns, known: map[string]stamped{}, knownFolders: map[string]bool{}}
+func newRules(git gitView, name skill.Name, keep []string, known ...[]stamped) rules {
+	r := rules{name: name, gitView: git, keep: ignore.ParseKeep(keep), known: map[string]stamped{}, knownFolders: map[string]bool{}}
 	r.unkeepable = map[string]bool{skill.MainFile: true}
 	for _, file := range slices.Backward(slices.Concat(known...)) {
 		r.known[file.Path] = file
@@ -41,7 +37,7 @@ func newRules(git gitView, name skill.Name, keep []string, known ...[]stamped) (
 			addFoldersAbove(r.unkeepable, file.Path)
 		}
 	}
-	return r, nil
+	return r
 }
 
 // trusting returns the rules with further stamps.
@@ -67,22 +63,22 @@ func canKeep(shipped skill.Entry) bool {
 
 // Unkeepable returns the shipped files that match the patterns and are never
 // kept all the same: each SKILL.md, and the scripts.
-func Unkeepable(keep []string, shipped []skill.Entry) ([]string, error) {
+func Unkeepable(keep []string, shipped []skill.Entry) []string {
 	return matching(keep, slices.DeleteFunc(slices.Clone(shipped), canKeep))
 }
 
 // Keepable returns the other shipped files that match the patterns.
-func Keepable(keep []string, shipped []skill.Entry) ([]string, error) {
+func Keepable(keep []string, shipped []skill.Entry) []string {
 	return matching(keep, slices.DeleteFunc(slices.Clone(shipped), func(file skill.Entry) bool { return !canKeep(file) }))
 }
 
-func matching(keep []string, files []skill.Entry) ([]string, error) {
-	patterns, err := ignore.ParseKeep(keep)
+func matching(keep []string, files []skill.Entry) []string {
+	patterns := ignore.ParseKeep(keep)
 	var paths []string
 	for _, file := range files {
 		if patterns.Covers(file.Path, false) {
 			paths = append(paths, file.Path)
 		}
 	}
-	return paths, err
+	return paths
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"skillpkg/internal/lazy"
 )
 
 // runnerVariables are set by the CI runners that take commands from a job's output.
@@ -15,9 +15,7 @@ var runnerVariables = []string{"GITHUB_ACTIONS", "TF_BUILD", "TEAMCITY_VERSION"}
 
 // runnerCommand matches the start of such a command. GitHub's "::" must come first
 // in a line but for spaces. Its "##[", Azure's and TeamCity's may stand anywhere.
-var runnerCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[\r\n])[\s\v\x{85}\pZ]*::[a-z]|##(?:vso|teamcity)?\[`)
-})
+var runnerCommand = lazy.Pattern(`(?i)(?:^|[\r\n])[\s\v\x{85}\pZ]*::[a-z]|##(?:vso|teamcity)?\[`)
 
 func isUnderRunner(getenv func(string) string) bool {
 	return slices.ContainsFunc(runnerVariables, func(name string) bool { return getenv(name) != "" })

@@ -6,11 +6,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -43,9 +42,9 @@ type Reading struct {
 }
 
 var (
-	alias = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^/\\:@#=]+=`) })
+	alias = lazy.Pattern(`^[^/\\:@#=]+=`)
 	// An owner on GitHub has no dot, which tells it from a registry's host.
-	ownerAndRepo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w-]*)/[\w.-]+($|[/@#])`) })
+	ownerAndRepo = lazy.Pattern(`^(\w[\w-]*)/[\w.-]+($|[/@#])`)
 )
 
 // Parse reads a reference as people type it: besides the forms of
