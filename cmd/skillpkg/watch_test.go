@@ -27,10 +27,12 @@ func TestWatchInstallsEachSave(t *testing.T) {
 	}
 	const head = "---\nname: notes\ndescription: Takes notes.\n---\n"
 	save("SKILL.md", head)
+	save("../other/SKILL.md", strings.ReplaceAll(head, "notes", "other"))
+	save("../../skillpkg.toml", "agents = [\"claude-code\"]\n[skills]\nother = \"./src/other\"\n")
 
 	// The limit only keeps a fault from hanging the test.
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
-	command := exec.CommandContext(ctx, "skillpkg", "install", "-e", "./src/notes", "--watch", "--agent", "claude-code")
+	command := exec.CommandContext(ctx, "skillpkg", "install", "-e", "./src/notes", "--watch", "--exclude", "other")
 	command.Dir, command.Env = work, scratchEnviron(work)
 	output, err := command.StdoutPipe()
 	command.Stderr = command.Stdout
@@ -77,6 +79,30 @@ func TestWatchInstallsEachSave(t *testing.T) {
 		t.Fatalf("a broken save was installed: %q", got)
 	}
 	saveAndAwait("SKILL.md", head+"two\n")
+
+	// A switch of branch takes the skill away, folder and all, and another brings it back.
+	away := t.TempDir()
+	move := func(from, to string) {
+		t.Helper()
+		for _, name := range []string{"src", "skillpkg.lock", "skillpkg.toml"} {
+			if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	move(work, away)
+	if err := os.WriteFile(filepath.Join(work, "skillpkg.toml"), []byte("agents = [\"claude-code\"]\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	await("pruned ")
+	move(away, work)
+	await("copied ")
+	saveAndAwait("SKILL.md", head+"three\n")
+
+	// The flags hold for as long as it runs.
+	if _, err := os.Stat(filepath.Join(work, ".claude", "skills", "other")); err == nil {
+		t.Error("the excluded skill is installed")
+	}
 
 	if command.Process.Signal(syscall.SIGTERM) == nil {
 		await("error: interrupted")
