@@ -11,6 +11,7 @@ import (
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -35,7 +36,8 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 	if item.Leaves() || item.Old.Name == "" {
 		return fixes
 	}
-	if !item.NewPatch && len(folder.Tracked) == 0 && d.mayPatch(ctx, item) && target.FitsPatch(folder.Path, folder.Edits) {
+	takesPatch := !item.NewPatch && !item.Old.Editable && !d.state.Policy.RequiresSignatures()
+	if takesPatch && len(folder.Tracked) == 0 && target.FitsPatch(folder.Path, folder.Edits) && d.hasOldFiles(ctx, item) {
 		fixes = append(fixes, report.Run("make them part of the skill with", "patch", item.Name))
 	}
 	// A pattern must leave alone what the old and the new version ship.
@@ -45,20 +47,19 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 		shipped = append(shipped, entries...)
 	}
 	patterns := target.KeepPatterns(folder.Edits, shipped, folder.InGit)
-	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return slices.Contains(item.Options.Keep, pattern) })
 	if len(patterns) > 0 {
 		fixes = append(fixes, target.KeepFix("leave this machine's own files in place with", item.Name, patterns))
 	}
 	return fixes
 }
 
-// mayPatch is false where there is nothing to compare the edits with: a folder or
+// hasOldFiles is false where there is nothing to compare the edits with: a folder or
 // a site may no longer have the locked files.
-func (d *Directories) mayPatch(ctx context.Context, item check.Item) bool {
-	if item.Old.Editable || d.state.Policy.RequiresSignatures() {
+func (d *Directories) hasOldFiles(ctx context.Context, item check.Item) bool {
+	if item.Old.Name == "" {
 		return false
 	}
-	if origin.TraitsOf(item.Old.Source).Ranges || item.Old.SamePin(item.Entry) {
+	if origin.TraitsOf(item.Old.Source).Ranges {
 		return true
 	}
 	_, err := d.store.Unpatched(ctx, item.Old)
@@ -88,8 +89,14 @@ func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.
 	if !occupied.Ours && !mayBeCloned {
 		return report.Failure(report.Occupied, message, d.forceFix(item, "move that folder away, or", "it"))
 	}
+	// Until the update, the files in the way count as kept, so no command sees them as edits.
+	keep := ignore.ParseKeep(item.Options.Keep)
+	isInTheWay := func(edit target.Edit) bool { return edit.Kind == target.Added && keep.Covers(edit.Path, false) }
+	if len(occupied.Tracked) == 0 && slices.ContainsFunc(occupied.Edits, isInTheWay) {
+		return report.Failure(report.Occupied, message, d.forceFix(item, "the new version has files where you keep some: move those away, or", "them"))
+	}
 	var fixes []report.Fix
-	if item.Old.Name != "" {
+	if d.hasOldFiles(ctx, item) {
 		fixes = append(fixes, SeeFix(item.Name))
 	}
 	fixes = append(fixes, d.WaysToKeep(ctx, item, EditedFolder{confine.From(d.state.WorkDir, occupied.Dir), occupied.Edits, occupied.Tracked, occupied.InGit})...)

@@ -46,7 +46,9 @@ func Expect(origins *origin.Set, refs []skill.Ref) {
 			offers = append(offers, origin.Offer{Source: ref.Source, Path: ref.Skill})
 		}
 	}
-	origins.Expect(offers)
+	if len(offers) > 0 {
+		origins.Expect(offers)
+	}
 }
 
 // nameSource notes that the user has named a source on this machine. What a
