@@ -72,9 +72,10 @@ func unkept(files []skill.Entry, keep []string) (paths []string) {
 func (g CommitGuard) Run(ctx context.Context) (notes []report.Note) {
 	for _, private := range g.dropped {
 		// A line that stays behind lets no file out.
-		_ = git.Unignore(ctx, g.place.Env.Environ, private)
+		_ = git.Unignore(ctx, g.place.Env.Environ, g.behindLink(private))
 	}
 	for _, private := range g.kept {
+		private = g.behindLink(private)
 		if err := git.Ignore(ctx, g.place.Env.Environ, private, g.orElse); err != nil {
 			lines := strings.Join(private.Lines(), "\n")
 			notes = append(notes, report.Note{
@@ -93,4 +94,12 @@ func (g CommitGuard) Run(ctx context.Context) (notes []report.Note) {
 		})
 	}
 	return notes
+}
+
+// behindLink names the folder where git sees the files, if a link stands in a skill's place.
+func (g CommitGuard) behindLink(private git.Private) git.Private {
+	if path, outside := g.place.Bounds.Resolve(private.Path); outside == nil {
+		private.Path = path
+	}
+	return private
 }
