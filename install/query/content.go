@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/decide"
 	"skillpkg/internal/licence"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
@@ -42,6 +43,20 @@ func (v *View) filesOf(ctx context.Context, name skill.Name, read func(context.C
 	}
 	tree, err := read(ctx, entry)
 	return tree, report.About(name, err)
+}
+
+// Kept returns patterns for the files in a folder that belong to this machine.
+func (v *View) Kept(dir string) []string { return v.store.Kept(dir) }
+
+// CheckFolder returns what there is to say of the folder that a skill is locked from.
+// It refuses a skill whose lock pins files that are no longer the skill's.
+func (v *View) CheckFolder(ctx context.Context, name skill.Name) (notes []string, _ error) {
+	return v.store.CheckFolder(ctx, v.Locked().Skills[name])
+}
+
+// PartlyIgnored reports each folder of which git would commit only some of the given files.
+func (v *View) PartlyIgnored(ctx context.Context, folders map[string][]string) ([]report.Note, error) {
+	return decide.None(v.State, v.store).PartlyIgnored(ctx, v.Locked(), folders)
 }
 
 // Upstream returns the files that an entry pins, as its source has them: before

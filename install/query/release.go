@@ -57,6 +57,12 @@ func (v *View) Fetch(ctx context.Context, typed skill.Ref, all bool) ([]*Release
 }
 
 func (v *View) releases(ctx context.Context, typed skill.Ref, all bool, choose func(context.Context, skill.Ref) (origin.Offer, error)) ([]*Release, error) {
+	// A bare name leads to the manifest's source, which may be a stranger's choice.
+	if root, listed := v.Roots[typed.Name]; listed && typed.IsBare() {
+		if err := v.CheckSource(lockfile.Entry{Name: typed.Name, Source: root.Source}, v.Locked()); err != nil {
+			return nil, report.About(typed.Name, err)
+		}
+	}
 	skills, notes, err := draft.Discover(ctx, v.State, v.store.Origins, typed, all)
 	if err != nil {
 		return nil, err

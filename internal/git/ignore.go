@@ -148,6 +148,15 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`
 // EscapeGlob returns the pattern that matches only this text.
 func EscapeGlob(text string) string { return globEscaper.Replace(text) }
 
+// Exactly returns the patterns that match only these slash paths from a folder.
+func Exactly(paths []string) (patterns []string) {
+	for _, name := range paths {
+		// Git drops a final space, and a line break would start a pattern of its own.
+		patterns = append(patterns, "/"+strings.NewReplacer(" ", `\ `, "\n", "?", "\r", "?").Replace(EscapeGlob(name)))
+	}
+	return patterns
+}
+
 // patterns leaves out what is no pattern, and what can match nothing in the folder.
 func (p Private) patterns() []string {
 	return slices.DeleteFunc(strings.Split(strings.Join(p.Patterns, "\n"), "\n"), func(pattern string) bool {

@@ -7,8 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-
-	"skillpkg/internal/report"
 )
 
 // PartlyIgnored finds the folders of which `git add -A` would take some files and
@@ -76,7 +74,8 @@ func shortened(root fs.FS, files []string) (names []string) {
 	holdsOthers := map[string]bool{".": true}
 	_ = fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		_, isListed := slices.BinarySearch(files, name)
-		if err != nil || !entry.IsDir() && !isListed {
+		// A dot-file is always named, so that a private one can be told.
+		if err != nil || !entry.IsDir() && (!isListed || entry.Name()[0] == '.') {
 			for ; !holdsOthers[name]; name = path.Dir(name) {
 				holdsOthers[name] = true
 			}
@@ -90,10 +89,4 @@ func shortened(root fs.FS, files []string) (names []string) {
 		names = append(names, name)
 	}
 	return slices.Compact(names)
-}
-
-// TrackFix is the command that commits files of a folder although git ignores them.
-func TrackFix(folder string, files []string) report.Fix {
-	program := append([]string{"git", "-C", folder, "--literal-pathspecs", "add", "--force", "--"}, files...)
-	return report.Fix{Why: "run", Program: program, After: ", or have git ignore the whole folder"}
 }

@@ -18,6 +18,8 @@ type Fix struct {
 	Flags []string `json:"flags,omitempty"`
 	// Global is set for a command on the user's own skills, whichever the user was working on.
 	Global bool `json:"global,omitempty"`
+	// Else is the advice for a command that has no such flags, where install would not do its job.
+	Else string `json:"-"`
 	// Program is the command line of another program, such as git.
 	Program []string `json:"program,omitempty"`
 	// Question is set for a consent. A yes to it on a terminal stands for Flags.

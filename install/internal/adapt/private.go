@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"skillpkg/install/internal/patch"
 	"skillpkg/install/internal/target"
+	"skillpkg/internal/bom"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -31,7 +33,7 @@ func (p patcher) checkShareable(dir string, files []skill.File, shipped *skill.T
 		case isNew && target.IsPersonal(dir, file.Path):
 			private = append(private, file.Path)
 		case !bytes.Equal(old.Data, file.Data):
-			known := slices.AppendSeq(heldLines, strings.Lines(string(old.Data)))
+			known := slices.AppendSeq(heldLines, strings.Lines(string(bom.Decode(old.Data))))
 			for _, number := range newSecrets(file, known) {
 				secretLines = append(secretLines, fmt.Sprintf("%s:%d", file.Path, number))
 				withSecrets = append(withSecrets, editOf(file.Path, isShipped))
@@ -62,18 +64,25 @@ func editOf(file string, isShipped bool) target.Edit {
 }
 
 // newSecrets returns the numbers of the lines that diff would mask, but for the known ones.
+// In a file that is private by its name, any line that sets something counts.
 func newSecrets(file skill.File, known []string) (numbers []int) {
-	if bytes.Contains(file.Data, []byte{0}) {
+	// Without its NULs, UTF-16 that lacks a mark reads as text.
+	text := strings.ReplaceAll(string(bom.Decode(file.Data)), "\x00", "")
+	if isBinary := bytes.Contains(file.Data, []byte{0}) && !utf8.ValidString(text); isBinary {
 		return nil
 	}
 	isKnown := map[string]bool{}
 	for _, line := range known {
-		isKnown[strings.TrimRight(line, "\r\n")] = true
+		isKnown[strings.TrimRight(strings.ReplaceAll(line, "\x00", ""), "\r\n")] = true
 	}
+	isPrivate := target.IsPersonal("", file.Path)
 	// Masking keeps the line breaks.
-	masked := strings.Split(scan.Redact(string(file.Data)), "\n")
-	for i, line := range strings.Split(string(file.Data), "\n") {
-		if line != masked[i] && !isKnown[strings.TrimRight(line, "\r")] {
+	masked := strings.Split(scan.Redact(text), "\n")
+	for i, line := range strings.Split(text, "\n") {
+		setting := strings.TrimSpace(line)
+		setsValue := setting != "" && !strings.HasPrefix(setting, "#") && !strings.HasSuffix(setting, "=")
+		isSecret := line != masked[i] || isPrivate && setsValue
+		if isSecret && !isKnown[strings.TrimRight(line, "\r")] {
 			numbers = append(numbers, i+1)
 		}
 	}

@@ -58,6 +58,8 @@ type Store struct {
 	state     *project.State
 	embedders func() map[skill.Name]string
 	editable  parallel.Memo[skill.Name, skill.Sum]
+	// keepPatterns are those of each project that [Store.Kept] has asked, by its folder.
+	keepPatterns parallel.Memo[string, map[string][]string]
 	// working bounds how many skills are unpacked at once.
 	working chan struct{}
 
@@ -78,11 +80,9 @@ func Open(state *project.State, world World, consent Consent) *Store {
 			CacheDir:      state.Cache.Dir, Offline: offline,
 		},
 	}
-	keep := sync.OnceValue(state.EditableKeep)
 	s.Origins = origin.NewSet(origin.Config{
 		Dir: state.Dir, Cache: state.Cache, Registry: s.Registry, Allow: state.Policy.AllowSource, Judge: s.Verifier,
-		Keep:  func(dir string) []string { return keep()[confine.Real(dir)] },
-		Touch: s.UseCache, Log: world.Registry.Log, Progress: world.Progress,
+		Keep: s.Kept, Touch: s.UseCache, Log: world.Registry.Log, Progress: world.Progress,
 		Network: origin.Network{
 			Offline: offline, Interactive: world.Interactive, Environ: state.Env.Environ, Timeout: world.Registry.Timeout,
 			PlainHTTP: func(host string) bool { return world.Host.PlainHTTP || state.User.Hosts[host].PlainHTTP },

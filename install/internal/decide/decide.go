@@ -76,7 +76,7 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 	if rules.Frozen {
 		err = errors.Join(d.Unlisted(d.sorted(), folders.Outcomes())...)
 	}
-	return Decision{Items: d.sorted(), Folders: folders, Guard: d.commitGuard(folders)}, err
+	return Decision{Items: d.sorted(), Folders: folders, Guard: d.commitGuard(lock, folders)}, err
 }
 
 func (d decider) sorted() (items []check.Item) {

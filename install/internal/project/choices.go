@@ -97,36 +97,22 @@ func (s *State) EditableDirs() (dirs []string) {
 	return dirs
 }
 
-// EditableKeep returns the keep patterns of the editable skills by their own folders.
-func (s *State) EditableKeep() map[string][]string {
+// KeepPatterns returns, by its absolute path, the keep patterns of each folder in
+// which a skill is installed, or that is the source of an editable one.
+func (s *State) KeepPatterns() map[string][]string {
 	patterns := map[string][]string{}
+	// Directories that cannot be told have had nothing installed.
+	dirs, _ := s.Dirs()
 	for name, options := range s.Manifest.Options {
 		if len(options.Keep) == 0 {
 			continue
 		}
 		if entry := s.Locked().Skills[name]; entry.Editable {
-			patterns[s.SourceFolder(entry)] = slices.Clone(options.Keep)
+			patterns[s.SourceFolder(entry)] = options.Keep
+		}
+		for _, dir := range dirs {
+			patterns[filepath.Join(dir, string(name))] = options.Keep
 		}
 	}
 	return patterns
-}
-
-// KeepPatterns returns, by its absolute path, the keep patterns of each folder in
-// which a skill is installed, or that is the source of an editable one.
-func (s *State) KeepPatterns() (map[string][]string, error) {
-	if !s.Exists() {
-		return nil, nil
-	}
-	if _, err := s.Lock(); err != nil {
-		return nil, err
-	}
-	patterns := s.EditableKeep()
-	dirs, err := s.Dirs()
-	for name, options := range s.Manifest.Options {
-		for _, dir := range dirs {
-			folder := filepath.Join(dir, string(name))
-			patterns[folder] = append(patterns[folder], options.Keep...)
-		}
-	}
-	return patterns, err
 }

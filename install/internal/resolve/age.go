@@ -71,10 +71,12 @@ func (a *ageLimit) explain(release youngRelease) error {
 		wait = "a release gets its date from a signature, so ask its publisher to sign it again"
 	}
 	err := a.policy.Refuse("min-age", func(layer lockfile.Policy) bool { return layer.MinAge == age }, errors.New(fact))
-	if refusal, _ := errors.AsType[*trust.PolicyError](err); !refusal.OfProject {
-		return report.Wrap(report.TooYoung, err, report.Advice(wait+"; "+refusal.HowToChange()))
+	refusal, _ := errors.AsType[*trust.PolicyError](err)
+	advice := wait + "; " + refusal.HowToChange()
+	if !refusal.OfProject {
+		return report.Wrap(report.TooYoung, err, report.Advice(advice))
 	}
-	return report.Wrap(report.TooYoung, err, report.Pass(wait+", or to take it now,", "--min-age", "0"))
+	return report.Wrap(report.TooYoung, err, report.Fix{Why: wait + ", or to take it now,", Flags: []string{"--min-age", "0"}, Else: advice})
 }
 
 // refusal says why the oldest release that was passed over cannot be taken, or is nil.

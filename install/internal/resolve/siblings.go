@@ -44,16 +44,12 @@ func isSibling(parent lockfile.Entry, required skill.Ref, entry lockfile.Entry) 
 }
 
 func (r resolver) checkSibling(ctx context.Context, parent skill.Name, required skill.Ref, sibling lockfile.Entry) error {
-	exact, isExact := skill.VersionOfTag(required.Tag)
-	if !isExact && required.Range.IsZero() {
+	if required.Tag == "" && required.Range.IsZero() {
 		return nil
 	}
 	stated, err := r.statedVersion(ctx, sibling)
-	if err != nil || stated.IsZero() {
+	if err != nil || required.Admits(stated) {
 		return err
-	}
-	if stated == exact || !isExact && required.Range.Allows(stated) {
-		return nil
 	}
 	message := fmt.Sprintf("%s requires %s %s, and the %s beside it states the version %s", parent, sibling.Name, origin.Wanted(required), sibling.Name, stated)
 	return report.Failure(report.Conflict, message,

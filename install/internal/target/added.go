@@ -79,3 +79,22 @@ func (f *folder) setsAside(name string, info fs.FileInfo) bool {
 	f.leftOut = append(f.leftOut, ignore.LeftOut{Path: name, Reason: reason})
 	return true
 }
+
+// Personal returns, by folder, the added files that count as kept because they are one
+// person's, though no keep pattern names them.
+func (p *Plan) Personal() map[string][]string {
+	files := map[string][]string{}
+	for _, d := range p.dirs {
+		for _, s := range d.steps {
+			if !s.isPresent() || s.found == nil {
+				continue
+			}
+			for _, left := range s.found.leftOut {
+				if left.Reason != ignore.GitIgnores && left.Reason != ignore.Leftover {
+					files[d.livePath(s.name)] = append(files[d.livePath(s.name)], left.Path)
+				}
+			}
+		}
+	}
+	return files
+}

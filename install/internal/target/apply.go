@@ -294,6 +294,9 @@ func (tx *transaction) finish() error {
 	}
 	for _, d := range tx.dirs {
 		errs = append(errs, tx.finishDir(d))
+		for _, s := range d.steps {
+			errs = append(errs, tx.trackParked(s))
+		}
 	}
 	// A skill that ran as another user leaves files that only that user can delete.
 	tx.result.Leftover = tx.cleanUp()

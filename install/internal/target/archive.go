@@ -51,7 +51,11 @@ func (tx *transaction) archiveWhatIsLost(m *move) error {
 		return tx.archiveDisplaced(s.name, old.path, nil)
 	}
 	if s.parksEdits() || s.parks() && len(old.kept) > 0 {
-		return tx.archiveDisplaced(s.name, old.path, old.litter)
+		err := tx.archiveDisplaced(s.name, old.path, old.litter)
+		if err == nil {
+			s.parkedArchive = tx.result.Archives[len(tx.result.Archives)-1]
+		}
+		return err
 	}
 	staying, lost := s.packages()
 	if s.forced || s.replacesStrangeLitter() || len(lost) > 0 {

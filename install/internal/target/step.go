@@ -33,6 +33,8 @@ type step struct {
 	rebuilds bool
 	// takesLink is set if another tool's link is being taken over.
 	takesLink bool
+	// parkedArchive is the archive of the edits and kept files that the step parks, if any.
+	parkedArchive string
 	// files are what the state says of the folder afterwards.
 	files []stamped
 }

@@ -11,7 +11,6 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/doctor"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/git"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 )
@@ -118,8 +117,6 @@ func (a *app) usualFix(problem doctor.Problem) string {
 		return "delete it, if it is no longer wanted"
 	case doctor.Tracked:
 		return fmt.Sprintf("run `git rm --cached %[1]s`, and list %[1]s in .gitignore", lockfile.LocalName)
-	case doctor.Ignored:
-		return wordFixes(a.command, []report.Fix{git.TrackFix(shownPath(problem.Dir), problem.Paths)})
 	case doctor.Budget:
 		return "remove skills that you do not use, or set description-budget in the manifest"
 	}

@@ -86,6 +86,13 @@ func (e *exporter) trees(ctx context.Context, project *openProject, names []skil
 		if err != nil {
 			return nil, err
 		}
+		notes, err := project.CheckFolder(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range notes {
+			e.console.warn(about(string(name), note))
+		}
 		trees[name] = tree
 	}
 	return trees, nil

@@ -28,9 +28,16 @@ func (a *app) notesJSON(notes []report.Note) []noteJSON {
 func wordFixes(command *cobra.Command, fixes []report.Fix) string {
 	var lines []string
 	for _, fix := range fixes {
+		if fix.Else != "" && !takesFlags(command, fix) {
+			fix = report.Advice(fix.Else)
+		}
 		lines = append(lines, strings.TrimSpace(fix.Why+" "+wordAction(command, fix))+fix.After)
 	}
 	return strings.Join(lines, ",\n")
+}
+
+func takesFlags(command *cobra.Command, fix report.Fix) bool {
+	return command.Flags().Lookup(strings.TrimPrefix(fix.Flags[0], "--")) != nil
 }
 
 func wordAction(command *cobra.Command, fix report.Fix) string {
@@ -41,7 +48,7 @@ func wordAction(command *cobra.Command, fix report.Fix) string {
 		return commandLine(command, fix)
 	case fix.Flags == nil:
 		return ""
-	case command.Flags().Lookup(strings.TrimPrefix(fix.Flags[0], "--")) == nil:
+	case !takesFlags(command, fix):
 		fix.Command = []string{"install"}
 		return "run " + commandLine(command, fix)
 	}

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
-	"skillpkg/install/query"
-	"skillpkg/internal/confine"
 	"skillpkg/publish"
 	"skillpkg/skill"
 )
@@ -149,7 +145,7 @@ func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *pu
 	managed := inventory.Managed()
 	// An editable skill is the author's own, wherever it lies.
 	p.selection.Installed = func(dir string) bool { return managed[dir].Name != "" && !managed[dir].Editable }
-	p.selection.Keep = p.keepPatterns(project.View, inventory.User)
+	p.selection.Keep = project.Kept
 	p.selection.All = p.pick.all
 	// Sources are read from the project's registries: --registry is where to write.
 	sources, err := p.open(func(options *install.Options) { options.Registry = "" })
@@ -158,34 +154,6 @@ func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *pu
 	}
 	p.selection.Project = sources.View
 	return publisher.Select(ctx, refs, p.selection)
-}
-
-// keepPatterns finds a folder's patterns in the given projects, and in the one that
-// the folder lies in. A project that cannot be read has none.
-func (p *pusher) keepPatterns(projects ...*query.View) func(dir string) []string {
-	var known []map[string][]string
-	for _, project := range projects {
-		patterns, _ := project.KeepPatterns()
-		known = append(known, patterns)
-	}
-	var mu sync.Mutex
-	around := map[string]map[string][]string{}
-	return func(dir string) (keep []string) {
-		mu.Lock()
-		defer mu.Unlock()
-		dir = confine.Real(dir)
-		above := filepath.Dir(dir)
-		if _, asked := around[above]; !asked {
-			around[above] = nil
-			if project, err := p.open(func(options *install.Options) { options.Dir = above }); err == nil {
-				around[above], _ = project.KeepPatterns()
-			}
-		}
-		for _, patterns := range known {
-			keep = append(keep, patterns[dir]...)
-		}
-		return append(keep, around[above][dir]...)
-	}
 }
 
 // isPathOnly keeps a mistyped folder, such as skills/pfd, from being taken for a

@@ -108,13 +108,25 @@ func (e *examination) checkIgnored(ctx context.Context, copies []query.Copy) {
 			}
 		}
 	}
-	partial, err := git.PartlyIgnored(ctx, e.environ, folders)
+	partial, err := e.Project.PartlyIgnored(ctx, folders)
 	if err != nil {
 		e.Notes = append(e.Notes, fmt.Sprintf("whether git ignores a part of a skill is unknown: %v", err))
 	}
-	for _, dir := range slices.Sorted(maps.Keys(partial)) {
-		message := fmt.Sprintf("git ignores a part of %s, so a clone gets it without %s", dir, strings.Join(partial[dir], ", "))
-		e.add(Problem{Kind: Ignored, Skill: filepath.Base(dir), Dir: dir, Paths: partial[dir], Message: message})
+	for _, note := range partial {
+		e.add(Problem{Kind: Ignored, Skill: string(note.Skill), Message: note.Message, Err: &note})
+	}
+}
+
+// checkFolders finds where the lock and git's rules disagree with a skill's own folder.
+func (e *examination) checkFolders(ctx context.Context) {
+	for _, entry := range e.Project.Locked().Sorted() {
+		notes, err := e.Project.CheckFolder(ctx, entry.Name)
+		if err != nil {
+			e.add(Problem{Kind: Ignored, Skill: string(entry.Name), Message: report.Of(err).Message, Err: err})
+		}
+		for _, note := range notes {
+			e.Notes = append(e.Notes, string(entry.Name)+": "+note)
+		}
 	}
 }
 

@@ -48,8 +48,6 @@ type Problem struct {
 	Err error
 	// Dir is the folder concerned, if it is a skill's that no lock pins.
 	Dir string
-	// Paths are the files in Dir that git ignores.
-	Paths []string
 	// Siblings is set if what a skill misses would lie in folders beside it.
 	Siblings bool
 	// HostsFix is a change to a host's own settings.
@@ -119,6 +117,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 		e.checkMentions(c)
 	}
 	e.checkIgnored(ctx, copies)
+	e.checkFolders(ctx)
 	for _, target := range targets {
 		e.checkHost(target, copies)
 	}

@@ -80,6 +80,12 @@ func Update(ctx context.Context, project *query.View, name skill.Name, wanted st
 	if entry.Editable {
 		return nil, fmt.Errorf("%s is editable, so it has no locked files to compare", name)
 	}
+	// What a folder holds now is pinned by no hash.
+	unpinned := entry
+	unpinned.Tree = ""
+	if err := project.CheckSource(unpinned, project.Locked()); err != nil {
+		return nil, report.About(name, err)
+	}
 	ref, err := refTo(entry, wanted)
 	if err != nil {
 		return nil, err
