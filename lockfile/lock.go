@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -208,11 +210,15 @@ func (l *Lock) Clone() *Lock {
 // Sorted returns the entries in byte order of their names.
 func (l *Lock) Sorted() []Entry {
 	entries := make([]Entry, 0, len(l.Skills))
-	for _, entry := range l.Skills {
-		entries = append(entries, entry)
+	for _, name := range slices.Sorted(maps.Keys(l.Skills)) {
+		entries = append(entries, l.Skills[name])
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(string(a.Name), string(b.Name)) })
 	return entries
+}
+
+// Means reports whether two locks would be written as the same bytes.
+func (l *Lock) Means(other *Lock) bool {
+	return reflect.DeepEqual(l.Skills, other.Skills) || bytes.Equal(l.Bytes(), other.Bytes())
 }
 
 // Bytes returns the file, in the latest version. Two locks mean the same if their bytes are equal.

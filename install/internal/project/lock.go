@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -102,10 +101,10 @@ const andCommit = ", and commit " + lockfile.ManifestName + " and " + lockfile.L
 // changed keeps its bytes.
 func (s *State) LockFile(lock *lockfile.Lock) (target.File, error) {
 	file := target.File{Path: s.Path(lockfile.LockName), Old: s.lockData, New: s.lockData}
-	stored, data := s.lock(), lock.Bytes()
-	if s.HasLock() && stored.err == nil && bytes.Equal(data, stored.lock.Bytes()) {
+	if stored := s.lock(); s.HasLock() && stored.err == nil && lock.Means(stored.lock) {
 		return file, nil
 	}
+	data := lock.Bytes()
 	// Such as one past the size limit, which every later command would refuse.
 	if _, err := lockfile.ParseLock(data); err != nil {
 		return file, fmt.Errorf("the new lock could not be read back, so it is not written: %s", err.Error())
