@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"skillpkg/install/query"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/internal/report"
@@ -99,12 +100,14 @@ func (e *examination) checkLocalFile(ctx context.Context) {
 func (e *examination) checkIgnored(ctx context.Context, copies []query.Copy) {
 	folders := map[string][]string{}
 	for _, c := range copies {
-		if c.State != query.CopyOK {
+		// Git answers for no path beyond a link, and two copies may be one folder.
+		dir := confine.Real(c.Dir)
+		if c.State != query.CopyOK || folders[dir] != nil {
 			continue
 		}
 		for _, file := range c.Files() {
 			if !slices.Contains(c.Kept, file.Path) {
-				folders[c.Dir] = append(folders[c.Dir], file.Path)
+				folders[dir] = append(folders[dir], file.Path)
 			}
 		}
 	}
