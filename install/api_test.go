@@ -9,8 +9,8 @@ import (
 
 	"skillpkg/install"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
-	"skillpkg/internal/source"
 	"skillpkg/internal/testkit/registrytest"
 	"skillpkg/registry"
 )
@@ -27,8 +27,8 @@ func TestFailuresKeepTheirCauses(t *testing.T) {
 	f.commit("skills")
 	f.git("-C", "skills", "tag", "v1.0.0")
 	for text, matches := range map[string]func(error) bool{
-		"github:acme/skills":         is[*source.SeveralError],
-		"github:acme/skills/none":    is[*source.NoSuchSkillError],
+		"github:acme/skills":         is[*discovery.SeveralError],
+		"github:acme/skills/none":    is[*discovery.NoSuchSkillError],
 		"github:acme/skills/pdf@^2":  is[*origin.NoMatchError],
 		"ocr=github:acme/skills/pdf": is[*origin.WrongNameError],
 	} {

@@ -67,7 +67,7 @@ func (v *View) askAbout(ctx context.Context, entry lockfile.Entry, byTag bool) (
 	if err != nil {
 		return nil, err
 	}
-	tag, tagErr := from.Tagged(ctx, entry.Upstream())
+	tag, tagErr := origin.TagOf(ctx, from, entry.Upstream())
 	recall, err := v.freshRecall(ctx, entry.Source)
 	if err != nil {
 		return nil, err

@@ -138,7 +138,7 @@ func pinRelease(ctx context.Context, from origin.Origin, ref skill.Ref, best ori
 	if err != nil {
 		return nil, err
 	}
-	recall, err := from.Recall(ctx)
+	recall, err := origin.RecallOf(ctx, from)
 	if err != nil {
 		return nil, err
 	}

@@ -11,18 +11,6 @@ import (
 	"skillpkg/skill"
 )
 
-// The types of choosing that the callers of an origin need.
-type (
-	// A Query says how to choose among the skills of a source.
-	Query = discovery.Query
-	// A Lead is a plugin or a submodule whose files are in another source.
-	Lead = discovery.Lead
-	// A NoSuchPluginError reports a name that no plugin of a source has.
-	NoSuchPluginError = discovery.NoSuchPluginError
-	// A NothingOfferedError reports a source whose skills must each be asked for.
-	NothingOfferedError = discovery.NothingOfferedError
-)
-
 // A Discovery is what a reference turned out to mean.
 type Discovery struct {
 	Skills []Found
@@ -60,7 +48,7 @@ type Found struct {
 func (f Found) Name() skill.Name { return cmp.Or(f.As, f.Ref.Name) }
 
 // chooseIn returns the skills of a set that a reference means.
-func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query Query) (Discovery, error) {
+func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	selection, err := discovery.Choose(ctx, set, ref, query)
 	if err != nil {
 		return Discovery{}, fmt.Errorf("%s: %w", ref.Source, err)

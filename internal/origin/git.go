@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -54,7 +55,6 @@ func expectFolder(git *source.Git, offer Offer) {
 }
 
 type gitOrigin struct {
-	bare
 	git    *source.Git
 	source skill.Source
 }
@@ -68,7 +68,7 @@ func (o *gitOrigin) Complete(ctx context.Context, ref skill.Ref) (skill.Ref, err
 	return ref, err
 }
 
-func (o *gitOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error) {
+func (o *gitOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	offer, err := Best(ctx, o, ref)
 	if _, noMatch := errors.AsType[*NoMatchError](err); noMatch && !ref.Range.IsZero() {
 		return o.discoverByOwnVersions(ctx, ref, query, err)
@@ -79,7 +79,7 @@ func (o *gitOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (D
 	return o.discoverAt(ctx, offer.Commit, ref, query)
 }
 
-func (o *gitOrigin) discoverAt(ctx context.Context, commit string, ref skill.Ref, query Query) (Discovery, error) {
+func (o *gitOrigin) discoverAt(ctx context.Context, commit string, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	set, err := o.git.Open(ctx, o.source, commit)
 	if err != nil {
 		return Discovery{}, err

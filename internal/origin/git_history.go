@@ -11,27 +11,10 @@ import (
 	"skillpkg/skill"
 )
 
-// A History is an origin that keeps the earlier states of its skills.
-type History interface {
-	// FindState returns the newest commit at which the skill that a reference
-	// selects is as match wants it, or "" if there is none.
-	FindState(ctx context.Context, ref skill.Ref, match func(State) (bool, error)) (string, error)
-	// Gained returns the names that the source offers at a reference, and did not
-	// offer at the earlier commits.
-	Gained(ctx context.Context, ref skill.Ref, commits []string) ([]skill.Name, error)
-	// NewerRelease returns the newest version that is tagged after an entry that
-	// a tag or a commit pins. It is zero if there is none, and for a branch.
-	NewerRelease(ctx context.Context, entry lockfile.Entry) (skill.Version, error)
-}
-
-// A State is a skill's folder as one commit has it.
-type State = source.State
-
 func (o *gitOrigin) Date(ctx context.Context, entry lockfile.Entry) (time.Time, error) {
 	return o.git.Date(ctx, o.source, entry.Commit)
 }
 
-// Subjects returns the first lines of the commits that changed a skill between two entries.
 func (o *gitOrigin) Subjects(ctx context.Context, old, next lockfile.Entry, limit int) ([]string, error) {
 	return o.git.Subjects(ctx, o.source, old.Commit, next.Commit, next.Path, limit)
 }
@@ -64,7 +47,7 @@ func (o *gitOrigin) isBranch(ctx context.Context, offer Offer) (bool, error) {
 	return o.git.IsBranchAt(ctx, o.source, offer.Ref, offer.Commit)
 }
 
-func (o *gitOrigin) FindState(ctx context.Context, ref skill.Ref, match func(State) (bool, error)) (string, error) {
+func (o *gitOrigin) FindState(ctx context.Context, ref skill.Ref, match func(source.State) (bool, error)) (string, error) {
 	commit, err := o.git.Resolve(ctx, o.source, ref.GitRef)
 	if err != nil {
 		return "", err

@@ -85,7 +85,7 @@ func isAbsent(err error) bool {
 // discoverByOwnVersions serves a range that no tag of the whole repository meets.
 // Which skills are meant must be known before their own versions can be, so they
 // are looked for on the default branch.
-func (o *gitOrigin) discoverByOwnVersions(ctx context.Context, ref skill.Ref, query Query, noMatch error) (Discovery, error) {
+func (o *gitOrigin) discoverByOwnVersions(ctx context.Context, ref skill.Ref, query discovery.Query, noMatch error) (Discovery, error) {
 	commit, err := o.git.Resolve(ctx, o.source, "")
 	if err != nil {
 		return Discovery{}, cmp.Or(ctx.Err(), noMatch)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/oci"
 	"skillpkg/internal/parallel"
 	"skillpkg/lockfile"
@@ -83,7 +84,6 @@ func (k ociKind) open(set *Set, source skill.Source) Origin {
 }
 
 type ociOrigin struct {
-	bare
 	config     *Config
 	kind       ociKind
 	source     skill.Source
@@ -138,7 +138,7 @@ func (o *ociOrigin) manifestOf(ctx context.Context, offer Offer) (*registry.Mani
 }
 
 // Discover opens the artifact only for All, since another tool's may hold several skills.
-func (o *ociOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error) {
+func (o *ociOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	itself := Discovery{Skills: []Found{{Ref: ref}}}
 	if !query.All {
 		return itself, nil

@@ -120,7 +120,7 @@ func Best(ctx context.Context, from Origin, ref skill.Ref) (Offer, error) {
 	if err != nil {
 		return Offer{}, err
 	}
-	recall, err := from.Recall(ctx)
+	recall, err := RecallOf(ctx, from)
 	if err != nil {
 		return Offer{}, err
 	}

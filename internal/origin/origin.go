@@ -8,9 +8,9 @@ package origin
 
 import (
 	"context"
-	"time"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/discovery"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -20,34 +20,17 @@ import (
 // use, and gives the same answer when it is asked twice.
 //
 // Every name that it takes or gives is upstream's own, whatever the skill is
-// installed as. Embed [bare] for the methods that a kind has no answer to.
+// installed as. What only some kinds can tell is in [History], [Signed], [Recalling]
+// and [Tagging].
 type Origin interface {
 	// Discover turns a reference into one for each skill that it means.
-	Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error)
+	Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error)
 	// Offers lists what the source has, newest first, yanked versions included.
 	Offers(ctx context.Context, question Question) ([]Offer, error)
 	// Pin fetches what an offer requires, and the digest or tree hash that pins it.
 	Pin(ctx context.Context, offer Offer) (lockfile.Entry, error)
 	// Fetch gets exactly what an entry pins.
 	Fetch(ctx context.Context, entry lockfile.Entry) (Fetched, error)
-
-	// Complete spells out what only the source can tell, such as which part of a
-	// pasted address is the branch. It contacts nobody if the reference is complete.
-	Complete(ctx context.Context, ref skill.Ref) (skill.Ref, error)
-	// Recall returns the versions that the publisher has yanked or deprecated.
-	Recall(ctx context.Context) (Recall, error)
-	// Tagged returns the tag by which a locked entry was reached, and what it
-	// stands for now. The tag is empty if there is none that should stay put.
-	// It looks past a registry's cached lists, and so does a Recall that follows it.
-	Tagged(ctx context.Context, entry lockfile.Entry) (Tag, error)
-	// Date returns when the source says that an entry was made, or zero.
-	Date(ctx context.Context, entry lockfile.Entry) (time.Time, error)
-	// Before returns what a moving offer, such as a branch, was at an earlier time.
-	Before(ctx context.Context, offer Offer, when time.Time) ([]Offer, error)
-	// Signatures returns those that are stored beside an artifact.
-	Signatures(ctx context.Context, digest string) ([][]byte, error)
-	// Signature returns the one whose own digest a lock gives.
-	Signature(ctx context.Context, digest string) ([]byte, error)
 }
 
 // A Kind holds the rules of one kind of source that need no request.
@@ -107,24 +90,6 @@ type Content struct {
 	// Licences, if set, reads the licence files of the repository around the skill.
 	Licences func(ctx context.Context) ([]skill.File, error)
 }
-
-// A Tag is a name that should always stand for the same release.
-type Tag struct {
-	Name string
-	// Locked is the digest or commit that it stood for. Now is empty if it is gone.
-	Locked, Now string
-}
-
-// bare answers for a source that has no recalls, tags, dates or signatures.
-type bare struct{}
-
-func (bare) Complete(_ context.Context, ref skill.Ref) (skill.Ref, error) { return ref, nil }
-func (bare) Recall(context.Context) (Recall, error)                       { return Recall{}, nil }
-func (bare) Tagged(context.Context, lockfile.Entry) (Tag, error)          { return Tag{}, nil }
-func (bare) Date(context.Context, lockfile.Entry) (time.Time, error)      { return time.Time{}, nil }
-func (bare) Before(context.Context, Offer, time.Time) ([]Offer, error)    { return nil, nil }
-func (bare) Signatures(context.Context, string) ([][]byte, error)         { return nil, nil }
-func (bare) Signature(context.Context, string) ([]byte, error)            { return nil, nil }
 
 // manySkills holds the rules shared by the kinds whose source holds many skills.
 type manySkills struct{}

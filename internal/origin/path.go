@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
@@ -36,7 +37,6 @@ func (pathKind) open(set *Set, from skill.Source) Origin {
 }
 
 type pathOrigin struct {
-	bare
 	folders *source.Folders
 	path    string
 	opened  parallel.Memo[struct{}, *source.Set]
@@ -46,7 +46,7 @@ func (o *pathOrigin) skills(ctx context.Context) (*source.Set, error) {
 	return o.opened.Get(ctx, struct{}{}, func() (*source.Set, error) { return o.folders.Browse(ctx, o.path) })
 }
 
-func (o *pathOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error) {
+func (o *pathOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	set, err := o.skills(ctx)
 	if err != nil {
 		return Discovery{}, err

@@ -54,7 +54,6 @@ func (siteKind) open(set *Set, from skill.Source) Origin {
 
 // web holds what a site and a download share.
 type web struct {
-	bare
 	client *site.Client
 	source skill.Source
 	sets   parallel.Memo[string, *source.Set]
@@ -104,7 +103,7 @@ func (o *downloadOrigin) serve(ctx context.Context, digest string) (opened, erro
 	})
 }
 
-func (o *downloadOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error) {
+func (o *downloadOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	download, err := o.serve(ctx, ref.Digest)
 	if err != nil {
 		return Discovery{}, err
@@ -174,9 +173,9 @@ func skillOf(set *source.Set) (*source.Found, error) {
 	return set.Skills[0], nil
 }
 
-func (o *siteOrigin) Discover(ctx context.Context, ref skill.Ref, query Query) (Discovery, error) {
+func (o *siteOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	if query.Plugin != "" {
-		return Discovery{}, fmt.Errorf("%s: %w", o.source, &NoSuchPluginError{Name: query.Plugin})
+		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.NoSuchPluginError{Name: query.Plugin})
 	}
 	index, err := o.client.Index(ctx, o.source.Location())
 	if err != nil {
@@ -229,7 +228,7 @@ func choicesIn(index *site.Index) (choices []discovery.Choice) {
 
 // takeAll passes over what cannot be used, and what calls itself internal, but a
 // download that fails is a failure. A list is made from the index alone.
-func (o *siteOrigin) takeAll(ctx context.Context, index *site.Index, entries []site.Entry, ref skill.Ref, query Query) (Discovery, error) {
+func (o *siteOrigin) takeAll(ctx context.Context, index *site.Index, entries []site.Entry, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	type described struct {
 		Found
 		passOver discovery.Reason
@@ -254,7 +253,7 @@ func (o *siteOrigin) takeAll(ctx context.Context, index *site.Index, entries []s
 		result.PassedOver = append(result.PassedOver, offer)
 	}
 	if len(result.Skills) == 0 {
-		return Discovery{}, fmt.Errorf("%s: %w", o.source, &NothingOfferedError{PassedOver: len(all)})
+		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.NothingOfferedError{PassedOver: len(all)})
 	}
 	return result, nil
 }

@@ -30,14 +30,6 @@ type Set struct {
 	nested sync.Map
 }
 
-// The errors of choosing.
-type (
-	// A SeveralError reports that more than one skill could be meant.
-	SeveralError = discovery.SeveralError
-	// A NoSuchSkillError reports a name or path that no skill of the source has.
-	NoSuchSkillError = discovery.NoSuchSkillError
-)
-
 // IsSkill reports whether the source has a SKILL.md at its top.
 func (s *Set) IsSkill() bool { return s.outermostAt("") != nil }
 

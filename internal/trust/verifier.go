@@ -105,7 +105,7 @@ func (v *Verifier) Verify(ctx context.Context, from origin.Origin, source skill.
 		}
 		hintedErr = err
 	}
-	signatures, lookupErr := from.Signatures(ctx, digest)
+	signatures, lookupErr := origin.SignaturesOf(ctx, from, digest)
 	if hintedErr != nil && errors.Is(lookupErr, registry.ErrOffline) {
 		return verify.Verdict{}, hintedErr
 	}
@@ -126,16 +126,20 @@ const signaturesAtOnce = 8
 // hinted fetches the signatures that a lock names. Those that passed on this
 // machine before may be needed too: a lock has hints only for the project's rules.
 func (v *Verifier) hinted(ctx context.Context, from origin.Origin, digest string, hints []string, rules Rules) [][]byte {
+	signed, hasSignatures := from.(origin.Signed)
+	if !hasSignatures {
+		return nil
+	}
 	if len(rules.User)+len(rules.Organisation) > 0 || v.Offline {
 		hints = slices.Compact(slices.Concat(hints, origin.RememberedSignatures(v.Cache, digest)))
 	}
-	fetched, _ := parallel.Map(hints, signaturesAtOnce, func(hint string) ([]byte, error) { return from.Signature(ctx, hint) })
+	fetched, _ := parallel.Map(hints, signaturesAtOnce, func(hint string) ([]byte, error) { return signed.Signature(ctx, hint) })
 	return slices.DeleteFunc(fetched, func(signature []byte) bool { return signature == nil })
 }
 
 // Signatures returns all that an artifact has, or offline those that passed before.
 func (v *Verifier) Signatures(ctx context.Context, from origin.Origin, digest string) ([][]byte, error) {
-	signatures, err := from.Signatures(ctx, digest)
+	signatures, err := origin.SignaturesOf(ctx, from, digest)
 	if errors.Is(err, registry.ErrOffline) {
 		if remembered := v.hinted(ctx, from, digest, nil, Rules{}); len(remembered) > 0 {
 			return remembered, nil

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -110,8 +111,8 @@ func (d *drafter) inFull(ctx context.Context, typed skill.Ref) (skill.Ref, error
 	return ref, report.About(ref.Name, err)
 }
 
-func (d *drafter) query() origin.Query {
-	query := origin.Query{All: d.wish.All, Plugin: d.wish.Choose.Plugin}
+func (d *drafter) query() discovery.Query {
+	query := discovery.Query{All: d.wish.All, Plugin: d.wish.Choose.Plugin}
 	for _, id := range d.draft.Manifest.Agents {
 		// An unknown agent is reported when the directories are opened.
 		if known, err := agent.Lookup(id); err == nil && !slices.Contains(query.AgentDirs, known.ProjectDir) {
@@ -126,9 +127,9 @@ const maxLeads = 64
 
 // ask asks a source, and each that it leads to with the user's consent. The
 // result's Leads are the submodules that nobody has agreed to.
-func (d *drafter) ask(ctx context.Context, ref skill.Ref, query origin.Query) (origin.Discovery, error) {
+func (d *drafter) ask(ctx context.Context, ref skill.Ref, query discovery.Query) (origin.Discovery, error) {
 	var all origin.Discovery
-	queue := []origin.Lead{{Ref: ref, Query: query}}
+	queue := []discovery.Lead{{Ref: ref, Query: query}}
 	for asked := 0; asked < len(queue); asked++ {
 		if asked > maxLeads {
 			return all, fmt.Errorf("%s leads to more than %d other repositories", ref.Source, maxLeads)

@@ -146,8 +146,9 @@ func (d *drafter) completeRoots(ctx context.Context) error {
 
 func (d *drafter) complete(ctx context.Context, ref skill.Ref) (skill.Ref, error) {
 	from, err := d.origins.For(ctx, ref.Source)
-	if err != nil {
+	history, hasHistory := from.(origin.History)
+	if !hasHistory {
 		return ref, err
 	}
-	return from.Complete(ctx, ref)
+	return history.Complete(ctx, ref)
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"skillpkg/install/internal/draft"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
+	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
@@ -18,7 +20,7 @@ import (
 func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[skill.Name]origin.Found, error) {
 	settled := map[skill.Name]origin.Found{}
 	for _, whole := range findings.Packages {
-		skills, err := discover(ctx, origins, whole, origin.Query{All: true})
+		skills, err := discover(ctx, origins, whole, discovery.Query{All: true})
 		if err != nil {
 			findings.Skipped = append(findings.Skipped, fmt.Sprintf("%s: %v", whole.From, err))
 		}
@@ -47,7 +49,7 @@ func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[s
 			}
 		}
 		// A source that fails here fails again in the plan, which reports it.
-		if skills, _ := discover(ctx, origins, *s, origin.Query{}); len(skills) == 1 && skills[0].Name() == s.Ref.Name {
+		if skills, _ := discover(ctx, origins, *s, discovery.Query{}); len(skills) == 1 && skills[0].Name() == s.Ref.Name {
 			settled[s.Ref.Name] = skills[0]
 		}
 	}
@@ -56,7 +58,7 @@ func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[s
 
 // discover looks in the commit that was installed, where that is known.
 // Upstream may since have renamed or dropped the skill.
-func discover(ctx context.Context, origins *origin.Set, s Skill, query origin.Query) ([]origin.Found, error) {
+func discover(ctx context.Context, origins *origin.Set, s Skill, query discovery.Query) ([]origin.Found, error) {
 	pinned := s.Ref
 	if s.Commit != "" {
 		pinned.GitRef, pinned.Range = s.Commit, skill.Range{}
@@ -82,7 +84,7 @@ func commitOfHash(ctx context.Context, origins *origin.Set, s Skill) (string, er
 	if !ok {
 		return "", err
 	}
-	commit, err := history.FindState(ctx, s.Ref, func(state origin.State) (bool, error) {
+	commit, err := history.FindState(ctx, s.Ref, func(state source.State) (bool, error) {
 		isTreeID := len(s.Hash) != 2*sha256.Size
 		if isTreeID || state.Tree == s.Hash {
 			// For a skill at the top, GitHub's API gives the commit's id as the tree's.

@@ -109,7 +109,10 @@ func (c *Catalogue) dateOf(ctx context.Context, entry lockfile.Entry) (time.Time
 	if origin.TraitsOf(entry.Source).Artifacts {
 		return c.verifier.SignedAt(ctx, from, entry.Source, entry.Digest)
 	}
-	return from.Date(ctx, entry.Upstream())
+	if history, hasHistory := from.(origin.History); hasHistory {
+		return history.Date(ctx, entry.Upstream())
+	}
+	return time.Time{}, nil
 }
 
 // CheckAge holds a locked entry to min-age, which resolving does not.
@@ -182,7 +185,11 @@ func (r resolver) earlier(ctx context.Context, n need, head origin.Offer) ([]can
 	if err != nil {
 		return nil, err
 	}
-	offers, err := from.Before(ctx, head, r.catalogue.age.cutoff())
+	var offers []origin.Offer
+	history, hasHistory := from.(origin.History)
+	if hasHistory {
+		offers, err = history.Before(ctx, head, r.catalogue.age.cutoff())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -197,8 +204,11 @@ func (r resolver) earlier(ctx context.Context, n need, head origin.Offer) ([]can
 	if !n.allows(locked) {
 		return candidates, nil
 	}
-	date, err := from.Date(ctx, locked.Upstream())
-	if len(candidates) == 0 || err == nil && date.After(r.catalogue.age.cutoff()) {
+	if len(candidates) == 0 {
+		return []candidate{lockedCandidate(locked)}, nil
+	}
+	date, err := history.Date(ctx, locked.Upstream())
+	if err == nil && date.After(r.catalogue.age.cutoff()) {
 		return []candidate{lockedCandidate(locked)}, nil
 	}
 	return candidates, nil

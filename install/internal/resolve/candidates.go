@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"skillpkg/install/internal/resolve/pubgrub"
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
-	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -100,7 +100,7 @@ func (r resolver) pin(ctx context.Context, name skill.Name, c candidate) (lockfi
 		return r.named(name, c.locked.Upstream()), nil
 	}
 	entry, err := r.catalogue.pin(ctx, c.offer)
-	_, missing := errors.AsType[*source.NoSuchSkillError](err)
+	_, missing := errors.AsType[*discovery.NoSuchSkillError](err)
 	folderIsGone := origin.TraitsOf(c.offer.Source).InPlace && errors.Is(err, fs.ErrNotExist)
 	if (missing || folderIsGone || errors.Is(err, skill.ErrNoSkill)) && c.offer.Formerly != "" {
 		err = r.gone(r.old.Skills[name])

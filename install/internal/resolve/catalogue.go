@@ -65,7 +65,7 @@ func (c *Catalogue) Recall(ctx context.Context, source skill.Source) (origin.Rec
 	if err != nil {
 		return origin.Recall{}, err
 	}
-	recall, err := from.Recall(ctx)
+	recall, err := origin.RecallOf(ctx, from)
 	if err != nil {
 		return recall, err
 	}
@@ -99,16 +99,11 @@ func (c *Catalogue) Subjects(ctx context.Context, old, next lockfile.Entry, limi
 		return nil, nil
 	}
 	from, err := c.origins.For(ctx, next.Source)
-	past, hasHistory := from.(history)
+	past, hasHistory := from.(origin.History)
 	if err != nil || !hasHistory {
 		return nil, err
 	}
 	return past.Subjects(ctx, old, next, limit)
-}
-
-// A history is an origin that knows what happened between two of its entries.
-type history interface {
-	Subjects(ctx context.Context, old, next lockfile.Entry, limit int) ([]string, error)
 }
 
 // Best returns the release that a new resolution would take for a reference in full.

@@ -221,7 +221,7 @@ func (r resolver) tagHasMoved(ctx context.Context, entry lockfile.Entry) bool {
 	if err != nil {
 		return false
 	}
-	tag, err := from.Tagged(ctx, entry.Upstream())
+	tag, err := origin.TagOf(ctx, from, entry.Upstream())
 	return err == nil && tag.Now != tag.Locked
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/nearest"
-	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
@@ -21,8 +20,8 @@ func sourceHint(command *cobra.Command, err error) string {
 	if empty, ok := errors.AsType[*source.EmptyError](err); ok && empty.HasConfig {
 		return "if config.json describes the skill, " + suggest("new", "--from DIR") + " writes the missing file"
 	}
-	several, isSeveral := errors.AsType[*source.SeveralError](err)
-	missing, isMissing := errors.AsType[*source.NoSuchSkillError](err)
+	several, isSeveral := errors.AsType[*discovery.SeveralError](err)
+	missing, isMissing := errors.AsType[*discovery.NoSuchSkillError](err)
 	switch {
 	case !isSeveral && !isMissing:
 		return ""
@@ -36,7 +35,7 @@ func sourceHint(command *cobra.Command, err error) string {
 	return "choose with --skill, which takes a name or a path"
 }
 
-func nearSkills(missing *source.NoSuchSkillError) []string {
+func nearSkills(missing *discovery.NoSuchSkillError) []string {
 	names := make([]string, len(missing.Choices))
 	for i, choice := range missing.Choices {
 		names[i] = string(choice.Name)
@@ -61,16 +60,16 @@ func withSourceHints(here scope, err error, ref skill.Ref, pick picker) error {
 
 func installSourceHint(here scope, err error, ref skill.Ref, plugin string) string {
 	whole, within := sourceWords(ref, ""), sourceWords(ref, plugin)
-	if missing, ok := errors.AsType[*origin.NoSuchPluginError](err); ok {
+	if missing, ok := errors.AsType[*discovery.NoSuchPluginError](err); ok {
 		if near := nearest.To(missing.Name, missing.Known); len(near) > 0 {
 			return fmt.Sprintf("did you mean %s? Run %s", strings.Join(near, " or "), here.suggest("install", sourceWords(ref, near[0])))
 		}
 		return "see what it has with " + here.suggest("install", whole, "--list")
 	}
-	if is[*origin.NothingOfferedError](err) {
+	if is[*discovery.NothingOfferedError](err) {
 		return "see what --skill and --plugin can name with " + here.suggest("install", whole, "--list")
 	}
-	if missing, ok := errors.AsType[*source.NoSuchSkillError](err); ok {
+	if missing, ok := errors.AsType[*discovery.NoSuchSkillError](err); ok {
 		if near := nearSkills(missing); len(near) > 0 {
 			return fmt.Sprintf("did you mean %s? Run %s", strings.Join(near, " or "), here.suggest("install", within, "--skill", shellWord(near[0])))
 		}
@@ -81,7 +80,7 @@ func installSourceHint(here scope, err error, ref skill.Ref, plugin string) stri
 		}
 		return hint
 	}
-	if several, ok := errors.AsType[*source.SeveralError](err); ok && several.Name == "" {
+	if several, ok := errors.AsType[*discovery.SeveralError](err); ok && several.Name == "" {
 		return "choose with --skill NAME, or take every one with --all; " + here.suggest("install", within, "--list") + " describes them"
 	}
 	return ""

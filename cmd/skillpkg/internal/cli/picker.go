@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"skillpkg/install/query"
-	"skillpkg/internal/source"
+	"skillpkg/internal/discovery"
 	"skillpkg/skill"
 )
 
@@ -32,7 +32,7 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error
 	// A folder that is a skill, or a selector, mostly means one skill, and then needs no list.
 	if ref.Skill != "" || ref.Source.Kind() == skill.Path {
 		err := s.syncOrWatch(ctx, project)
-		if several, ok := errors.AsType[*source.SeveralError](err); !ok || several.Name != "" {
+		if several, ok := errors.AsType[*discovery.SeveralError](err); !ok || several.Name != "" {
 			return err
 		}
 	}
