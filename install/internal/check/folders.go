@@ -55,7 +55,8 @@ func (s *Store) Kept(dir string) (keep []string) {
 // is to say of it. It refuses an entry that pins a file which is no longer the skill's,
 // as the first releases did with private and ignored ones.
 func (s *Store) CheckFolder(ctx context.Context, entry lockfile.Entry) (notes []string, _ error) {
-	if !origin.TraitsOf(entry.Source).InPlace || s.state.CheckSource(entry, s.state.Locked()) != nil {
+	mayRead := origin.TraitsOf(entry.Source).InPlace && s.state.CheckSource(entry, s.state.Locked()) == nil
+	if !mayRead {
 		return nil, nil
 	}
 	pinned, _ := s.Entries(entry.Tree)
