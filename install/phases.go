@@ -83,10 +83,10 @@ func (r *run) plan(ctx context.Context) (*Plan, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		r.dropped.dropFailed(out.Items, out.lock)
 		if err != nil {
 			return nil, errors.Join(r.dropped.err(), err)
 		}
-		r.dropped.dropFailed(out.Items, out.lock)
 		if !r.mayGoOn(out.lock) {
 			return nil, r.dropped.err()
 		}
