@@ -72,20 +72,27 @@ func (v *View) checkUnseen(ctx context.Context, item check.Item) check.Item {
 // Verify checks that the manifest leads to the lock, every signature in it again, and
 // the installed folders, which it returns. It needs no network once the project has been installed.
 func (v *View) Verify(ctx context.Context) ([]Copy, error) {
-	copies, err := v.Copies(ctx)
-	if err != nil {
-		return nil, err
+	copies, copiesErr := v.Copies(ctx)
+	if copies == nil && copiesErr != nil {
+		return nil, copiesErr
 	}
 	items, err := v.current()
-	errs := []error{err, v.verifySignatures(ctx, items)}
+	errs := []error{copiesErr, err, v.verifySignatures(ctx, items)}
+	drifted := map[string]bool{}
+	for _, c := range copies {
+		drift := v.Drift(ctx, c)
+		errs, drifted[c.Dir] = append(errs, drift), drift != nil
+	}
 	for _, refusal := range v.unlisted() {
+		path := report.Of(refusal).Subject
+		// A folder that skillpkg wrote is for install to take away, and is no stranger.
+		if drifted[path] {
+			continue
+		}
 		errs = append(errs, refusal)
-		if path := report.Of(refusal).Subject; path != "" {
+		if path != "" {
 			copies = append(copies, Copy{Name: skill.Name(filepath.Base(path)), Dir: path, State: CopyUnlocked})
 		}
-	}
-	for _, c := range copies {
-		errs = append(errs, v.Drift(ctx, c))
 	}
 	return copies, errors.Join(errs...)
 }

@@ -137,8 +137,10 @@ func (v *Survey) settleDisabled(s *step) error {
 		s.action = forget
 	case s.action == refuse && !v.request.forces(s.name):
 		return v.occupied(s)
-	case s.action == refuse:
+	case s.action == refuse && holdsMore:
 		s.action, s.forced = park, true
+	case s.action == refuse:
+		s.action, s.forced = remove, true
 	case s.action == keepEdited || holdsMore:
 		s.action = park
 	default:

@@ -148,7 +148,10 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	if result.State == Edited && len(expected) > 0 {
 		result.Edits = found.editsFrom(expected)
 	}
-	if want.Disabled {
+	// A disabled skill's edits can wait only while they are edits to the wanted version.
+	wasOtherVersion := recorded.Owner != "" && len(expected) > 0 && sumOf(found.unkept(recorded.Files)) != sumOf(found.unkept(expected))
+	holdsBackUpdate := result.State == Edited && wasOtherVersion
+	if want.Disabled && !holdsBackUpdate {
 		result.State = disabledState(result.State, isParked, recorded.Owner != "")
 	}
 	if found.gitErr != nil {
