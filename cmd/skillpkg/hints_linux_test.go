@@ -20,7 +20,7 @@ var hintedScripts = flag.String("scripts", "^TestLocal$|^TestRegistry$/referrers
 
 // TestHints follows every hint that the script tests print. It runs them again
 // with a stand-in for skillpkg, which runs the real command and then tries each
-// way out that the output names: see [waysIn] for those, and [judge] for what
+// fix that has a command line, as the notes file gives it. See [judge] for what
 // counts as working.
 //
 // A way is tried in a copy of the script's folder, so that the script goes on

@@ -18,11 +18,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"skillpkg/internal/testkit/registrytest"
 )
 
 const (
 	journalVariable = "SKILLPKG_TEST_JOURNAL"
 	programVariable = "SKILLPKG_TEST_PROGRAM"
+	notesVariable = "SKILLPKG_NOTES_FILE"
 )
 
 func orDie(err error) {
@@ -35,6 +38,22 @@ func orDie(err error) {
 type result struct {
 	code   int
 	output string
+	told
+}
+
+// withNotes runs a command, and reads its notes from a file outside the script's folder.
+func withNotes(command *exec.Cmd, run func() string) result {
+	file := journal(os.Getenv(journalVariable)).path(fmt.Sprint("notes-", os.Getpid()))
+	command.Env = append(command.Environ(), notesVariable+"="+file)
+	ended := result{output: run(), code: command.ProcessState.ExitCode()}
+	lines, _ := os.ReadFile(file)
+	_ = os.Remove(file)
+	for line := range bytes.Lines(lines) {
+		var more told
+		orDie(json.Unmarshal(line, &more))
+		ended.told = told{append(ended.Errors, more.Errors...), append(ended.Warnings, more.Warnings...), append(ended.Hints, more.Hints...)}
+	}
+	return ended
 }
 
 // actAsStandIn does not return if the test binary was started as skillpkg.
@@ -43,8 +62,9 @@ func actAsStandIn() {
 		return
 	}
 	notes, program := journal(os.Getenv(journalVariable)), os.Getenv(programVariable)
-	// A pipe cannot pass for a terminal, or for a device that is full.
-	if isDevice(os.Stdout) || isDevice(os.Stderr) {
+	// A pipe cannot pass for a terminal, or for a device that is full, and a script
+	// that asks for the notes itself must get them.
+	if isDevice(os.Stdout) || isDevice(os.Stderr) || os.Getenv(notesVariable) != "" {
 		orDie(syscall.Exec(program, os.Args, os.Environ()))
 	}
 	if notes.has("spoiled") {
@@ -60,10 +80,10 @@ func actAsStandIn() {
 	// The shared lock tells the others that the script's folder is in use.
 	orDie(syscall.Flock(int(calls.Fd()), syscall.LOCK_SH))
 	original := runReal(program)
-	for i, way := range waysIn(os.Args[1:], original) {
+	for i, way := range original.ways() {
 		name := fmt.Sprintf("tried-%04d-%02d", call, i)
 		// A way that spoils the run is tried only where a script first meets its hint.
-		spoiler := fmt.Sprintf("spoiler-%x-%d", sha256.Sum256([]byte(way.hint)), i)
+		spoiler := fmt.Sprintf("spoiler-%x-%d", sha256.Sum256([]byte(way.Text)), i)
 		if notes.has(name) || way.publishes() && notes.has(spoiler) {
 			continue
 		}
@@ -85,20 +105,27 @@ func isDevice(file *os.File) bool {
 }
 
 func runReal(program string) result {
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
 	command := exec.Command(program, os.Args[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, io.MultiWriter(os.Stdout, &stdout), io.MultiWriter(os.Stderr, &stderr)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, io.MultiWriter(os.Stdout, &stdout), os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	orDie(command.Start())
-	go func() {
-		for received := range signals {
-			_ = command.Process.Signal(received)
-		}
-	}()
-	_ = command.Wait()
-	return result{command.ProcessState.ExitCode(), stdout.String() + stderr.String()}
+	ended := withNotes(command, func() string {
+		orDie(command.Start())
+		go func() {
+			for received := range signals {
+				_ = command.Process.Signal(received)
+			}
+		}()
+		_ = command.Wait()
+		return stdout.String()
+	})
+	// The results of doctor and audit are notes too.
+	var results []note
+	_ = json.Unmarshal(stdout.Bytes(), &results)
+	ended.Warnings = append(ended.Warnings, results...)
+	return ended
 }
 
 // inCopy runs a function while a copy of the script's folder has taken its
@@ -122,24 +149,30 @@ func inCopy(run func(dir string)) {
 	orDie(errors.Join(os.RemoveAll(work), os.Rename(aside, work)))
 }
 
-// pasteLimit ends a command that waits for ever, so that it is reported.
-const pasteLimit = 2 * time.Minute
+// wayLimit ends a command that waits for ever, so that it is reported.
+const wayLimit = 2 * time.Minute
 
-// paste gives a line to a real shell, in which skillpkg is the real command.
-func paste(dir, line, input string) result {
-	ctx, cancel := context.WithTimeout(context.Background(), pasteLimit)
+// runWay runs a command line in which skillpkg is the real command.
+func runWay(dir string, argv []string) result {
+	ctx, cancel := context.WithTimeout(context.Background(), wayLimit)
 	defer cancel()
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", line)
-	command.Dir, command.Stdin, command.WaitDelay = dir, strings.NewReader(input), time.Second
+	program := argv[0]
+	if program == "skillpkg" {
+		program = os.Getenv(programVariable)
+	}
+	command := exec.CommandContext(ctx, program, argv[1:]...)
+	command.Dir, command.Stdin, command.WaitDelay = dir, strings.NewReader(registrytest.Password), time.Second
 	command.Env = append(os.Environ(),
 		"PATH="+filepath.Dir(os.Getenv(programVariable))+string(os.PathListSeparator)+os.Getenv("PATH"),
 		// Whatever the script has changed, nothing here may leave loopback.
 		"HTTPS_PROXY="+cmp.Or(os.Getenv("HTTPS_PROXY"), deadProxy), "HTTP_PROXY="+cmp.Or(os.Getenv("HTTP_PROXY"), deadProxy),
 		"GIT_SSH_COMMAND="+cmp.Or(os.Getenv("GIT_SSH_COMMAND"), "false"), "GIT_ALLOW_PROTOCOL=file:http:https:ssh",
 	)
-	output, err := command.CombinedOutput()
-	if command.ProcessState == nil {
-		orDie(err)
-	}
-	return result{command.ProcessState.ExitCode(), string(output)}
+	return withNotes(command, func() string {
+		output, err := command.CombinedOutput()
+		if command.ProcessState == nil {
+			return err.Error()
+		}
+		return string(output)
+	})
 }
