@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"skillpkg/install"
-	"skillpkg/internal/agent"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
 	"skillpkg/internal/testkit/registrytest"
 	"skillpkg/registry"
 )
@@ -37,7 +37,7 @@ func TestFailuresKeepTheirCauses(t *testing.T) {
 		}
 	}
 	_, err := f.open(f.options()).Plan(t.Context(), install.Request{Agents: []string{"nobody"}})
-	if !is[*agent.UnknownError](err) {
+	if !report.Is(err, report.Agent) {
 		t.Errorf("an unknown agent gives %v", err)
 	}
 }

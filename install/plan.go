@@ -164,13 +164,7 @@ func (plan *Plan) apply(ctx context.Context) error {
 	}
 	result, err := plan.decision.Folders.Apply(ctx, commit)
 	plan.Archives = slices.Concat(result.Archives, savedPatches)
-	for _, warning := range result.Warnings {
-		note := report.Note{Skill: warning.Skill, Kind: report.Host, Message: warning.Message}
-		if warning.Fix != "" {
-			note.Fixes = []report.Fix{report.Advice(warning.Fix)}
-		}
-		plan.Warnings = append(plan.Warnings, note)
-	}
+	plan.Warnings = append(plan.Warnings, result.Warnings...)
 	if err == nil {
 		plan.Warnings = append(plan.Warnings, plan.decision.Guard.Run(ctx)...)
 	}

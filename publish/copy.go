@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -96,7 +97,7 @@ func (p *Publisher) copyEntry(ctx context.Context, entry lockfile.Entry, destina
 	}
 	err = to.MoveTag(ctx, manifest, entry.Version.Tag(), "")
 	if errors.Is(err, registry.ErrTagChanged) {
-		err = &TakenError{Version: entry.Version}
+		err = taken(entry.Version, report.Advice("there is no way to replace it: copy to another namespace"))
 	}
 	return result, err
 }
@@ -114,7 +115,7 @@ func checkCopyIsSigned(ctx context.Context, entry lockfile.Entry, from, to *regi
 	if err := place.find(ctx); err != nil {
 		return err
 	}
-	return place.checkUnsignedSoFar(ctx)
+	return place.checkUnsignedSoFar(ctx, report.Pass("sign it where it is, and copy it again; if it is meant to have no signature,", "--allow-unsigned"))
 }
 
 // copyStatus lets a mirror show yanks. It never replaces a newer status, but

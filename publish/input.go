@@ -3,7 +3,6 @@ package publish
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -84,19 +84,6 @@ type Selection struct {
 	folders *source.Folders
 }
 
-// ErrNothingToExclude reports a name in [Selection.Exclude] that no skill has.
-var ErrNothingToExclude = errors.New("there is no such skill to leave out")
-
-// A CollectionError reports a collection among the sources of a push. It can be
-// copied, but not packed again.
-type CollectionError struct {
-	Ref skill.Ref
-}
-
-func (e *CollectionError) Error() string {
-	return fmt.Sprintf("%s is a collection, which has no files of its own to publish", e.Ref.Target())
-}
-
 // Read returns the skills at a path: a skill's folder, its SKILL.md, a zip, or a
 // folder of skills. Their files are read later, without those that are not
 // the skill's, such as what git ignores. Their provenance is the git work tree around them.
@@ -127,7 +114,7 @@ func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Sele
 	}
 	for _, name := range selection.Exclude {
 		if !slices.ContainsFunc(known, func(input Input) bool { return input.isCalled(name) }) {
-			return nil, fmt.Errorf("%s: %w", name, ErrNothingToExclude)
+			return nil, report.Failure(report.Source, string(name)+": there is no such skill to leave out", report.Advice("correct that --exclude, or drop it"))
 		}
 	}
 	inputs = slices.DeleteFunc(inputs, func(input Input) bool { return slices.ContainsFunc(selection.Exclude, input.isCalled) })
@@ -253,7 +240,8 @@ func (p *Publisher) fromUpstream(ctx context.Context, ref skill.Ref, selection S
 			p.warnf("%v", refusal)
 		}
 		if release.Files == nil {
-			return nil, &CollectionError{Ref: ref}
+			return nil, report.Failure(report.Source, ref.Target()+" is a collection, which has no files of its own to publish",
+				report.Run("", "copy", ref.Target(), "NAMESPACE").Then(" takes it with its members"))
 		}
 		inputs = append(inputs, p.upstreamInput(ctx, release, selection.Project))
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -87,46 +88,17 @@ type Result struct {
 	Carried *registry.Status `json:"carried,omitempty"`
 	// Uncarried is its status, if that is left with only another's signature.
 	Uncarried *registry.Status `json:"uncarried,omitempty"`
-	Warnings  []Warning        `json:"warnings,omitempty"`
+	// Warnings did not stop it.
+	Warnings []report.Note `json:"warnings,omitempty"`
 	// Files and LeftOut are listed for a version that is published, and by a dry run.
 	Files   []skill.Entry `json:"files,omitempty"`
 	LeftOut []string      `json:"left_out,omitempty"`
 }
 
-// A Warning is something about a skill that did not stop it.
-type Warning struct {
-	Kind WarningKind `json:"kind"`
-	// Rule is the scan's rule, for a finding.
-	Rule    string `json:"rule,omitempty"`
-	Message string `json:"message"`
-}
-
-// A WarningKind groups the warnings of many skills.
-type WarningKind string
-
-// The kinds of warning.
-const (
-	AboutFormat      WarningKind = "format"
-	AboutFinding     WarningKind = "finding"
-	AboutSibling     WarningKind = "sibling" // it refers to a skill beside it, and does not require it
-	AboutRequirement WarningKind = "requirement"
-	AboutVersion     WarningKind = "version"
-	AboutPrerelease  WarningKind = "prerelease" // the bump is too small to release it
-	AboutYank        WarningKind = "yank"       // its files are those of a yanked version
-)
-
-// A NamespaceError reports a git repository or a site where a registry is needed.
-type NamespaceError struct {
-	Namespace skill.Namespace
-}
-
-func (e *NamespaceError) Error() string {
-	return fmt.Sprintf("%q is no OCI registry or layout, so nothing can be written to it", e.Namespace)
-}
-
 func checkNamespace(namespace skill.Namespace) error {
 	if !namespace.Join("x").IsOCI() {
-		return &NamespaceError{Namespace: namespace}
+		return report.Failure(report.Registry, fmt.Sprintf("%q is no OCI registry or layout, so nothing can be written to it", namespace),
+			report.Advice("name a registry such as ghcr.io/OWNER/skills, or a folder as oci:DIR"))
 	}
 	return nil
 }

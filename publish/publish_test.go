@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/internal/testkit/registrytest"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
@@ -159,7 +160,7 @@ func TestARivalOnAServerIsNotOverwritten(t *testing.T) {
 	p.beforePut("/manifests/sha256:", func() { p.push(input("pdf", "theirs again")) })
 	options := PushOptions{Namespace: p.namespace, Version: must(skill.ParseVersion("0.1.2"))}
 	_, err := p.publisher().Push(t.Context(), []Input{input("pdf", "ours again")}, options)
-	if _, taken := errors.AsType[*TakenError](err); !taken {
+	if !report.Is(err, report.Exists) {
 		t.Errorf("for a given version, the error is %v", err)
 	}
 
@@ -284,7 +285,7 @@ func TestExceptionsAreSignedWithTheArtifact(t *testing.T) {
 	repository := registry.New(p.options).Destination(p.ref("pdf").Source)
 	must(0, errors.Join(repository.Push(t.Context(), artifact), repository.Tag(t.Context(), artifact.Manifest, version.Tag())))
 	_, err := push(input("pdf", "next"), nil, newKey())
-	if _, refused := errors.AsType[*ExceptionsError](err); !refused {
+	if !report.Is(err, report.Finding) {
 		t.Errorf("the error is %v", err)
 	}
 }

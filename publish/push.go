@@ -51,7 +51,7 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 	if len(inputs) == 0 {
 		return nil, errors.New("there is no skill of your own to publish")
 	}
-	if err := options.Policy.RefuseUnsigned(ErrNoSigner); err != nil && p.Signer == nil {
+	if err := options.Policy.RefuseUnsigned(errNoSigner); err != nil && p.Signer == nil {
 		return nil, err
 	}
 	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return vet(input, options), nil })

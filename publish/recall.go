@@ -9,12 +9,10 @@ import (
 	"path"
 	"slices"
 
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
-
-// ErrMustSign reports an unsigned recall of a signed release.
-var ErrMustSign = errors.New("the release is signed, so an unsigned status would not count")
 
 // A StrangerError reports a recall by someone who signed none of the releases.
 // Installers would not trust the status, and it would stand in front of the one that they do.
@@ -229,7 +227,8 @@ func (s *signing) checkRecaller(ctx context.Context, version skill.Version) erro
 		return err
 	}
 	if p.Signer == nil {
-		return ErrMustSign
+		return report.Failure(report.Signing, "the release is signed, so an unsigned status would not count",
+			report.Pass("sign it as the release was signed, with", "--key", "FILE").Then(" or --keyless"))
 	}
 	signer, err := p.Signer()
 	if err != nil {

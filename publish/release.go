@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
@@ -33,10 +34,6 @@ func (r *release) fail(err error) {
 	}
 }
 
-func (r *release) warn(kind WarningKind, format string, args ...any) {
-	r.result.Warnings = append(r.result.Warnings, Warning{Kind: kind, Message: fmt.Sprintf(format, args...)})
-}
-
 // plan gives the release its version, and writes nothing.
 func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) error {
 	r.slot.repository = p.Registry.Destination(r.result.Source)
@@ -47,7 +44,7 @@ func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) e
 	// Some registries tell a missing repository from a forbidden one only to those
 	// who ask to push, and then create it.
 	if denied, ok := errors.AsType[*registry.DeniedError](err); ok && options.DryRun && denied.SignedIn {
-		r.warn(AboutVersion, "it is taken to be new, since %v", denied)
+		r.warn(report.Version, fmt.Sprintf("it is taken to be new, since %v", denied))
 		err = r.slot.chooseAmong(ctx, registry.Tags{})
 	}
 	r.result.Version, r.result.Action = r.slot.version, Published
@@ -60,7 +57,7 @@ func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) e
 	if err := r.checkUpstream(); err != nil || p.Signer != nil || p.AllowUnsigned {
 		return err
 	}
-	return r.slot.checkUnsignedSoFar(ctx)
+	return r.slot.checkUnsignedSoFar(ctx, signFix, report.Pass("or if it will be signed afterwards,", "--allow-unsigned"))
 }
 
 // publish plans again if another publisher takes the version first. A bump
@@ -133,4 +130,8 @@ func (p *Publisher) signRelease(ctx context.Context, r *release, manifest *regis
 		return "", err
 	}
 	return s.sign(ctx, manifest)
+}
+
+func (r *release) warn(kind report.Kind, message string, fixes ...report.Fix) {
+	r.result.Warnings = append(r.result.Warnings, report.Warning(kind, r.result.Name, message, fixes...))
 }

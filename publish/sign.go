@@ -11,17 +11,21 @@ import (
 	"sync/atomic"
 
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify"
 )
 
-// ErrNoSigner reports a call that signs, on a [Publisher] that has no Signer.
-var ErrNoSigner = errors.New("there is nobody to sign as")
+var signFix = report.Pass("sign with", "--key", "FILE").Then(" or --keyless")
 
-// ErrUnvouched reports versions that were skipped because they may be a stranger's.
-var ErrUnvouched = errors.New("what this signer has not signed before is skipped, since anyone who can push may have put it there")
+// errNoSigner reports a call that signs, on a [Publisher] that has no Signer.
+var errNoSigner = report.Failure(report.Signing, "there is nobody to sign as", signFix)
+
+// errUnvouched reports versions that were skipped because they may be a stranger's.
+var errUnvouched = report.Failure(report.Signing, "what this signer has not signed before is skipped, since anyone who can push may have put it there",
+	report.Pass("to rotate a key,", "--old-key", "FILE"), report.Pass("or if you vouch for all that is listed,", "--any-signer"))
 
 // SignOptions say what is signed.
 type SignOptions struct {
@@ -41,7 +45,7 @@ type SignOptions struct {
 // yank outlives the key that made it.
 func (p *Publisher) Sign(ctx context.Context, ref skill.Ref, options SignOptions) ([]Result, error) {
 	if p.Signer == nil {
-		return nil, ErrNoSigner
+		return nil, errNoSigner
 	}
 	if err := checkNamespace(ref.Source.Namespace()); err != nil {
 		return nil, err
@@ -85,7 +89,7 @@ func (p *Publisher) signAll(ctx context.Context, listings []listing, options Sig
 	})
 	results := slices.Concat(each...)
 	if options.OldKey == "" && slices.ContainsFunc(results, func(result Result) bool { return result.Action == Skipped }) {
-		errs = append(errs, ErrUnvouched)
+		errs = append(errs, errUnvouched)
 	}
 	return results, errors.Join(errs...)
 }
@@ -94,7 +98,7 @@ func (p *Publisher) signAll(ctx context.Context, listings []listing, options Sig
 // collection in a namespace. A failure to sign does not stop the other repositories.
 func (p *Publisher) SignNamespace(ctx context.Context, namespace skill.Namespace, options SignOptions) ([]Result, error) {
 	if p.Signer == nil {
-		return nil, ErrNoSigner
+		return nil, errNoSigner
 	}
 	if err := checkNamespace(namespace); err != nil {
 		return nil, err

@@ -8,36 +8,17 @@ import (
 	"regexp"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
-// An UnsignedError reports an unsigned version that would follow a signed one.
-// Those who trust the signer could then neither install nor update.
-type UnsignedError struct {
-	Signed skill.Version
-}
-
-func (e *UnsignedError) Error() string {
-	return fmt.Sprintf("%s is signed, so those who trust its signer would refuse an unsigned version", e.Signed)
-}
-
-// An UpstreamError reports a skill that would pass for the next version of a
-// namesake from elsewhere.
-type UpstreamError struct {
-	Last, Next skill.Version
-	// Was and Is are empty where no source is recorded.
-	Was, Is string
-}
-
-func (e *UpstreamError) Error() string {
-	return fmt.Sprintf("%s came from %s, and this one is from %s", e.Last, cmp.Or(e.Was, "a folder"), cmp.Or(e.Is, "a zip or folder with no known origin"))
-}
-
-func (s *slot) checkUnsignedSoFar(ctx context.Context) error {
+// checkUnsignedSoFar keeps an unsigned version from following a signed one. Those
+// who trust the signer could then neither install nor update.
+func (s *slot) checkUnsignedSoFar(ctx context.Context, fixes ...report.Fix) error {
 	for _, earlier := range s.follows {
 		signatures, err := s.repository.Bundles(ctx, earlier.manifest.Digest, s.tags)
 		if len(signatures) > 0 {
-			return &UnsignedError{Signed: earlier.version}
+			return report.Failure(report.Signing, fmt.Sprintf("%s is signed, so those who trust its signer would refuse an unsigned version", earlier.version), fixes...)
 		}
 		if err != nil {
 			return err
@@ -57,7 +38,10 @@ func (r *release) checkUpstream() error {
 		}
 	}
 	last := r.slot.follows[0]
-	return &UpstreamError{Last: last.version, Next: r.slot.version, Was: last.manifest.Provenance().Source, Is: r.skill.Provenance().Source}
+	was := cmp.Or(last.manifest.Provenance().Source, "a folder")
+	is := cmp.Or(r.skill.Provenance().Source, "a zip or folder with no known origin")
+	return report.Failure(report.Moved, fmt.Sprintf("%s came from %s, and this one is from %s", last.version, was, is),
+		report.Advice(fmt.Sprintf("publish it to another namespace; if it is meant to take over, push it by itself with --version %s", r.slot.version)))
 }
 
 // continues reports whether the skill may be from the source that an earlier

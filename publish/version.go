@@ -7,22 +7,18 @@ import (
 	"fmt"
 	"slices"
 
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
 
-// ErrNoVersion reports a skill or collection for which no version follows.
-var ErrNoVersion = errors.New("it has no version")
+// errNoVersion reports a skill or collection for which no version follows.
+var errNoVersion = report.Failure(report.Version, "it has no version",
+	report.Pass("", "--version", "1.0.0").Then(" or --bump patch, or set metadata.version in SKILL.md"))
 
-// A TakenError reports a version that is published with other files.
-type TakenError struct {
-	Version skill.Version
-	// Given is set if the version is that of [PushOptions], and not the skill's own.
-	Given bool
-}
-
-func (e *TakenError) Error() string {
-	return fmt.Sprintf("version %s is already published with other content, and a published version never changes", e.Version)
+func taken(version skill.Version, fix report.Fix) error {
+	message := fmt.Sprintf("version %s is already published with other content, and a published version never changes", version)
+	return report.Failure(report.Exists, message, fix)
 }
 
 // A versioning is all that the choice of a version depends on, apart from what
@@ -50,16 +46,27 @@ func (v versioning) choose(published []skill.Version, holds func(skill.Version) 
 	}
 	version := cmp.Or(v.given, v.stated)
 	if version.IsZero() {
-		return version, false, ErrNoVersion
+		return version, false, errNoVersion
 	}
 	if !slices.Contains(published, version) {
 		return version, false, nil
 	}
 	same, err := holds(version)
 	if err == nil && !same {
-		err = &TakenError{Version: version, Given: !v.given.IsZero()}
+		err = taken(version, v.anotherVersion())
 	}
 	return version, same, err
+}
+
+// anotherVersion is the way on from a version that is taken.
+func (v versioning) anotherVersion() report.Fix {
+	switch {
+	case v.given.IsZero():
+		return report.Pass("give it a new version, or", "--bump", "patch")
+	case v.bump == "":
+		return report.Pass("give --version a new version, or leave it out and", "--bump", "patch").Replacing("--version")
+	}
+	return report.Drop("give --version a new version, or", "--version").Then(" so that --bump chooses")
 }
 
 func (v versioning) bumped(published []skill.Version, holds func(skill.Version) (bool, error)) (skill.Version, bool, error) {
@@ -118,7 +125,7 @@ type slot struct {
 // find chooses the version, by what the repository has now.
 func (s *slot) find(ctx context.Context) error {
 	if s.given.IsZero() && s.stated.IsZero() && s.bump == "" {
-		return ErrNoVersion
+		return errNoVersion
 	}
 	tags, err := tagsOf(ctx, s.repository)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
@@ -51,10 +52,10 @@ func TestChoosingAVersion(t *testing.T) {
 			return slices.Contains(strings.Fields(c.published), version.String()+"*"), nil
 		})
 		got := "new " + version.String()
-		switch _, taken := errors.AsType[*TakenError](err); {
+		switch taken := report.Is(err, report.Exists); {
 		case taken:
 			got = "taken"
-		case errors.Is(err, ErrNoVersion):
+		case errors.Is(err, errNoVersion):
 			got = "no version"
 		case err != nil:
 			got = err.Error()

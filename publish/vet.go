@@ -11,21 +11,13 @@ import (
 
 	"skillpkg/internal/licence"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
 
-// An ExceptionsError reports published files whose artifact has exceptions to
-// the scan that this push does not make. Signing it would vouch for them.
-type ExceptionsError struct {
-	Name  skill.Name
-	Rules []string
-}
-
-func (e *ExceptionsError) Error() string {
-	return fmt.Sprintf("it is published with exceptions to the scan (%s), for which a signature would vouch", strings.Join(e.Rules, ", "))
-}
+var withLinkedFix = report.Pass("to publish the skills that these links lead to, as requirements,", "--with-linked")
 
 // A vetted is what is known of a skill that has passed validation and the scan.
 type vetted struct {
@@ -38,7 +30,7 @@ type vetted struct {
 	// that found something.
 	allowed, exceptions []string
 	// warnings are reported only if it is new: otherwise they were when it went out.
-	warnings []Warning
+	warnings []report.Note
 }
 
 // vet validates and scans a skill, using no network.
@@ -57,10 +49,10 @@ func vet(input Input, options PushOptions) *release {
 	}
 	r.result.Source = options.Namespace.Source(r.result.Name)
 	policy := options.Policy
-	report := scan.Files(tree.Files()).WithBlocking(policy.BlockingRules())
+	scanned := scan.Files(tree.Files()).WithBlocking(policy.BlockingRules())
 	// No flag lifts a rule that the organisation or the user has made block.
 	allowed := without(options.AllowFindings[r.result.Name], slices.Concat(policy.Organisation.BlockingRules, policy.User.BlockingRules))
-	blocked := policy.Gate(r.result.Name, report, allowed)
+	blocked := policy.Gate(r.result.Name, scanned, allowed)
 	if len(faults) > 0 {
 		r.fail(&skill.InvalidError{Problems: faults})
 		if blocked != nil {
@@ -79,7 +71,7 @@ func vet(input Input, options PushOptions) *release {
 		return r
 	}
 	s.allowed = allowed
-	s.note(advice, input.unrequiredSiblings(tree), report)
+	s.note(advice, input.unrequiredSiblings(tree), scanned)
 	r.skill, r.label = s, string(s.name)
 	r.mayVouchFor = s.checkExceptions
 	r.pack = func(_ context.Context, version skill.Version) (*registry.Artifact, error) {
@@ -93,18 +85,18 @@ func vet(input Input, options PushOptions) *release {
 	return r
 }
 
-func (s *vetted) note(advice skill.Problems, siblings []skill.Name, report scan.Report) {
+func (s *vetted) note(advice skill.Problems, siblings []skill.Name, scanned scan.Report) {
 	for _, name := range siblings {
 		message := fmt.Sprintf("it refers to the skill %s beside it, and does not require it", name)
-		s.warnings = append(s.warnings, Warning{Kind: AboutSibling, Message: message})
+		s.warnings = append(s.warnings, report.Warning(report.Sibling, s.name, message, withLinkedFix))
 	}
 	for _, problem := range advice {
 		if !slices.Contains(siblings, problem.Sibling) {
-			s.warnings = append(s.warnings, Warning{Kind: AboutFormat, Message: problem.String()})
+			s.warnings = append(s.warnings, report.Warning(report.Format, s.name, problem.String()))
 		}
 	}
-	for _, finding := range report.Findings {
-		s.warnings = append(s.warnings, Warning{Kind: AboutFinding, Rule: finding.Rule, Message: finding.String()})
+	for _, finding := range scanned.Findings {
+		s.warnings = append(s.warnings, report.Note{Kind: report.Finding, Skill: s.name, Subject: finding.Rule, Message: finding.String()})
 		if slices.Contains(s.allowed, finding.Rule) && !slices.Contains(s.exceptions, finding.Rule) {
 			s.exceptions = append(s.exceptions, finding.Rule)
 		}
@@ -123,9 +115,9 @@ func (s *vetted) versioning(statedText string, options PushOptions) (versioning,
 		case err == nil:
 			v.stated = stated
 		case v.bump == "":
-			return v, fmt.Errorf("%w that can be used: in its front matter, %w", ErrNoVersion, err)
+			return v, fmt.Errorf("%w that can be used: in its front matter, %w", errNoVersion, err)
 		default:
-			s.warnings = append(s.warnings, Warning{Kind: AboutVersion, Message: fmt.Sprintf("the version in its front matter is passed over: %v", err)})
+			s.warnings = append(s.warnings, report.Warning(report.Version, s.name, fmt.Sprintf("the version in its front matter is passed over: %v", err)))
 		}
 	}
 	// A member that states no version takes its collection's.
@@ -172,7 +164,8 @@ func sameRef(a, b skill.Ref) bool { return a.String() == b.String() }
 
 func (s *vetted) checkExceptions(manifest *registry.Manifest) error {
 	if others := without(manifest.Exceptions(), s.allowed); len(others) > 0 {
-		return &ExceptionsError{Name: s.name, Rules: others}
+		message := fmt.Sprintf("it is published with exceptions to the scan (%s), for which a signature would vouch", strings.Join(others, ", "))
+		return report.Failure(report.Finding, message, report.AllowFindings("if you make the same exceptions,", s.name, others))
 	}
 	return nil
 }
@@ -203,8 +196,9 @@ func distinct(releases []*release, collection skill.Name) []*release {
 	return releases
 }
 
-// ErrUnmet reports a requirement that would keep a new version from being installed.
-var ErrUnmet = errors.New("nobody could install it")
+// errUnmet reports a requirement that would keep a new version from being installed.
+var errUnmet = report.Failure(report.Requirement, "nobody could install it",
+	report.Advice("correct skillpkg.requires in its SKILL.md, or publish a version that meets it, first or in the same push"))
 
 // review gives each result what its publisher should know, and fails those whose
 // requirements are known to stay unmet.
@@ -233,15 +227,15 @@ func (p *Publisher) review(ctx context.Context, releases []*release, namespace s
 			published := newestFirst(tags)
 			switch {
 			case err != nil:
-				r.warn(AboutRequirement, "it requires %s, which could not be looked up: %v", ref.Name, err)
+				r.warn(report.Requirement, fmt.Sprintf("it requires %s, which could not be looked up: %v", ref.Name, err))
 			case slices.ContainsFunc(published, ref.Range.Allows):
 			case along >= 0:
-				r.fail(fmt.Errorf("%w: it requires %s, and this push has version %s", ErrUnmet, ref.Target(), releases[along].slot.version))
+				r.fail(fmt.Errorf("%w: it requires %s, and this push has version %s", errUnmet, ref.Target(), releases[along].slot.version))
 			case len(published) == 0 && len(r.slot.follows) > 0:
 				// The solver passes over a range that nothing meets, but stops at a skill that is missing.
-				r.fail(fmt.Errorf("%w, or update to it: it requires %s, which is not published", ErrUnmet, ref.Target()))
+				r.fail(fmt.Errorf("%w, or update to it: it requires %s, which is not published", errUnmet, ref.Target()))
 			default:
-				r.warn(AboutRequirement, "it requires %s, which is not published yet", ref.Target())
+				r.warn(report.Requirement, fmt.Sprintf("it requires %s, which is not published yet", ref.Target()))
 			}
 		}
 		return nil
@@ -253,10 +247,11 @@ func (p *Publisher) review(ctx context.Context, releases []*release, namespace s
 func (r *release) warnOfUnchanged() {
 	s := r.slot
 	if s.version.IsPrerelease() && s.bump != "" && s.given.IsZero() && s.stated != s.version {
-		r.warn(AboutPrerelease, "its files are the pre-release %s, which is more than a %s step from the last release", s.version, s.bump)
+		r.warn(report.Prerelease, fmt.Sprintf("its files are the pre-release %s, which is more than a %s step from the last release", s.version, s.bump),
+			report.Advice("to release it, raise a larger part with --bump, or give --version"))
 	}
 	if unrecorded := without(r.skill.exceptions, s.manifest.Exceptions()); len(unrecorded) > 0 {
-		r.warn(AboutVersion, "%s was published without the exceptions for %s, and only a new version can carry them", s.version, strings.Join(unrecorded, ", "))
+		r.warn(report.Version, fmt.Sprintf("%s was published without the exceptions for %s, and only a new version can carry them", s.version, strings.Join(unrecorded, ", ")))
 	}
 }
 
@@ -266,6 +261,7 @@ func (r *release) warnOfYank(ctx context.Context) {
 	statuses, _ := r.slot.repository.Statuses(ctx, r.slot.tags)
 	current, _ := currentStatus(statuses, r.result.Source)
 	if _, yanked := current.IsYanked(r.slot.version); yanked {
-		r.warn(AboutYank, "its files are those of %s, which is yanked", r.slot.version)
+		r.warn(report.Yank, fmt.Sprintf("its files are those of %s, which is yanked", r.slot.version),
+			report.Advice("mend the skill and push again; if the yank was a mistake, repeat it with --undo"))
 	}
 }

@@ -25,7 +25,7 @@ import (
 const (
 	journalVariable = "SKILLPKG_TEST_JOURNAL"
 	programVariable = "SKILLPKG_TEST_PROGRAM"
-	notesVariable = "SKILLPKG_NOTES_FILE"
+	notesVariable   = "SKILLPKG_NOTES_FILE"
 )
 
 func orDie(err error) {

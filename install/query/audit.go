@@ -90,7 +90,7 @@ func movedTag(name skill.Name, tag origin.Tag) report.Note {
 		message = fmt.Sprintf("the tag of %s is gone", tag.Name)
 	}
 	return report.Note{Skill: name, Kind: report.Moved, Message: message, Refuses: true, Fixes: []report.Fix{
-		report.Run("a locked version keeps its bytes; once a newer version is published, run", "update", name),
+		report.Run("a locked version keeps its bytes; once a newer version is published, run", "update", name).Later(),
 		report.Advice("an update also follows a tag that is given as a ref; for anything else on offer now, remove the skill and install it again"),
 	}}
 }

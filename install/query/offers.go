@@ -17,7 +17,7 @@ type Listing struct {
 	// PassedOver are those that must be named.
 	PassedOver []Listed       `json:"passed_over"`
 	Plugins    []ListedPlugin `json:"plugins"`
-	Warnings   []report.Note  `json:"warnings"`
+	Warnings   []report.Note  `json:"-"`
 }
 
 // Listed is one skill of a [Listing].

@@ -14,6 +14,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/nearest"
+	"skillpkg/internal/report"
 )
 
 // An Agent is a program that loads skills.
@@ -48,7 +49,7 @@ type Agent struct {
 // A host is one installation of a program that has rules of its own.
 type host interface {
 	skillsDir() string
-	warnings(skills []Installed) []Warning
+	warnings(skills []Installed) []report.Note
 	// visible lists the skills, best first among those of one name.
 	visible(view View) (Sight, error)
 }
@@ -116,22 +117,7 @@ func KnownProjectDirs() []string {
 	return slices.Compact(dirs)
 }
 
-// An UnknownError says that no agent has an id.
-type UnknownError struct {
-	ID string
-	// Near lists the ids that may have been meant, nearest first.
-	Near []string
-}
-
-func (e *UnknownError) Error() string {
-	if len(e.Near) == 0 {
-		return fmt.Sprintf("unknown agent %q", e.ID)
-	}
-	return fmt.Sprintf("unknown agent %q; did you mean %s?", e.ID, strings.Join(e.Near, " or "))
-}
-
 // Lookup finds an agent by id, name or alias, ignoring case and punctuation.
-// The error is an [*UnknownError].
 func Lookup(id string) (Agent, error) {
 	table := Table()
 	if i := slices.IndexFunc(table, func(a Agent) bool { return a.ID == id }); i >= 0 {
@@ -154,7 +140,11 @@ func Lookup(id string) (Agent, error) {
 			near = append(near, idOf[spelling])
 		}
 	}
-	return Agent{}, &UnknownError{id, near}
+	message := fmt.Sprintf("unknown agent %q", id)
+	if len(near) > 0 {
+		message += "; did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return Agent{}, report.Failure(report.Agent, message, report.Run[string]("", "agents").Then(" lists them all"))
 }
 
 func lettersAndDigits(text string) string {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"skillpkg/internal/report"
 )
 
 func TestEverySpellingFindsItsOwnAgent(t *testing.T) {
@@ -30,8 +31,8 @@ func TestUnknownAgentListsNearNames(t *testing.T) {
 		"qwen": "qwenpaw qwen-code", "emacs": "", "": "",
 	} {
 		_, err := Lookup(id)
-		unknown, ok := errors.AsType[*UnknownError](err)
-		if !ok || strings.Join(unknown.Near, " ") != want || !strings.Contains(err.Error(), strings.ReplaceAll(want, " ", " or ")) {
+		_, near, _ := strings.Cut(fmt.Sprint(err), "did you mean ")
+		if !report.Is(err, report.Agent) || strings.TrimSuffix(near, "?") != strings.ReplaceAll(want, " ", " or ") {
 			t.Errorf("%q: %v; want %q", id, err, want)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/report"
 )
 
 const (
@@ -92,7 +93,7 @@ func locateAstrBot(s Selection) (host, error) {
 	if own == "" {
 		bot.bounds = s.hostBounds(bot.data, bot.skillsDir())
 	} else if own != bot.workspace {
-		return nil, &ElsewhereError{Agent: "AstrBot", Dir: bot.skillsDir(), host: bot}
+		return nil, readsElsewhere("AstrBot", bot.skillsDir(), bot)
 	}
 	return bot, nil
 }
@@ -171,43 +172,43 @@ func astrBotDescription(bounds confine.Bounds, file string, inWorkspace bool) (s
 // sanitised treats a description as AstrBot does one that the model can write.
 func sanitised(description string) string { return oneLine(strings.ReplaceAll(description, "`", "")) }
 
-func (b astrBot) warnings(skills []Installed) []Warning {
+func (b astrBot) warnings(skills []Installed) []report.Note {
 	settings, err := b.settings()
 	warnings := b.runtimeWarnings(settings.runtime, anyChanged(skills))
 	if err != nil {
-		warnings = []Warning{unreadable(err)}
+		warnings = []report.Note{unreadable(err)}
 	}
 	for _, s := range skills {
 		if b.workspace == "" && settings.off[string(s.Name)] {
-			warnings = append(warnings, Warning{s.Name, "AstrBot has it switched off in skills.json", "switch it on in AstrBot's WebUI"})
+			warnings = append(warnings, warning(s.Name, "AstrBot has it switched off in skills.json", "switch it on in AstrBot's WebUI"))
 		}
 		// The default is a sound one, so it is told once and is no lasting problem.
 		if settings.adminsOnly && s.New && len(scriptsOf(s.Dir)) > 0 {
-			warnings = append(warnings, Warning{s.Name, astrBotAdminRule, "make those who need its scripts administrators, under admins_id"})
+			warnings = append(warnings, warning(s.Name, astrBotAdminRule, "make those who need its scripts administrators, under admins_id"))
 		}
 		if !isAstrBotName(string(s.Name)) {
-			warnings = append(warnings, Warning{s.Name, "AstrBot cannot offer it: " + astrBotNameRule, "rename the skill"})
+			warnings = append(warnings, warning(s.Name, "AstrBot cannot offer it: "+astrBotNameRule, "rename the skill"))
 		}
 		if _, err := astrBotDescription(s.boundsFrom(b.bounds), filepath.Join(s.Dir, skillFile), b.workspace != ""); err != nil {
-			warnings = append(warnings, Warning{s.Name, "AstrBot reads no description from SKILL.md: " + err.Error(),
-				"make --- the first line, and put the values in quotes"})
+			warnings = append(warnings, warning(s.Name, "AstrBot reads no description from SKILL.md: "+err.Error(),
+				"make --- the first line, and put the values in quotes"))
 		}
 	}
 	return warnings
 }
 
-func (b astrBot) runtimeWarnings(runtime string, changed bool) (warnings []Warning) {
+func (b astrBot) runtimeWarnings(runtime string, changed bool) (warnings []report.Note) {
 	const setLocal = `set Computer Use to "local" in AstrBot's configuration`
 	if b.global && !isDir(filepath.Join(b.data, "plugins")) && runtime == "" {
-		warnings = append(warnings, Warning{"", "AstrBot has never run in " + filepath.Dir(b.data), "set ASTRBOT_ROOT to the folder that it runs in"})
+		warnings = append(warnings, warning("", "AstrBot has never run in "+filepath.Dir(b.data), "set ASTRBOT_ROOT to the folder that it runs in"))
 	}
 	switch {
 	case b.workspace != "" && runtime != "local":
-		warnings = append(warnings, Warning{"", fmt.Sprintf("%s, and it is %q", workspaceRuntimeRule, cmp.Or(runtime, "none")), setLocal})
+		warnings = append(warnings, warning("", fmt.Sprintf("%s, and it is %q", workspaceRuntimeRule, cmp.Or(runtime, "none")), setLocal))
 	case runtime == "none":
-		warnings = append(warnings, Warning{"", `AstrBot lists skills but cannot run them while computer_use_runtime is "none"`, setLocal})
+		warnings = append(warnings, warning("", `AstrBot lists skills but cannot run them while computer_use_runtime is "none"`, setLocal))
 	case runtime == "sandbox" && changed:
-		warnings = append(warnings, Warning{"", "a running AstrBot sandbox keeps the skills that it started with", "restart the sandbox"})
+		warnings = append(warnings, warning("", "a running AstrBot sandbox keeps the skills that it started with", "restart the sandbox"))
 	}
 	return warnings
 }

@@ -43,7 +43,7 @@ func ReadConfig(dir string) (*Config, error) {
 	}
 	config, err := parseConfig(data)
 	if err != nil {
-		return nil, &FileError{path, err}
+		return nil, unparsable(path, err)
 	}
 	return config, nil
 }

@@ -39,18 +39,18 @@ func SkillFromConfig(dir string) (skillMD []byte, err error) {
 	}
 	fields, err := parseObject(data)
 	if err != nil {
-		return nil, &FileError{path, err}
+		return nil, unparsable(path, err)
 	}
 	config, err := configOf(fields)
 	if err != nil {
-		return nil, &FileError{path, err}
+		return nil, unparsable(path, err)
 	}
 	name := filepath.Base(absolute(dir))
 	if specName(name) != name {
 		name = cmp.Or(specName(config.Name), specName(name))
 	}
 	if name == "" || oneLine(config.Description) == "" {
-		return nil, &FileError{path, errors.New(`a skill needs a "name" and a "description"`)}
+		return nil, unparsable(path, errors.New(`a skill needs a "name" and a "description"`))
 	}
 	return []byte(config.frontMatter(name) + config.instructions(name, os.DirFS(dir))), nil
 }

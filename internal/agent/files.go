@@ -11,6 +11,7 @@ import (
 	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -95,14 +96,10 @@ func readSkillFile(bounds confine.Bounds, path string) ([]byte, error) {
 	return data, err
 }
 
-// A FileError says that a file of a host or a skill cannot be understood.
-type FileError struct {
-	Path string
-	Err  error
+// unparsable says that a file of a host or a skill cannot be understood.
+func unparsable(path string, err error) error {
+	return report.Wrap(report.Host, fmt.Errorf("cannot parse %s: %w", path, err), report.Advice("mend that file, which skillpkg leaves alone until then"))
 }
-
-func (e *FileError) Error() string { return fmt.Sprintf("cannot parse %s: %v", e.Path, e.Err) }
-func (e *FileError) Unwrap() error { return e.Err }
 
 // readJSON decodes a file. A missing one gives nil.
 func readJSON[T any](bounds confine.Bounds, path string) (*T, error) {
@@ -112,7 +109,7 @@ func readJSON[T any](bounds confine.Bounds, path string) (*T, error) {
 	}
 	value := new(T)
 	if err := jsontext.Decode(data, value); err != nil {
-		return nil, &FileError{path, err}
+		return nil, unparsable(path, err)
 	}
 	return value, nil
 }

@@ -94,7 +94,7 @@ func (l *looking) readSettings() {
 		}
 		settings, err := l.habits.switches.read(settingsFile{data, at.origin, l.view.Env})
 		if err != nil {
-			l.settingsErr = cmp.Or(l.settingsErr, error(&FileError{at.path, err}))
+			l.settingsErr = cmp.Or(l.settingsErr, unparsable(at.path, err))
 			continue
 		}
 		for _, next := range settings {

@@ -12,6 +12,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -53,7 +54,7 @@ func isMoFox(dir string) bool {
 
 func locateMoFox(s Selection) (host, error) {
 	if s.Global {
-		return nil, &NoUserDirError{Agent: "Neo-MoFox"}
+		return nil, report.Failure(report.Agent, "there is no user directory for Neo-MoFox", report.Advice("run this in its root folder, without -g"))
 	}
 	m := moFox{root: s.project(), bounds: s.Bounds()}
 	if err := m.readConfig(s.Env); err != nil {
@@ -66,7 +67,7 @@ func locateMoFox(s Selection) (host, error) {
 		m.dir = open[i]
 	}
 	if !confine.Within(m.root, m.dir) {
-		return nil, &ElsewhereError{Agent: "Neo-MoFox", Dir: m.dir, host: m}
+		return nil, readsElsewhere("Neo-MoFox", m.dir, m)
 	}
 	m.bounds = s.hostBounds(m.dir, m.dir)
 	return m, nil
@@ -90,7 +91,7 @@ func (m *moFox) readConfig(env Env) error {
 	}
 	config.Manager.Enabled, config.Manager.ToActor, config.Manager.ToSubActor = true, true, true
 	if err := toml.Unmarshal(data, &config); err != nil {
-		return &FileError{file, err}
+		return unparsable(file, err)
 	}
 	m.enabled = config.Manager.Enabled
 	m.announces = config.Manager.ToActor || config.Manager.ToSubActor
@@ -184,46 +185,46 @@ func (m moFox) visible(View) (Sight, error) {
 	return Sight{Skills: seen}, err
 }
 
-func (m moFox) warnings(skills []Installed) (warnings []Warning) {
+func (m moFox) warnings(skills []Installed) (warnings []report.Note) {
 	seen, broken, err := m.scan()
 	switch own := filepath.Join(m.dir, skillFile); {
 	case !m.enabled:
-		warnings = append(warnings, Warning{"", moFoxOff, "set it to true in " + moFoxConfigFile})
+		warnings = append(warnings, warning("", moFoxOff, "set it to true in "+moFoxConfigFile))
 	case !m.announces:
-		warnings = append(warnings, Warning{"", moFoxNoCatalogue, "set one of them to true in " + moFoxConfigFile})
+		warnings = append(warnings, warning("", moFoxNoCatalogue, "set one of them to true in "+moFoxConfigFile))
 	case err != nil:
 		warnings = append(warnings, unreadable(err))
 	case broken != "":
-		warnings = append(warnings, Warning{"", broken, "save that file as UTF-8"})
+		warnings = append(warnings, warning("", broken, "save that file as UTF-8"))
 	case isFile(own):
-		warnings = append(warnings, Warning{"", fmt.Sprintf("Neo-MoFox takes %s for one skill, and loads none inside it", m.dir),
-			fmt.Sprintf("move %s into a folder of its own", own)})
+		warnings = append(warnings, warning("", fmt.Sprintf("Neo-MoFox takes %s for one skill, and loads none inside it", m.dir),
+			fmt.Sprintf("move %s into a folder of its own", own)))
 	case slices.ContainsFunc(skills, func(s Installed) bool { return s.New }) && isMoFox(m.root):
-		warnings = append(warnings, Warning{"", "a running Neo-MoFox does not notice new skills", "send it /skill refresh, or restart it"})
+		warnings = append(warnings, warning("", "a running Neo-MoFox does not notice new skills", "send it /skill refresh, or restart it"))
 	}
 	shadow(seen)
 	for _, s := range skills {
 		warnings = append(warnings, m.misreadings(s)...)
 		dir := filepath.Join(m.dir, string(s.Name))
 		if i := slices.IndexFunc(seen, func(other Seen) bool { return other.Dir == dir && other.State == Shadowed }); i >= 0 {
-			warnings = append(warnings, Warning{s.Name, "in Neo-MoFox it is " + seen[i].Reason, "move that folder away"})
+			warnings = append(warnings, warning(s.Name, "in Neo-MoFox it is "+seen[i].Reason, "move that folder away"))
 		}
 		if scripts := withoutTypes(scriptsOf(s.Dir), ".py .sh .ps1 .bat .cmd"); len(scripts) > 0 {
-			warnings = append(warnings, Warning{s.Name, "Neo-MoFox cannot run " + firstOf(scripts), "call it from a .py, .sh, .ps1, .bat or .cmd script"})
+			warnings = append(warnings, warning(s.Name, "Neo-MoFox cannot run "+firstOf(scripts), "call it from a .py, .sh, .ps1, .bat or .cmd script"))
 		}
 		if references := withoutTypes(referencesOf(s.Dir), ".md"); len(references) > 0 {
-			warnings = append(warnings, Warning{s.Name, "Neo-MoFox reads only .md files as references, and so not " + firstOf(references),
-				"put that text into a .md file, or print it from a script"})
+			warnings = append(warnings, warning(s.Name, "Neo-MoFox reads only .md files as references, and so not "+firstOf(references),
+				"put that text into a .md file, or print it from a script"))
 		}
 		if s.Upgraded {
-			warnings = append(warnings, Warning{s.Name, "Neo-MoFox keeps the old instructions until a restart", "restart it; /skill refresh is not enough"})
+			warnings = append(warnings, warning(s.Name, "Neo-MoFox keeps the old instructions until a restart", "restart it; /skill refresh is not enough"))
 		}
 	}
 	return warnings
 }
 
 // misreadings compares what Neo-MoFox reads with what the YAML says.
-func (m moFox) misreadings(s Installed) (warnings []Warning) {
+func (m moFox) misreadings(s Installed) (warnings []report.Note) {
 	text, _ := readPythonText(s.boundsFrom(m.bounds), filepath.Join(s.Dir, skillFile))
 	front, _ := skill.ParseFrontMatter([]byte(text))
 	if front == nil {
@@ -231,12 +232,12 @@ func (m moFox) misreadings(s Installed) (warnings []Warning) {
 	}
 	name, description := moFoxFields(text)
 	if name != "" && name != strip(front.Get("name").Text()) {
-		warnings = append(warnings, Warning{s.Name, fmt.Sprintf("Neo-MoFox will misread the name as %.60q", name),
-			"keep one line that starts with name:, without a comment"})
+		warnings = append(warnings, warning(s.Name, fmt.Sprintf("Neo-MoFox will misread the name as %.60q", name),
+			"keep one line that starts with name:, without a comment"))
 	}
 	if description != front.Description() {
-		warnings = append(warnings, Warning{s.Name, fmt.Sprintf("Neo-MoFox will misread the description as %.60q", description),
-			"write it on the line of description:, without escapes, and use that key only once"})
+		warnings = append(warnings, warning(s.Name, fmt.Sprintf("Neo-MoFox will misread the description as %.60q", description),
+			"write it on the line of description:, without escapes, and use that key only once"))
 	}
 	return warnings
 }

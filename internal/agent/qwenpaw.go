@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 )
 
 const qwenPawID = "qwenpaw"
@@ -103,17 +104,17 @@ func locateQwenPaw(s Selection) (host, error) {
 	if isQwenPawWorkingDir(project) {
 		q, err := qwenPawIn(project, s)
 		if err == nil && !confine.Within(project, q.workspace) {
-			err = &ElsewhereError{Agent: "QwenPaw", Dir: q.skillsDir(), host: q}
+			err = readsElsewhere("QwenPaw", q.skillsDir(), q)
 		}
 		return q, err
 	}
 	// The user has named the host, so a slighter sign will do.
 	if !isFile(filepath.Join(project, registerFile)) && !isFile(filepath.Join(project, "agent.json")) && !isQwenPawWorkspace(s.Bounds(), project) {
-		return nil, &ElsewhereError{Agent: "QwenPaw"}
+		return nil, isNoWorkspace("this folder is not a QwenPaw workspace")
 	}
 	if s.Workspace != "" && s.Workspace != filepath.Base(project) {
 		if agent, _ := readJSON[struct{ ID string }](s.Bounds(), filepath.Join(project, "agent.json")); agent == nil || agent.ID != s.Workspace {
-			return nil, &ElsewhereError{Agent: "QwenPaw", Workspace: s.Workspace}
+			return nil, isNoWorkspace(fmt.Sprintf("this folder is a QwenPaw workspace, but not %q", s.Workspace))
 		}
 	}
 	return qwenPaw{workspace: project, channels: s.Channels, bounds: s.Bounds()}, nil
@@ -217,32 +218,32 @@ func (q qwenPaw) visible(view View) (Sight, error) {
 	return Sight{Skills: seen}, err
 }
 
-func (q qwenPaw) warnings(skills []Installed) (warnings []Warning) {
+func (q qwenPaw) warnings(skills []Installed) (warnings []report.Note) {
 	r, err := q.readRegister()
 	if err != nil {
-		return []Warning{unreadable(err)}
+		return []report.Note{unreadable(err)}
 	}
 	q.enrol(r, skills)
 	builtIn := strings.Fields("all console discord telegram dingtalk feishu imessage qq mattermost wecom mqtt voice sip xiaoyi")
 	for _, channel := range q.channels {
 		if !slices.Contains(builtIn, channel) {
-			warnings = append(warnings, Warning{"", fmt.Sprintf("%q is not a channel that QwenPaw is known to have", channel),
-				"unless a plugin adds it, use one of " + strings.Join(builtIn, ", ")})
+			warnings = append(warnings, warning("", fmt.Sprintf("%q is not a channel that QwenPaw is known to have", channel),
+				"unless a plugin adds it, use one of "+strings.Join(builtIn, ", ")))
 		}
 	}
 	for _, s := range skills {
 		if !truthy(r.entry(string(s.Name)).get("enabled")) {
-			warnings = append(warnings, Warning{s.Name, "QwenPaw has it switched off in " + registerFile,
-				"switch it on in the console, or with `qwenpaw skills config`"})
+			warnings = append(warnings, warning(s.Name, "QwenPaw has it switched off in "+registerFile,
+				"switch it on in the console, or with `qwenpaw skills config`"))
 		}
 		fields, err := qwenPawFields(s.boundsFrom(q.bounds), filepath.Join(s.Dir, skillFile))
 		if err != nil {
-			warnings = append(warnings, Warning{s.Name, cannotRegister + err.Error(), "correct the front matter, and put its values in quotes"})
+			warnings = append(warnings, warning(s.Name, cannotRegister+err.Error(), "correct the front matter, and put its values in quotes"))
 		} else if fields.scalar("metadata") != "" || isFilledList(fields["metadata"]) {
-			warnings = append(warnings, Warning{s.Name, "QwenPaw cannot index it, because its metadata is not a map", "write metadata as keys and values"})
+			warnings = append(warnings, warning(s.Name, "QwenPaw cannot index it, because its metadata is not a map", "write metadata as keys and values"))
 		}
 		if _, err := ReadConfig(s.Dir); err != nil {
-			warnings = append(warnings, Warning{s.Name, fmt.Sprintf("its defaults are not applied: %v", err), "repair its " + configFile})
+			warnings = append(warnings, warning(s.Name, fmt.Sprintf("its defaults are not applied: %v", err), "repair its "+configFile))
 		}
 	}
 	return warnings

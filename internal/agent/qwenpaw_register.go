@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -33,7 +34,7 @@ type qwenPawRegister struct {
 	top, skills, parked object
 	changed             bool
 	// replaced says which of the user's settings the change undoes.
-	replaced []Warning
+	replaced []report.Note
 }
 
 func (q qwenPaw) registerPath() string { return filepath.Join(q.workspace, registerFile) }
@@ -48,7 +49,7 @@ func (q qwenPaw) readRegister() (*qwenPawRegister, error) {
 	}
 	r, err := parseRegister(data)
 	if err != nil {
-		return nil, &FileError{q.registerPath(), err}
+		return nil, unparsable(q.registerPath(), err)
 	}
 	return r, nil
 }
@@ -142,7 +143,7 @@ func (q qwenPaw) enrol(r *qwenPawRegister, skills []Installed) {
 		q.applyChannels(r, string(s.Name), &entry, isFresh)
 		if added := fillConfig(&entry, defaults.Env); len(added) > 0 && !isFresh && !s.Upgraded {
 			message := fmt.Sprintf("its config in %s lacked %s, and now has the skill's default", registerFile, strings.Join(added, ", "))
-			r.replaced = append(r.replaced, Warning{Skill: s.Name, Message: message})
+			r.replaced = append(r.replaced, report.Note{Kind: report.Host, Skill: s.Name, Message: message})
 		}
 		if after := entry.json(); !bytes.Equal(before, after) {
 			r.skills.set(string(s.Name), after)
@@ -179,7 +180,7 @@ func (q qwenPaw) applyChannels(r *qwenPawRegister, name string, entry *object, i
 	if !isFresh && !q.occasion.NamesChannels {
 		message := fmt.Sprintf("its channels in %s were %s, and are now the manifest's: %s",
 			registerFile, strings.Join(own, ", "), strings.Join(q.channels, ", "))
-		r.replaced = append(r.replaced, Warning{Skill: skill.Name(name), Message: message})
+		r.replaced = append(r.replaced, report.Note{Kind: report.Host, Skill: skill.Name(name), Message: message})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -75,7 +76,7 @@ func (q qwenPaw) lagsBehind(present []Installed) (bool, error) {
 	return file.changed, nil
 }
 
-func (s *qwenPawSession) Commit(present []Installed, removed []skill.Name) ([]Warning, error) {
+func (s *qwenPawSession) Commit(present []Installed, removed []skill.Name) ([]report.Note, error) {
 	s.host.drop(s.file, removed)
 	s.host.enrol(s.file, present)
 	if !s.file.changed {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -42,7 +43,7 @@ type Session interface {
 	SettingsLostWith(removed []skill.Name) string
 	// Commit tells the host of the swap, and names each setting of the user's that
 	// it replaces. It writes only if something changes, so it can be repeated.
-	Commit(present []Installed, removed []skill.Name) ([]Warning, error)
+	Commit(present []Installed, removed []skill.Name) ([]report.Note, error)
 	// Close releases the host's lock. It may be called more than once.
 	Close()
 }
@@ -50,9 +51,9 @@ type Session interface {
 // noRegister is the session of a directory whose host keeps no register.
 type noRegister struct{}
 
-func (noRegister) SettingsLostWith([]skill.Name) string                { return "" }
-func (noRegister) Commit([]Installed, []skill.Name) ([]Warning, error) { return nil, nil }
-func (noRegister) Close()                                              {}
+func (noRegister) SettingsLostWith([]skill.Name) string                    { return "" }
+func (noRegister) Commit([]Installed, []skill.Name) ([]report.Note, error) { return nil, nil }
+func (noRegister) Close()                                                  {}
 
 // Begin takes the host's own lock, calling waiting first if the host holds it,
 // and reads the host's list of skills. For most targets it does nothing.

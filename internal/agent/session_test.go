@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -151,7 +152,7 @@ func TestUnparsableRegisterIsLeftAlone(t *testing.T) {
 		_, beginErr := target.Begin(t.Context(), nil)
 		visibleErr := f.visible(View{Selection: only("qwenpaw")})[0].Err
 		for _, err := range []error{pendingErr, beginErr, visibleErr} {
-			if _, ok := errors.AsType[*FileError](err); !ok || f.read("p/skill.json") != content {
+			if !report.Is(err, report.Host) || f.read("p/skill.json") != content {
 				t.Errorf("%q: %v", content, err)
 			}
 		}

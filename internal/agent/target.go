@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -51,42 +52,32 @@ func (s Installed) boundsFrom(bounds confine.Bounds) confine.Bounds {
 	return bounds.And(filepath.Dir(s.Dir))
 }
 
-// A Warning says why a host will not load or run a skill.
-type Warning struct {
-	// Skill is empty when all the target's skills are concerned.
-	Skill   skill.Name `json:"skill,omitempty"`
-	Message string     `json:"message"`
-	Fix     string     `json:"fix,omitempty"`
-}
-
 var errNoHome = errors.New("the home directory is not known")
 
-// An ElsewhereError says that a host keeps its skills outside the project.
+// warning says why a host will not load or run a skill, and which of its settings mends that.
+func warning(name skill.Name, message, fix string) report.Note {
+	return report.Warning(report.Host, name, message, report.Advice(fix))
+}
+
+// An elsewhereError says that a host keeps its skills outside the project.
 // A project may be a stranger's, so its files alone never lead there.
-type ElsewhereError struct {
-	Agent string
-	// Dir is empty when the project does not say where.
-	Dir string
-	// Workspace is set if the project is a workspace, but not this one.
-	Workspace string
-
-	host host // the one at Dir
+type elsewhereError struct {
+	error
+	// host is nil when the project does not say where.
+	host host
 }
 
-func (e *ElsewhereError) Error() string {
-	switch {
-	case e.Dir != "":
-		return fmt.Sprintf("%s reads skills from %s, outside this project", e.Agent, e.Dir)
-	case e.Workspace != "":
-		return fmt.Sprintf("this folder is a %s workspace, but not %q", e.Agent, e.Workspace)
-	}
-	return fmt.Sprintf("this folder is not a %s workspace", e.Agent)
+func (e *elsewhereError) Unwrap() error { return e.error }
+
+func readsElsewhere(agent, dir string, h host) error {
+	message := fmt.Sprintf("%s reads skills from %s, outside this project", agent, dir)
+	return &elsewhereError{report.Failure(report.Agent, message, report.Pass("in place of that agent,", "--dir", dir)), h}
 }
 
-// A NoUserDirError says that a host reads skills only below its own root.
-type NoUserDirError struct{ Agent string }
-
-func (e *NoUserDirError) Error() string { return "there is no user directory for " + e.Agent }
+func isNoWorkspace(message string) error {
+	fix := report.Pass("", "-g").Then(" to work on the host's own workspace")
+	return &elsewhereError{error: report.Failure(report.Agent, message, fix)}
+}
 
 // OrUniversal returns ids, unless neither an agent nor a directory is named.
 // Then it returns the id that stands for every reader of .agents/skills.
@@ -263,15 +254,15 @@ func (s Selection) TargetAt(dir string) Target {
 
 // Warnings says why the target's host will not load or run the skills. It
 // gives the same answer before and after a [Session.Commit].
-func (t Target) Warnings(skills []Installed) []Warning {
+func (t Target) Warnings(skills []Installed) []report.Note {
 	if t.host == nil || len(skills) == 0 {
 		return nil
 	}
 	return t.host.warnings(skills)
 }
 
-func unreadable(err error) Warning {
-	return Warning{Message: fmt.Sprintf("cannot tell whether the skills will load: %v", err), Fix: "repair that file"}
+func unreadable(err error) report.Note {
+	return warning("", fmt.Sprintf("cannot tell whether the skills will load: %v", err), "repair that file")
 }
 
 func anyChanged(skills []Installed) bool {

@@ -170,7 +170,7 @@ func Visible(view View) (Sight, error) {
 
 func (v View) ofHost(a Agent) (Sight, error) {
 	h, err := a.locate(v.Selection)
-	if elsewhere, ok := errors.AsType[*ElsewhereError](err); ok {
+	if elsewhere, ok := errors.AsType[*elsewhereError](err); ok {
 		h, err = elsewhere.host, nil
 		// A project that is no part of the host gets the user's own installation.
 		if h == nil {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"skillpkg/internal/report"
 )
 
 func TestWarnings(t *testing.T) {
@@ -71,7 +73,7 @@ func TestWarnings(t *testing.T) {
 			}
 			f.readOnly()
 			got := target.Warnings([]Installed{c.skill})
-			if !slices.EqualFunc(got, c.want, func(w Warning, part string) bool { return strings.Contains(w.Message, part) && w.Fix != "" }) {
+			if !slices.EqualFunc(got, c.want, func(w report.Note, part string) bool { return strings.Contains(w.Message, part) && len(w.Fixes) == 1 }) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

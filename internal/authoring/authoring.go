@@ -17,6 +17,7 @@ import (
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
@@ -44,11 +45,6 @@ func (s Skill) Sibling(folders *source.Folders, name skill.Name) (sibling Skill,
 	return sibling, err
 }
 
-// A MissingError reports a path at which there is nothing.
-type MissingError struct{ Path string }
-
-func (e *MissingError) Error() string { return "the path " + e.Path + " does not exist" }
-
 // A Choice is what the author of a folder or zip means by its path.
 type Choice struct {
 	Set   *source.Set
@@ -61,7 +57,7 @@ type Choice struct {
 // With all set, those below a skill at the top count too.
 func Choose(ctx context.Context, folders *source.Folders, path string, ref skill.Ref, all bool) (Choice, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return Choice{}, &MissingError{path}
+		return Choice{}, report.Failure(report.Usage, "the path "+path+" does not exist")
 	}
 	set, err := folders.OpenSet(path)
 	if err != nil {
@@ -172,7 +168,7 @@ func each[Result any](paths []string, check func(Skill) (Result, error), unreada
 	folders := new(source.Folders)
 	for _, path := range paths {
 		skills, err := find(folders, path)
-		if _, missing := errors.AsType[*MissingError](err); missing {
+		if report.Is(err, report.Usage) {
 			return nil, err
 		} else if err != nil {
 			jobs = append(jobs, func() (Result, error) { return unreadable(path, err) })

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -46,7 +47,7 @@ func TestAnyFileStandsForItsSkill(t *testing.T) {
 	if want := []string{"pdf valid", "pdf/forms valid", "bad invalid", "README.md invalid"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if _, err := Validate([]string{"pdf/typo.md"}, skill.Standard); !errors.As(err, new(*MissingError)) {
+	if _, err := Validate([]string{"pdf/typo.md"}, skill.Standard); !report.Is(err, report.Usage) {
 		t.Errorf("a missing file gives %v", err)
 	}
 	t.Chdir("pdf/scripts")

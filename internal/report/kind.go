@@ -70,3 +70,36 @@ const (
 	Leftover      Kind = "leftover"       // old files that could not be deleted
 	Other         Kind = "other"
 )
+
+// The kinds about publishing.
+const (
+	Format      Kind = "format"      // advice on a skill's format
+	Requirement Kind = "requirement" // a required skill that cannot be had
+	Version     Kind = "version"     // a version that is missing, taken or passed over
+	Prerelease  Kind = "prerelease"  // a bump that is too small to release the files
+	Yank        Kind = "yank"        // files that are those of a yanked version
+	Signing     Kind = "signing"     // a signature that cannot be made, or should be
+)
+
+// The kinds about the command line, and about what it could not reach.
+const (
+	Usage       Kind = "usage"
+	Interrupted Kind = "interrupted"
+	Lock        Kind = "lock"     // a lock that cannot be read
+	Registry    Kind = "registry" // what a registry lacks or rejects
+	Denied      Kind = "denied"   // a credential or a permission that is lacking
+	Network     Kind = "network"
+	Exists      Kind = "exists" // a file that would be replaced
+)
+
+// The further kinds of problem that doctor finds.
+const (
+	Shadowed   Kind = "shadowed"   // two different skills have one name
+	Unloadable Kind = "unloadable" // an agent does not load a skill
+	Program    Kind = "program"    // a required program is missing
+	Variable   Kind = "variable"   // a required variable is not set
+	Budget     Kind = "budget"     // the descriptions pass an agent's room
+	Unused     Kind = "unused"     // an option or a patch applies to nothing
+	Tracked    Kind = "tracked"    // git tracks one person's choices
+	Ignored    Kind = "ignored"    // git would commit only a part of a skill
+)

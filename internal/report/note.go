@@ -39,6 +39,11 @@ func (n *Note) Error() string {
 
 func (n *Note) Unwrap() error { return n.Cause }
 
+// Warning returns a note about a skill, or about none.
+func Warning(kind Kind, name skill.Name, message string, fixes ...Fix) Note {
+	return Note{Kind: kind, Skill: name, Message: message, Fixes: fixes}
+}
+
 // Failure returns an error with the ways out of it.
 func Failure(kind Kind, message string, fixes ...Fix) error {
 	return &Note{Kind: kind, Message: message, Fixes: fixes}

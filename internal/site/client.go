@@ -18,6 +18,7 @@ import (
 
 	"skillpkg/internal/loopback"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 )
 
 const (
@@ -247,7 +248,8 @@ func (c *Client) checkStep(from, to *url.URL) error {
 	case loopback.Is(to.Host), c.options.PlainHTTP != nil && c.options.PlainHTTP(to.Host):
 		return nil
 	}
-	return &PlainHTTPError{to.Host}
+	return report.Failure(report.Network, to.Host+" would be reached over plain HTTP, where anyone on the way can change a skill",
+		report.Pass("write https://, or", "--plain-http").Then(" if you trust the network"))
 }
 
 // CheckLogin fails if the site at an address refuses a credential or cannot be

@@ -80,13 +80,6 @@ func mayBeAbsent(err error) bool {
 	return isAbsent(err) || errors.Is(err, ErrHTML) || answered && status.Denied()
 }
 
-// A PlainHTTPError reports a host without TLS that the user has not allowed.
-type PlainHTTPError struct{ Host string }
-
-func (e *PlainHTTPError) Error() string {
-	return e.Host + " would be reached over plain HTTP, where anyone on the way can change a skill"
-}
-
 // A TooLargeError reports an answer past its limit. It wraps [skill.ErrTooLarge].
 type TooLargeError struct{ Limit int64 }
 

@@ -15,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -29,20 +30,6 @@ const (
 	peerMaxFiles = 1000
 	peerMaxBytes = 50 << 20
 )
-
-// A NameError reports a skill whose name an index cannot hold.
-type NameError struct{ Name skill.Name }
-
-func (e *NameError) Error() string {
-	return fmt.Sprintf("%q cannot be listed in a site's index, whose names have up to %d of a-z, 0-9 and single hyphens between them", e.Name, maxNameLength)
-}
-
-// A ForeignIndexError reports an index that skillpkg did not write.
-type ForeignIndexError struct{ Path string }
-
-func (e *ForeignIndexError) Error() string {
-	return e.Path + " exists already, and is not as skillpkg writes it"
-}
 
 // An Export is a static site with version 0.2.0 of the index. Its bytes depend
 // on nothing but the skills' names, paths, contents and execute bits.
@@ -67,7 +54,9 @@ func NewExport(trees map[skill.Name]*skill.Tree) (*Export, error) {
 
 func (e *Export) add(name skill.Name, tree *skill.Tree) error {
 	if !isIndexName(string(name)) {
-		return &NameError{name}
+		message := fmt.Sprintf("%q cannot be listed in a site's index, whose names have up to %d of a-z, 0-9 and single hyphens between them", name, maxNameLength)
+		return report.Failure(report.Validation, message,
+			report.Run("install it under another name with", "install", name).With("--as", "NAME"), report.Run("and leave this one out with", "disable", name))
 	}
 	front, _, err := tree.FrontMatter()
 	if err != nil {
@@ -156,7 +145,8 @@ func (e *Export) Write(dir string, force bool) (paths []string, err error) {
 	case err != nil:
 		return nil, err
 	case !force && !isExported(existing):
-		return nil, &ForeignIndexError{indexPath}
+		return nil, report.Failure(report.Exists, indexPath+" exists already, and is not as skillpkg writes it",
+			report.Pass("name another folder with --site, or", "--force").Then(" to replace that index"))
 	}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, err

@@ -91,7 +91,7 @@ func (a Adapter) adapt(ctx context.Context, item *check.Item) error {
 	made, err := p.run(ctx, item.NewPatch)
 	if unsettled, ok := errors.AsType[*conflictError](err); ok {
 		item.Patched.Conflict = &unsettled.copy
-		return report.Wrap(report.Patch, err, report.Advice("run it for real to get a copy in which to settle them"), giveUp(item.Name))
+		return report.Wrap(report.Patch, err, report.Drop("", "--dry-run").Then(" to get a copy in which to settle them"), giveUp(item.Name))
 	}
 	if err == nil && !item.NewPatch {
 		err = check.MatchAdapted(item.Entry, made.tree)

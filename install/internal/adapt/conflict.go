@@ -41,7 +41,7 @@ func HandOver(items []check.Item) []check.Item {
 		if unsettled == nil {
 			continue
 		}
-		finish := report.Run("settle them in the copy "+unsettled.Dir+",\nand finish with", "patch", item.Name).With("--from", unsettled.Dir)
+		finish := report.Run("settle them in the copy "+unsettled.Dir+",\nand finish with", "patch", item.Name).With("--from", unsettled.Dir).Later()
 		if err := unsettled.Write(); err != nil {
 			finish = report.Advice(fmt.Sprintf("the copy for settling that cannot be written, so mend that first: %v", err))
 		}

@@ -191,7 +191,7 @@ func (p patcher) recordFrom(ctx context.Context, from string) (patched, error) {
 	replacesPatch := p.entry.Patch != "" && p.entry.Patch != patch.Digest(result.patch)
 	if replacesPatch && conflict.IsCopy(p.State.Place, from) {
 		return patched{}, report.Failure(report.Patch, "the update of that copy is finished, and the copy would replace the patch that the skill has now",
-			report.Run("make further changes in the skill's own folder, and record them with", "patch", p.entry.Name),
+			report.Run("make further changes in the skill's own folder, and record them with", "patch", p.entry.Name).Later(),
 			report.Run("or to go back to the copy, first run", "patch", p.entry.Name).With("--drop"))
 	}
 	return result, nil

@@ -47,7 +47,7 @@ func Recalls(recall origin.Recall, entry lockfile.Entry) (notes []report.Note) {
 	if reason, yanked := recall.Status.IsYanked(entry.Version); yanked {
 		notes = append(notes, report.Note{
 			Skill: entry.Name, Kind: report.Yanked, Message: origin.WithReason(entry.Label()+" is yanked", reason), Refuses: true,
-			Fixes: []report.Fix{report.Run("once a newer version is published, or if an older one fits, run", "update", entry.Name)},
+			Fixes: []report.Fix{report.Run("once a newer version is published, or if an older one fits, run", "update", entry.Name).Later()},
 		})
 	}
 	if reason, deprecated := recall.Status.IsDeprecated(entry.Version); deprecated {

@@ -44,7 +44,7 @@ type Result struct {
 	// removed or disabled, packages that could not stay, and a host's settings.
 	Archives []string
 	// Warnings are the hosts'.
-	Warnings []agent.Warning
+	Warnings []report.Note
 	// Leftover says why old files could not be deleted. Nothing uses them.
 	Leftover error
 }

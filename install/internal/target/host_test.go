@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -48,9 +49,9 @@ func (h registerHost) Pending(present []agent.Installed) (bool, error) {
 
 func (h registerHost) Begin(context.Context, func()) (agent.Session, error) { return h, nil }
 
-func (h registerHost) Warnings(written []agent.Installed) (warnings []agent.Warning) {
+func (h registerHost) Warnings(written []agent.Installed) (warnings []report.Note) {
 	for _, installed := range written {
-		warnings = append(warnings, agent.Warning{Skill: installed.Name})
+		warnings = append(warnings, report.Note{Skill: installed.Name})
 	}
 	return warnings
 }
@@ -62,7 +63,7 @@ func (h registerHost) SettingsLostWith(removed []skill.Name) string {
 	return ""
 }
 
-func (h registerHost) Commit(present []agent.Installed, removed []skill.Name) ([]agent.Warning, error) {
+func (h registerHost) Commit(present []agent.Installed, removed []skill.Name) ([]report.Note, error) {
 	return nil, os.WriteFile(h.path(registerName), encode(h.register().after(present, removed)), 0o666)
 }
 
@@ -108,7 +109,7 @@ func TestHostWarnsOnlyOfWhatIsWritten(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.set("pdf", want("pdf", 1))
-	if got := f.set("ocr", want("ocr", 1)).Warnings; !slices.Equal(got, []agent.Warning{{Skill: "ocr"}}) {
+	if got := f.set("ocr", want("ocr", 1)).Warnings; !slices.Equal(got, []report.Note{{Skill: "ocr"}}) {
 		t.Errorf("the warnings are %v", got)
 	}
 }

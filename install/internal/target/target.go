@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -96,7 +97,7 @@ type Host interface {
 	// if it has to wait for the host.
 	Begin(ctx context.Context, waiting func()) (agent.Session, error)
 	// Warnings says which of the skills just written the host will not load.
-	Warnings(written []agent.Installed) []agent.Warning
+	Warnings(written []agent.Installed) []report.Note
 }
 
 func (r *Request) shown(path string) string {

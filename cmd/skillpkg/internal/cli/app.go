@@ -1,14 +1,16 @@
 // Package cli is the skillpkg command. Each subcommand parses its flags, makes
-// one library call and prints; failure.go words every hint and exit code.
+// one library call and prints; hints.go makes a note of every failure.
 package cli
 
 import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +46,14 @@ type app struct {
 	// command is the one that is running.
 	command *cobra.Command
 	opened  []*openProject
+	// watches is set by install --watch, which reports each failure and goes on.
+	watches bool
+
+	notesFile string
+	mu        sync.Mutex
+	told      told
+	// result is a JSON object that waits for the notes.
+	result string
 }
 
 // An openProject is a project to change, with a view of it as it was opened.
@@ -72,12 +82,16 @@ func Run(ctx context.Context, process Process) int {
 	root.SetArgs(append([]string{}, process.Args...))
 	command, err := root.ExecuteContextC(ctx)
 	a.close()
-	if err == nil {
-		err = a.console.writeErr
-	} else if !a.started {
+	if err != nil && !a.started {
+		// The flags may have been read only in part.
+		a.command, a.json = command, slices.Contains(process.Args, "--json")
 		err = withNearestCommand(usageError{err}, command, process.Args)
 	}
-	return a.reportFailure(ctx, command, err)
+	code := a.finish(ctx, err)
+	if code == 0 && a.console.writeErr != nil {
+		return a.finish(ctx, a.console.writeErr)
+	}
+	return code
 }
 
 // Commands returns the tree of commands, from which the reference is generated.
@@ -86,6 +100,10 @@ func Commands() *cobra.Command { return newApp(Process{}).rootCommand() }
 func newApp(process Process) *app {
 	a := &app{Process: process}
 	a.console = newConsole(process.Stdout, process.Stderr, a.getenv)
+	if file := a.getenv(notesVariable); file != "" {
+		// This comes before -C moves the working directory.
+		a.notesFile, _ = filepath.Abs(file)
+	}
 	return a
 }
 
@@ -117,16 +135,14 @@ func (a *app) enterWorkDir() error {
 	if a.workDir == "" {
 		return nil
 	}
-	dir := a.workDir
-	a.workDir = ""
-	return os.Chdir(dir)
+	return os.Chdir(a.workDir)
 }
 
 // open opens the project that the flags describe, after any change to them.
 func (a *app) open(changes ...func(*install.Options)) (*openProject, error) {
 	options := a.options
 	options.Environ, options.Interactive = a.Environ, a.canAsk()
-	options.Warn, options.Progress = a.console.warn, a.console.progress
+	options.Warn, options.Progress = a.warnOf, a.console.progress
 	if a.verbose {
 		options.Log = a.console.note
 	}

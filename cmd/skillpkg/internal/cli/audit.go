@@ -32,7 +32,7 @@ that nobody has agreed to, or a release younger than min-age.`,
 			if a.json {
 				return errors.Join(err, printArray(a.console, a.noticesJSON(notices)))
 			}
-			a.printNotices(notices)
+			a.printNotes(notices, a.printNotice)
 			if err == nil {
 				a.console.summaryf("No version is yanked, no tag has moved, and the scan blocks nothing.")
 			}
@@ -43,36 +43,14 @@ that nobody has agreed to, or a release younger than min-age.`,
 	return command
 }
 
-// printNotices prints every notice that fails. The scan's warnings, of which a
-// large project has hundreds, are only counted once they pass a screen.
-func (a *app) printNotices(notices []report.Note) {
-	isMinor := func(notice report.Note) bool { return notice.Kind == report.Finding && !notice.Refuses }
-	var flagged []string
-	minor := 0
-	for _, notice := range notices {
-		if isMinor(notice) {
-			minor, flagged = minor+1, append(flagged, string(notice.Skill))
-		}
+// printNotice prints to stdout, since an audit's notes are its result.
+func (a *app) printNotice(notice report.Note) {
+	label := "note"
+	if notice.Refuses {
+		label = "fail"
 	}
-	brief := minor > fewWarnings && !a.verbose
-	for _, notice := range notices {
-		switch {
-		case notice.Refuses:
-			a.console.printf("fail  %s: %s", notice.Skill, notice.Message)
-		case !brief || !isMinor(notice):
-			a.console.printf("note  %s: %s", notice.Skill, notice.Message)
-		}
-	}
-	if brief {
-		a.console.printf("note  the scan has %s, which --verbose shows, for %s", count(minor, "warning"), a.listed(slices.Compact(flagged)))
-	}
-	given := map[string]bool{}
-	for _, notice := range notices {
-		if fix := wordFixes(a.command, notice.Fixes); !given[fix] {
-			a.console.hint(fix)
-			given[fix] = true
-		}
-	}
+	a.record(told{Hints: a.fixesJSON(notice.Fixes)})
+	a.console.printf("%s  %s", label, about(string(notice.Skill), notice.Message))
 }
 
 type noticeJSON struct {

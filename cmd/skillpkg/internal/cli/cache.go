@@ -31,7 +31,7 @@ empties it. Both wait for running installs. SKILLPKG_CACHE_DIR moves the cache.`
 			}
 			switch state.Bytes = (cache.Cache{Dir: state.Dir}).Size(); {
 			case a.json:
-				return printJSON(a.console, state)
+				return printObject(a, state)
 			case verb == "dir":
 				a.console.data(state.Dir + "\n")
 			case verb == "":

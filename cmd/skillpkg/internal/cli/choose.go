@@ -129,7 +129,7 @@ func (s *syncer) installChosen(ctx context.Context, project *openProject, pick p
 		err = s.syncOrWatch(ctx, project)
 	}
 	if len(args) == 1 {
-		return withSourceHints(s.scope(), err, refs[0], pick)
+		return withSourceFixes(err, refs[0], pick.plugin)
 	}
 	return err
 }

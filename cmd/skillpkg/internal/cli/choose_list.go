@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"skillpkg/install/query"
-	"skillpkg/skill"
+	"skillpkg/internal/report"
 )
 
 // printListings prints what the request's references offer, as one list.
@@ -25,27 +25,19 @@ func (s *syncer) printListings(ctx context.Context, project *openProject) error 
 		all = listing
 	}
 	if s.json {
-		return printJSON(s.console, listingJSON{all, s.notesJSON(all.Warnings)})
+		s.warn(all.Warnings...)
+		return printObject(s.app, all)
 	}
 	s.printListing(all)
-	s.printEach(all.Warnings)
-	source := sourceWords(s.request.Add[0], s.request.Choose.Plugin)
-	if len(all.Skills) > 0 && holdsManySkills(s.request.Add[0].Source) {
-		s.console.hint(fmt.Sprintf("take one with %s, or every one with --all", s.scope().suggest("install", source, "--skill", shellWord(string(all.Skills[0].Name)))))
+	s.warn(all.Warnings...)
+	ref, plugin := s.request.Add[0], s.request.Choose.Plugin
+	if len(all.Skills) > 0 && holdsManySkills(ref.Source) {
+		s.hint(installFrom("take one with", ref, plugin).With("--skill", string(all.Skills[0].Name)).Then(", or every one with --all"))
 	}
 	if len(all.Plugins) > 1 || len(all.Skills) == 0 && len(all.Plugins) > 0 {
-		s.console.hint("take a plugin's skills with " + s.scope().suggest("install", source, "--plugin NAME"))
+		s.hint(installFrom("take a plugin's skills with", ref, "NAME"))
 	}
 	return nil
-}
-
-// sourceWords gives a reference's source as a command line has it, with no skill chosen.
-func sourceWords(ref skill.Ref, plugin string) string {
-	words := shellWord(skill.Ref{Source: ref.Source, Range: ref.Range, GitRef: ref.GitRef, GitPage: ref.GitPage, Digest: ref.Digest}.Target())
-	if plugin != "" {
-		words += " --plugin " + shellWord(plugin)
-	}
-	return words
 }
 
 func (a *app) printListing(listing *query.Listing) {
@@ -93,13 +85,8 @@ func sortByPlugin(skills []query.Listed) bool {
 func (a *app) noteGains(ctx context.Context, project *openProject) error {
 	gains, err := project.Gained(ctx)
 	for _, gain := range gains {
-		a.console.note(fmt.Sprintf("%s has gained %s: %s.", gain.Ref.Target(), count(len(gain.Skills), "skill"), a.listed(texts(gain.Skills))))
-		a.console.hint("take one with " + a.scope().suggest("install", sourceWords(gain.Ref, ""), "--skill", shellWord(string(gain.Skills[0]))))
+		a.console.note(fmt.Sprintf("%s has gained %s: %s.", gain.Ref.Target(), count(len(gain.Skills), "skill"), a.listed(report.Strings(gain.Skills))))
+		a.hint(installFrom("take one with", gain.Ref, "").With("--skill", string(gain.Skills[0])))
 	}
 	return err
-}
-
-type listingJSON struct {
-	*query.Listing
-	Warnings []noteJSON `json:"warnings"`
 }

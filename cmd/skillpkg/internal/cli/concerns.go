@@ -114,9 +114,9 @@ func concernFix(manifest *lockfile.Manifest, c toldConcern) report.Fix {
 	case c.Mendable:
 		return report.Run("", "patch", c.Skill).With("--quote").Then(" mends its front matter, as a patch" + quoted)
 	case isMisread:
-		return report.Run(fmt.Sprintf("change that in %s, and record it with", shownPath(filepath.Join(c.Dir, skill.MainFile))), "patch", c.Skill)
+		return report.Run(fmt.Sprintf("change that in %s, and record it with", shownPath(filepath.Join(c.Dir, skill.MainFile))), "patch", c.Skill).Later()
 	case c.Kind == agent.Nested:
-		return report.Run(fmt.Sprintf("if that is not meant, delete each such %s, as in %s, and record it with", skill.MainFile, shownPath(c.Other)), "patch", c.Skill)
+		return report.Run(fmt.Sprintf("if that is not meant, delete each such %s, as in %s, and record it with", skill.MainFile, shownPath(c.Other)), "patch", c.Skill).Later()
 	case c.Kind == agent.Off:
 		return report.Advice("take it out of that file, which skillpkg never writes")
 	case c.Kind == agent.Uncertain:

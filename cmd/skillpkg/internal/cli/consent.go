@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"skillpkg/install"
 	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
-	"skillpkg/skill"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
 )
@@ -19,7 +16,7 @@ import (
 // A question is one consent that would lift a refusal.
 type question struct {
 	text  string
-	grant func(*install.Request)
+	grant func()
 }
 
 // askToLift asks a person at the terminal about the refusals in err, and adds to
@@ -30,7 +27,7 @@ func (s *syncer) askToLift(ctx context.Context, err error) bool {
 	}
 	var questions []question
 	var standing []error
-	for _, failure := range parts(err) {
+	for _, failure := range report.Split(err) {
 		if q, ok := s.questionFor(failure); ok {
 			questions = append(questions, q)
 		} else {
@@ -46,7 +43,7 @@ func (s *syncer) askToLift(ctx context.Context, err error) bool {
 	for _, q := range questions {
 		switch {
 		case s.confirm(ctx, q.text):
-			q.grant(&s.request)
+			q.grant()
 		case !canGoOn || ctx.Err() != nil:
 			return false
 		default:
@@ -75,28 +72,27 @@ func (s *syncer) questionFor(failure error) (question, bool) {
 	if policy, ok := errors.AsType[*trust.PolicyError](failure); ok && !policy.OfProject {
 		return question{}, false
 	}
-	for _, fix := range report.Of(failure).Fixes {
+	if refusal, ok := errors.AsType[*verify.RefusedError](failure); ok && refusal.Reason == verify.NoRuleKeyless {
+		// The flag would accept the signers of other skills too.
+		text := fmt.Sprintf("%s has %s.\nTrust that signer for it?", refusal.Source, refusal.Found[0])
+		return question{text, func() { s.request.Trust = append(s.request.Trust, *refusal.Proposed) }}, true
+	}
+	for _, fix := range s.noteOf(failure).Fixes {
+		if blocked, ok := errors.AsType[*scan.BlockedError](failure); ok {
+			return question{findingsQuestion(blocked), func() { s.consent(fix) }}, true
+		}
 		if fix.Question != "" {
-			// The flag is one of the consents, whose values the fix has right.
-			return question{failure.Error() + "\n" + fix.Question, func(*install.Request) {
-				_ = s.command.Flags().Set(strings.TrimPrefix(fix.Flags[0], "--"), fix.Flags[1])
-			}}, true
+			return question{failure.Error() + "\n" + fix.Question, func() { s.consent(fix) }}, true
 		}
 	}
-	if refusal, ok := errors.AsType[*verify.RefusedError](failure); ok && refusal.Reason == verify.NoRuleKeyless {
-		return question{fmt.Sprintf("%s has %s.\nTrust that signer for it?", refusal.Source, refusal.Found[0]), func(request *install.Request) {
-			request.Trust = append(request.Trust, *refusal.Proposed)
-		}}, true
-	}
-	if blocked, ok := errors.AsType[*scan.BlockedError](failure); ok {
-		return question{findingsQuestion(blocked), func(request *install.Request) {
-			allowed := map[skill.Name][]string{}
-			maps.Copy(allowed, request.AllowFindings)
-			allowed[blocked.Name] = slices.Concat(allowed[blocked.Name], rulesOf(blocked))
-			request.AllowFindings = allowed
-		}}, true
-	}
 	return question{}, false
+}
+
+// consent sets a fix's flags, each of which has a value that is known to be right.
+func (s *syncer) consent(fix report.Fix) {
+	for pair := range slices.Chunk(fix.Flags, 2) {
+		_ = s.command.Flags().Set(strings.TrimPrefix(pair[0], "--"), pair[1])
+	}
 }
 
 // findingsQuestion shows every flagged line, since a yes covers them all.

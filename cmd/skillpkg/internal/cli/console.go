@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -31,6 +30,8 @@ type console struct {
 	// status is the progress line that is on the screen.
 	status   string
 	writeErr error
+	// hasData is set once anything has gone to stdout.
+	hasData bool
 }
 
 func newConsole(stdout, stderr io.Writer, getenv func(string) string) *console {
@@ -64,6 +65,7 @@ func (c *console) writeExact(stream io.Writer, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.showStatus("")
+	c.hasData = c.hasData || stream == c.stdout
 	if _, err := io.WriteString(stream, text); err != nil && stream == c.stdout {
 		c.writeErr = err
 	}
@@ -84,7 +86,7 @@ func (c *console) forLog(text string) string {
 func (c *console) raw(data []byte) error {
 	text := string(data)
 	if c.forLog(text) != text {
-		return hintedError{errors.New("the file holds a command that this CI runner would obey"), "redirect the output to a file, or leave out --raw"}
+		return report.Failure(report.Other, "the file holds a command that this CI runner would obey", report.Drop("redirect the output to a file, or", "--raw"))
 	}
 	c.writeExact(c.stdout, text)
 	return nil
@@ -102,20 +104,19 @@ func (c *console) summaryf(format string, args ...any) {
 	}
 }
 
-func printJSON[T any](c *console, value T) error {
-	var text bytes.Buffer
+func encodeJSON[T any](value T, indent string) (string, error) {
+	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	err := encoder.Encode(value)
-	c.jsonText(text.String())
-	return err
+	return text.String(), err
 }
 
-// jsonText escapes the control characters that JSON's encoders leave alone.
-func (c *console) jsonText(text string) {
-	c.writeJSON(escapeWith(skill.MaskSecrets(text), inJSON))
-}
+// safeJSON masks secrets, and escapes the control characters that JSON's encoders leave alone.
+func safeJSON(text string) string { return escapeWith(skill.MaskSecrets(text), inJSON) }
+
+func (c *console) jsonText(text string) { c.writeJSON(safeJSON(text)) }
 
 // writeJSON disarms in a way that leaves every value as it is.
 func (c *console) writeJSON(text string) {
@@ -123,7 +124,11 @@ func (c *console) writeJSON(text string) {
 }
 
 // printArray prints no items as [], not as null.
-func printArray[T any](c *console, items []T) error { return printJSON(c, append([]T{}, items...)) }
+func printArray[T any](c *console, items []T) error {
+	text, err := encodeJSON(append([]T{}, items...), "  ")
+	c.jsonText(text)
+	return err
+}
 
 const red, yellow, cyan = "31", "33", "36"
 

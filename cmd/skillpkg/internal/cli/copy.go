@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -88,8 +88,8 @@ func (c *copier) uncopied(project *openProject, entries []lockfile.Entry) error 
 	if len(names) == 0 || c.registryOnly {
 		return nil
 	}
-	lacking := fmt.Errorf("the copy lacks what comes from no registry: %s", c.listed(names))
-	return hintedError{lacking, "publish those to a registry and install them from there, or pass --registry-only to do without them"}
+	return report.Failure(report.Source, "the copy lacks what comes from no registry: "+c.listed(names),
+		report.Pass("publish those to a registry and install them from there, or", "--registry-only").Then(" to do without them"))
 }
 
 func (c *copier) entries(ctx context.Context, project *openProject, sources []string) (_ []lockfile.Entry, err error) {

@@ -76,7 +76,7 @@ func (a *app) offerToAdopt(ctx context.Context, project *openProject, name skill
 	if err != nil || at < 0 {
 		return err
 	}
-	a.console.hint(wordFixes(a.command, project.WaysToKeep(ctx, copies[at])))
+	a.hint(project.WaysToKeep(ctx, copies[at])...)
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -91,7 +90,7 @@ func (e *exporter) trees(ctx context.Context, project *openProject, names []skil
 			return nil, err
 		}
 		for _, note := range notes {
-			e.console.warn(about(string(name), note))
+			e.warn(report.Warning(report.Source, name, note))
 		}
 		trees[name] = tree
 	}
@@ -113,12 +112,12 @@ func (e *exporter) writeZip(ctx context.Context, project *openProject, names []s
 	}
 	output := cmp.Or(e.output, usual)
 	if len(names) == 1 && filepath.Base(output) != usual {
-		e.console.warn("AstrBot names a single skill after the uploaded file, so upload it as " + usual)
+		e.warn(report.Warning(report.Host, "", "AstrBot names a single skill after the uploaded file, so upload it as "+usual))
 	}
 	existing, err := os.ReadFile(output)
 	taken := !errors.Is(err, fs.ErrNotExist) && !bytes.Equal(existing, archive)
 	if taken && !e.force {
-		return hintedError{fmt.Errorf("%s exists already, with other content", output), "name another file with -o, or pass --force to replace it"}
+		return report.Failure(report.Exists, output+" exists already, with other content", report.Pass("name another file with -o, or", "--force").Then(" to replace it"))
 	}
 	if err := atomicfs.WriteFile(output, archive, 0o666); err != nil {
 		return err
@@ -134,7 +133,7 @@ func (e *exporter) zipOf(ctx context.Context, project *openProject, names []skil
 	for _, name := range names {
 		file, _ := trees[name].File(skill.MainFile)
 		if err := agent.CheckUpload(file.Data); err != nil {
-			e.console.warn(fmt.Sprintf("%s: QwenPaw will refuse the zip, and AstrBot read no description, because %v", name, err))
+			e.warn(report.Warning(report.Host, name, "QwenPaw will refuse the zip, and AstrBot read no description, because "+err.Error()))
 		}
 	}
 	var archive bytes.Buffer
@@ -163,12 +162,12 @@ func (e *exporter) writeSite(ctx context.Context, project *openProject, names []
 		return err
 	}
 	for _, name := range export.Oversized {
-		e.console.warn(about(string(name), "`npx skills` will pass it over, since it has more than 1,000 files or 50 MiB"))
+		e.warn(report.Warning(report.Host, name, "`npx skills` will pass it over, since it has more than 1,000 files or 50 MiB"))
 	}
 	for _, name := range names {
 		_, signed := trees[name].File(verify.FilesSignature)
 		if signed && lock.Skills[name].AdaptedTree != "" {
-			e.console.warn(about(string(name), "it is renamed or patched, so its "+verify.FilesSignature+" no longer fits its files"))
+			e.warn(report.Warning(report.Adapted, name, "it is renamed or patched, so its "+verify.FilesSignature+" no longer fits its files"))
 		}
 	}
 	paths, err := export.Write(e.siteDir, e.force)
@@ -201,7 +200,7 @@ type writtenJSON struct {
 
 func (a *app) printWritten(paths ...string) error {
 	if a.json {
-		return printJSON(a.console, writtenJSON{paths})
+		return printObject(a, writtenJSON{paths})
 	}
 	for _, path := range paths {
 		a.console.summaryf("wrote %s", path)

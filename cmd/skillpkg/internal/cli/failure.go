@@ -8,13 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillpkg/internal/authoring"
-	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
-	"skillpkg/internal/trust"
-	"skillpkg/registry"
-	"skillpkg/verify"
-	"skillpkg/verify/scan"
 )
 
 const (
@@ -36,76 +30,92 @@ type exitError int
 
 func (e exitError) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
-// A hintedError carries advice that only its command can give.
-type hintedError struct {
-	error
-	hint string
-}
-
-func (e hintedError) Unwrap() error { return e.error }
-
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
 }
 
-// parts splits joined errors, so that each is reported with its own hint.
-func parts(err error) []error { return report.Split(err) }
-
 // isSkippable reports whether --keep-going could go on without all that has failed.
 func isSkippable(err error) bool {
-	return !slices.ContainsFunc(parts(err), func(failure error) bool { return !report.Of(failure).Skippable })
+	return !slices.ContainsFunc(report.Split(err), func(failure error) bool { return !report.Of(failure).Skippable })
 }
 
 // maxErrorsShown keeps forty failures with one cause from hiding its hint.
 const maxErrorsShown = 10
 
-// report prints a failure, and returns the exit code.
-func (a *app) reportFailure(ctx context.Context, command *cobra.Command, err error) int {
-	if err == nil {
-		return 0
+// finish prints a failure, if there is one, and all that waits for it. It returns the exit code.
+func (a *app) finish(ctx context.Context, err error) (code int) {
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		code = a.printFailures(errInterrupted)
+	default:
+		code = a.printFailures(err)
 	}
-	if ctx.Err() != nil {
-		a.console.fail("interrupted")
-		return exitInterrupted
-	}
-	var hints []string
-	code, shown := 0, map[int]int{}
-	for _, part := range parts(err) {
-		own := exitCodeOf(part)
-		if code = max(code, own); is[exitError](part) {
-			continue
-		}
-		if shown[own]++; own == exitFailure && shown[own] > maxErrorsShown && !a.verbose {
-			continue
-		}
-		a.console.fail(messageFor(part))
-		if hint := hintFor(command, part); hint != "" && !slices.Contains(hints, hint) {
-			hints = append(hints, hint)
-		}
-	}
-	if hidden := shown[exitFailure] - maxErrorsShown; hidden > 0 && !a.verbose {
-		a.console.fail(fmt.Sprintf("and %d more, which --verbose shows", hidden))
-	}
-	if hint := keepGoingHint(command, err); hint != "" {
-		hints = append(hints, hint)
-	}
-	for _, hint := range hints {
-		a.console.talk("hint: ", cyan, hint)
+	if err := a.flushJSON(); err != nil {
+		a.console.fail(err.Error())
+		return max(code, exitFailure)
 	}
 	return code
 }
 
-func exitCodeOf(err error) int {
-	if code, ok := errors.AsType[exitError](err); ok {
-		return int(code)
+var errInterrupted = report.Failure(report.Interrupted, "interrupted")
+
+// printFailures prints the hints last, each once, and returns the exit code.
+func (a *app) printFailures(err error) (code int) {
+	var hints []string
+	goOn := keepGoingFixes(a.command, err)
+	ordinary := 0
+	for _, part := range report.Split(err) {
+		if silent, ok := errors.AsType[exitError](part); ok {
+			code = max(code, int(silent))
+			continue
+		}
+		note := a.noteOf(part)
+		own, hint := exitCodeOf(note), a.wordFixes(note.Fixes)
+		code = max(code, own)
+		note.Fixes = slices.Concat(note.Fixes, goOn)
+		a.record(told{Errors: a.notesJSON([]report.Note{note})})
+		if own == exitFailure && !a.verbose {
+			if ordinary++; ordinary > maxErrorsShown {
+				continue
+			}
+		}
+		a.console.fail(note.Error())
+		if !slices.Contains(hints, hint) {
+			hints = append(hints, hint)
+		}
 	}
+	if ordinary > maxErrorsShown {
+		a.console.fail(fmt.Sprintf("and %d more, which --verbose shows", ordinary-maxErrorsShown))
+	}
+	for _, hint := range append(hints, a.wordFixes(goOn)) {
+		if hint != "" {
+			a.console.talk("hint: ", cyan, hint)
+		}
+	}
+	return code
+}
+
+func exitCodeOf(failure report.Note) int {
 	switch {
-	case is[usageError](err), is[*authoring.MissingError](err):
+	case failure.Kind == report.Interrupted:
+		return exitInterrupted
+	case failure.Kind == report.Usage:
 		return exitMisuse
-	case report.Of(err).Refuses, is[*verify.RefusedError](err), is[*scan.BlockedError](err), is[*trust.PolicyError](err), isSiteRefusal(err),
-		errors.Is(err, origin.ErrMismatch), errors.Is(err, trust.ErrSourceNotAllowed), errors.Is(err, registry.ErrCorrupt):
+	case failure.Refuses:
 		return exitRefused
 	}
 	return exitFailure
+}
+
+// keepGoingFixes offer to go on without the skills that failed, where the
+// command was about more than one.
+func keepGoingFixes(command *cobra.Command, err error) []report.Fix {
+	flags := command.Flags()
+	several := flags.Changed("all") || flags.NArg() > 1 || command.Name() == "update" && flags.NArg() == 0
+	if flags.Lookup("keep-going") == nil || !several || !isSkippable(err) || is[skippedError](err) {
+		return nil
+	}
+	return pass("to do all the rest and leave these as they are,", "--keep-going")
 }

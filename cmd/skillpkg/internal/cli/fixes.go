@@ -1,91 +1,142 @@
 package cli
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"skillpkg/internal/report"
 )
 
-// A noteJSON is a note with its fixes also as a person reads them.
-type noteJSON struct {
-	report.Note
-	Fix string `json:"fix,omitempty"`
-}
-
-func (a *app) notesJSON(notes []report.Note) []noteJSON {
-	worded := []noteJSON{}
-	for _, note := range notes {
-		worded = append(worded, noteJSON{note, wordFixes(a.command, note.Fixes)})
-	}
-	return worded
-}
-
-// wordFixes gives each fix a line. Command is the one that is running.
-func wordFixes(command *cobra.Command, fixes []report.Fix) string {
-	var lines []string
+// fitted makes fixes those of the running command. A command among them works on
+// the same manifest, or following it would change the project instead.
+func (a *app) fitted(fixes []report.Fix) (fit []report.Fix) {
 	for _, fix := range fixes {
-		if fix.Else != "" && !takesFlags(command, fix) {
+		isOnlyFlags := fix.Command == nil && fix.Flags != nil
+		switch {
+		case isOnlyFlags && len(fix.Flags) == 1 && a.wasGiven(fix.Flags[0]):
+			// It would lead in a circle.
+			continue
+		case isOnlyFlags && flagOf(a.command, fix.Flags[0]) == nil && fix.Else != "":
 			fix = report.Advice(fix.Else)
+		case isOnlyFlags && flagOf(a.command, fix.Flags[0]) == nil:
+			fix.Why, fix.Command, fix.Without = strings.TrimSpace(fix.Why+" run"), []string{"install"}, nil
+		case fix.Flags == nil && fix.Without != nil:
+			// The setting may come from elsewhere than a flag.
+			fix.Waits = !slices.ContainsFunc(fix.Without, a.wasGiven)
 		}
-		lines = append(lines, strings.TrimSpace(fix.Why+" "+wordAction(command, fix))+fix.After)
+		command, _, _ := a.command.Root().Find(fix.Command)
+		fix.Global = (fix.Global || a.options.Global) && flagOf(command, "-g") != nil
+		fit = append(fit, fix)
+	}
+	return fit
+}
+
+// flagOf returns nil unless the word is one of the command's flags.
+func flagOf(command *cobra.Command, word string) *pflag.Flag {
+	if name, isLong := strings.CutPrefix(word, "--"); isLong {
+		return command.Flags().Lookup(name)
+	}
+	return command.Flags().ShorthandLookup(word[1:2])
+}
+
+func (a *app) wasGiven(word string) bool {
+	flag := flagOf(a.command, word)
+	return flag != nil && flag.Changed
+}
+
+// wordFixes gives each fix a line.
+func (a *app) wordFixes(fixes []report.Fix) string {
+	var lines []string
+	for _, fix := range a.fitted(fixes) {
+		lines = append(lines, a.wordFix(fix))
 	}
 	return strings.Join(lines, ",\n")
 }
 
-func takesFlags(command *cobra.Command, fix report.Fix) bool {
-	return command.Flags().Lookup(strings.TrimPrefix(fix.Flags[0], "--")) != nil
-}
-
-func wordAction(command *cobra.Command, fix report.Fix) string {
+// wordFix takes a fix that has been fitted.
+func (a *app) wordFix(fix report.Fix) string {
+	action := ""
 	switch {
 	case fix.Program != nil:
-		return "`" + strings.Join(quoted(fix.Program), " ") + "`"
+		action = "`" + quoted(fix.Program) + "`"
 	case fix.Command != nil:
-		return commandLine(command, fix)
-	case fix.Flags == nil:
-		return ""
-	case !takesFlags(command, fix):
-		fix.Command = []string{"install"}
-		return "run " + commandLine(command, fix)
+		action = "`skillpkg " + quoted(a.wordsOf(fix)) + "`"
+	case fix.Flags != nil && strings.HasSuffix(fix.Why, " with"):
+		action = quoted(fix.Flags)
+	case fix.Flags != nil:
+		action = "pass " + quoted(fix.Flags)
+	case fix.Without != nil:
+		action = "run it without " + fix.Without[0]
 	}
-	return "pass " + strings.Join(quoted(fix.Flags), " ")
+	return strings.TrimSpace(fix.Why+" "+action) + fix.After
 }
 
-// commandLine works on the same manifest as the running command, or following it
-// would change the project instead.
-func commandLine(running *cobra.Command, fix report.Fix) string {
-	command, operands, _ := running.Root().Find(fix.Command)
+// wordsOf gives the arguments of a fix that is a command. An operand that starts
+// with a hyphen goes after "--".
+func (a *app) wordsOf(fix report.Fix) []string {
+	command, operands, _ := a.command.Root().Find(fix.Command)
 	words := strings.Fields(command.CommandPath())[1:]
-	if (fix.Global || scopeOf(running).global) && command.Flags().Lookup("global") != nil {
+	if fix.Global {
 		words = append(words, "-g")
 	}
-	isLikeFlag := slices.ContainsFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "-") })
-	if isLikeFlag {
-		words = slices.Concat(words, quoted(fix.Flags), []string{"--"})
+	if slices.ContainsFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "-") }) {
+		return slices.Concat(words, fix.Flags, []string{"--"}, operands)
 	}
-	for _, operand := range operands {
-		words = append(words, shellWord(operand))
-	}
-	if !isLikeFlag {
-		words = append(words, quoted(fix.Flags)...)
-	}
-	return "`skillpkg " + strings.Join(words, " ") + "`"
+	return slices.Concat(words, operands, fix.Flags)
 }
 
-// quoted leaves the names of flags as they are.
-func quoted(words []string) []string {
+// argv gives the whole command line of a fix that has been fitted, or nil for advice.
+func (a *app) argv(fix report.Fix) []string {
+	switch {
+	case fix.Program != nil:
+		// The program is git, whose -C is the same as ours.
+		return slices.Concat(fix.Program[:1], a.given("-C"), fix.Program[1:])
+	case fix.Command != nil:
+		settings := a.given("-C", "--plain-http", "--ca-file", "--trusted-root", "--policy")
+		return slices.Concat([]string{"skillpkg"}, settings, a.wordsOf(fix))
+	case fix.Flags == nil && fix.Without == nil:
+		return nil
+	case a.wasGiven("--identity-token"):
+		// The token is a secret.
+		fix = fix.With("--identity-token", "TOKEN").Replacing(append([]string{"--identity-token"}, fix.Without...)...)
+	}
+	words := []string{"skillpkg"}
+	rest := a.Args
+	for len(rest) > 0 && rest[0] != "--" {
+		word, _, hasValue := strings.Cut(rest[0], "=")
+		switch {
+		case !slices.Contains(fix.Without, word):
+			words = append(words, rest[0])
+		case !hasValue && len(rest) > 1 && flagOf(a.command, word).NoOptDefVal == "":
+			rest = rest[1:]
+		}
+		rest = rest[1:]
+	}
+	return slices.Concat(words, fix.Flags, rest)
+}
+
+// given returns those of the flags that were given, with their values.
+func (a *app) given(flags ...string) (words []string) {
+	for _, word := range flags {
+		if !a.wasGiven(word) {
+			continue
+		}
+		words = append(words, word)
+		if flag := flagOf(a.command, word); flag.NoOptDefVal == "" {
+			words = append(words, flag.Value.String())
+		}
+	}
+	return words
+}
+
+// quoted joins words for a shell.
+func quoted(words []string) string {
 	shown := make([]string, len(words))
 	for i, word := range words {
 		shown[i] = shellWord(word)
-		if isFlagName.MatchString(word) {
-			shown[i] = word
-		}
 	}
-	return shown
+	return strings.Join(shown, " ")
 }
-
-var isFlagName = regexp.MustCompile(`^-[-a-zA-Z]+$`)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,93 +11,119 @@ import (
 	"skillpkg/internal/confine"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
+	"skillpkg/internal/site"
+	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
+	"skillpkg/verify"
+	"skillpkg/verify/scan"
 )
 
-// hintFor says what to do next about an error, or returns "".
-func hintFor(command *cobra.Command, err error) string {
-	if hinted, ok := errors.AsType[hintedError](err); ok {
-		return hinted.hint
+// topics give a kind and fixes to the libraries' errors, which state only facts.
+// The first that has a fix wins.
+var topics = []struct {
+	kind  report.Kind
+	fixes func(*cobra.Command, error) []report.Fix
+}{
+	{report.Policy, policyFixes},
+	{report.Signer, signatureFixes},
+	{report.Finding, findingFixes},
+	{report.Source, siteFixes},
+	{report.Source, sourceFixes},
+	{report.Directory, linkFixes},
+	{report.Lock, lockFixes},
+	{report.Validation, validationFixes},
+	{report.Signing, signingFixes},
+	{report.Denied, refusedFixes},
+	{report.Registry, registryFixes},
+	{report.Network, networkFixes},
+}
+
+// noteOf makes a note of any failure. One that is a note already keeps what it says.
+func (a *app) noteOf(err error) report.Note {
+	note := report.Of(err)
+	note.Message += choicesIn(err)
+	note.Refuses = note.Refuses || isRefusal(err)
+	if is[usageError](err) {
+		note.Kind = report.Usage
 	}
 	if refusal, ok := errors.AsType[*skill.SecretError](err); ok {
-		return secretHint(refusal)
+		note.Fixes = []report.Fix{secretFix(refusal)}
 	}
-	if fixes := report.Of(err).Fixes; len(fixes) > 0 {
-		return wordFixes(command, fixes)
+	if len(note.Fixes) == 0 && is[usageError](err) {
+		note.Fixes = []report.Fix{{Why: "see", Command: strings.Fields(a.command.CommandPath())[1:], Flags: []string{"--help"}}}
 	}
-	if is[usageError](err) {
-		return fmt.Sprintf("see `%s --help`", command.CommandPath())
-	}
-	topics := []func(*cobra.Command, error) string{
-		agentHint, policyHint, refusalHint, siteHint, contentHint, sourceHint, projectHint, lockHint, publishHint, networkHint,
-	}
-	for _, hint := range topics {
-		if text := hint(command, err); text != "" {
-			return text
+	for _, topic := range topics {
+		if len(note.Fixes) > 0 {
+			break
+		}
+		if note.Fixes = topic.fixes(a.command, err); note.Fixes != nil {
+			note.Kind = cmp.Or(note.Kind, topic.kind)
 		}
 	}
-	return ""
+	note.Kind = cmp.Or(note.Kind, report.Other)
+	return note
 }
 
-// passFlag sends the user to install where the command at hand lacks the flag.
-func passFlag(command *cobra.Command, flag string, values ...string) string {
-	var words []string
-	for _, value := range values {
-		words = append(words, "--"+flag, shellWord(value))
-	}
-	if len(values) == 0 {
-		words = []string{"--" + flag}
-	}
-	if command.Flags().Lookup(flag) == nil {
-		return "run " + scopeOf(command).suggest("install", words...)
-	}
-	return "pass " + strings.Join(words, " ")
+// isRefusal reports the errors that exit with 3, and are no notes.
+func isRefusal(err error) bool {
+	return is[*verify.RefusedError](err) || is[*verify.FilesError](err) || is[*scan.BlockedError](err) || is[*trust.PolicyError](err) ||
+		is[*site.DigestError](err) || is[*site.GoneError](err) || errors.Is(err, origin.ErrMismatch) || errors.Is(err, registry.ErrCorrupt)
 }
 
-// keepGoingHint offers to go on without the skills that failed, where the
-// command was about more than one.
-func keepGoingHint(command *cobra.Command, err error) string {
-	flags := command.Flags()
-	several := flags.Changed("all") || flags.NArg() > 1 || command.Name() == "update" && flags.NArg() == 0
-	if flags.Lookup("keep-going") == nil || flags.Changed("keep-going") || !several || !isSkippable(err) || is[skippedError](err) {
-		return ""
-	}
-	return "to do all the rest and leave these as they are, pass --keep-going"
+// advice and pass give an error its only fix.
+func advice(format string, args ...any) []report.Fix {
+	return []report.Fix{report.Advice(fmt.Sprintf(format, args...))}
 }
 
-// contentHint words the errors about content that is not what the lock or the tag says.
-func contentHint(_ *cobra.Command, err error) string {
-	if wrong, ok := errors.AsType[*origin.WrongVersionError](err); ok {
-		byDigest := skill.Ref{Name: wrong.Entry.Name, Source: wrong.Entry.Source, Digest: wrong.Entry.Digest}
-		return "if its publisher tags by another scheme, take exactly these bytes by digest, as " + shellWord(byDigest.String())
-	}
-	return ""
-}
+func pass(why string, flags ...string) []report.Fix { return []report.Fix{report.Pass(why, flags...)} }
 
-func projectHint(_ *cobra.Command, err error) string {
+func linkFixes(_ *cobra.Command, err error) []report.Fix {
 	if link, ok := errors.AsType[*confine.OutsideError](err); ok {
-		return "delete the link " + shellWord(shownPath(link.Path)) + ", or put a file of the project's own in its place"
+		return advice("delete the link %s, or put a file of the project's own in its place", shellWord(shownPath(link.Path)))
 	}
-	if is[*registry.SeveralSkillsError](err) {
-		return "write NAME=REF for one of them, or pass --all"
-	}
-	return ""
+	return nil
 }
 
-// lockHint words the errors about the lock, and about resolving one.
-func lockHint(command *cobra.Command, err error) string {
-	here := scopeOf(command)
+// lockFixes are for a lock that cannot be read.
+func lockFixes(_ *cobra.Command, err error) []report.Fix {
 	parse, unreadable := errors.AsType[*lockfile.ParseError](err)
 	inLock := unreadable && strings.HasSuffix(parse.File, lockfile.LockName)
 	switch {
 	case errors.Is(err, lockfile.ErrNewerVersion):
-		return "upgrade skillpkg"
+		return advice("upgrade skillpkg")
 	case inLock && errors.Is(err, lockfile.ErrConflict):
-		return here.suggest("install") + " without --locked merges both sides where they agree on sources and signers; otherwise keep one side"
+		merge := report.Run[string]("", "install")
+		return []report.Fix{merge.Then(" without --locked merges both sides where they agree on sources and signers; otherwise keep one side")}
 	case inLock:
-		return "restore the lock from version control, or delete it to resolve every skill anew"
+		return advice("restore the lock from version control, or delete it to resolve every skill anew")
 	}
-	return ""
+	return nil
+}
+
+func validationFixes(command *cobra.Command, err error) []report.Fix {
+	invalid, ok := errors.AsType[*skill.InvalidError](err)
+	if !ok || command.Flags().Lookup("lenient") == nil {
+		return nil
+	}
+	if unusable, _ := invalid.Problems.Judge(skill.Lenient); len(unusable) > 0 {
+		return nil
+	}
+	lenient := report.Pass("mend those, or", "--lenient").Then(" to take the skill as it is")
+	if command.Flags().Changed("strict") {
+		lenient = lenient.Replacing("--strict").Then(" in place of --strict")
+	}
+	return []report.Fix{lenient}
+}
+
+// secretFix says where the secret of an address belongs.
+func secretFix(refusal *skill.SecretError) report.Fix {
+	switch {
+	case refusal.Git:
+		return report.Advice("leave it out, and save it in git's credential helper, which does for a repository what login does for a site")
+	case refusal.Site == "":
+		return report.Run("leave it out, and save it with", "login", "HOST").Later()
+	}
+	return report.Run("leave it out, and save the token with", "login", refusal.Site).Then("; a signed address can only be downloaded first").Later()
 }

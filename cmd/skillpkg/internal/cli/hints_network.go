@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -12,43 +13,70 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/report"
+	"skillpkg/internal/site"
 	"skillpkg/internal/source"
 	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify"
 )
 
-func networkHint(command *cobra.Command, err error) string {
-	if hint := refusedHint(command, err); hint != "" {
-		return hint
-	}
-	if address := webAddressAmong(command.Flags().Args()); address != "" && (errors.Is(err, registry.ErrNotFound) || errors.Is(err, registry.ErrNoList)) {
-		return fmt.Sprintf("that address was taken for a registry's: for a git repository write %s, and for a web site %s", shellWord("git+"+address), shellWord("site:"+address))
+func registryFixes(command *cobra.Command, err error) []report.Fix {
+	flags := command.Flags()
+	if claimed, ok := errors.AsType[*registry.ClaimedError](err); ok {
+		return advice("choose another version; this one is free again only if that push has ended and you delete the tag %s in the registry", shellWord(claimed.Claim))
 	}
 	missing, isMissing := errors.AsType[*registry.NotFoundError](err)
-	switch offline := errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline) || errors.Is(err, verify.ErrNoRoot); {
-	case offline && command.Name() == "verify":
-		return "run " + scopeOf(command).suggest("install") + " once with the network, which fills the cache"
-	case offline:
-		return "run it without --offline"
+	notFound, rejected := errors.Is(err, registry.ErrNotFound), errors.Is(err, registry.ErrManifestRejected)
+	search := report.Run[string]("check the name;", "search")
+	switch address := webAddressAmong(flags.Args()); {
+	case address != "" && (notFound || errors.Is(err, registry.ErrNoList)):
+		return advice("that address was taken for a registry's: for a git repository write %s, and for a web site %s", shellWord("git+"+address), shellWord("site:"+address))
+	case isOffline(err):
+		return nil
 	case isMissing && missing.Source.Kind() == skill.Local:
-		return "that is this machine's local registry; name another with --registry or SKILLPKG_REGISTRY"
+		return advice("that is this machine's local registry; name another with --registry or SKILLPKG_REGISTRY")
 	case isMissing:
-		return "check the name; " + suggest("search", "--registry", shellWord(string(missing.Source.Namespace()))) + " lists what is there"
-	case errors.Is(err, registry.ErrNotFound):
-		return "check the name; " + suggest("search", "--registry", "NAMESPACE") + " lists what a registry has"
+		return []report.Fix{search.With("--registry", string(missing.Source.Namespace())).Then(" lists what is there")}
+	case notFound:
+		return []report.Fix{search.With("--registry", "NAMESPACE").Then(" lists what a registry has")}
+	case is[*registry.SeveralSkillsError](err):
+		return []report.Fix{{Why: "write NAME=REF for one of them, or", Flags: []string{"--all"}, Else: "write NAME=REF for one of them"}}
 	case errors.Is(err, registry.ErrCorrupt):
-		return "nothing of it was kept; if this happens again, tell whoever runs the registry"
-	case is[*tls.CertificateVerificationError](err):
-		return "for a registry with a private CA, pass --ca-file FILE"
-	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err):
-		return "for a registry without TLS, pass --plain-http"
-	case errors.Is(err, os.ErrDeadlineExceeded), is[*git.SilenceError](err):
-		return "check the address and the network; --timeout waits longer, and --offline uses only the cache"
-	case is[*net.OpError](err):
-		return "check the address and the network; --offline uses only the cache"
+		return advice("nothing of it was kept; if this happens again, tell whoever runs the registry")
+	case rejected && flags.Lookup("compat") != nil:
+		return []report.Fix{report.Pass("", "--compat").Then(" for the form that GitLab and other strict registries accept")}
+	case rejected && command.Name() == "copy":
+		push := report.Run("a copy keeps its digest, so it cannot take another form;", "push", "REF")
+		return []report.Fix{push.With("--registry", "NAMESPACE", "--compat").Then(" packs a skill anew")}
+	case errors.Is(err, registry.ErrTagImmutable):
+		return advice("only the registry's rule for immutable tags can change that; a version needs no tag to move")
+	case errors.Is(err, registry.ErrTagChanged):
+		return advice("run it again once the other publishers have finished")
 	}
-	return ""
+	return nil
+}
+
+func isOffline(err error) bool {
+	return errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline) || errors.Is(err, verify.ErrNoRoot)
+}
+
+func networkFixes(command *cobra.Command, err error) []report.Fix {
+	switch {
+	case isOffline(err) && command.Name() == "verify":
+		return []report.Fix{report.Run[string]("run", "install").Then(" once with the network, which fills the cache")}
+	case isOffline(err):
+		return []report.Fix{report.Drop("", "--offline")}
+	case is[*tls.CertificateVerificationError](err):
+		return pass("for a registry with a private CA,", "--ca-file", "FILE")
+	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err):
+		return pass("for a registry without TLS,", "--plain-http")
+	case errors.Is(err, os.ErrDeadlineExceeded), is[*git.SilenceError](err):
+		return advice("check the address and the network; --timeout waits longer, and --offline uses only the cache")
+	case is[*net.OpError](err):
+		return advice("check the address and the network; --offline uses only the cache")
+	}
+	return nil
 }
 
 // webAddressAmong returns an argument that is a registry's reference written as a URL, or "".
@@ -63,54 +91,81 @@ func webAddressAmong(args []string) string {
 	return ""
 }
 
-// refusedHint names the setting that a refusal calls for, by who refused.
-func refusedHint(command *cobra.Command, err error) string {
+// refusedFixes name the setting that a refusal calls for, by who refused.
+func refusedFixes(command *cobra.Command, err error) []report.Fix {
 	if proxy, ok := errors.AsType[*registry.ProxyError](err); ok {
 		if proxy.NeedsPassword {
-			return fmt.Sprintf("give the proxy its credential in HTTPS_PROXY and HTTP_PROXY, as http://USER:PASSWORD@%s", proxy.Proxy)
+			return advice("give the proxy its credential in HTTPS_PROXY and HTTP_PROXY, as http://USER:PASSWORD@%s", proxy.Proxy)
 		}
-		return fmt.Sprintf("have the proxy allow %s, or go round it by naming that host in NO_PROXY; HTTPS_PROXY and HTTP_PROXY choose the proxy", proxy.Host)
+		return advice("have the proxy allow %s, or go round it by naming that host in NO_PROXY; HTTPS_PROXY and HTTP_PROXY choose the proxy", proxy.Host)
 	}
 	if redirect, ok := errors.AsType[*registry.RedirectError](err); ok && !is[*tls.CertificateVerificationError](err) {
-		return fmt.Sprintf("have your firewall or proxy (HTTPS_PROXY, NO_PROXY) allow %s as well; no credential for %s goes there", redirect.Host, redirect.Registry)
+		return advice("have your firewall or proxy (HTTPS_PROXY, NO_PROXY) allow %s as well; no credential for %s goes there", redirect.Host, redirect.Registry)
 	}
 	if uncreated, ok := errors.AsType[*registry.UncreatedError](err); ok {
-		return fmt.Sprintf("create it there first; on Amazon ECR, with `aws ecr create-repository --repository-name %s` or a creation template", shellWord(uncreated.Repository))
+		return advice("create it there first; on Amazon ECR, with `aws ecr create-repository --repository-name %s` or a creation template", shellWord(uncreated.Repository))
 	}
 	denied, isDenied := errors.AsType[*registry.DeniedError](err)
 	if !isDenied {
-		return ""
+		return nil
 	}
+	fix := deniedFix(command, denied)
 	if catalogue, ok := errors.AsType[*registry.CatalogueError](err); ok {
-		return fmt.Sprintf("if the skills are public, their publisher must make %s public too, and until then they install by name; otherwise %s",
-			catalogue.Source, deniedHint(command, denied))
+		fix.Why = fmt.Sprintf("if the skills are public, their publisher must make %s public too, and until then they install by name; otherwise %s", catalogue.Source, fix.Why)
 	}
-	return deniedHint(command, denied)
+	return []report.Fix{fix}
 }
 
-func deniedHint(command *cobra.Command, denied *registry.DeniedError) string {
-	login := suggest("login", shellWord(denied.Host))
-	right, permission := "read", "packages: read"
+func deniedFix(command *cobra.Command, denied *registry.DeniedError) report.Fix {
+	right := "read"
 	if denied.Write {
-		right, permission = "write", "packages: write"
+		right = "write"
 	}
-	var hint string
+	permission := "packages: " + right
+	fix := report.Run("check the name, or sign in with", "login", denied.Host).Later()
 	switch {
 	case command.Name() == "login":
-		return "check the username, and that the password or token has not expired"
+		return report.Advice("check the username, and that the password or token has not expired")
 	case denied.Credential == "GITHUB_TOKEN":
-		return fmt.Sprintf("check the name, give the job the permission %q, and give its repository access in the package's settings", permission)
+		return report.Advice(fmt.Sprintf("check the name, give the job the permission %q, and give its repository access in the package's settings", permission))
 	case denied.SignedIn:
-		hint = fmt.Sprintf("the credential is valid, so check the name, or have %s give that account or token the right to %s there", denied.Host, right)
+		fix = report.Advice(fmt.Sprintf("the credential is valid, so check the name, or have %s give that account or token the right to %s there", denied.Host, right))
 	case denied.Credential != "":
-		hint = "the credential may have expired: sign in again with " + login
+		fix.Why = "the credential may have expired: sign in again with"
 	case denied.Host == "ghcr.io":
-		hint = fmt.Sprintf("check the name, or sign in with %s or GITHUB_TOKEN, which needs the permission %q", login, permission)
-	default:
-		hint = "check the name, or sign in with " + login
+		fix.After = fmt.Sprintf(" or GITHUB_TOKEN, which needs the permission %q", permission)
 	}
 	if strings.HasSuffix("."+denied.Host, ".docker.io") {
-		hint += "; on Docker Hub a skill lies directly below its owner, as docker.io/OWNER/NAME"
+		fix.After += "; on Docker Hub a skill lies directly below its owner, as docker.io/OWNER/NAME"
 	}
-	return hint
+	return fix
+}
+
+// siteFixes are for the errors that the site package itself tells apart.
+func siteFixes(_ *cobra.Command, err error) []report.Fix {
+	missing, isMissing := errors.AsType[*site.NoIndexError](err)
+	gone, isGone := errors.AsType[*site.GoneError](err)
+	status, answered := errors.AsType[*site.StatusError](err)
+	name := cmp.Or(report.Of(err).Skill, "NAME")
+	switch {
+	case isMissing && missing.Root != "":
+		return []report.Fix{report.Run("the top of that host has an index:", "install", "site:"+missing.Root).With("--list").Then(" shows it")}
+	case isMissing:
+		return advice("a git repository is written git+URL, and a skill in a registry HOST/PATH")
+	case isGone && gone.Replaced:
+		return []report.Fix{report.Run("", "update", name).Then(" takes what it serves now")}
+	case isGone:
+		return []report.Fix{report.Run("there is no way to get it from there;", "remove", name).Then(" drops it")}
+	case is[*site.DigestError](err):
+		return advice("there is no way to install it until the digest and the file agree; if the site is being updated, try again later")
+	case answered && status.Denied() && status.Elsewhere != "":
+		return advice("there is no way to send a credential there, other than to name that address as the source")
+	case answered && status.Denied():
+		return []report.Fix{report.Run("save a token for it with", "login", "site:"+status.Site).Later()}
+	case answered && (status.Code == http.StatusTooManyRequests || status.Code >= http.StatusInternalServerError):
+		return advice("try again later")
+	case answered, is[*site.IndexError](err), is[*site.TooLargeError](err), errors.Is(err, site.ErrHTML), errors.Is(err, site.ErrNotArchive):
+		return advice("if the address is right, there is no way to install from it until its owner mends that")
+	}
+	return nil
 }

@@ -10,30 +10,42 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/nearest"
+	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
-// sourceHint words the errors about what a source offers, for any command.
-func sourceHint(command *cobra.Command, err error) string {
+// chooseAny is for a source of several skills, none of which was named.
+var chooseAny = []report.Fix{report.Pass("choose with", "--skill", "NAME"), report.Pass("or take every one with", "--all")}
+
+const chooseOne = "choose with --skill, which takes a name or a path"
+
+// sourceFixes are for the errors about what a source offers, for any command.
+func sourceFixes(command *cobra.Command, err error) []report.Fix {
 	if empty, ok := errors.AsType[*source.EmptyError](err); ok && empty.HasConfig {
-		return "if config.json describes the skill, " + suggest("new", "--from DIR") + " writes the missing file"
+		return []report.Fix{report.Run[string]("if config.json describes the skill,", "new").With("--from", "DIR").Then(" writes the missing file")}
+	}
+	if wrong, ok := errors.AsType[*origin.WrongVersionError](err); ok {
+		byDigest := skill.Ref{Name: wrong.Entry.Name, Source: wrong.Entry.Source, Digest: wrong.Entry.Digest}
+		return advice("if its publisher tags by another scheme, take exactly these bytes by digest, as %s", shellWord(byDigest.String()))
 	}
 	several, isSeveral := errors.AsType[*discovery.SeveralError](err)
 	missing, isMissing := errors.AsType[*discovery.NoSuchSkillError](err)
 	switch {
 	case !isSeveral && !isMissing:
-		return ""
+		return nil
 	case command.Flags().Lookup("skill") == nil:
-		return "name the skill's path in its reference, after #skill="
+		return advice("name the skill's path in its reference, after #skill=")
 	case isSeveral && several.Name == "":
-		return "choose with --skill NAME, or take every one with --all"
+		return chooseAny
 	case isMissing && len(nearSkills(missing)) > 0:
-		return fmt.Sprintf("did you mean %s? Choose with --skill, which takes a name or a path", strings.Join(nearSkills(missing), " or "))
+		return advice("%s Choose with --skill, which takes a name or a path", didYouMean(nearSkills(missing)))
 	}
-	return "choose with --skill, which takes a name or a path"
+	return advice(chooseOne)
 }
+
+func didYouMean(near []string) string { return "did you mean " + strings.Join(near, " or ") + "?" }
 
 func nearSkills(missing *discovery.NoSuchSkillError) []string {
 	names := make([]string, len(missing.Choices))
@@ -43,54 +55,62 @@ func nearSkills(missing *discovery.NoSuchSkillError) []string {
 	return nearest.To(missing.Selector[strings.LastIndex(missing.Selector, "/")+1:], names)
 }
 
-// withSourceHints gives install's own advice, which can name the source.
-func withSourceHints(here scope, err error, ref skill.Ref, pick picker) error {
+// withSourceFixes gives install's own advice, which can name the source.
+func withSourceFixes(err error, ref skill.Ref, plugin string) error {
 	if !holdsManySkills(ref.Source) {
 		return err
 	}
-	var worded []error
-	for _, failure := range report.Split(err) {
-		if hint := installSourceHint(here, failure, ref, pick.plugin); hint != "" {
-			failure = hintedError{failure, hint}
+	failures := report.Split(err)
+	for i, failure := range failures {
+		if fixes := installSourceFixes(failure, ref, plugin); fixes != nil {
+			failures[i] = report.Wrap(report.Source, failure, fixes...)
 		}
-		worded = append(worded, failure)
 	}
-	return errors.Join(worded...)
+	return errors.Join(failures...)
 }
 
-func installSourceHint(here scope, err error, ref skill.Ref, plugin string) string {
-	whole, within := sourceWords(ref, ""), sourceWords(ref, plugin)
+func installSourceFixes(err error, ref skill.Ref, plugin string) []report.Fix {
 	if missing, ok := errors.AsType[*discovery.NoSuchPluginError](err); ok {
 		if near := nearest.To(missing.Name, missing.Known); len(near) > 0 {
-			return fmt.Sprintf("did you mean %s? Run %s", strings.Join(near, " or "), here.suggest("install", sourceWords(ref, near[0])))
+			return []report.Fix{installFrom(didYouMean(near)+" Run", ref, near[0])}
 		}
-		return "see what it has with " + here.suggest("install", whole, "--list")
+		return []report.Fix{installFrom("see what it has with", ref, "").With("--list")}
 	}
 	if is[*discovery.NothingOfferedError](err) {
-		return "see what --skill and --plugin can name with " + here.suggest("install", whole, "--list")
+		return []report.Fix{installFrom("see what --skill and --plugin can name with", ref, "").With("--list")}
 	}
+	list := installFrom("and", ref, plugin).With("--list").Then(" describes them")
 	if missing, ok := errors.AsType[*discovery.NoSuchSkillError](err); ok {
 		if near := nearSkills(missing); len(near) > 0 {
-			return fmt.Sprintf("did you mean %s? Run %s", strings.Join(near, " or "), here.suggest("install", within, "--skill", shellWord(near[0])))
+			return []report.Fix{installFrom(didYouMean(near)+" Run", ref, plugin).With("--skill", near[0])}
 		}
-		hint := "choose with --skill, which takes a name or a path; " + here.suggest("install", within, "--list") + " describes them"
+		list.Why = chooseOne + ";"
 		// Other tools write a branch after "@".
 		if slices.Contains([]string{"main", "master", "develop", "dev"}, missing.Selector) {
-			hint += ". A branch is named with --ref"
+			list.After += ". A branch is named with --ref"
 		}
-		return hint
+		return []report.Fix{list}
 	}
 	if several, ok := errors.AsType[*discovery.SeveralError](err); ok && several.Name == "" {
-		return "choose with --skill NAME, or take every one with --all; " + here.suggest("install", within, "--list") + " describes them"
+		return append(slices.Clone(chooseAny), list)
 	}
-	return ""
+	return nil
+}
+
+// installFrom installs from a reference's source, with no skill chosen.
+func installFrom(why string, ref skill.Ref, plugin string) report.Fix {
+	fix := report.Run(why, "install", skill.Ref{Source: ref.Source, Range: ref.Range, GitRef: ref.GitRef, GitPage: ref.GitPage, Digest: ref.Digest}.Target())
+	if plugin != "" {
+		return fix.With("--plugin", plugin)
+	}
+	return fix
 }
 
 // maxChoicesShown keeps an error on one screen.
 const maxChoicesShown = 20
 
-// messageFor adds to an error the choices that it offers.
-func messageFor(err error) string {
+// choicesIn lists the choices that an error offers, as further lines of its message.
+func choicesIn(err error) string {
 	var choices []discovery.Choice
 	if several, ok := errors.AsType[*discovery.SeveralError](err); ok {
 		choices = several.Choices
@@ -102,7 +122,7 @@ func messageFor(err error) string {
 	for _, choice := range shown {
 		widest = max(widest, columnsOf(string(choice.Name)))
 	}
-	lines := []string{err.Error()}
+	lines := []string{""}
 	for _, choice := range shown {
 		lines = append(lines, fmt.Sprintf("  %s%*s  %s", choice.Name, widest-columnsOf(string(choice.Name)), "", oneLine(choice.Path)))
 	}
@@ -110,15 +130,4 @@ func messageFor(err error) string {
 		lines = append(lines, fmt.Sprintf("  and %d more", len(choices)-len(shown)))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// secretHint says where the secret of an address belongs.
-func secretHint(refusal *skill.SecretError) string {
-	switch {
-	case refusal.Git:
-		return "leave it out, and save it in git's credential helper, which does for a repository what login does for a site"
-	case refusal.Site == "":
-		return "leave it out, and save it with " + suggest("login", "HOST")
-	}
-	return "leave it out, and save the token with " + suggest("login", shellWord(refusal.Site)) + "; a signed address can only be downloaded first"
 }

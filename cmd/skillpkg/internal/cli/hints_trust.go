@@ -6,92 +6,110 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
 )
 
-// policyHint words a refusal by a key of a policy. Only the project's own can be
+const askForSignature = "ask the publisher to sign it: require-signatures allows no exception"
+
+// policyFixes are for a refusal by a key of a policy. Only the project's own can be
 // got round from the command line.
-func policyHint(command *cobra.Command, err error) string {
+func policyFixes(command *cobra.Command, err error) []report.Fix {
 	refusal, ok := errors.AsType[*trust.PolicyError](err)
-	if !ok {
-		return ""
-	}
-	change := refusal.HowToChange()
 	switch {
+	case !ok:
+		return nil
 	case is[*scan.BlockedError](err) && refusal.OfProject:
-		return refusalHint(command, err)
+		return findingFixes(command, err)
 	case refusal.Key == "require-signatures" && is[*verify.RefusedError](err):
-		return "ask the publisher to sign it: require-signatures allows no exception"
+		return advice(askForSignature)
 	case refusal.Key == "trust":
-		return "ask the publisher for a signature that passes; " + change
+		return advice("ask the publisher for a signature that passes; %s", refusal.HowToChange())
 	case refusal.OfProject:
-		return "to allow it, " + change
+		return advice("to allow it, %s", refusal.HowToChange())
 	}
-	return "there is no way round this: " + change
+	return advice("there is no way round this: %s", refusal.HowToChange())
 }
 
-func refusalHint(command *cobra.Command, err error) string {
-	if refusal, ok := errors.AsType[*verify.RefusedError](err); ok && refusal.Files == nil {
-		return trustHint(command, refusal)
+func findingFixes(_ *cobra.Command, err error) []report.Fix {
+	blocked, ok := errors.AsType[*scan.BlockedError](err)
+	if !ok {
+		return nil
 	}
-	if blocked, ok := errors.AsType[*scan.BlockedError](err); ok {
-		var exceptions []string
-		for _, rule := range rulesOf(blocked) {
-			exceptions = append(exceptions, string(blocked.Name)+":"+rule)
-		}
-		return "if you have read those lines and accept them, " + passFlag(command, "allow-finding", exceptions...)
-	}
-	return ""
-}
-
-// rulesOf returns the rules that block a skill, each once.
-func rulesOf(blocked *scan.BlockedError) (rules []string) {
+	var rules []string
 	for _, finding := range blocked.Findings {
 		rules = append(rules, finding.Rule)
 	}
 	slices.Sort(rules)
-	return slices.Compact(rules)
+	fix := report.AllowFindings("if you have read those lines and accept them,", blocked.Name, slices.Compact(rules))
+	return []report.Fix{fix}
 }
 
-func trustHint(command *cobra.Command, refusal *verify.RefusedError) string {
-	rules := scope{global: refusal.ByUser || scopeOf(command).global}
+func signatureFixes(_ *cobra.Command, err error) []report.Fix {
+	if files, ok := errors.AsType[*verify.FilesError](err); ok {
+		if files.OtherRoot {
+			return []report.Fix{report.Run("if the publisher has another root,", "trust", files.Source).With("--certificate", "FILE").Then(" adds it")}
+		}
+		return advice("tell its publisher: there is no way to install files that were not signed, under that rule")
+	}
+	refusal, ok := errors.AsType[*verify.RefusedError](err)
+	if !ok || refusal.Files != nil {
+		return nil
+	}
 	namespace := string(refusal.Source.Namespace())
 	if len(refusal.Expected) > 0 {
 		namespace = refusal.Expected[0].Namespace
 	}
-	namespace = shellWord(namespace)
+	addRule := func(why, namespace string, flags ...string) []report.Fix {
+		return []report.Fix{{Why: why, Command: []string{"trust", namespace}, Flags: flags, Global: refusal.ByUser}}
+	}
 	switch refusal.Reason {
 	case verify.NoRuleUnsigned:
-		return "to take it with no signature, " + passFlag(command, "allow-unsigned")
+		return pass("to take it with no signature,", "--allow-unsigned")
 	case verify.NoRuleKeyless:
-		return "if that is the signer whom you expect, " + passFlag(command, "accept-signer")
+		return pass("if that is the signer whom you expect,", "--accept-signer")
 	case verify.NoRuleKey:
-		return "get the publisher's public key, and run " + rules.suggest("trust", namespace, "--key FILE")
+		return addRule("get the publisher's public key, and run", namespace, "--key", "FILE")
 	case verify.SignatureRequired:
-		return "ask the publisher to sign it: require-signatures allows no exception"
+		return advice(askForSignature)
 	case verify.Unsigned:
-		return "ask the publisher to sign it, or give up the check with " + rules.suggest("trust", shellWord(string(refusal.Source)), "--unsigned --replace")
+		return addRule("ask the publisher to sign it, or give up the check with", string(refusal.Source), "--unsigned", "--replace")
 	}
-	if !slices.ContainsFunc(refusal.Found, func(claim verify.Claim) bool { return claim.Problem == "" }) && len(refusal.Found) > 0 {
-		return "no signature there holds for these bytes, so no other signer would help: if the lock was edited, restore it, and otherwise ask the publisher to sign again"
+	holds := func(claim verify.Claim) bool { return claim.Problem == "" }
+	if len(refusal.Found) > 0 && !slices.ContainsFunc(refusal.Found, holds) {
+		return advice("no signature there holds for these bytes, so no other signer would help: if the lock was edited, restore it, and otherwise ask the publisher to sign again")
 	}
-	return "only if the publisher confirms a new signer, run " + rules.suggest("trust", namespace, signerFlags(refusal))
+	return addRule("only if the publisher confirms a new signer, run", namespace, signerFlags(refusal)...)
 }
 
 // signerFlags names the signer that was found, if its signature proves who that is.
-func signerFlags(refusal *verify.RefusedError) string {
+func signerFlags(refusal *verify.RefusedError) []string {
 	if len(refusal.Expected) > 0 && refusal.Expected[0].Certificate != "" {
-		return "--certificate FILE"
+		return []string{"--certificate", "FILE"}
 	}
 	if len(refusal.Found) == 0 || !refusal.Found[0].Verified || refusal.Found[0].Signer.Issuer == "" {
-		return "--key FILE"
+		return []string{"--key", "FILE"}
 	}
 	signer := refusal.Found[0].Signer
-	flags := "--issuer " + shellWord(signer.Issuer) + " --subject " + shellWord(signer.Subject)
+	flags := []string{"--issuer", signer.Issuer, "--subject", signer.Subject}
 	if signer.Repository != "" {
-		flags += " --repository " + shellWord(signer.Repository)
+		flags = append(flags, "--repository", signer.Repository)
 	}
 	return flags
+}
+
+// signingFixes are for one who cannot sign.
+func signingFixes(_ *cobra.Command, err error) []report.Fix {
+	plugin, lacksPlugin := errors.AsType[*verify.NoPluginError](err)
+	switch {
+	case lacksPlugin:
+		return advice("install %s, the Sigstore plugin for that KMS, into a folder on the PATH", plugin.Program)
+	case errors.Is(err, verify.ErrNoToken):
+		return []report.Fix{report.Pass("in GitHub Actions grant `id-token: write`; elsewhere", "--identity-token", "TOKEN").Then(" or set SIGSTORE_ID_TOKEN")}
+	case errors.Is(err, verify.ErrWrongPassword):
+		return advice("set %s to the key's password", passwordVariable)
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/query"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -35,7 +36,7 @@ licence, upstream commit, versions, signer, requirements and what it can do.`,
 			}
 			releases, err := a.inspect(ctx, project, refs, pick.all)
 			if err != nil {
-				return withFolderHint(err, args)
+				return a.withFolderHint(err, args)
 			}
 			infos := make([]info, len(releases))
 			for i, release := range releases {
@@ -53,7 +54,7 @@ licence, upstream commit, versions, signer, requirements and what it can do.`,
 			case pick.all || len(refs) > 1:
 				return printArray(a.console, infos)
 			}
-			return printJSON(a.console, infos[0])
+			return printObject(a, infos[0])
 		}),
 	}
 	a.globalFlag(command)
@@ -95,7 +96,7 @@ type info struct {
 func infoOf(release *query.Release) (info, error) {
 	described := info{
 		Entry: withDigest(release.Entry), Description: release.Description, Versions: append([]skill.Version{}, release.Versions...),
-		Yanked: release.Status.Yanked, Deprecated: release.Status.Deprecated, Signatures: texts(release.Signatures), release: release,
+		Yanked: release.Status.Yanked, Deprecated: release.Status.Deprecated, Signatures: report.Strings(release.Signatures), release: release,
 		Upstream: release.Provenance.Source, UpstreamCommit: release.Provenance.Revision,
 	}
 	if release.Refusal != nil {
@@ -140,7 +141,7 @@ func (a *app) printInfo(i info) {
 	} else {
 		c.field("digest", digest)
 	}
-	versions := texts(i.Versions)
+	versions := report.Strings(i.Versions)
 	for at, version := range i.Versions {
 		if _, yanked := status.IsYanked(version); yanked {
 			versions[at] += " (yanked)"

@@ -30,7 +30,7 @@ the same, so this is optional.`,
 				return err
 			}
 			if a.json {
-				return printJSON(a.console, initJSON{project.ManifestPath(), append([]string{}, project.Manifest.Agents...), dirs})
+				return printObject(a, initJSON{project.ManifestPath(), append([]string{}, project.Manifest.Agents...), dirs})
 			}
 			for i, dir := range dirs {
 				dirs[i] = shownPath(dir)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -37,7 +36,7 @@ A reference is one of:
 			if err != nil {
 				return err
 			}
-			return withFolderHint(a.withFirstStep(s.installChosen(ctx, project, pick, full), project, args), args)
+			return a.withFolderHint(a.withFirstStep(s.installChosen(ctx, project, pick, full), project, args), args)
 		}),
 	}
 	command.Flags().BoolVar(&s.request.Locked, "locked", false, "fail on a missing or stale lock or on local edits, and write neither manifest nor lock")
@@ -54,13 +53,17 @@ A reference is one of:
 }
 
 // withFolderHint guesses that a short name which failed was meant as a path.
-func withFolderHint(err error, args []string) error {
-	if err == nil || len(args) != 1 || exitCodeOf(err) != exitFailure || report.Is(err, report.Occupied) {
+func (a *app) withFolderHint(err error, args []string) error {
+	if err == nil || len(args) != 1 || exitCodeOf(a.noteOf(err)) != exitFailure || report.Is(err, report.Occupied) {
 		return err
 	}
 	ref, _ := skill.ParseRef(args[0])
 	if _, missing := os.Stat(args[0]); errors.Is(missing, os.ErrNotExist) || ref.Source.Kind() != skill.Short {
 		return err
 	}
-	return hintedError{err, fmt.Sprintf("for the folder of that name, write %s", shellWord("./"+args[0]))}
+	return report.Wrap(report.Source, err, folderFix(args[0]))
+}
+
+func folderFix(name string) report.Fix {
+	return report.Advice("for the folder of that name, write " + shellWord("./"+name))
 }

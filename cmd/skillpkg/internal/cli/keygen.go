@@ -12,6 +12,7 @@ import (
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
+	"skillpkg/internal/report"
 	"skillpkg/verify"
 )
 
@@ -43,7 +44,7 @@ In a git checkout, it makes git ignore the private key.`,
 				return errors.Join(err, os.Remove(prefix+".key"))
 			}
 			err = a.printWritten(prefix+".key", prefix+".pub")
-			a.console.hint("keep " + prefix + ".key out of version control, and give " + prefix + ".pub to those who install")
+			a.hint(report.Advice("keep " + prefix + ".key out of version control, and give " + prefix + ".pub to those who install"))
 			return err
 		},
 	}
@@ -58,7 +59,7 @@ func (a *app) ignoreKey(ctx context.Context, file string) error {
 		err = git.Ignore(ctx, a.Environ, git.Private{Path: confine.Real(absolute)}, "")
 	}
 	if err != nil {
-		return hintedError{fmt.Errorf("git cannot be made to ignore %s: %w", file, err), "write the keys outside the checkout, with --output FOLDER/NAME"}
+		return report.Wrap(report.Signing, fmt.Errorf("git cannot be made to ignore %s: %w", file, err), report.Pass("write the keys outside the checkout, with", "--output", "FOLDER/NAME"))
 	}
 	return nil
 }
@@ -68,7 +69,7 @@ func (a *app) newPassword(ctx context.Context) (string, error) {
 		return password, nil
 	}
 	if !a.canAsk() {
-		return "", hintedError{errors.New("there is no terminal to ask for the key's password"), "set " + passwordVariable + ", which may be empty"}
+		return "", report.Failure(report.Signing, "there is no terminal to ask for the key's password", report.Advice("set "+passwordVariable+", which may be empty"))
 	}
 	password, err := a.askSecret(ctx, "Password for the new key:")
 	if err != nil {

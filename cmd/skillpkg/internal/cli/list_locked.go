@@ -20,7 +20,7 @@ func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfi
 		return ctx.Err()
 	}
 	if err != nil && len(standings) > 0 {
-		a.console.warn("whether the skills are installed and unedited is unknown: " + err.Error())
+		a.warnOf("whether the skills are installed and unedited is unknown: " + err.Error())
 	}
 	rows := [][]string{{"NAME", "VERSION", "SOURCE", "SIGNER", "STATE", "DESCRIPTION"}}
 	for i, s := range standings {

@@ -187,7 +187,7 @@ func (a *app) logoutCommand() *cobra.Command {
 
 func (a *app) printLogin(host string, changed bool, format string) error {
 	if a.json {
-		return printJSON(a.console, loginJSON{host, changed})
+		return printObject(a, loginJSON{host, changed})
 	}
 	a.console.summaryf(format, host)
 	return nil

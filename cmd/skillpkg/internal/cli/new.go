@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/authoring"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -33,7 +34,7 @@ that a folder in QwenPaw's config.json layout lacks.`,
 			// A name that the folder cannot have is the author's to settle.
 			if results, _ := authoring.Validate([]string{path}, skill.Standard); len(results) == 1 {
 				for _, problem := range results[0].Problems {
-					a.console.warn(problem.String())
+					a.warn(report.Warning(report.Validation, "", problem.String()))
 				}
 			}
 			return a.printWritten(path)

@@ -71,7 +71,7 @@ func (a *app) noteOutdated(skills []query.Outdated) {
 			a.console.note(fmt.Sprintf("%s %s is held back by min-age.", s.Name, s.HeldBack))
 		}
 		if s.Gone {
-			a.printEach([]report.Note{report.Of(s.Failure)})
+			a.warn(report.Of(s.Failure))
 		}
 	}
 }

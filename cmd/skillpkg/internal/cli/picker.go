@@ -75,8 +75,7 @@ func (a *app) pick(ctx context.Context, skills []query.Listed, installed map[ski
 	}
 	// The picker reads Ctrl-C as a key, so no signal has ended the context.
 	if errors.Is(err, huh.ErrUserAborted) {
-		a.console.fail("interrupted")
-		return nil, exitError(exitInterrupted)
+		return nil, errInterrupted
 	}
 	if hovered, ok := field.Hovered(); ok && len(chosen) == 0 {
 		chosen = append(chosen, hovered)

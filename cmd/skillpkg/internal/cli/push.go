@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/internal/report"
 	"skillpkg/publish"
 	"skillpkg/skill"
 )
@@ -101,12 +102,10 @@ func (p *pusher) run(ctx context.Context, project *openProject, args []string) (
 	}
 	publisher.AllowUnsigned = p.allowUnsigned
 	results, err := publisher.Push(ctx, inputs, p.push)
-	if errors.Is(err, publish.ErrNoSigner) {
-		return hintedError{err, "sign with --key FILE or --keyless"}
-	}
 	if p.heldBack > 0 {
-		stopped := fmt.Errorf("that kept %s from being published", count(p.heldBack, "skill"))
-		err = errors.Join(err, hintedError{stopped, "pass --keep-going to publish all that can be, or leave one out with --exclude NAME"})
+		stopped := fmt.Sprintf("that kept %s from being published", count(p.heldBack, "skill"))
+		goOn := report.Pass("", "--keep-going").Then(" to publish all that can be, or leave one out with --exclude NAME")
+		err = errors.Join(err, report.Failure(report.Skipped, stopped, goOn))
 	}
 	if err != nil && len(results) == 0 {
 		return err
@@ -170,7 +169,7 @@ func (p *pusher) goesOn(ctx context.Context, failures error, remaining int) bool
 		return true
 	}
 	if remaining > 0 && p.canAsk() && !p.push.DryRun {
-		failed := parts(failures)
+		failed := report.Split(failures)
 		for _, failure := range failed[:min(len(failed), maxErrorsShown)] {
 			p.console.note(failure.Error())
 		}
@@ -184,21 +183,12 @@ func (p *pusher) goesOn(ctx context.Context, failures error, remaining int) bool
 
 func (p *pusher) advise(results []publish.Result) {
 	p.warnOfUncarried(results)
-	if hasWarning(results, publish.AboutSibling) && !p.selection.WithLinked {
-		p.console.hint("--with-linked publishes the skills that these links lead to, as requirements")
-	}
-	if hasWarning(results, publish.AboutPrerelease) {
-		p.console.hint("to release it, raise a larger part with --bump, or give --version")
-	}
-	if hasWarning(results, publish.AboutYank) {
-		p.console.hint("mend the skill and push again; if the yank was a mistake, repeat it with --undo")
-	}
 	published := slices.ContainsFunc(results, func(result publish.Result) bool { return result.Action == publish.Published })
 	if p.push.Namespace == skill.LocalRegistry {
-		p.console.warn("the local registry is used, which no other machine can reach")
-		p.console.hint("name a registry with --registry or SKILLPKG_REGISTRY")
+		p.warn(report.Warning(report.Private, "", "the local registry is used, which no other machine can reach",
+			report.Advice("name a registry with --registry or SKILLPKG_REGISTRY")))
 	} else if published && !p.signs() {
-		p.console.warn("nothing is signed, so installing takes --allow-unsigned")
-		p.console.hint("run this again with --key FILE or --keyless to add signatures")
+		p.warn(report.Warning(report.Signing, "", "nothing is signed, so installing takes --allow-unsigned",
+			report.Pass("run this again with", "--key", "FILE").Then(" or --keyless to add signatures")))
 	}
 }

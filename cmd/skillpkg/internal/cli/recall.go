@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/internal/report"
 	"skillpkg/publish"
 	"skillpkg/skill"
 )
@@ -50,14 +51,14 @@ func (a *app) recallCommand(recall publish.Recall, state string, command *cobra.
 		}
 		versions, changed, err := publisher.Recall(ctx, recall)
 		if stranger, ok := errors.AsType[*publish.StrangerError](err); ok {
-			sign := s.suggestSign(string(stranger.Source) + "@" + stranger.Version.String())
-			return hintedError{err, "sign as the releases were signed; only if installers trust this signer too, first run " + sign}
+			why := "sign as the releases were signed; only if installers trust this signer too, first run"
+			return report.Wrap(report.Signing, err, s.signFix(why, string(stranger.Source)+"@"+stranger.Version.String()))
 		}
 		switch {
 		case err != nil:
 			return err
 		case a.json:
-			return printJSON(a.console, recallJSON{recall.Ref.Source, versions, changed})
+			return printObject(a, recallJSON{recall.Ref.Source, versions, changed})
 		case recall.Undo && changed:
 			state = "no longer " + state
 		case recall.Undo:

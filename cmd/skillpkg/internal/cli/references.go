@@ -44,14 +44,14 @@ func (a *app) spelledOut(ctx context.Context, project *openProject, args []strin
 func (a *app) settleDoubt(ctx context.Context, arg string, reading typed.Reading) error {
 	full := reading.Ref.String()
 	owner, _, _ := strings.Cut(arg, "/")
-	doubt, other := fmt.Errorf("no registry is named %q", owner), "see the registries' names with "+a.scope().suggest("registry", "list")
+	doubt, other := fmt.Sprintf("no registry is named %q", owner), report.Run[string]("or see the registries' names with", "registry list")
 	if reading.Doubt == typed.FolderExists {
-		doubt, other = fmt.Errorf("%s could be a folder here or a repository on GitHub", arg), "for the folder of that name, write "+shellWord("./"+arg)
+		doubt, other = arg+" could be a folder here or a repository on GitHub", folderFix(arg)
 	}
-	if a.canAsk() && !a.json && a.confirm(ctx, fmt.Sprintf("%v.\nTake it for %s?", doubt, full)) {
+	if a.canAsk() && !a.json && a.confirm(ctx, fmt.Sprintf("%s.\nTake it for %s?", doubt, full)) {
 		return nil
 	}
-	return hintedError{doubt, fmt.Sprintf("for GitHub, write %s; %s", shellWord(full), other)}
+	return report.Failure(report.Source, doubt, report.Advice("for GitHub, write "+shellWord(full)), other)
 }
 
 // firstSource is a public repository of skills that a new user can start with.
@@ -63,10 +63,10 @@ func hasNoRegistry(project *openProject) bool {
 	return err == nil && namespace == skill.LocalRegistry
 }
 
-// firstStep says how to get skills where nothing has been set up.
-func firstStep(here scope) string {
-	return fmt.Sprintf("only this machine's local registry is set up. Try a public repository with %s, or let it serve names and searches with %s",
-		here.suggest("install", firstSource, "--list"), here.suggest("registry", "add", "anthropic", firstSource, "--default"))
+// firstSteps say how to get skills where nothing has been set up.
+var firstSteps = []report.Fix{
+	report.Run("only this machine's local registry is set up. Try a public repository with", "install", firstSource).With("--list"),
+	report.Run("or let it serve names and searches with", "registry add anthropic", firstSource).With("--default"),
 }
 
 // withFirstStep leads somewhere from a bare name that no registry has been set up for.
@@ -75,12 +75,12 @@ func (a *app) withFirstStep(err error, project *openProject, args []string) erro
 	if !ok || len(args) != 1 || !skill.LocalRegistry.Contains(missing.Source) || !hasNoRegistry(project) {
 		return err
 	}
-	return hintedError{err, firstStep(a.scope())}
+	return report.Wrap(report.Registry, err, firstSteps...)
 }
 
 // withNearestName guesses which of the project's skills a name that it lacks meant.
 func (a *app) withNearestName(err error, project *openProject) error {
-	if !report.Is(err, report.NotInstalled) || len(parts(err)) != 1 {
+	if !report.Is(err, report.NotInstalled) || len(report.Split(err)) != 1 {
 		return err
 	}
 	lock, lockErr := project.Lock()
@@ -95,5 +95,5 @@ func (a *app) withNearestName(err error, project *openProject) error {
 	if len(near) == 0 || slices.Contains(known, string(report.Of(err).Skill)) {
 		return err
 	}
-	return hintedError{err, fmt.Sprintf("did you mean %s? %s shows them all", strings.Join(near, " or "), a.scope().suggest("list"))}
+	return report.Wrap(report.NotInstalled, err, report.Run[string](didYouMean(near), "list").Then(" shows them all"))
 }

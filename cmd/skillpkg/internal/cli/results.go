@@ -7,23 +7,30 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/publish"
 	"skillpkg/registry"
-	"skillpkg/skill"
 )
 
-const (
-	// Above these numbers, only --verbose shows each warning, and the files of a dry run.
-	maxWarningsListed = 12
-	maxSkillsListed   = 10
-	maxNamesInGroup   = 4
-)
+// maxSkillsListed is the number above which only --verbose shows the files of a dry run.
+const maxSkillsListed = 10
+
+type resultJSON struct {
+	publish.Result
+	Warnings []noteJSON `json:"warnings,omitempty"`
+}
 
 // printResults prints a line for each skill that was pushed, signed or copied.
 func (a *app) printResults(results []publish.Result, dryRun bool) error {
-	a.printWarnings(results)
+	var warnings []report.Note
+	var items []resultJSON
+	for _, result := range results {
+		warnings = append(warnings, result.Warnings...)
+		items = append(items, resultJSON{result, a.notesJSON(result.Warnings)})
+	}
+	a.warn(warnings...)
 	if a.json {
-		return printArray(a.console, results)
+		return printArray(a.console, items)
 	}
 	listFiles := len(results) <= maxSkillsListed || a.verbose
 	tally := map[string]int{}
@@ -115,76 +122,17 @@ func versionsText(versions []string) string {
 	return oneLine(strings.Replace(strings.Join(versions, ", "), registry.EveryVersion, "(every version)", 1))
 }
 
-// printWarnings gives each warning while they fit a screen, and else a line for each kind.
-func (a *app) printWarnings(results []publish.Result) {
-	var lines []string
-	groups := map[string][]skill.Name{}
-	for _, result := range results {
-		for _, warning := range result.Warnings {
-			lines = append(lines, string(result.Name)+": "+warning.Message)
-			if kind := warningGroup(warning); !slices.Contains(groups[kind], result.Name) {
-				groups[kind] = append(groups[kind], result.Name)
-			}
-		}
-	}
-	if len(lines) <= maxWarningsListed || a.verbose {
-		for _, line := range lines {
-			a.console.warn(line)
-		}
-		return
-	}
-	for _, kind := range slices.Sorted(maps.Keys(groups)) {
-		a.console.warn(fmt.Sprintf("%s, in %s: %s", kind, count(len(groups[kind]), "skill"), someNames(groups[kind])))
-	}
-	a.console.hint(fmt.Sprintf("`skillpkg validate PATH` and `skillpkg scan PATH` give the details, and --verbose all %d warnings", len(lines)))
-}
-
-func warningGroup(warning publish.Warning) string {
-	switch warning.Kind {
-	case publish.AboutFinding:
-		return "the scan found [" + warning.Rule + "]"
-	case publish.AboutSibling:
-		return "a link to a skill that is not required"
-	case publish.AboutRequirement:
-		return "a requirement that is not published"
-	case publish.AboutVersion:
-		return "a note on the version"
-	case publish.AboutPrerelease:
-		return "files that stay a pre-release"
-	case publish.AboutYank:
-		return "files of a yanked version"
-	}
-	return "advice on the format"
-}
-
-func someNames(names []skill.Name) string {
-	var shown []string
-	for _, name := range names[:min(len(names), maxNamesInGroup)] {
-		shown = append(shown, string(name))
-	}
-	if len(names) > len(shown) {
-		shown = append(shown, "...")
-	}
-	return strings.Join(shown, ", ")
-}
-
-func hasWarning(results []publish.Result, kind publish.WarningKind) bool {
-	return slices.ContainsFunc(results, func(result publish.Result) bool {
-		return slices.ContainsFunc(result.Warnings, func(warning publish.Warning) bool { return warning.Kind == kind })
-	})
-}
-
 // warnOfUncarried names each status that would be lost with its signer's key.
 func (s *signing) warnOfUncarried(results []publish.Result) {
 	for _, result := range results {
 		if result.Uncarried == nil {
 			continue
 		}
-		s.console.warn(fmt.Sprintf("%s: you have not signed its status (%s), so that counts only where its own signer is trusted", result.Source, statusText(result.Uncarried)))
+		fix := s.signFix("if it is right, carry it over with", string(result.Source)+"@"+result.Digest)
 		if result.Action == publish.Skipped {
-			s.console.hint("if it is right, sign one version that you vouch for, by its number: that carries it over")
-		} else {
-			s.console.hint("if it is right, carry it over with " + s.suggestSign(string(result.Source)+"@"+result.Digest))
+			fix = report.Advice("if it is right, sign one version that you vouch for, by its number: that carries it over")
 		}
+		message := fmt.Sprintf("%s: you have not signed its status (%s), so that counts only where its own signer is trusted", result.Source, statusText(result.Uncarried))
+		s.warn(report.Warning(report.Status, "", message, fix))
 	}
 }

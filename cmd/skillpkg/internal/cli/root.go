@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/nearest"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -161,7 +162,7 @@ func withNearestCommand(err error, failed *cobra.Command, args []string) error {
 			near = []string{command}
 		}
 		if len(near) > 0 && !strings.HasPrefix(arg, "-") {
-			return hintedError{err, fmt.Sprintf("did you mean %s? %s lists the commands", near[0], suggest("help"))}
+			return report.Wrap(report.Usage, err, report.Run[string](didYouMean(near[:1]), "help").Then(" lists the commands"))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -40,9 +41,9 @@ does not pass.`,
 				}
 				rows = append(rows, []string{hit.Name, hit.Version.String(), hit.Description})
 			}
-			err = errors.Join(printRows(a, hits, rows, "Nothing matches in "+strings.Join(texts(namespaces), ", ")), err)
+			err = errors.Join(printRows(a, hits, rows, "Nothing matches in "+strings.Join(report.Strings(namespaces), ", ")), err)
 			if len(hits) == 0 && len(namespaces) == 1 && hasNoRegistry(project) {
-				a.console.hint(firstStep(a.scope()))
+				a.hint(firstSteps...)
 			}
 			return err
 		}),

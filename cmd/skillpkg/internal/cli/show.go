@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/cmd/skillpkg/internal/script"
+	"skillpkg/internal/report"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -33,9 +33,9 @@ file.`,
 			case raw:
 				return a.console.raw(data)
 			case !review.IsText(data):
-				return hintedError{fmt.Errorf("%s is not UTF-8 text", args[len(args)-1]), "pass --raw for its bytes"}
+				return report.Failure(report.Other, args[len(args)-1]+" is not UTF-8 text", report.Pass("", "--raw").Then(" for its bytes"))
 			case a.json:
-				return printJSON(a.console, showJSON{args[0], place.Dir, string(data)})
+				return printObject(a, showJSON{args[0], place.Dir, string(data)})
 			default:
 				a.console.data(string(data))
 			}

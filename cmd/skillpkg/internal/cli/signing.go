@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/internal/report"
 	"skillpkg/publish"
 	"skillpkg/verify"
 )
@@ -39,7 +40,7 @@ func (s *signing) declare(command *cobra.Command) {
 func (s *signing) signs() bool { return s.keyFile != "" || s.keyless || s.token != "" || s.device }
 
 func (a *app) publisher(project *openProject) *publish.Publisher {
-	return &publish.Publisher{Registry: project.Registry(), Sigstore: project.Sigstore(), Warn: a.console.warn, Progress: a.console.progress}
+	return &publish.Publisher{Registry: project.Registry(), Sigstore: project.Sigstore(), Warn: a.warnOf, Progress: a.console.progress}
 }
 
 // signingPublisher reads a key at once, so that a bad one stops the command
@@ -66,12 +67,12 @@ func (s *signing) signer(ctx context.Context, project *openProject) func() (*ver
 	})
 }
 
-// suggestSign words the command by which the same signer signs a release.
-func (s *signing) suggestSign(release string) string {
+// signFix is the command by which the same signer signs a release.
+func (s *signing) signFix(why, release string) report.Fix {
 	if s.keyFile != "" {
-		return suggest("sign", shellWord(release), "--key", shellWord(s.keyFile))
+		return report.Run(why, "sign", release).With("--key", s.keyFile)
 	}
-	return suggest("sign", shellWord(release), "--keyless")
+	return report.Run(why, "sign", release).With("--keyless")
 }
 
 // maxKeyBytes is many times the largest RSA key that Sigstore takes.

@@ -16,7 +16,6 @@ import (
 type planJSON struct {
 	DryRun   bool                `json:"dry_run"`
 	Changes  []install.Change    `json:"changes"`
-	Warnings []noteJSON          `json:"warnings"`
 	Dirs     []string            `json:"dirs"`
 	Rules    []lockfile.Rule     `json:"rules,omitempty"`
 	Archives []string            `json:"archives,omitempty"`
@@ -38,8 +37,8 @@ func (s *syncer) printPlan(plan *install.Plan) (err error) {
 	}
 	switch {
 	case s.json:
-		err = printJSON(s.console, planJSON{
-			s.dryRun, append([]install.Change{}, plan.Changes...), s.notesJSON(warnings),
+		err = printObject(s.app, planJSON{
+			s.dryRun, append([]install.Change{}, plan.Changes...),
 			append([]string{}, plan.Dirs...), plan.Rules, plan.Archives, plan.Skipped, plan.HeldBack, plan.Recordings,
 		})
 	case !s.console.quiet:
@@ -51,7 +50,7 @@ func (s *syncer) printPlan(plan *install.Plan) (err error) {
 		s.printRules(plan.Rules)
 		s.console.printf("%s", s.outcome(plan))
 	}
-	s.printPlanWarnings(warnings)
+	s.warn(warnings...)
 	return err
 }
 

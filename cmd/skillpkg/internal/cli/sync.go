@@ -17,8 +17,6 @@ type syncer struct {
 	dryRun  bool
 	// mayGoOn is set for a command that can go on without the skills that fail.
 	mayGoOn bool
-	// watches is set by install --watch, which reports failures as command and goes on.
-	watches bool
 	// done, if set, is given the plan once it has been carried out.
 	done func(*install.Plan) error
 }

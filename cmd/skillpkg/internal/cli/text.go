@@ -94,13 +94,12 @@ func texts[T any](items []T) []string {
 	return lines
 }
 
-// shellWord quotes text for a command that the user is invited to type. A leading
-// hyphen is quoted too, by which [suggest] tells such text from a flag.
+// shellWord quotes text for a command that the user is invited to type.
 func shellWord(text string) string {
 	isSpecial := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=.,:/@", r)
 	}
-	if text != "" && text[0] != '-' && !strings.ContainsFunc(text, isSpecial) {
+	if text != "" && !strings.ContainsFunc(text, isSpecial) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

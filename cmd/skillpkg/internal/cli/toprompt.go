@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/internal/agent"
 	"skillpkg/internal/authoring"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -70,7 +71,7 @@ func (a *app) activeListings(view *viewer) (listings []skill.Listing, _ error) {
 		}
 		if s.State == agent.Unknown && !slices.Contains(unknown, s.Reason) {
 			unknown = append(unknown, s.Reason)
-			a.console.warn("left out, since it is unknown whether the agent offers it: " + s.Reason)
+			a.warn(report.Warning(report.Agent, "", "left out, since it is unknown whether the agent offers it: "+s.Reason))
 		}
 	}
 	return listings, err

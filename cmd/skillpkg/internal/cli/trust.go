@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -112,8 +113,8 @@ func (t *truster) run(ctx context.Context, project *openProject, args []string) 
 func (t *truster) warnOfUnsignedWithin(project *openProject, namespace skill.Namespace) {
 	for _, rule := range project.Manifest.Trust {
 		if rule.Unsigned && namespace.Contains(skill.Source(rule.Namespace)) {
-			t.console.warn(rule.Namespace + " has a rule of its own, and still needs no signature")
-			t.console.hint("to drop that, run " + t.scope().suggest("trust", shellWord(rule.Namespace), "--unsigned --remove"))
+			t.warn(report.Warning(report.Unverified, "", rule.Namespace+" has a rule of its own, and still needs no signature",
+				report.Run("to drop that, run", "trust", rule.Namespace).With("--unsigned", "--remove")))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/authoring"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -76,6 +77,6 @@ func (a *app) printValidation(result authoring.Validation) {
 		a.console.talk("", "", failure)
 	}
 	for _, warning := range warnings {
-		a.console.warn(warning)
+		a.warn(report.Warning(report.Validation, "", warning))
 	}
 }

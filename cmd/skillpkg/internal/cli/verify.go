@@ -58,7 +58,7 @@ func (a *app) verify(ctx context.Context, project *openProject) error {
 	}
 	// The locked files being right is of no use where an agent reads others.
 	outranked := slices.DeleteFunc(installed.Concerns(copies), func(c agent.Concern) bool { return c.Kind != agent.Outranked })
-	a.printEach(a.concernNotes(project.Manifest, outranked))
+	a.warn(a.concernNotes(project.Manifest, outranked)...)
 	if a.json {
 		return errors.Join(failures, printArray(a.console, copies))
 	}

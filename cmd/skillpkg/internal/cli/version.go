@@ -13,7 +13,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			if a.json {
-				return printJSON(a.console, map[string]string{"version": a.version()})
+				return printObject(a, map[string]string{"version": a.version()})
 			}
 			a.console.printf("skillpkg %s", a.version())
 			return nil

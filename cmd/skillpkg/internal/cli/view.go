@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"os"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
 )
 
 // A viewer holds the flags that say through whose eyes to look.
@@ -40,16 +40,16 @@ func (a *app) visible(inv *inventory.Inventory, v *viewer) ([]agent.Seen, error)
 		v.StartDir = confine.Real(workDir)
 	}
 	sight, err := inv.Visible(v.View)
-	a.printNotes(sight.Notes)
+	a.printRemarks(sight.Notes)
 	for _, s := range sight.Skills {
-		if outside, ok := errors.AsType[*confine.OutsideError](s.Err); ok {
-			a.console.hint(about(s.Name, agreeHint(outside)))
+		for _, fix := range inventory.AgreeFixes(s.Err) {
+			a.hint(report.Advice(about(s.Name, fix.Why)))
 		}
 	}
 	return sight.Skills, err
 }
 
-func (a *app) printNotes(notes []string) {
+func (a *app) printRemarks(notes []string) {
 	for i, note := range notes {
 		if !slices.Contains(notes[:i], note) {
 			a.console.note("note: " + note)

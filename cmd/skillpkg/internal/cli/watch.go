@@ -28,12 +28,11 @@ func (s *syncer) watch(ctx context.Context, project *openProject) error {
 	if len(project.EditableDirs()) == 0 && !s.request.Adapt.Editable {
 		return report.Failure(report.Other, "no skill is editable, so there is nothing to watch", report.Run("add one with", "install", "FOLDER").With("-e"))
 	}
-	if err := s.sync(ctx, project); err != nil {
-		if len(s.request.Add) > 0 && !is[skippedError](err) {
-			return err
-		}
-		s.reportFailure(ctx, s.command, err)
+	err := s.sync(ctx, project)
+	if err != nil && len(s.request.Add) > 0 && !is[skippedError](err) {
+		return err
 	}
+	s.finish(ctx, err)
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err
@@ -75,9 +74,10 @@ func (s *syncer) installSaved(ctx context.Context, project *openProject, reports
 		err = errors.Join(err, failuresOf(plan.Skipped))
 	}
 	s.console.endProgress()
-	if reportsFailure && ctx.Err() == nil {
-		s.reportFailure(ctx, s.command, err)
+	if !reportsFailure || ctx.Err() != nil {
+		err = nil
 	}
+	s.finish(ctx, err)
 }
 
 // watchAll watches every folder below the paths, since no system watches a whole tree,

@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install/query"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 )
 
@@ -52,7 +53,7 @@ func (a *app) printWhy(lock *lockfile.Lock, heading string, lines []inventory.Li
 		a.printLine(line, who+" requires "+line.As)
 	}
 	if len(lines) == 0 {
-		a.console.hint("nothing requires it any more, so `skillpkg install` removes it")
+		a.hint(report.Run[string]("nothing requires it any more, so", "install").Then(" removes it"))
 	}
 	return nil
 }

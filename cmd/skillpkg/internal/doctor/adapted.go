@@ -38,16 +38,17 @@ func (e *examination) checkRequirements(lock *lockfile.Lock, copies []query.Copy
 			if !locked || required.Collection || wanted[filepath.Join(dir, string(ref.Name))] {
 				continue
 			}
-			problem := Problem{Kind: Requirement, Skill: string(c.Name), Err: e.Disabled(e.Project, ref.Name)}
-			if problem.Err != nil {
-				problem.Message = fmt.Sprintf("it requires %s, which is disabled", ref.Name)
-			} else {
-				problem.Message = fmt.Sprintf("it requires %s, which is not given to the agents that read %s", ref.Name, dir)
+			if err := e.Disabled(e.Project, ref.Name); err != nil {
+				e.add(report.Requirement, c.Name, fmt.Sprintf("it requires %s, which is disabled", ref.Name), report.Of(err).Fixes...)
+				continue
 			}
-			e.add(problem)
+			e.add(report.Requirement, c.Name, fmt.Sprintf("it requires %s, which is not given to the agents that read %s", ref.Name, dir),
+				report.Run[string]("give both to the same agents, under [options] in the manifest, and run", "install").Later())
 		}
 	}
 }
+
+var deleteFix = report.Advice("delete it, if it is no longer wanted")
 
 // checkOptions finds what is left of adaptations that no longer apply.
 func (e *examination) checkOptions(lock *lockfile.Lock) {
@@ -69,7 +70,7 @@ func (e *examination) checkOptions(lock *lockfile.Lock) {
 	for _, file := range files {
 		name := path.Join(lockfile.PatchDir, file.Name())
 		if path.Ext(name) == ".patch" && !named[name] {
-			e.add(Problem{Kind: Unused, Message: name + " is not applied, since the manifest names no such patch"})
+			e.add(report.Unused, "", name+" is not applied, since the manifest names no such patch", deleteFix)
 		}
 	}
 }
@@ -77,7 +78,7 @@ func (e *examination) checkOptions(lock *lockfile.Lock) {
 func (e *examination) checkAdapted(lock *lockfile.Lock, options map[skill.Name]lockfile.Options, file string) {
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		if _, locked := lock.Skills[name]; !locked {
-			e.add(Problem{Kind: Unused, Skill: string(name), Message: file + " has options for it, but the lock has no such skill"})
+			e.add(report.Unused, name, file+" has options for it, but the lock has no such skill", deleteFix)
 		}
 	}
 }
@@ -92,7 +93,8 @@ func (e *examination) checkLocalFile(ctx context.Context) {
 	if err != nil {
 		e.Notes = append(e.Notes, fmt.Sprintf("whether git tracks %s is unknown: %v", lockfile.LocalName, err))
 	} else if tracked {
-		e.add(Problem{Kind: Tracked, Message: "git tracks " + lockfile.LocalName + ", which holds one person's choices"})
+		untrack := report.Fix{Why: "run", Program: []string{"git", "rm", "--cached", lockfile.LocalName}}
+		e.add(report.Tracked, "", "git tracks "+lockfile.LocalName+", which holds one person's choices", untrack.Then(", and list "+lockfile.LocalName+" in .gitignore"))
 	}
 }
 
@@ -116,7 +118,7 @@ func (e *examination) checkIgnored(ctx context.Context, copies []query.Copy) {
 		e.Notes = append(e.Notes, fmt.Sprintf("whether git ignores a part of a skill is unknown: %v", err))
 	}
 	for _, note := range partial {
-		e.add(Problem{Kind: Ignored, Skill: string(note.Skill), Message: note.Message, Err: &note})
+		e.add(report.Ignored, note.Skill, note.Message, note.Fixes...)
 	}
 }
 
@@ -125,7 +127,7 @@ func (e *examination) checkFolders(ctx context.Context) {
 	for _, entry := range e.Project.Locked().Sorted() {
 		notes, err := e.Project.CheckFolder(ctx, entry.Name)
 		if err != nil {
-			e.add(Problem{Kind: Ignored, Skill: string(entry.Name), Message: report.Of(err).Message, Err: err})
+			e.addNote(report.Note{Kind: report.Ignored, Skill: entry.Name, Message: report.Of(err).Message, Cause: err, Fixes: []report.Fix{mendFix}})
 		}
 		for _, note := range notes {
 			e.Notes = append(e.Notes, string(entry.Name)+": "+note)
@@ -139,7 +141,7 @@ func (e *examination) checkRecalls(ctx context.Context) {
 	for _, entry := range e.Project.Locked().Sorted() {
 		for _, note := range e.Project.Recalled(ctx, entry) {
 			if note.Kind == report.Yanked {
-				e.add(Problem{Kind: Yanked, Skill: string(note.Skill), Message: note.Message})
+				e.add(report.Yanked, note.Skill, note.Message, report.Run("once a newer version is published, run", "update", note.Skill).Later())
 			}
 		}
 	}
@@ -152,6 +154,7 @@ func (e *examination) checkMentions(c query.Copy) {
 	}
 	var absent []string
 	siblings := false
+	copyIn := report.Run("copy what it needs into the skill, point to it there, and record that with", "patch", c.Name).Later()
 	for _, mention := range discovery.Mentions(c.Files()) {
 		switch {
 		case !mention.Certain:
@@ -161,12 +164,14 @@ func (e *examination) checkMentions(c query.Copy) {
 				siblings = siblings || mention.Sibling() != ""
 			}
 		case !e.isPlugin(c.Name):
-			e.add(Problem{Kind: Outside, Skill: string(c.Name), Message: fmt.Sprintf("it uses %s, which is set only inside a plugin", mention.Variable)})
+			e.add(report.Outside, c.Name, fmt.Sprintf("it uses %s, which is set only inside a plugin", mention.Variable), copyIn)
 		}
 	}
+	if siblings {
+		copyIn.Why = "install those that are skills from the same source; otherwise " + copyIn.Why
+	}
 	if len(absent) > 0 {
-		message := "it refers to what was not installed with it: " + strings.Join(absent, ", ")
-		e.add(Problem{Kind: Outside, Skill: string(c.Name), Message: message, Siblings: siblings})
+		e.add(report.Outside, c.Name, "it refers to what was not installed with it: "+strings.Join(absent, ", "), copyIn)
 	}
 }
 

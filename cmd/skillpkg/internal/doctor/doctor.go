@@ -13,61 +13,19 @@ import (
 	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
+	"skillpkg/skill"
 )
-
-// A Kind sorts problems by what mends them.
-type Kind string
-
-// The kinds of problem.
-const (
-	Lock        Kind = "lock"        // the lock cannot be read, or is stale
-	Drift       Kind = "drift"       // a folder differs from the lock
-	Agent       Kind = "agent"       // what an agent sees cannot be told
-	Host        Kind = "host"        // a host will not load or run a skill
-	Shadowed    Kind = "shadowed"    // two different skills have one name
-	Unloadable  Kind = "unloadable"  // an agent does not load a skill
-	Program     Kind = "program"     // a required program is missing
-	Variable    Kind = "variable"    // a required variable is not set
-	Budget      Kind = "budget"      // the descriptions pass an agent's room
-	Yanked      Kind = "yanked"      // its publisher has recalled the locked version
-	Outside     Kind = "outside"     // a skill refers to what was not installed with it
-	Requirement Kind = "requirement" // a required skill is disabled, or for other agents
-	Unused      Kind = "unused"      // an option or a patch applies to nothing
-	Tracked     Kind = "tracked"     // git tracks one person's choices
-	Ignored     Kind = "ignored"     // git would commit only a part of a skill
-)
-
-// A Problem is one thing to mend.
-type Problem struct {
-	Kind  Kind
-	Skill string
-	// Message is empty where Concern holds the facts.
-	Message string
-	Concern *agent.Concern
-	// Err is the cause, where there is a typed one.
-	Err error
-	// Dir is the folder concerned, if it is a skill's that no lock pins.
-	Dir string
-	// Siblings is set if what a skill misses would lie in folders beside it.
-	Siblings bool
-	// HostsFix is a change to a host's own settings.
-	HostsFix string
-}
 
 // A Report is the outcome of an examination.
 type Report struct {
-	Problems []Problem
+	Problems []report.Note
 	// Remarks and Notes are worth knowing, but may well be meant. Notes say what
 	// cannot be known.
 	Remarks []agent.Concern
 	Plugins []agent.Plugin
 	Notes   []string
 }
-
-// A LagError says that a host's register does not list what is installed.
-type LagError struct{ Dir string }
-
-func (e *LagError) Error() string { return "the host's list of skills lags behind " + e.Dir }
 
 type examination struct {
 	*inventory.Inventory
@@ -82,22 +40,35 @@ type examination struct {
 	told    map[string]bool
 }
 
-// add leaves out what was found already through another agent.
-func (e *examination) add(problem Problem) {
-	key := problem.Skill + "\n" + problem.Message
-	if problem.Concern != nil || !e.told[key] {
-		e.told[key] = true
+var (
+	installFix = report.Run[string]("run", "install")
+	mendFix    = report.Advice("mend that, in the manifest or in the file that is named")
+)
+
+// addNote leaves out what was found already through another agent.
+func (e *examination) addNote(problem report.Note) {
+	if !e.told[problem.Error()] {
+		e.told[problem.Error()] = true
 		e.Problems = append(e.Problems, problem)
 	}
 }
 
-func (e *examination) addError(kind Kind, err error) {
-	e.add(Problem{Kind: kind, Message: err.Error(), Err: err})
+func (e *examination) add(kind report.Kind, name skill.Name, message string, fixes ...report.Fix) {
+	e.addNote(report.Warning(kind, name, message, fixes...))
+}
+
+// addError takes the fix for an error that has none of its own.
+func (e *examination) addError(kind report.Kind, err error, usual report.Fix) {
+	e.addNote(report.Note{Kind: kind, Message: err.Error(), Cause: err, Fixes: []report.Fix{usual}})
+}
+
+func (e *examination) addUnknown(id string, err error) {
+	e.addError(report.Agent, fmt.Errorf("what %s sees cannot be told: %w", id, inventory.Unagreed(err)), mendFix)
 }
 
 // Examine returns every problem. A budget of zero means the manifest's, or else
-// each agent's own room.
-func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, budget int) Report {
+// each agent's own room. Word gives a concern the words that other commands give it.
+func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, budget int, word func(agent.Concern) report.Note) Report {
 	selection := inv.Selection()
 	e := &examination{
 		Inventory: inv, environ: environ, bounds: selection.Bounds(), locked: map[string]bool{}, told: map[string]bool{},
@@ -105,7 +76,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 	}
 	targets, err := agent.Targets(selection)
 	if err != nil {
-		e.addError(Agent, err)
+		e.addError(report.Agent, inventory.Unagreed(err), mendFix)
 		return e.Report
 	}
 	copies := e.checkLock(ctx)
@@ -121,7 +92,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 	for _, target := range targets {
 		e.checkHost(target, copies)
 	}
-	e.checkConcerns(copies)
+	e.checkConcerns(copies, word)
 	for _, id := range selection.Agents {
 		e.checkAgent(id)
 	}
@@ -139,7 +110,7 @@ func (e *examination) checkLock(ctx context.Context) []query.Copy {
 	}
 	lock, err := e.Project.Lock()
 	if err != nil {
-		e.addError(Lock, err)
+		e.addError(report.Lock, err, installFix)
 		return nil
 	}
 	e.checkOptions(lock)
@@ -151,11 +122,11 @@ func (e *examination) checkLock(ctx context.Context) []query.Copy {
 	_, staleErr := e.Project.CheckLock(ctx)
 	copies, readErr := e.Project.Copies(ctx)
 	if err := cmp.Or(staleErr, readErr); err != nil {
-		e.addError(Lock, err)
+		e.addError(report.Lock, err, installFix)
 	}
 	for _, c := range copies {
 		if err := e.Project.Drift(ctx, c); err != nil {
-			e.addError(Drift, err)
+			e.addError(report.Drift, err, mendFix)
 		}
 	}
 	if readErr == nil {
@@ -177,32 +148,31 @@ func (e *examination) checkHost(target agent.Target, copies []query.Copy) {
 	}
 	pending, err := target.Pending(installed)
 	if err != nil {
-		e.addError(Host, err)
+		e.addError(report.Host, err, mendFix)
 		return
 	}
 	if pending {
-		e.addError(Host, &LagError{target.Dir})
+		e.add(report.Host, "", "the host's list of skills lags behind "+target.Dir, installFix)
 	}
 	for _, warning := range target.Warnings(installed) {
-		e.add(Problem{Kind: Host, Skill: string(warning.Skill), Message: warning.Message, HostsFix: warning.Fix})
+		e.addNote(warning)
 	}
 }
 
 // checkConcerns tells how the coding agents depart from the lock.
-func (e *examination) checkConcerns(copies []query.Copy) {
+func (e *examination) checkConcerns(copies []query.Copy, word func(agent.Concern) report.Note) {
 	for _, concern := range e.Concerns(copies) {
-		problem := Problem{Kind: Unloadable, Skill: string(concern.Skill), Concern: &concern}
+		problem := word(concern)
 		switch concern.Kind {
 		case agent.Nested:
 			e.Remarks = append(e.Remarks, concern)
-			continue
 		case agent.Uncertain:
 			// checkAgent tells of the file once, and not for each skill.
-			continue
 		case agent.Outranked:
-			problem.Kind = Shadowed
+			e.add(report.Shadowed, concern.Skill, problem.Message, problem.Fixes...)
+		default:
+			e.add(report.Unloadable, concern.Skill, problem.Message, problem.Fixes...)
 		}
-		e.add(problem)
 	}
 }
 
@@ -220,10 +190,6 @@ func (e *examination) checkAgent(id string) {
 	e.checkOffered(sight.Agent, sight.Skills)
 }
 
-func (e *examination) addUnknown(id string, err error) {
-	e.add(Problem{Kind: Agent, Message: fmt.Sprintf("what %s sees cannot be told: %v", id, err), Err: err})
-}
-
 func (e *examination) checkSeen(a agent.Agent, s agent.Seen) {
 	if s.Err != nil {
 		e.addUnknown(a.ID, s.Err)
@@ -233,26 +199,23 @@ func (e *examination) checkSeen(a agent.Agent, s agent.Seen) {
 	if isLocked && a.IsForeseen() && s.State != agent.Active {
 		return
 	}
-	problem := Problem{Skill: s.Name, Dir: s.Dir}
 	switch {
 	case s.Cause == agent.Duplicate || s.Rival != "":
-		if !e.isWorthTelling(s, isLocked) {
-			return
+		if e.isWorthTelling(s, isLocked) {
+			e.add(report.Shadowed, skill.Name(s.Name), duplicateMessage(a, s), report.Advice("remove or rename one of the two"))
 		}
-		problem.Kind, problem.Message = Shadowed, duplicateMessage(a, s)
 	case s.Cause == agent.Unloadable || s.Cause == agent.SwitchedOff && isLocked:
-		toldByHost := slices.ContainsFunc(e.Problems, func(p Problem) bool { return p.Kind == Host && p.Skill == filepath.Base(s.Dir) })
+		toldByHost := slices.ContainsFunc(e.Problems, func(p report.Note) bool { return p.Kind == report.Host && string(p.Skill) == filepath.Base(s.Dir) })
 		if toldByHost {
 			return
 		}
-		problem.Kind, problem.Message = Unloadable, fmt.Sprintf("%s does not load %s: %s", a.ID, s.Dir, s.Reason)
+		verb := "does"
 		if s.State == agent.Unknown {
-			problem.Message = fmt.Sprintf("%s may not load %s: %s", a.ID, s.Dir, s.Reason)
+			verb = "may"
 		}
-	default:
-		return
+		e.add(report.Unloadable, skill.Name(s.Name), fmt.Sprintf("%s %s not load %s: %s", a.ID, verb, s.Dir, s.Reason),
+			report.Run("switch it on in the agent, or see what", "validate", s.Dir).Then(" says"))
 	}
-	e.add(problem)
 }
 
 // isWorthTelling is false for two copies of one skill, where it does not matter

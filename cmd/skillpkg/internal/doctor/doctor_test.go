@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"skillpkg/cmd/skillpkg/internal/projecttest"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
 )
 
 func TestExamine(t *testing.T) {
@@ -49,7 +51,8 @@ func TestExamine(t *testing.T) {
 			if c.change != nil {
 				c.change(m)
 			}
-			problems := Examine(t.Context(), m.Inventory(), nil, 0).Problems
+			word := func(concern agent.Concern) report.Note { return report.Note{Message: concern.AgentName} }
+			problems := Examine(t.Context(), m.Inventory(), nil, 0, word).Problems
 			var got []string
 			for _, problem := range problems {
 				got = append(got, fmt.Sprint(problem.Kind, " ", problem.Skill))

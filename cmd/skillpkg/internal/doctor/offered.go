@@ -10,6 +10,7 @@ import (
 	"skillpkg/cmd/skillpkg/internal/script"
 	"skillpkg/install/query"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -45,9 +46,10 @@ func (e *examination) checkOffered(a agent.Agent, seen []agent.Seen) {
 		}
 	}
 	if budget := cmp.Or(e.budget, a.Room(), defaultBudget); total > budget {
-		e.add(Problem{Kind: Budget, Message: fmt.Sprintf(
+		message := fmt.Sprintf(
 			"the descriptions of the %d skills that %s sees take %d characters, over the budget of %d, so it may cut some; the longest is that of %s",
-			active, a.ID, total, budget, longest.Name)})
+			active, a.ID, total, budget, longest.Name)
+		e.add(report.Budget, "", message, report.Advice("remove skills that you do not use, or set description-budget in the manifest"))
 	}
 }
 
@@ -58,14 +60,14 @@ func (e *examination) checkNeeds(s agent.Seen, front *skill.FrontMatter) {
 	programs, variables := agent.Needs(front)
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
-			e.add(Problem{Kind: Program, Skill: s.Name, Message: fmt.Sprintf("it requires the program %q, which is not on PATH", program)})
+			e.add(report.Program, skill.Name(s.Name), fmt.Sprintf("it requires the program %q, which is not on PATH", program), report.Advice("install that program"))
 		}
 	}
 	config, _ := agent.ReadConfig(s.Dir)
 	for _, variable := range variables {
 		hasDefault := config != nil && config.Env[variable] != ""
 		if e.Project.Env.Get(variable) == "" && !hasDefault && !slices.Contains(s.Configured, variable) {
-			e.add(Problem{Kind: Variable, Skill: s.Name, Message: fmt.Sprintf("it requires the variable %q, which is not set", variable)})
+			e.add(report.Variable, skill.Name(s.Name), fmt.Sprintf("it requires the variable %q, which is not set", variable), report.Advice("set it where the agent runs"))
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"skillpkg/install/query"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/report"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
@@ -24,15 +26,7 @@ type Place struct {
 	kept []string
 }
 
-// A KeptError reports a file that is neither checked nor ever printed, since it
-// may hold the user's keys.
-type KeptError struct{ Path string }
-
-func (e *KeptError) Error() string {
-	return e.Path + " is a kept file, which belongs to this machine and not to the skill"
-}
-
-// CheckNotKept returns a [*KeptError] if a real path is that of a kept file. It
+// CheckNotKept fails for the real path of a kept file, which may hold the user's keys. It
 // compares files and not names, which may differ in case.
 func (p Place) CheckNotKept(path string) error {
 	top := confine.Real(p.Dir)
@@ -43,34 +37,28 @@ func (p Place) CheckNotKept(path string) error {
 		}
 		for above := path; above != top && confine.Within(top, above); above = filepath.Dir(above) {
 			if info, err := os.Stat(above); err == nil && os.SameFile(info, kept) {
-				return &KeptError{path}
+				return report.Failure(report.Keep, path+" is a kept file, which belongs to this machine and not to the skill",
+					report.Advice("skillpkg neither prints nor runs such a file: use that path yourself"))
 			}
 		}
 	}
 	return nil
 }
 
-// An AbsentError reports a locked skill that has no folder.
-type AbsentError struct {
-	Name skill.Name
-	// OfUser is set for a skill of the user's own lock.
-	OfUser bool
+// AgreeFixes say how to agree to skills that a link or a setting of the project has
+// put outside it. There are none for another error.
+func AgreeFixes(err error) []report.Fix {
+	outside, ok := errors.AsType[*confine.OutsideError](err)
+	if !ok {
+		return nil
+	}
+	return []report.Fix{report.Advice(fmt.Sprintf("if that is yours, list %q under allowed-dirs in your own %s, the one that -g works on", outside.Real, lockfile.ManifestName))}
 }
 
-func (e *AbsentError) Error() string {
-	return fmt.Sprintf("%s is locked, but its folder is missing", e.Name)
-}
-
-// An UnagreedError reports skills that a link or a setting of the project has
-// put outside it. The user's allowed-dirs can agree to them.
-type UnagreedError struct{ Outside *confine.OutsideError }
-
-func (e *UnagreedError) Error() string { return e.Outside.Error() }
-
-// unagreed gives an error about a skill's folder the type that says so.
-func unagreed(err error) error {
-	if outside, ok := errors.AsType[*confine.OutsideError](err); ok {
-		return &UnagreedError{outside}
+// Unagreed gives an error about a skill's folder those fixes, if it has any.
+func Unagreed(err error) error {
+	if fixes := AgreeFixes(err); fixes != nil {
+		return report.Wrap(report.Directory, err, fixes...)
 	}
 	return err
 }
@@ -97,7 +85,7 @@ func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) 
 				return Place{Dir: s.Dir}, nil
 			}
 			if s.Name == string(name) && s.Err != nil {
-				return Place{}, unagreed(s.Err)
+				return Place{}, Unagreed(s.Err)
 			}
 		}
 	}
@@ -109,7 +97,7 @@ func (inv *Inventory) checkBounds(project *query.View, dir string) error {
 		return nil
 	}
 	_, err := inv.Selection().Bounds().Resolve(dir)
-	return unagreed(err)
+	return Unagreed(err)
 }
 
 // findIn returns the zero Place if the project has no such skill.
@@ -131,7 +119,8 @@ func (inv *Inventory) findIn(ctx context.Context, project *query.View, name skil
 	}
 	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return !c.IsPresent() })
 	if len(copies) == 0 {
-		return Place{}, &AbsentError{Name: name, OfUser: inv.isUsers(project)}
+		restore := report.Fix{Why: "run", Command: []string{"install"}, Global: inv.isUsers(project)}
+		return Place{}, report.Failure(report.Drift, string(name)+" is locked, but its folder is missing", restore)
 	}
 	for _, c := range copies {
 		if c.State == query.CopyOK {

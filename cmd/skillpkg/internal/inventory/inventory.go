@@ -4,12 +4,12 @@ package inventory
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"skillpkg/install/query"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 )
 
@@ -32,13 +32,6 @@ func (inv *Inventory) Selection() agent.Selection {
 	return selection
 }
 
-// A SeveralAgentsError says that a view needs one agent, and has more.
-type SeveralAgentsError struct{ Agents []string }
-
-func (e *SeveralAgentsError) Error() string {
-	return fmt.Sprintf("each agent sees its own set of skills, and there are %s", strings.Join(e.Agents, ", "))
-}
-
 // Visible tells what the agent of a view finds. The manifest supplies the
 // workspace, and the agent if it names only one, where the view has none.
 func (inv *Inventory) Visible(view agent.View) (agent.Sight, error) {
@@ -48,12 +41,13 @@ func (inv *Inventory) Visible(view agent.View) (agent.Sight, error) {
 	}
 	selection.Agents = agent.OrUniversal(selection.Agents, nil)
 	if len(selection.Agents) > 1 {
-		return agent.Sight{}, &SeveralAgentsError{selection.Agents}
+		return agent.Sight{}, report.Failure(report.Agent, "each agent sees its own set of skills, and there are "+strings.Join(selection.Agents, ", "),
+			report.Pass("choose one, as with", "--agent", selection.Agents[0]).Replacing("--agent"))
 	}
 	selection.Workspace = cmp.Or(view.Workspace, selection.Workspace)
 	view.Selection = selection
 	sight, err := agent.Visible(view)
-	return sight, unagreed(err)
+	return sight, Unagreed(err)
 }
 
 // VisibleTo is [Inventory.Visible] for an agent that is started in the project's folder.

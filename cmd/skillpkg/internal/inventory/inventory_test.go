@@ -39,7 +39,7 @@ func TestFindPrefersACopyThatMatchesTheLock(t *testing.T) {
 		t.Errorf("with only that copy: got %+v, %v", place, err)
 	}
 	_ = os.RemoveAll(m.Path("p/.agents/skills/pdf"))
-	if _, err := m.Inventory().Find(t.Context(), "pdf"); !is[*inventory.AbsentError](err) {
+	if _, err := m.Inventory().Find(t.Context(), "pdf"); !report.Is(err, report.Drift) {
 		t.Errorf("with no copy: got %v", err)
 	}
 }
@@ -60,7 +60,7 @@ func TestFindFollowsALinkOutOnlyWithConsent(t *testing.T) {
 		m := installedPDF(t)
 		m.Skill("h/private/notes", "Private.")
 		m.Link(link, "h/private/notes")
-		if _, err := m.Inventory().Find(t.Context(), "notes"); !is[*inventory.UnagreedError](err) {
+		if _, err := m.Inventory().Find(t.Context(), "notes"); !report.Is(err, report.Directory) {
 			t.Errorf("%s: got %v", link, err)
 		}
 		m.Write("h/.config/skillpkg/skillpkg.toml", "allowed-dirs = ['~/private']\n")
@@ -71,7 +71,7 @@ func TestFindFollowsALinkOutOnlyWithConsent(t *testing.T) {
 }
 
 func TestAViewNeedsOneAgent(t *testing.T) {
-	if _, err := installedPDF(t).Inventory().Visible(agent.View{}); !is[*inventory.SeveralAgentsError](err) {
+	if _, err := installedPDF(t).Inventory().Visible(agent.View{}); !report.Is(err, report.Agent) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -89,20 +89,15 @@ func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, c
 	return nil
 }
 
-// A DisabledError reports a skill that has been taken out of the directories.
-type DisabledError struct {
-	Name skill.Name
-	// OfUser is set for a skill of the user's own lock, and Locally for one that
-	// the person's own file disables.
-	OfUser, Locally bool
-}
-
-func (e *DisabledError) Error() string { return string(e.Name) + " is disabled" }
-
-// Disabled returns a [*DisabledError] if the project has disabled the skill.
+// Disabled fails if the project has disabled the skill.
 func (inv *Inventory) Disabled(project *query.View, name skill.Name) error {
 	if !project.Options(name).Disabled() {
 		return nil
 	}
-	return &DisabledError{Name: name, OfUser: inv.isUsers(project), Locally: project.Local.Options[name].Disabled()}
+	enable := report.Run("run", "enable", name)
+	enable.Global = inv.isUsers(project)
+	if project.Local.Options[name].Disabled() {
+		enable = enable.With("--local")
+	}
+	return report.Failure(report.NeedsDisabled, string(name)+" is disabled", enable)
 }
