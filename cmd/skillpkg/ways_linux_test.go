@@ -239,7 +239,7 @@ func TestJudge(t *testing.T) {
 
 // TestPastedHint checks that a shell reads a hint as the words of its fix.
 func TestPastedHint(t *testing.T) {
-	for _, folder := range []string{"plain", "two words", `it's "$(false)" \ * ~`, "a`b`;c"} {
+	for _, folder := range []string{"plain", "two words", `it's "$(false)" & ~`, "a`b`;c"} {
 		home := t.TempDir()
 		for _, name := range []string{"a", "b"} {
 			writePlaceholder(filepath.Join(home, folder, name))

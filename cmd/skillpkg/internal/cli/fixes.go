@@ -14,14 +14,13 @@ import (
 // the same manifest, or following it would change the project instead.
 func (a *app) fitted(fixes []report.Fix) (fit []report.Fix) {
 	for _, fix := range fixes {
-		isOnlyFlags := fix.Command == nil && fix.Flags != nil
 		switch {
-		case isOnlyFlags && len(fix.Flags) == 1 && a.wasGiven(fix.Flags[0]):
+		case isOnlyFlags(fix) && len(fix.Flags) == 1 && a.wasGiven(fix.Flags[0]):
 			// It would lead in a circle.
 			continue
-		case isOnlyFlags && flagOf(a.command, fix.Flags[0]) == nil && fix.Else != "":
+		case isOnlyFlags(fix) && flagOf(a.command, fix.Flags[0]) == nil && fix.Else != "":
 			fix = report.Advice(fix.Else)
-		case isOnlyFlags && flagOf(a.command, fix.Flags[0]) == nil:
+		case isOnlyFlags(fix) && flagOf(a.command, fix.Flags[0]) == nil:
 			fix.Why, fix.Command, fix.Without = strings.TrimSpace(fix.Why+" run"), []string{"install"}, nil
 		case fix.Flags == nil && fix.Without != nil:
 			// The setting may come from elsewhere than a flag.
@@ -47,14 +46,23 @@ func (a *app) wasGiven(word string) bool {
 	return flag != nil && flag.Changed
 }
 
-// wordFixes gives each fix a line.
-func (a *app) wordFixes(fixes []report.Fix) string {
-	var lines []string
-	for _, fix := range a.fitted(fixes) {
-		lines = append(lines, a.wordFix(fix))
+// wordFixes gives each fix a line, but for a choice among flags.
+func (a *app) wordFixes(fixes []report.Fix) (text string) {
+	fixes = a.fitted(fixes)
+	for i, fix := range fixes {
+		switch {
+		case i == 0:
+		case isOnlyFlags(fix) && isOnlyFlags(fixes[i-1]):
+			text += ", "
+		default:
+			text += ",\n"
+		}
+		text += a.wordFix(fix)
 	}
-	return strings.Join(lines, ",\n")
+	return text
 }
+
+func isOnlyFlags(fix report.Fix) bool { return fix.Command == nil && fix.Flags != nil }
 
 // wordFix takes a fix that has been fitted.
 func (a *app) wordFix(fix report.Fix) string {
