@@ -92,7 +92,7 @@ func Stale(reasons ...string) error {
 
 // NotInManifest reports a locked request that asks for more than the manifest has.
 func NotInManifest(what string) error {
-	return report.Wrap(report.Stale, Stale("the manifest does not have "+what), report.Advice("run it without --locked"+andCommit))
+	return report.Wrap(report.Stale, Stale("the manifest does not have "+what), report.Drop("", "--locked", "--frozen").Then(andCommit))
 }
 
 const andCommit = ", and commit " + lockfile.ManifestName + " and " + lockfile.LockName
