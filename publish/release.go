@@ -30,6 +30,9 @@ type release struct {
 func (r *release) fail(err error) {
 	if err != nil && r.failure == nil {
 		r.failure = fmt.Errorf("%s: %w", r.label, err)
+		if r.label == string(r.result.Name) {
+			r.failure = report.About(r.result.Name, err)
+		}
 		r.result.Action, r.result.Reason = Skipped, err.Error()
 	}
 }

@@ -66,7 +66,7 @@ func (v versioning) anotherVersion() report.Fix {
 	case v.bump == "":
 		return report.Pass("give --version a new version, or leave it out and", "--bump", "patch").Replacing("--version")
 	}
-	return report.Drop("give --version a new version, or", "--version").Then(" so that --bump chooses")
+	return report.Drop("give --version a new version, or leave it out so that --bump chooses", "--version")
 }
 
 func (v versioning) bumped(published []skill.Version, holds func(skill.Version) (bool, error)) (skill.Version, bool, error) {

@@ -74,7 +74,7 @@ func TestWarnings(t *testing.T) {
 			f.readOnly()
 			got := target.Warnings([]Installed{c.skill})
 			if !slices.EqualFunc(got, c.want, func(w report.Note, part string) bool { return strings.Contains(w.Message, part) && len(w.Fixes) == 1 }) {
-				t.Errorf("got %q, want %q", got, c.want)
+				t.Errorf("got %v, want %q", got, c.want)
 			}
 		})
 	}

@@ -44,6 +44,7 @@ func Run[Operand ~string](why, command string, operands ...Operand) Fix {
 func Pass(why string, flags ...string) Fix { return Fix{Why: why, Flags: flags} }
 
 // Drop is a fix that is the same command without a flag, or its other spellings.
+// Why is the whole sentence, unless it is empty.
 func Drop(why string, flags ...string) Fix { return Fix{Why: why, Without: flags} }
 
 // AllowFindings is the fix that lets a skill pass some rules of the scan.

@@ -109,7 +109,7 @@ func TestHostWarnsOnlyOfWhatIsWritten(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.set("pdf", want("pdf", 1))
-	if got := f.set("ocr", want("ocr", 1)).Warnings; !slices.Equal(got, []report.Note{{Skill: "ocr"}}) {
+	if got := f.set("ocr", want("ocr", 1)).Warnings; len(got) != 1 || got[0].Skill != "ocr" {
 		t.Errorf("the warnings are %v", got)
 	}
 }

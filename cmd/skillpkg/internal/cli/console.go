@@ -86,7 +86,7 @@ func (c *console) forLog(text string) string {
 func (c *console) raw(data []byte) error {
 	text := string(data)
 	if c.forLog(text) != text {
-		return report.Failure(report.Other, "the file holds a command that this CI runner would obey", report.Drop("redirect the output to a file, or", "--raw"))
+		return report.Failure(report.Other, "the file holds a command that this CI runner would obey", report.Drop("redirect the output to a file, or leave out --raw", "--raw"))
 	}
 	c.writeExact(c.stdout, text)
 	return nil

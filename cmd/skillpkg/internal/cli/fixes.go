@@ -76,7 +76,7 @@ func (a *app) wordFix(fix report.Fix) string {
 		action = quoted(fix.Flags)
 	case fix.Flags != nil:
 		action = "pass " + quoted(fix.Flags)
-	case fix.Without != nil:
+	case fix.Without != nil && fix.Why == "":
 		action = "run it without " + fix.Without[0]
 	}
 	return strings.TrimSpace(fix.Why+" "+action) + fix.After
