@@ -32,7 +32,14 @@ func (f *FrontMatter) advise(problems *Problems) {
 	}
 }
 
-var privateName = lazy.Pattern(`^\.env\.(local|dev|development|staging|prod|production)($|\.local$)|\.local\.md$`)
+// IsPrivateName reports whether a file of this name holds one person's secrets.
+// A sample, such as .env.example, does not.
+func IsPrivateName(name string) bool {
+	name = strings.ToLower(name)
+	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, path.Ext(name))
+	holdsVariables := strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") && !isSample
+	return holdsVariables || slices.Contains([]string{".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials"}, name)
+}
 
 func (t *Tree) advise() Problems {
 	var problems Problems
@@ -41,7 +48,7 @@ func (t *Tree) advise() Problems {
 			problems = append(problems, Problem{Weight: Advice, File: file.Path, Line: 1,
 				Message: "this is a Git LFS pointer, and not the file itself", Fix: "take the skill from a checkout after `git lfs pull`"})
 		}
-		if privateName().MatchString(path.Base(file.Path)) {
+		if IsPrivateName(path.Base(file.Path)) || strings.HasSuffix(file.Path, ".local.md") {
 			problems = append(problems, Problem{Weight: Advice, File: file.Path,
 				Message: "by its name this file is private, and it travels with the skill", Fix: "list it in the skill's .skillignore"})
 		}

@@ -44,15 +44,6 @@ func IsBytecodeCache(name string) bool { return isAnyOf(name, "__pycache__") }
 // Python's cache it is imported as a source file would be.
 func IsBytecode(name string) bool { return isAnyOf(path.Ext(name), ".pyc", ".pyo") }
 
-// IsPrivate reports whether a file of this name holds one person's secrets.
-// A sample, such as .env.example, does not.
-func IsPrivate(name string) bool {
-	name = strings.ToLower(name)
-	isSample := isAnyOf(path.Ext(name), ".example", ".sample", ".template", ".dist")
-	holdsVariables := strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") && !isSample
-	return holdsVariables || isAnyOf(name, ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials")
-}
-
 // isByproduct knows what git is told to ignore because working on a skill leaves it behind.
 func isByproduct(name string) bool {
 	isLogOrScratch := isAnyOf(path.Ext(name), ".log", ".tmp", ".pid", ".egg-info") || isAnyOf(name, "log", "logs", "tmp", "temp")

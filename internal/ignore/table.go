@@ -129,7 +129,7 @@ func (f Folder) presume(name string, isFolder bool, skillignore Patterns, above 
 		return Verdict{takenIn: true}
 	case above.against != "":
 		return above
-	case IsPrivate(base):
+	case skill.IsPrivateName(base):
 		return Verdict{against: Private}
 	case !isFolder && isLeftByEditor(base):
 		return Verdict{against: Leftover}

@@ -81,3 +81,12 @@ func TestConsentLapsesWithWhatCanRun(t *testing.T) {
 		}
 	}
 }
+
+// Manifests store these digests, so a change here withdraws every user's consent.
+func TestDigestsKeepTheirValues(t *testing.T) {
+	hooks := files{Manifest: `{"name": "a"}`, "hooks/hooks.json": onStart("./hooks/start.sh"), "hooks/start.sh": "true"}.hooks()
+	const want = "sha256:193739164db6214838165f0001b5aac9f05ace0f75d350fbb0e244054785d69e sha256:969afea7260754443c90ec8116275cf7d99b3cd22e7aaf6e7be2da7a1e879029"
+	if got := hooks.Digest(true) + " " + hooks.Digest(false); got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -196,7 +196,7 @@ func (s *survey) barsLinks(e entry) bool {
 	case holds(s.of.around().skill, e.path):
 		return false
 	}
-	return isClutter(e) || ignore.IsPrivate(e.name())
+	return isClutter(e) || skill.IsPrivateName(e.name())
 }
 
 // leavesOut reports whether an entry of the surroundings lies in the skill's own

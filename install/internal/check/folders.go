@@ -10,7 +10,6 @@ import (
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
-	"skillpkg/internal/ignore"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -71,7 +70,7 @@ func (s *Store) CheckFolder(ctx context.Context, entry lockfile.Entry) (notes []
 	var strays []string
 	for _, file := range pinned {
 		// Where the folder is gone, only the name can tell.
-		isSkills := !ignore.IsPrivate(path.Base(file.Path))
+		isSkills := !skill.IsPrivateName(path.Base(file.Path))
 		if err == nil {
 			_, isSkills = today.Tree.File(file.Path)
 		}

@@ -96,7 +96,7 @@ func (i *Item) Note(kind report.Kind, message string, fixes ...report.Fix) {
 	i.Notes = append(slices.Clip(i.Notes), report.Note{Skill: i.Name, Kind: kind, Message: message, Fixes: fixes})
 }
 
-// target.Edit adds a change of the project's settings for the skill's sake.
+// Edit adds a change of the project's settings for the skill's sake.
 func (i *Item) Edit(change func(*project.Draft)) {
 	i.Edits = append(slices.Clip(i.Edits), project.Edit{For: i.Name, Change: change})
 }

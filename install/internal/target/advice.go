@@ -77,7 +77,7 @@ func FitsPatch(folder string, edits []Edit) bool {
 
 // IsPersonal reports whether a new file's name or mode says that it is one person's.
 func IsPersonal(dir, file string) bool {
-	return slices.ContainsFunc(strings.Split(file, "/"), ignore.IsPrivate) || dir != "" && IsOwnerOnly(dir, file)
+	return slices.ContainsFunc(strings.Split(file, "/"), skill.IsPrivateName) || dir != "" && IsOwnerOnly(dir, file)
 }
 
 // IsOwnerOnly reports a file that only its owner can read, in a folder that others can.
