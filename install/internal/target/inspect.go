@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,21 +116,19 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	if err != nil {
 		return Copy{}, report.About(name, err)
 	}
-	var found *folder
-	isParked := want.Disabled && !live.exists
-	if isParked {
-		found, err = i.dir.readParked(name, want.Keep, known...)
-	} else {
-		found, err = i.dir.shownBy(live, recorded)
-	}
-	if err != nil {
+	found, liveErr := i.dir.shownBy(live, recorded)
+	parked, parkedErr := i.dir.readParked(name, want.Keep, known...)
+	if err := errors.Join(liveErr, parkedErr); err != nil {
 		return Copy{}, report.About(name, err)
+	}
+	// As in an install, a parked folder counts unless the live one holds something of the user's.
+	isUntouched := found.sum == "" || found.holds(expected) || found.holds(recorded.Files)
+	isParked := parked.exists && isUntouched && len(found.kept) == 0 && !want.InPlace
+	if isParked {
+		found = parked
 	}
 	result := Copy{Path: live.path, Sum: found.sum, Litter: found.litter, Kept: found.kept, found: found}
 	result.Written = cmp.Or(recorded.Migrated, sumOf(recorded.Files))
-	if isParked {
-		result.Path = found.path
-	}
 	if found.holds(recorded.Next) {
 		result.Written = sumOf(recorded.Next)
 	}
@@ -151,8 +150,16 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	// A disabled skill's edits can wait only while they are edits to the wanted version.
 	wasOtherVersion := recorded.Owner != "" && len(expected) > 0 && sumOf(found.unkept(recorded.Files)) != sumOf(found.unkept(expected))
 	holdsBackUpdate := result.State == Edited && wasOtherVersion
-	if want.Disabled && !holdsBackUpdate {
-		result.State = disabledState(result.State, isParked, recorded.Owner != "")
+	switch {
+	case want.Disabled && !holdsBackUpdate:
+		result.State = disabledState(result.State, live.exists, recorded.Owner != "")
+	case isParked && result.State != Edited && live.exists:
+		result.State = Outdated
+	case isParked && result.State != Edited:
+		result.State = Missing
+	}
+	if result.State == Disabled && !live.exists || isParked && len(result.Edits) > 0 {
+		result.Path = parked.path
 	}
 	if found.gitErr != nil {
 		result.Unchecked = &UncheckedError{found.path, found.gitErr}
@@ -162,8 +169,8 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 
 // disabledState is Outdated if the next install would take the folder out. A
 // folder of the user's own under the skill's name stays.
-func disabledState(compared State, isParked, isRecorded bool) State {
-	if !isParked && (isRecorded || compared == OK) {
+func disabledState(compared State, isLive, isRecorded bool) State {
+	if isLive && (isRecorded || compared == OK) {
 		return Outdated
 	}
 	return Disabled

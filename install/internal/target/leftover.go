@@ -28,7 +28,7 @@ func (i *Inspector) InspectUnwanted(name skill.Name, keep []string) (Copy, error
 	}
 	found, err := i.Inspect(name, Want{Tree: i.Written(name), Keep: keep, Disabled: recorded.Disabled})
 	switch {
-	case found.Sum == "":
+	case err != nil || !found.found.exists:
 		found.State = Missing
 	case len(found.Edits) > 0:
 		found.State = Edited
