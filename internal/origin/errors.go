@@ -39,19 +39,6 @@ func (e *WrongNameError) Error() string {
 
 func (e *WrongNameError) Unwrap() error { return ErrMismatch }
 
-// A WrongVersionError reports an artifact that states another version than its
-// tag, as when one signed release is made to stand in for another.
-type WrongVersionError struct {
-	Entry  lockfile.Entry
-	Stated []string
-}
-
-func (e *WrongVersionError) Error() string {
-	return fmt.Sprintf("%v: it is served as %s, but the artifact says that it is %.40q", ErrMismatch, e.Entry.Version, strings.Join(e.Stated, " and "))
-}
-
-func (e *WrongVersionError) Unwrap() error { return ErrMismatch }
-
 // CheckRequires keeps an edited lock from adding or hiding a dependency.
 func CheckRequires(entry lockfile.Entry, requires []skill.Ref) error {
 	if actual := asTexts(requires); !slices.Equal(actual, entry.Requires) {

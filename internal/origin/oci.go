@@ -13,6 +13,7 @@ import (
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/oci"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -275,7 +276,10 @@ func (o *ociOrigin) checkCollection(ctx context.Context, entry lockfile.Entry, m
 // checkVersion stops one signed version from standing in for another.
 func checkVersion(entry lockfile.Entry, stated ...string) error {
 	if !entry.Version.IsZero() && !entry.Version.IsStatedBy(stated...) {
-		return &WrongVersionError{Entry: entry, Stated: stated}
+		// One signed release may have been made to stand in for another.
+		err := fmt.Errorf("%w: it is served as %s, but the artifact says that it is %.40q", ErrMismatch, entry.Version, strings.Join(stated, " and "))
+		byDigest := skill.Ref{Name: entry.Name, Source: entry.Source, Digest: entry.Digest}
+		return report.Wrap(report.Version, err, report.Run("if its publisher tags by another scheme, take exactly these bytes by digest, with", "install", byDigest.String()))
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"skillpkg/internal/loopback"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
+	"skillpkg/skill"
 )
 
 const (
@@ -111,7 +112,7 @@ func (c *Client) exchange(ctx context.Context, r request) (response, error) {
 	}
 	defer answer.Body.Close()
 	if answer.ContentLength > r.room.limit {
-		return response{}, &TooLargeError{r.room.limit}
+		return response{}, tooLarge(r.room.limit)
 	}
 	stalled := time.AfterFunc(c.paceWindow, func() { cancel(errTooSlow) })
 	defer stalled.Stop()
@@ -119,7 +120,7 @@ func (c *Client) exchange(ctx context.Context, r request) (response, error) {
 	switch {
 	case err == nil:
 		return response{body, answer.Header.Get("Content-Type")}, nil
-	case is[*TooLargeError](err):
+	case errors.Is(err, skill.ErrTooLarge):
 		return response{}, err
 	case ctx.Err() != nil:
 		return response{}, context.Cause(ctx)
@@ -138,7 +139,7 @@ type watchedBody struct {
 func (b *watchedBody) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	if b.room.used.Add(int64(n)) > b.room.limit {
-		return 0, &TooLargeError{b.room.limit}
+		return 0, tooLarge(b.room.limit)
 	}
 	b.sincePace += n
 	if b.sincePace >= paceBytes {
@@ -179,12 +180,12 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		return answer, err
 	}
 	answer.Body.Close()
-	failure := &StatusError{Code: answer.StatusCode, Site: r.source, HadCredential: credential.Secret != ""}
+	failure := &statusError{code: answer.StatusCode, hadCredential: credential.Secret != ""}
 	if !ownHost || wasRedirected(answer) {
 		last := answer.Request.URL
-		failure.Elsewhere = (&url.URL{Scheme: last.Scheme, Host: last.Host, Path: last.Path}).String()
+		failure.elsewhere = (&url.URL{Scheme: last.Scheme, Host: last.Host, Path: last.Path}).String()
 	}
-	return nil, failure
+	return nil, failure.withFix(r.source)
 }
 
 func wasRedirected(answer *http.Response) bool { return answer.Request.Response != nil }
@@ -258,9 +259,9 @@ func (c *Client) CheckLogin(ctx context.Context, address string, credential Cred
 	options := c.options
 	options.Credential = func(string) (string, string) { return credential.Username, credential.Secret }
 	_, err := New(options).Index(ctx, address)
-	status, answered := errors.AsType[*StatusError](err)
+	status, answered := errors.AsType[*statusError](err)
 	switch {
-	case is[*NoIndexError](err), is[*IndexError](err), errors.Is(err, ErrHTML), answered && status.Elsewhere != "":
+	case errors.Is(err, errNoIndex), is[*IndexError](err), errors.Is(err, errHTML), answered && status.elsewhere != "":
 		return nil
 	}
 	return err

@@ -94,11 +94,11 @@ func (c *Client) download(ctx context.Context, source string, entry Entry) (*Dow
 		return nil, err
 	}
 	if looksLikeHTML(answer.body) {
-		return nil, &RequestError{entry.URL, ErrHTML}
+		return nil, &RequestError{entry.URL, errHTML}
 	}
 	// Where a digest is stated, other bytes are reported as that.
 	if entry.archive && entry.Digest == "" && formatOf(answer.body) == plainFile {
-		return nil, &RequestError{entry.URL, ErrNotArchive}
+		return nil, &RequestError{entry.URL, errNotArchive}
 	}
 	return c.accept(entry.URL, answer.body, entry.Digest)
 }
@@ -114,7 +114,7 @@ func (c *Client) downloadListing(ctx context.Context, source string, entry Entry
 			address := entry.folder + (&url.URL{Path: name}).EscapedPath()
 			answer, err := c.get(ctx, request{source: source, address: address, room: shared, archive: isCompressed(name)})
 			if err == nil && isStandInPage(name, answer) {
-				err = &RequestError{address, ErrHTML}
+				err = &RequestError{address, errHTML}
 			}
 			files[i] = skill.File{Path: name, Data: answer.body}
 			return err

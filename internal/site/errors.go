@@ -6,17 +6,20 @@ import (
 	"net/http"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
-var (
-	// ErrHTML reports a web page in place of a file. Many servers answer any
-	// unknown path with their home page and status 200.
-	ErrHTML = errors.New("the answer is an HTML page, and not the file that was asked for")
-	// ErrNotArchive reports something else at the address of an archive.
-	ErrNotArchive = errors.New("the answer is neither a zip nor a tarball")
+// OwnerMustMend is the fix for what a site serves wrongly.
+var OwnerMustMend = report.Advice("if the address is right, there is no way to install from it until its owner mends that")
 
-	errTooSlow = fmt.Errorf("the answer is too slow: less than %d KiB came in %s", paceBytes>>10, paceWindow)
+var (
+	// errHTML reports a web page in place of a file. Many servers answer any
+	// unknown path with their home page and status 200.
+	errHTML       = report.Failure(report.Source, "the answer is an HTML page, and not the file that was asked for", OwnerMustMend)
+	errNotArchive = report.Failure(report.Source, "the answer is neither a zip nor a tarball", OwnerMustMend)
+	errNoIndex    = errors.New("offers no skills")
+	errTooSlow    = fmt.Errorf("the answer is too slow: less than %d KiB came in %s", paceBytes>>10, paceWindow)
 )
 
 func is[E error](err error) bool {
@@ -39,64 +42,58 @@ type RequestError struct {
 func (e *RequestError) Error() string { return withoutQuery(e.URL) + ": " + e.Err.Error() }
 func (e *RequestError) Unwrap() error { return e.Err }
 
-// A StatusError is an answer with another status than 200.
-type StatusError struct {
-	Code int
-	// Site is the address for which a credential can be saved.
-	Site          string
-	HadCredential bool
-	// Elsewhere is the address that answered, if it was reached by a redirect or
+// A statusError is an answer with another status than 200.
+type statusError struct {
+	code          int
+	hadCredential bool
+	// elsewhere is the address that answered, if it was reached by a redirect or
 	// lies on another host. No credential was sent there.
-	Elsewhere string
+	elsewhere string
 }
 
-func (e *StatusError) Error() string {
-	status := fmt.Sprint(e.Code, " ", http.StatusText(e.Code))
+func (e *statusError) Error() string {
+	status := fmt.Sprint(e.code, " ", http.StatusText(e.code))
 	switch {
-	case e.Denied() && e.Elsewhere != "":
-		return fmt.Sprintf("%s answers %s, and a credential goes neither to another host nor through a redirect", e.Elsewhere, status)
-	case e.Denied() && e.HadCredential:
+	case !isDenial(e.code):
+		return "the server answers " + status
+	case e.elsewhere != "":
+		return fmt.Sprintf("%s answers %s, and a credential goes neither to another host nor through a redirect", e.elsewhere, status)
+	case e.hadCredential:
 		return fmt.Sprintf("the site refuses the credential (%s)", status)
-	case e.Denied():
-		return fmt.Sprintf("the site denies anonymous access (%s)", status)
 	}
-	return "the server answers " + status
+	return fmt.Sprintf("the site denies anonymous access (%s)", status)
 }
 
-// Denied reports whether the server wants another credential.
-func (e *StatusError) Denied() bool { return isDenial(e.Code) }
+// withFix takes the address for which a credential can be saved.
+func (e *statusError) withFix(site string) error {
+	switch {
+	case isDenial(e.code) && e.elsewhere != "":
+		return report.Wrap(report.Denied, e, report.Advice("there is no way to send a credential there, other than to name that address as the source"))
+	case isDenial(e.code):
+		return report.Wrap(report.Denied, e, report.Run("save a token for it with", "login", "site:"+site).Later())
+	case e.code == http.StatusTooManyRequests, e.code >= http.StatusInternalServerError:
+		return report.Wrap(report.Network, e, report.Advice("try again later"))
+	}
+	return report.Wrap(report.Source, e, OwnerMustMend)
+}
 
 func isDenial(code int) bool { return code == http.StatusUnauthorized || code == http.StatusForbidden }
 
 func isAbsent(err error) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return ok && (status.Code == http.StatusNotFound || status.Code == http.StatusGone)
+	status, ok := errors.AsType[*statusError](err)
+	return ok && (status.code == http.StatusNotFound || status.code == http.StatusGone)
 }
 
 // mayBeAbsent also takes the other ways in which servers say that they lack a
 // path: object stores answer 403, and single-page sites send their home page.
 func mayBeAbsent(err error) bool {
-	status, answered := errors.AsType[*StatusError](err)
-	return isAbsent(err) || errors.Is(err, ErrHTML) || answered && status.Denied()
+	status, answered := errors.AsType[*statusError](err)
+	return isAbsent(err) || errors.Is(err, errHTML) || answered && isDenial(status.code)
 }
 
-// A TooLargeError reports an answer past its limit. It wraps [skill.ErrTooLarge].
-type TooLargeError struct{ Limit int64 }
-
-func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("the download is too large: the limit is %d MiB", e.Limit>>20)
-}
-func (e *TooLargeError) Unwrap() error { return skill.ErrTooLarge }
-
-// A NoIndexError reports a site that says that it has no index.
-type NoIndexError struct {
-	Address string
-	// Root is set if the address has a path, and the top of its host has an index.
-	Root string
-}
-
-func (e *NoIndexError) Error() string {
-	return fmt.Sprintf("%s offers no skills: it has neither %s/%s nor %s/%s", e.Address, indexFolder, indexFile, oldIndexFolder, indexFile)
+func tooLarge(limit int64) error {
+	message := fmt.Sprintf("the download is too large: the limit is %d MiB", limit>>20)
+	return &report.Note{Kind: report.Source, Message: message, Cause: skill.ErrTooLarge, Fixes: []report.Fix{OwnerMustMend}}
 }
 
 // An IndexError reports an index, or one entry of it, that cannot be used.

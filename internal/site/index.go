@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -65,13 +66,7 @@ func (x *Index) Entry(name string) (Entry, bool) {
 // Index returns the index of the site at an address, which may have a path.
 func (c *Client) Index(ctx context.Context, address string) (*Index, error) {
 	address = strings.TrimRight(address, "/")
-	return c.indexes.Get(ctx, address, func() (*Index, error) {
-		index, err := c.findIndex(ctx, address)
-		if missing, ok := errors.AsType[*NoIndexError](err); ok {
-			missing.Root = c.rootWithIndex(ctx, address)
-		}
-		return index, err
-	})
+	return c.indexes.Get(ctx, address, func() (*Index, error) { return c.findIndex(ctx, address) })
 }
 
 // findIndex tries the older path only where the newer has no index. One that is
@@ -89,7 +84,15 @@ func (c *Client) findIndex(ctx context.Context, address string) (*Index, error) 
 			return index, err
 		}
 	}
-	return nil, cmp.Or[error](unclear, &NoIndexError{Address: address})
+	if unclear != nil {
+		return nil, unclear
+	}
+	err := fmt.Errorf("%s %w: it has neither %s/%s nor %s/%s", address, errNoIndex, indexFolder, indexFile, oldIndexFolder, indexFile)
+	fix := report.Advice("a git repository is written git+URL, and a skill in a registry HOST/PATH")
+	if root := c.rootWithIndex(ctx, address); root != "" {
+		fix = report.Run("the top of that host has an index:", "install", "site:"+root).With("--list").Then(" shows it")
+	}
+	return nil, report.Wrap(report.Source, err, fix)
 }
 
 // rootWithIndex only informs a hint. Taking the top's index for a path's would
@@ -112,7 +115,7 @@ func (c *Client) readIndex(ctx context.Context, address, indexURL string) (*Inde
 		return nil, err
 	}
 	if looksLikeHTML(answer.body) {
-		return nil, &RequestError{indexURL, ErrHTML}
+		return nil, &RequestError{indexURL, errHTML}
 	}
 	entries, err := parseIndex(indexURL, answer.body)
 	if err != nil {

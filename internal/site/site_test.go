@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -227,7 +228,7 @@ func TestABodyThatTricklesIsGivenUp(t *testing.T) {
 func TestAPathNeverTakesTheTopsIndex(t *testing.T) {
 	address := serve(t, archiveSite(tarball(t, "")))
 	_, err := newClient().Index(t.Context(), address+"/docs")
-	if missing, ok := errors.AsType[*NoIndexError](err); !ok || missing.Root != address {
+	if !errors.Is(err, errNoIndex) || !slices.Contains(report.Of(err).Fixes[0].Command, "site:"+address) {
 		t.Errorf("got %#v", err)
 	}
 }

@@ -143,29 +143,17 @@ func deniedFix(command *cobra.Command, denied *registry.DeniedError) report.Fix 
 
 // siteFixes are for the errors that the site package itself tells apart.
 func siteFixes(_ *cobra.Command, err error) []report.Fix {
-	missing, isMissing := errors.AsType[*site.NoIndexError](err)
 	gone, isGone := errors.AsType[*site.GoneError](err)
-	status, answered := errors.AsType[*site.StatusError](err)
 	name := cmp.Or(report.Of(err).Skill, "NAME")
 	switch {
-	case isMissing && missing.Root != "":
-		return []report.Fix{report.Run("the top of that host has an index:", "install", "site:"+missing.Root).With("--list").Then(" shows it")}
-	case isMissing:
-		return advice("a git repository is written git+URL, and a skill in a registry HOST/PATH")
 	case isGone && gone.Replaced:
 		return []report.Fix{report.Run("", "update", name).Then(" takes what it serves now")}
 	case isGone:
 		return []report.Fix{report.Run("there is no way to get it from there;", "remove", name).Then(" drops it")}
 	case is[*site.DigestError](err):
 		return advice("there is no way to install it until the digest and the file agree; if the site is being updated, try again later")
-	case answered && status.Denied() && status.Elsewhere != "":
-		return advice("there is no way to send a credential there, other than to name that address as the source")
-	case answered && status.Denied():
-		return []report.Fix{report.Run("save a token for it with", "login", "site:"+status.Site).Later()}
-	case answered && (status.Code == http.StatusTooManyRequests || status.Code >= http.StatusInternalServerError):
-		return advice("try again later")
-	case answered, is[*site.IndexError](err), is[*site.TooLargeError](err), errors.Is(err, site.ErrHTML), errors.Is(err, site.ErrNotArchive):
-		return advice("if the address is right, there is no way to install from it until its owner mends that")
+	case is[*site.IndexError](err):
+		return []report.Fix{site.OwnerMustMend}
 	}
 	return nil
 }

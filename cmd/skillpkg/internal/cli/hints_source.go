@@ -10,7 +10,6 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/nearest"
-	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
@@ -25,10 +24,6 @@ const chooseOne = "choose with --skill, which takes a name or a path"
 func sourceFixes(command *cobra.Command, err error) []report.Fix {
 	if empty, ok := errors.AsType[*source.EmptyError](err); ok && empty.HasConfig {
 		return []report.Fix{report.Run[string]("if config.json describes the skill,", "new").With("--from", "DIR").Then(" writes the missing file")}
-	}
-	if wrong, ok := errors.AsType[*origin.WrongVersionError](err); ok {
-		byDigest := skill.Ref{Name: wrong.Entry.Name, Source: wrong.Entry.Source, Digest: wrong.Entry.Digest}
-		return advice("if its publisher tags by another scheme, take exactly these bytes by digest, as %s", shellWord(byDigest.String()))
 	}
 	several, isSeveral := errors.AsType[*discovery.SeveralError](err)
 	missing, isMissing := errors.AsType[*discovery.NoSuchSkillError](err)

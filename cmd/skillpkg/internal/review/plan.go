@@ -32,40 +32,43 @@ func Summarise(ctx context.Context, project *query.View, plan *install.Plan) (Su
 		return describe(ctx, project, change), nil
 	})
 	for _, held := range plan.HeldBack {
-		summary.Held = append(summary.Held, Notice{string(held.Name), held.Release, held.Reason})
+		summary.Held = append(summary.Held, heldBack(held.Name, held.Release, held.Reason))
 	}
 	for _, skipped := range plan.Skipped {
-		name := string(skipped.Name)
-		summary.Skipped = append(summary.Skipped, Notice{Name: name, Text: strings.TrimPrefix(skipped.Reason, name+": ")})
+		reason := strings.TrimPrefix(skipped.Reason, string(skipped.Name)+": ")
+		summary.Skipped = append(summary.Skipped, report.Warning(report.Skipped, skipped.Name, reason))
 	}
 	for _, warning := range plan.Warnings {
-		notice := Notice{Name: string(warning.Skill), Text: warning.Message}
 		switch warning.Kind {
 		case report.FixedBySet:
-			summary.Held = append(summary.Held, notice)
+			summary.Held = append(summary.Held, warning)
 		case report.HeldBack, report.Finding, report.Validation:
 			// The first two have their own places, and the last is the author's concern.
 		default:
-			summary.Warnings = append(summary.Warnings, notice)
+			summary.Warnings = append(summary.Warnings, warning)
 		}
 	}
 	beyond, err := beyondRange(ctx, project, plan)
 	summary.Held = append(summary.Held, beyond...)
 	// A skill that was skipped fails here again, and is listed already.
 	if err != nil && len(plan.Skipped) == 0 {
-		summary.Warnings = append(summary.Warnings, Notice{Text: "newer releases beyond the ranges could not be looked up: " + err.Error()})
+		summary.Warnings = append(summary.Warnings, report.Note{Message: "newer releases beyond the ranges could not be looked up: " + err.Error()})
 	}
 	return summary, ctx.Err()
 }
 
+func heldBack(name skill.Name, release, reason string) report.Note {
+	return report.Note{Kind: report.HeldBack, Skill: name, Subject: release, Message: reason}
+}
+
 // beyondRange lists the newest releases that an update cannot reach.
-func beyondRange(ctx context.Context, project *query.View, plan *install.Plan) (held []Notice, _ error) {
+func beyondRange(ctx context.Context, project *query.View, plan *install.Plan) (held []report.Note, _ error) {
 	rows, err := project.Outdated(ctx)
 	for _, row := range rows {
 		entry, stays := plan.Lock.Skills[row.Name]
 		accountedFor := slices.Contains([]string{"", row.Wanted, row.HeldBack, entry.Label()}, row.Latest)
 		if stays && !accountedFor {
-			held = append(held, Notice{string(row.Name), row.Latest, "it is outside the range that the manifest or another skill asks for"})
+			held = append(held, heldBack(row.Name, row.Latest, "it is outside the range that the manifest or another skill asks for"))
 		}
 	}
 	return held, err

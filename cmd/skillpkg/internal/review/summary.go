@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
@@ -17,10 +18,10 @@ const maxSummaryBytes = 65_000
 // A Summary is what an update does, for the reader of a pull request.
 type Summary struct {
 	Moves []Move
-	// Held are newer releases that were passed over, and Skipped those refused.
-	Held, Skipped []Notice
+	// Held are newer releases that were passed over, which their subjects name, and Skipped those refused.
+	Held, Skipped []report.Note
 	// Warnings are all else that the user was told.
-	Warnings []Notice
+	Warnings []report.Note
 }
 
 // A Move is one change to the lock.
@@ -34,11 +35,6 @@ type Move struct {
 	Subjects  []string
 	// Gaps say what could not be looked up.
 	Gaps []string
-}
-
-// A Notice is a sentence about one skill, or about none.
-type Notice struct {
-	Name, Release, Text string
 }
 
 // Markdown returns the text of the pull request. Facts get room before
@@ -75,11 +71,11 @@ func (s Summary) head() string {
 	head := "## Skill updates\n\n" + cmp.Or(bullets(overview, maxSummaryBytes/4), "No skill changes.\n")
 	for _, list := range []struct {
 		title   string
-		notices []Notice
+		notices []report.Note
 	}{{"Not updated", s.Skipped}, {"Held back", s.Held}, {"Warnings", s.Warnings}} {
 		var items []string
 		for _, notice := range list.notices {
-			items = append(items, notice.item())
+			items = append(items, item(notice))
 		}
 		if len(items) > 0 {
 			head += "\n### " + list.title + "\n\n" + bullets(items, maxSummaryBytes/10)
@@ -88,13 +84,13 @@ func (s Summary) head() string {
 	return head
 }
 
-func (n Notice) item() string {
-	text := code(scan.Redact(n.Text))
+func item(note report.Note) string {
+	text := code(scan.Redact(note.Message))
 	switch {
-	case n.Release != "":
-		return code(n.Name) + " " + code(n.Release) + ": " + text
-	case n.Name != "":
-		return code(n.Name) + ": " + text
+	case note.Kind == report.HeldBack:
+		return code(string(note.Skill)) + " " + code(note.Subject) + ": " + text
+	case note.Skill != "":
+		return code(string(note.Skill)) + ": " + text
 	}
 	return text
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
@@ -64,7 +65,7 @@ func TestASkillsTextStaysText(t *testing.T) {
 		move.Required, move.Gaps = []string{hostile}, []string{hostile}
 		commits := moveOf("commits", nil)
 		commits.Subjects = []string{hostile}
-		notices := []Notice{{hostile, hostile, hostile}}
+		notices := []report.Note{heldBack(skill.Name(hostile), hostile, hostile)}
 
 		markdown := Summary{[]Move{move, commits}, notices, notices, notices}.Markdown()
 		outside := outsideCode(t, markdown)
@@ -90,7 +91,7 @@ func TestSummaryIsCutToFit(t *testing.T) {
 		move := small
 		move.Name = skill.Name(fmt.Sprint("skill-", i))
 		many.Moves = append(many.Moves, move)
-		many.Held = append(many.Held, Notice{"held", "2.0.0", "too young"})
+		many.Held = append(many.Held, heldBack("held", "2.0.0", "too young"))
 	}
 	many.Skipped, many.Warnings = many.Held, many.Held
 	many.Moves[2999].Gained.Hosts = []string{"last.test"}
