@@ -108,6 +108,10 @@ func runReal(program string) result {
 	var stdout bytes.Buffer
 	command := exec.Command(program, os.Args[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, io.MultiWriter(os.Stdout, &stdout), os.Stderr
+	// A command under a CI runner prints more to a file than to a pipe.
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+		command.Stdout = os.Stdout
+	}
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

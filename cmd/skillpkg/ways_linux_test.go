@@ -209,6 +209,9 @@ func judge(w way, needsUser bool, original, followed result) verdict {
 		return broken
 	case followed.code == refusal, len(fresh) == 0, wentFurther:
 		return getsPast
+	case slices.ContainsFunc(told{Errors: fresh}.ways(), func(next way) bool { return next.Waits }):
+		// It leads to work by hand, such as a conflict to settle.
+		return understood
 	}
 	return broken
 }

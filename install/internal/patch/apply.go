@@ -335,3 +335,9 @@ func newMarker(old, next []byte) int {
 	}
 	return 0
 }
+
+// IsReadable reports whether data is a patch at all.
+func IsReadable(patch []byte) bool {
+	_, err := parse(patch)
+	return err == nil
+}

@@ -44,8 +44,11 @@ func (s StoredPatch) Check(digest string) error {
 	case s.Data == nil:
 		return report.Failure(report.PatchLost, "its patch "+s.shown+" is missing", s.drop("restore it from version control, or give it up with"))
 	case s.Digest() != digest:
-		accept := report.Run("restore it from version control, or if you have read the change, accept it with", "patch", s.Name).With("--from", s.shown)
-		return report.Refusal(report.PatchLost, "the patch "+s.shown+" is not the one that "+lockfile.ManifestName+" names", accept)
+		fix := report.Run("restore it from version control, or if you have read the change, accept it with", "patch", s.Name).With("--from", s.shown)
+		if !patch.IsReadable(s.Data) {
+			fix = s.drop("restore it from version control, or give it up with")
+		}
+		return report.Refusal(report.PatchLost, "the patch "+s.shown+" is not the one that "+lockfile.ManifestName+" names", fix)
 	}
 	return nil
 }

@@ -56,7 +56,8 @@ func SetOf[T comparable](list []T) Set[T] {
 
 // ErrNoManifest reports that a project is needed where there is none.
 var ErrNoManifest = report.Failure(report.NoProject, "there is no "+lockfile.ManifestName+" here or in a folder above",
-	report.Run("add a skill with", "install", "REF").Then(", or work on your own skills with -g"))
+	report.Run("add a skill with", "install", "REF"),
+	report.Fix{Why: "or work on your own skills with", Flags: []string{"-g"}, Else: "or work on your own skills with -g"})
 
 // NotInstalled reports a name that the project does not have.
 func NotInstalled(name skill.Name) error {

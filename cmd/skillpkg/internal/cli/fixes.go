@@ -18,9 +18,9 @@ func (a *app) fitted(fixes []report.Fix) (fit []report.Fix) {
 		case isOnlyFlags(fix) && len(fix.Flags) == 1 && a.wasGiven(fix.Flags[0]):
 			// It would lead in a circle.
 			continue
-		case isOnlyFlags(fix) && flagOf(a.command, fix.Flags[0]) == nil && fix.Else != "":
+		case isOnlyFlags(fix) && !a.heeds(fix.Flags[0]) && fix.Else != "":
 			fix = report.Advice(fix.Else)
-		case isOnlyFlags(fix) && flagOf(a.command, fix.Flags[0]) == nil:
+		case isOnlyFlags(fix) && !a.heeds(fix.Flags[0]):
 			fix.Why, fix.Command, fix.Without = strings.TrimSpace(fix.Why+" run"), []string{"install"}, nil
 		case fix.Flags == nil && fix.Without != nil:
 			// The setting may come from elsewhere than a flag.
@@ -39,6 +39,11 @@ func flagOf(command *cobra.Command, word string) *pflag.Flag {
 		return command.Flags().Lookup(name)
 	}
 	return command.Flags().ShorthandLookup(word[1:2])
+}
+
+// heeds reports whether the running command could act on a flag. A check records no consent.
+func (a *app) heeds(word string) bool {
+	return flagOf(a.command, word) != nil && !a.wasGiven("--check")
 }
 
 func (a *app) wasGiven(word string) bool {
