@@ -111,11 +111,23 @@ func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.
 func (d decider) forceFix(item check.Item, why, what string) report.Fix {
 	switch {
 	case !d.forceReaches(item.Name):
-		return d.resetFix(item, why+" first run").Then(" to archive and replace " + what)
+		return d.resetFix(item, why+" first run").With(d.excludingLost()...).Then(" to archive and replace " + what)
 	case d.disabled[item.Name]:
 		return report.Pass(why, "--force").Then(" to archive and remove " + what)
 	}
 	return report.Pass(why, "--force").Then(" to archive and replace " + what)
+}
+
+// excludingLost returns the flags that leave out each folder's skill whose locked files are
+// gone. Until this command has updated them, any other would fail over them.
+func (d decider) excludingLost() (flags []string) {
+	for _, item := range d.sorted() {
+		moves := origin.TraitsOf(item.Old.Source).InPlace && item.Old.Tree != item.Entry.Tree
+		if _, isCached := d.store.Entries(item.Old.Tree); moves && item.Old.Tree != "" && !isCached {
+			flags = append(flags, "--exclude", string(item.Name))
+		}
+	}
+	return flags
 }
 
 // resetFix does not name a dependency, which would add it to the manifest.
