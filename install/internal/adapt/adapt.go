@@ -91,7 +91,8 @@ func (a Adapter) adapt(ctx context.Context, item *check.Item) error {
 	made, err := p.run(ctx, item.NewPatch)
 	if unsettled, ok := errors.AsType[*conflictError](err); ok {
 		item.Patched.Conflict = &unsettled.copy
-		return report.Wrap(report.Patch, err, report.Drop("", "--dry-run").Then(" to get a copy in which to settle them"), giveUp(item.Name))
+		settle := report.Drop("", "--dry-run").Then(" to get a copy in which to settle them")
+		return report.Wrap(report.Patch, err, append([]report.Fix{settle}, p.waysToGiveUp(ctx)...)...)
 	}
 	if err == nil && !item.NewPatch {
 		err = check.MatchAdapted(item.Entry, made.tree)

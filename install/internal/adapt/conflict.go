@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"skillpkg/install/internal/patch"
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -28,8 +30,14 @@ func (e *conflictError) Error() string {
 	return report.List("your changes conflict with upstream's", lines)
 }
 
-func giveUp(name skill.Name) report.Fix {
-	return report.Run("or give up the patch with", "patch", name).With("--drop")
+// waysToGiveUp has none where the locked files are gone, as a folder's or a site's may be.
+func (p patcher) waysToGiveUp(ctx context.Context) []report.Fix {
+	if !origin.TraitsOf(p.old.Source).Ranges {
+		if _, err := p.Store.Unpatched(ctx, p.old); err != nil {
+			return nil
+		}
+	}
+	return []report.Fix{report.Run("or give up the patch with", "patch", p.entry.Name).With("--drop")}
 }
 
 // HandOver writes the copies in which the items' conflicts are to be settled, and
@@ -45,7 +53,9 @@ func HandOver(items []check.Item) []check.Item {
 		if err := unsettled.Write(); err != nil {
 			finish = report.Advice(fmt.Sprintf("the copy for settling that cannot be written, so mend that first: %v", err))
 		}
-		items[i].Err = report.Wrap(report.Patch, item.Err, finish, giveUp(item.Name))
+		// The first fix was to ask for this copy.
+		others := report.Of(item.Err).Fixes[1:]
+		items[i].Err = report.Wrap(report.Patch, item.Err, append([]report.Fix{finish}, others...)...)
 	}
 	return items
 }
