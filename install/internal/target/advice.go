@@ -24,16 +24,19 @@ func KeepPatterns(edits []Edit, shipped []skill.Entry, tracked []string) (patter
 		isTracked[file] = true
 		shipped = append(shipped, skill.Entry{Path: file})
 	}
-	shippedFolders := map[string]bool{}
+	isShipped, shippedFolders := map[string]bool{}, map[string]bool{}
 	for _, file := range shipped {
+		isShipped[file.Path] = true
 		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
 			shippedFolders[folder] = true
 		}
 	}
 	seen := map[string]bool{}
 	for _, edit := range edits {
-		isSetting := edit.Kind == Modified && len(shipped) > 0 && path.Ext(edit.Path) != ".md" && !slices.Contains(unkeepable, edit.Path)
-		if edit.Kind != Added && !isSetting || isTracked[edit.Path] || ignore.IsBytecode(edit.Path) {
+		// A changed file that is not among the shipped ones came with another version, and may be its script.
+		isSetting := edit.Kind == Modified && isShipped[edit.Path] && path.Ext(edit.Path) != ".md"
+		cannotBeKept := slices.Contains(unkeepable, edit.Path) || isTracked[edit.Path] || ignore.IsBytecode(edit.Path)
+		if edit.Kind != Added && !isSetting || cannotBeKept {
 			continue
 		}
 		// A folder that the skill has made will get more files, so it is named whole.
