@@ -86,14 +86,6 @@ func count(n int, noun string) string {
 
 func sizeText(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
 
-func texts[T any](items []T) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = fmt.Sprint(item)
-	}
-	return lines
-}
-
 // shellWord quotes text for a command that the user is invited to type.
 func shellWord(text string) string {
 	isSpecial := func(r rune) bool {

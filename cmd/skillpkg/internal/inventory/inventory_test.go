@@ -1,7 +1,6 @@
 package inventory_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -19,11 +18,6 @@ func installedPDF(t *testing.T) *projecttest.Machine {
 	m.Skill("p/src/pdf", "Reads.")
 	m.Install("agents = ['codex', 'claude-code']\n[skills]\npdf = './src/pdf'\n")
 	return m
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }
 
 func TestFindPrefersACopyThatMatchesTheLock(t *testing.T) {
