@@ -1,6 +1,7 @@
 package target
 
 import (
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
+	"skillpkg/verify/scan"
 )
 
 // KeepPatterns returns patterns for the edits that look like one machine's own
@@ -74,8 +76,20 @@ func FitsPatch(folder string, edits []Edit) bool {
 		}
 		info, err := os.Lstat(filepath.Join(folder, filepath.FromSlash(edit.Path)))
 		isIrregular := err == nil && !info.Mode().IsRegular()
-		return isIrregular || edit.Kind == Added && (IsPersonal(folder, edit.Path) || ignore.IsBytecode(edit.Path))
+		return isIrregular || edit.Kind == Added && (IsPersonal(folder, edit.Path) || ignore.IsBytecode(edit.Path) || holdsSecret(folder, edit.Path))
 	})
+}
+
+// holdsSecret looks only at the start of a regular file, since it informs no more than a hint.
+func holdsSecret(folder, name string) bool {
+	const enough = 1 << 20
+	file, err := os.Open(filepath.Join(folder, filepath.FromSlash(name)))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, enough))
+	return scan.Redact(string(data)) != string(data)
 }
 
 // IsPersonal reports whether a new file's name or mode says that it is one person's.
