@@ -56,6 +56,12 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 	}
 	slices.Sort(plan.Dirs)
 	changes, written := lockChanges(out.state.Locked(), out.lock), project.Names{}
+	for _, name := range r.request.Remove {
+		// Such a skill had been written into the manifest, and never locked.
+		if _, stays := out.lock.Skills[name]; !stays && changes[name] == nil && !r.dropped.skills[name] {
+			changes[name] = &Change{Name: name, Action: ChangeRemoved, Old: &lockfile.Entry{Name: name, Source: r.base.Roots[name].Source}}
+		}
+	}
 	for _, folder := range out.Folders.Outcomes() {
 		addFolder(changes, folder, out.state.Shown(folder.Dir), out.lock)
 		written[folder.Name] = written[folder.Name] || folder.Written

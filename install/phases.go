@@ -52,6 +52,8 @@ type outcome struct {
 	lock  *lockfile.Lock
 	dirs  *decide.Directories
 	notes []report.Note
+	// unsettled are the dropped skills whose conflict stays in the lock.
+	unsettled []skill.Name
 	decide.Decision
 }
 
@@ -146,7 +148,7 @@ func (r *run) round(ctx context.Context) (out outcome, err error) {
 	if err != nil {
 		return out, err
 	}
-	out.lock, out.notes = resolution.Lock, resolution.Notes
+	out.lock, out.notes, out.unsettled = resolution.Lock, resolution.Notes, resolution.Unsettled
 	out.state = out.state.Apply(r.dropped.without(resolution.Edits)...)
 
 	items, err := r.checkAndAdapt(ctx, out)

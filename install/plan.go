@@ -19,6 +19,7 @@ import (
 	"skillpkg/internal/git"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
+	"skillpkg/skill"
 )
 
 // A Plan is a checked set of changes that has not been made yet. Its fields
@@ -102,7 +103,7 @@ func (r *run) planOf(ctx context.Context, out outcome) (*Plan, error) {
 		dirs: project.PathsOf(out.dirs.Listed), seenAll: !r.request.LockOnly && len(r.dropped.skills) == 0,
 	}
 	if !r.request.Locked {
-		if err := plan.addFiles(); err != nil {
+		if err := plan.addFiles(out.unsettled); err != nil {
 			return nil, err
 		}
 		plan.Rules = out.state.NewRules()
@@ -112,13 +113,13 @@ func (r *run) planOf(ctx context.Context, out outcome) (*Plan, error) {
 }
 
 // addFiles works out the new patches, this person's file, the manifest and the lock.
-func (plan *Plan) addFiles() (err error) {
+func (plan *Plan) addFiles(unsettled []skill.Name) (err error) {
 	if plan.patches, err = adapt.FilesOf(plan.state, plan.decision.Items); err != nil {
 		return err
 	}
 	local, localErr := plan.state.LocalFile()
 	manifest, manifestErr := plan.state.ManifestFile()
-	lock, lockErr := plan.state.LockFile(plan.Lock)
+	lock, lockErr := plan.state.LockFile(plan.Lock, unsettled)
 	plan.files = slices.Concat(plan.patches.Changes, []target.File{local, manifest, lock})
 	plan.writesLocal = !bytes.Equal(local.Old, local.New)
 	if !bytes.Equal(manifest.Old, manifest.New) && plan.state.Dir == confine.Real(plan.state.Env.Home) {

@@ -3,6 +3,7 @@ package lockfile
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -76,4 +77,25 @@ func withoutRef(subject string) string {
 		subject, _, _ = strings.Cut(subject, "@")
 	}
 	return subject
+}
+
+// ConflictBytes writes two locks as one, with git's markers around the lines in which
+// they differ. It is the reverse of [ParseConflict].
+func ConflictBytes(ours, theirs *Lock) []byte {
+	a, b := strings.SplitAfter(string(ours.Bytes()), "\n"), strings.SplitAfter(string(theirs.Bytes()), "\n")
+	shorter := min(len(a), len(b))
+	head, tail := 0, 0
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	lines := slices.Concat(
+		a[:head],
+		[]string{"<<<<<<< ours\n"}, a[head:len(a)-tail],
+		[]string{"=======\n"}, b[head:len(b)-tail],
+		[]string{">>>>>>> theirs\n"}, a[len(a)-tail:],
+	)
+	return []byte(strings.Join(lines, ""))
 }

@@ -6,6 +6,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 
@@ -70,7 +71,7 @@ func (c Checker) Run(ctx context.Context, items []Item) []Item {
 // triage makes the checks that no verdict can stand for, and sets Again if the item has none.
 func (c Checker) triage(ctx context.Context, item *Item, known verdicts) error {
 	if item.IsIdle() {
-		return nil
+		return c.compareRequirements(ctx, item.Entry)
 	}
 	entry := item.Entry
 	if err := cmp.Or(c.State.Policy.AllowSource(entry.Source), c.State.CheckSource(entry, c.Lock)); err != nil {
@@ -83,6 +84,20 @@ func (c Checker) triage(ctx context.Context, item *Item, known verdicts) error {
 	isSettled := !item.IsAdapted() || entry.AdaptedTree != "" && !item.NewPatch
 	item.Again = item.Again || !passed || !isSettled || !entry.SameContent(item.Old)
 	return err
+}
+
+// compareRequirements is for an editable skill that only this person has disabled. The
+// others install it, so the lock must agree with its folder where that can be read.
+func (c Checker) compareRequirements(ctx context.Context, entry lockfile.Entry) error {
+	if !entry.Editable || c.State.Manifest.Options[entry.Name].Disabled() || c.State.CheckSource(entry, c.Lock) != nil {
+		return nil
+	}
+	if content, err := c.Store.Origins.Read(ctx, entry); err == nil {
+		if err := Bind(entry, content.Tree); errors.Is(err, origin.ErrMismatch) {
+			return err
+		}
+	}
+	return nil
 }
 
 // compareFolder looks at a folder or zip that was pinned earlier. One that has

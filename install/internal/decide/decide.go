@@ -96,7 +96,9 @@ func (d decider) item(name skill.Name) *check.Item {
 
 func (d decider) forceReaches(name skill.Name) bool {
 	item := d.items[name]
-	return d.ReachesAll || d.named[name] || item != nil && !item.Entry.SameContent(item.Old)
+	// What a merge changes is not changed because of the named skills.
+	follows := item != nil && !item.Entry.SameContent(item.Old) && !d.state.IsContested(name)
+	return d.ReachesAll || d.named[name] || follows
 }
 
 func (d decider) settle(ctx context.Context) (*target.Plan, error) {

@@ -84,6 +84,12 @@ func (s *State) OtherSide() (map[skill.Name]lockfile.Entry, error) {
 	return nil, stored.err
 }
 
+// IsContested reports a skill on which the sides of a conflicted lock differ.
+func (s *State) IsContested(name skill.Name) bool {
+	other, inBoth := s.lock().otherSide[name]
+	return inBoth && !other.SameContent(s.Locked().Skills[name])
+}
+
 // Stale reports a lock that may not be changed and does not fit.
 func Stale(reasons ...string) error {
 	return report.Failure(report.Stale, report.List("the lock is missing or stale", reasons),
@@ -98,8 +104,9 @@ func NotInManifest(what string) error {
 const andCommit = ", and commit " + lockfile.ManifestName + " and " + lockfile.LockName
 
 // LockFile returns the change that stores a lock. One whose meaning has not
-// changed keeps its bytes.
-func (s *State) LockFile(lock *lockfile.Lock) (target.File, error) {
+// changed keeps its bytes. The unsettled skills keep both sides of their conflict,
+// since either alone would lose a branch's work.
+func (s *State) LockFile(lock *lockfile.Lock, unsettled []skill.Name) (target.File, error) {
 	file := target.File{Path: s.Path(lockfile.LockName), Old: s.lockData, New: s.lockData}
 	if stored := s.lock(); s.HasLock() && stored.err == nil && lock.Means(stored.lock) {
 		return file, nil
@@ -110,5 +117,12 @@ func (s *State) LockFile(lock *lockfile.Lock) (target.File, error) {
 		return file, fmt.Errorf("the new lock could not be read back, so it is not written: %s", err.Error())
 	}
 	file.New = data
+	if len(unsettled) > 0 {
+		other := lock.Clone()
+		for _, name := range unsettled {
+			other.Skills[name] = s.lock().otherSide[name]
+		}
+		file.New = lockfile.ConflictBytes(lock, other)
+	}
 	return file, nil
 }

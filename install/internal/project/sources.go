@@ -67,3 +67,9 @@ func (s *State) mayCopy(entry lockfile.Entry, lock *lockfile.Lock, seen Names) b
 func (p Place) locationOf(entry lockfile.Entry) string {
 	return confine.Real(p.Path(entry.Source.Location()))
 }
+
+// FolderGone reports an editable skill whose folder is no longer there.
+func FolderGone(entry lockfile.Entry) error {
+	return report.Failure(report.Gone, "it is gone from "+string(entry.Source),
+		report.Run("put its folder back, or remove it with", "remove", entry.Name).Then(" and install it from where it is now"))
+}

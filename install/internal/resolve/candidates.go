@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/resolve/pubgrub"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
@@ -22,6 +23,8 @@ type candidate struct {
 	locked *lockfile.Entry
 	// wasPinned is set for one that some lock has had, and that min-age therefore lets pass.
 	wasPinned bool
+	// isYanked is set for a side of a conflicted lock that gives way to a sound one.
+	isYanked bool
 }
 
 func lockedCandidate(entry lockfile.Entry) candidate {
@@ -48,7 +51,7 @@ func (r resolver) kept(pkg pubgrub.Package) []candidate {
 	}
 	var kept []candidate
 	if entry := r.old.Skills[pkg.Name]; entry.Source == pkg.Source {
-		kept = slices.Clone(r.sides[pkg.Name])
+		kept = slices.DeleteFunc(slices.Clone(r.sides[pkg.Name]), func(side candidate) bool { return side.isYanked })
 		if kept == nil {
 			kept = []candidate{lockedCandidate(entry)}
 		}
@@ -63,9 +66,21 @@ func (r resolver) kept(pkg pubgrub.Package) []candidate {
 // readsAgain reports a folder whose present files take the place of the locked ones.
 func (r resolver) readsAgain(name skill.Name, from skill.Source) bool {
 	isEditable, wasEditable := r.graph.options[name].Editable, r.old.Skills[name].Editable
-	// A disabled skill does not need its folder.
-	isLive := isEditable && !r.optionsOf(name).Disabled()
-	return origin.TraitsOf(from).InPlace && (r.Added[name] || isLive || isEditable != wasEditable)
+	return origin.TraitsOf(from).InPlace && (r.Added[name] || r.live[name] || isEditable != wasEditable)
+}
+
+// liveSkills returns the editable skills whose folders count. A disabled one does not
+// need its folder, but the lock follows it while it can for those who have it enabled.
+func (c *Catalogue) liveSkills(ctx context.Context, state *project.State, old *lockfile.Lock) project.Names {
+	live, optionsOf := project.Names{}, state.Choices(old)
+	for name, shared := range state.Manifest.Options {
+		live[name] = shared.Editable && !optionsOf(name).Disabled()
+		if entry := old.Skills[name]; entry.Editable && !live[name] && !shared.Disabled() {
+			_, err := c.pin(ctx, origin.OfferOf(entry))
+			live[name] = shared.Editable && err == nil
+		}
+	}
+	return live
 }
 
 // offered returns what a need's source has, less what is yanked or too young.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/resolve/pubgrub"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
@@ -81,7 +82,7 @@ func (r resolver) gone(entry lockfile.Entry) error {
 	case !listed:
 		return report.Failure(report.Gone, message, report.Pass("another skill requires it: ask that skill's publisher, and until then", "--keep-going"))
 	case entry.Editable:
-		return report.Failure(report.Gone, message, remove("put its folder back, or remove it with").Then(" and install it from where it is now"))
+		return project.FolderGone(entry)
 	case entry.Commit == "":
 		return report.Failure(report.Gone, message, remove("remove it with"), report.Pass("or to leave it as it is locked,", "--exclude", string(entry.Name)))
 	}
@@ -117,5 +118,5 @@ func (r resolver) notes(lock *lockfile.Lock) (notes []report.Note) {
 			})
 		}
 	}
-	return append(notes, r.mergeNotes(lock)...)
+	return notes
 }

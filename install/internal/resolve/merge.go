@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"skillpkg/install/internal/project"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -27,7 +28,13 @@ func (r resolver) compareSides(ctx context.Context, otherSide map[skill.Name]loc
 		if r.isNewer(ctx, other, entry) {
 			entry, other = other, entry
 		}
-		sides[name] = []candidate{sideCandidate(entry), sideCandidate(other)}
+		newer, older := sideCandidate(entry), sideCandidate(other)
+		// Where no status can be had, as offline, the newer side stands.
+		recall, _ := r.catalogue.Recall(ctx, entry.Source)
+		_, newerIsYanked := recall.Status.IsYanked(entry.Version)
+		_, olderIsYanked := recall.Status.IsYanked(other.Version)
+		newer.isYanked = newerIsYanked && !olderIsYanked
+		sides[name] = []candidate{newer, older}
 	}
 	return sides
 }
@@ -61,7 +68,16 @@ func (r resolver) isNewer(ctx context.Context, a, b lockfile.Entry) bool {
 	return aDate.After(bDate)
 }
 
-func (r resolver) mergeNotes(lock *lockfile.Lock) []report.Note {
+func (r resolver) unsettled(state *project.State, lock *lockfile.Lock) (names []skill.Name) {
+	for _, name := range slices.Sorted(maps.Keys(r.Held)) {
+		if _, stays := lock.Skills[name]; stays && state.IsContested(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (r resolver) mergeNotes(lock *lockfile.Lock, unsettled []skill.Name) []report.Note {
 	if r.sides == nil {
 		return nil
 	}
@@ -70,10 +86,21 @@ func (r resolver) mergeNotes(lock *lockfile.Lock) []report.Note {
 		taken, stays := lock.Skills[name]
 		for _, side := range r.sides[name] {
 			label := side.offer.Label()
-			if stays && label != "" && label != origin.OfferOf(taken).Label() {
-				choices = append(choices, fmt.Sprintf("%s is at %s, and not at %s", name, taken.Label(), label))
+			if !stays || label == "" || label == origin.OfferOf(taken).Label() {
+				continue
 			}
+			if side.isYanked {
+				label += ", which is yanked"
+			}
+			choices = append(choices, fmt.Sprintf("%s is at %s, and not at %s", name, taken.Label(), label))
 		}
+	}
+	if len(unsettled) > 0 {
+		for _, name := range unsettled {
+			choices = append(choices, string(name)+" is left out, and keeps both sides")
+		}
+		settle := report.Run[string]("before you commit the lock, run", "install").Later()
+		return []report.Note{{Kind: report.Other, Message: report.List("the lock still holds git conflict markers", choices), Fixes: []report.Fix{settle}}}
 	}
 	return []report.Note{{Kind: report.Other, Message: report.List("the lock held git conflict markers, and both sides are merged", choices)}}
 }

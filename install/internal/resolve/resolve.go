@@ -43,6 +43,8 @@ type Resolution struct {
 	// Lock is the caller's own. The skills in Failed are held in it.
 	Lock   *lockfile.Lock
 	Failed map[skill.Name]error
+	// Unsettled are the held skills on which the sides of a conflicted lock differ.
+	Unsettled []skill.Name
 	// Edits record the ranges that follow from the lock.
 	Edits []project.Edit
 	Notes []report.Note
@@ -78,7 +80,9 @@ func (c *Catalogue) Resolve(ctx context.Context, state *project.State, query Que
 		r := c.resolver(ctx, state, query, otherSide)
 		lock, err := r.run(ctx)
 		if err == nil {
-			return Resolution{Lock: lock, Failed: failed, Edits: rangeEdits(state, lock), Notes: r.notes(lock)}, nil
+			unsettled := r.unsettled(state, lock)
+			notes := append(r.notes(lock), r.mergeNotes(lock, unsettled)...)
+			return Resolution{Lock: lock, Failed: failed, Unsettled: unsettled, Edits: rangeEdits(state, lock), Notes: notes}, nil
 		}
 		before := len(failed)
 		for _, failure := range report.Split(err) {
@@ -107,8 +111,8 @@ type resolver struct {
 	// which the sides of a conflict in it differ.
 	old   *lockfile.Lock
 	sides map[skill.Name][]candidate
-	// optionsOf gives the options that hold for a skill of the old lock.
-	optionsOf func(skill.Name) lockfile.Options
+	// live are the editable skills whose folders are read.
+	live project.Names
 }
 
 func (c *Catalogue) resolver(ctx context.Context, state *project.State, query Query, otherSide map[skill.Name]lockfile.Entry) resolver {
@@ -118,7 +122,7 @@ func (c *Catalogue) resolver(ctx context.Context, state *project.State, query Qu
 			old.Skills[name] = entry
 		}
 	}
-	r := resolver{Query: query, graph: newGraph(state), catalogue: c, old: old, optionsOf: state.Choices(old)}
+	r := resolver{Query: query, graph: newGraph(state), catalogue: c, old: old, live: c.liveSkills(ctx, state, old)}
 	r.graph.passOverNew = query.PassOverNew
 	r.graph.roots = r.roots()
 	r.sides = r.compareSides(ctx, otherSide)

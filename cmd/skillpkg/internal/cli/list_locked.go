@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
+	"skillpkg/skill"
 )
 
 func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfile.Lock) error {
@@ -19,6 +21,11 @@ func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfi
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	// A failure that is no one skill's has the name "".
+	isUnknown := map[skill.Name]bool{}
+	for _, failure := range report.Split(err) {
+		isUnknown[report.Of(failure).Skill] = true
+	}
 	if err != nil && len(standings) > 0 {
 		a.warnOf("whether the skills are installed and unedited is unknown: " + err.Error())
 	}
@@ -26,7 +33,7 @@ func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfi
 	for i, s := range standings {
 		standings[i].Entry = withDigest(s.Entry)
 		state := strings.Join(stateWords(s), ", ")
-		if state == "" && err != nil {
+		if state == "" && (isUnknown[s.Name] || isUnknown[""]) {
 			state = "unknown"
 		}
 		rows = append(rows, []string{string(s.Name), versionCell(s), string(s.Source), signerCell(s.Signer), cmp.Or(state, "ok"), s.Description})

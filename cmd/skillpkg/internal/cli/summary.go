@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -138,7 +139,7 @@ func (a *app) printChange(change install.Change) {
 		a.printSignerChange(change.Old.Signer, change.New.Signer)
 		a.printCapabilities("new ", change.Gained)
 	case install.ChangeRemoved:
-		a.console.printf("%s %s", start, change.Old.Label())
+		a.console.printf("%s %s", start, cmp.Or(change.Old.Label(), "from "+lockfile.ManifestName))
 	case install.ChangeRestored:
 		if change.New.Editable {
 			a.console.printf("%-8s %s from %s", "copied", change.Name, change.New.Source)
@@ -156,8 +157,10 @@ func movement(old, next lockfile.Entry) string {
 	switch {
 	case old.Label() != next.Label() && next.Tree != "" && old.InstalledTree() == next.InstalledTree():
 		return old.Label() + " -> " + next.Label() + " (the same files)"
-	case old.Label() != next.Label() || old.Patch == next.Patch:
+	case old.Label() != next.Label():
 		return old.Label() + " -> " + next.Label()
+	case old.Patch == next.Patch:
+		return next.Label()
 	case next.Patch == "":
 		return next.Label() + " (no longer patched)"
 	}
