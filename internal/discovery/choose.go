@@ -225,6 +225,7 @@ func (c *chooser) takeOffered() error {
 }
 
 func (c *chooser) takeAll(offered []Offer) error {
+	c.result.Wholesale = true
 	for _, offer := range c.catalogue.Offers {
 		switch {
 		case offer.PassedOver == "" || offer.PassedOver == Nested:
@@ -265,6 +266,7 @@ func (c *chooser) takeSelected(ctx context.Context) error {
 	selector := c.ref.Skill
 	if strings.Contains(selector, "*") {
 		if matching := c.catalogue.Matching(selector); len(matching) > 0 {
+			c.result.Wholesale = true
 			return c.take(matching...)
 		}
 		return c.noSuchSkill(selector)

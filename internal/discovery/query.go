@@ -8,7 +8,7 @@ import (
 	"skillpkg/skill"
 )
 
-// A Source is a folder, a zip or a commit, as far as choosing needs to read it.
+// A Source is a folder, a zip, a commit or an index, as far as choosing needs to read it.
 type Source interface {
 	// IsSkill reports whether the source has a SKILL.md at its top.
 	IsSkill() bool
@@ -53,6 +53,8 @@ type Lead struct {
 // A Selection is what a reference turned out to mean.
 type Selection struct {
 	Taken []Taken
+	// Wholesale is set where they were taken by a pattern or all together, and not by name.
+	Wholesale bool
 	Remarks
 }
 

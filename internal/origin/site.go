@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/discovery"
@@ -173,76 +170,33 @@ func skillOf(set *source.Set) (*source.Found, error) {
 	return set.Skills[0], nil
 }
 
+// Discover chooses from the index alone, and then fetches what was chosen, unless it is only to be listed.
 func (o *siteOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
-	if query.Plugin != "" {
-		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.NoSuchPluginError{Name: query.Plugin})
-	}
 	index, err := o.client.Index(ctx, o.source.Location())
 	if err != nil {
 		return Discovery{}, err
 	}
-	usable := usableIn(index)
-	selector := cmp.Or(ref.Skill, string(ref.Name))
-	switch {
-	case strings.Contains(selector, "*"):
-		matching := slices.DeleteFunc(usable, func(entry site.Entry) bool {
-			matches, _ := path.Match(strings.ToLower(selector), strings.ToLower(entry.Name))
-			return !matches
-		})
-		if len(matching) > 0 {
-			return o.takeAll(ctx, index, matching, ref, query)
-		}
-	case selector == "" && (query.All || query.List):
-		return o.takeAll(ctx, index, index.Entries, ref, query)
-	case ref.Skill == "" && len(usable) == 1:
-		selector = usable[0].Name
-	case selector == "":
-		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.SeveralError{Choices: choicesIn(index)})
-	}
-	entry, err := o.entryNamed(index, selector)
+	selection, err := discovery.Choose(ctx, skillsIn(index), ref, query)
 	if err != nil {
-		return Discovery{}, err
+		return Discovery{}, fmt.Errorf("%s: %w", o.source, err)
 	}
-	found, _ := o.describe(ctx, index, entry, ref)
-	return Discovery{Skills: []Found{found}}, nil
-}
-
-func (o *siteOrigin) entryNamed(index *site.Index, name string) (site.Entry, error) {
-	entry, listed := index.Entry(name)
-	if !listed {
-		return entry, fmt.Errorf("%s: %w", o.source, &discovery.NoSuchSkillError{Selector: name, Choices: choicesIn(index)})
-	}
-	return entry, nil
-}
-
-func usableIn(index *site.Index) []site.Entry {
-	return slices.DeleteFunc(slices.Clone(index.Entries), func(entry site.Entry) bool { return entry.Fault != nil })
-}
-
-func choicesIn(index *site.Index) (choices []discovery.Choice) {
-	for _, entry := range usableIn(index) {
-		choices = append(choices, discovery.Choice{Name: skill.Name(entry.Name), Path: entry.Name})
-	}
-	return choices
-}
-
-// takeAll passes over what cannot be used, and what calls itself internal, but a
-// download that fails is a failure. A list is made from the index alone.
-func (o *siteOrigin) takeAll(ctx context.Context, index *site.Index, entries []site.Entry, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	type described struct {
 		Found
 		passOver discovery.Reason
 	}
-	all, _ := parallel.Map(entries, downloadsInFlight, func(entry site.Entry) (described, error) {
-		if query.List && entry.Fault == nil {
+	chosen, _ := parallel.Map(selection.Taken, downloadsInFlight, func(taken discovery.Taken) (described, error) {
+		entry, _ := index.Entry(taken.Path)
+		if query.List && selection.Wholesale {
 			return described{Found: asListed(entry, ref)}, nil
 		}
 		found, passOver := o.describe(ctx, index, entry, ref)
 		return described{found, passOver}, nil
 	})
-	var result Discovery
-	for _, one := range all {
-		if one.passOver == "" {
+
+	// Only its download shows that a skill is internal or unusable. A download that fails is a failure.
+	result := Discovery{Remarks: selection.Remarks}
+	for _, one := range chosen {
+		if one.passOver == "" || !selection.Wholesale {
 			result.Skills = append(result.Skills, one.Found)
 			continue
 		}
@@ -253,9 +207,20 @@ func (o *siteOrigin) takeAll(ctx context.Context, index *site.Index, entries []s
 		result.PassedOver = append(result.PassedOver, offer)
 	}
 	if len(result.Skills) == 0 {
-		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.NothingOfferedError{PassedOver: len(all)})
+		return Discovery{}, fmt.Errorf("%s: %w", o.source, &discovery.NothingOfferedError{PassedOver: len(result.PassedOver)})
 	}
 	return result, nil
+}
+
+func skillsIn(index *site.Index) (skills discovery.Index) {
+	for _, entry := range index.Entries {
+		listed := discovery.Skill{Path: entry.Name, Stated: entry.Name, Identity: entry.Name}
+		if entry.Fault != nil {
+			listed.Fault = entry.Fault.Error()
+		}
+		skills = append(skills, listed)
+	}
+	return skills
 }
 
 // asListed is what the index says of a skill.
@@ -319,10 +284,11 @@ func (o *siteOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, erro
 	if err != nil {
 		return lockfile.Entry{}, err
 	}
-	listed, err := o.entryNamed(index, nameInIndex(offer))
+	name, err := discovery.Locate(ctx, skillsIn(index), nameInIndex(offer))
 	if err != nil {
-		return lockfile.Entry{}, err
+		return lockfile.Entry{}, fmt.Errorf("%s: %w", o.source, err)
 	}
+	listed, _ := index.Entry(name)
 	found, digest, err := o.serve(ctx, index, listed)
 	if err != nil {
 		return lockfile.Entry{}, err

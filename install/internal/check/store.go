@@ -3,9 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -157,9 +155,6 @@ func (s *Store) InstalledSum(ctx context.Context, entry lockfile.Entry) (skill.S
 			return "", err
 		}
 		tree, err := s.Unpatched(ctx, entry)
-		if errors.Is(err, fs.ErrNotExist) {
-			return "", project.FolderGone(entry)
-		}
 		if err != nil {
 			return "", err
 		}
