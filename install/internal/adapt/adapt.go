@@ -38,10 +38,7 @@ type Adapter struct {
 // Run adapts the items that were fetched, and checks the patch files of the others.
 func (a Adapter) Run(ctx context.Context, items []check.Item) []check.Item {
 	return check.Each(items, runtime.GOMAXPROCS(0), func(item *check.Item) error {
-		if item.IsIdle() {
-			return nil
-		}
-		if err := a.checkAllowed(*item); err != nil {
+		if err := a.checkAllowed(*item); err != nil && !item.IsIdle() {
 			return err
 		}
 		switch {

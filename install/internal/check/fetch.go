@@ -3,10 +3,13 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"skillpkg/install/internal/patch"
+	"skillpkg/install/internal/project"
 	"skillpkg/internal/licence"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
@@ -83,6 +86,9 @@ func (s *Store) fetchVerified(ctx context.Context, item *Item) (origin.Fetched, 
 // unpack lets the cache stand in for a folder that has changed since it was pinned.
 func (s *Store) unpack(ctx context.Context, entry lockfile.Entry, fetched origin.Fetched) (origin.Content, error) {
 	content, err := fetched.Unpack(ctx)
+	if entry.Editable && errors.Is(err, fs.ErrNotExist) {
+		return content, project.FolderGone(entry)
+	}
 	pinnedFolder := origin.TraitsOf(entry.Source).InPlace && !entry.Editable
 	if !pinnedFolder || err == nil && content.Tree.Sum() == entry.Tree {
 		return content, err

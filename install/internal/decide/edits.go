@@ -96,7 +96,7 @@ func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.
 		return report.Failure(report.Occupied, message, d.forceFix(item, "the new version has files where you keep some: move those away, or", "them"))
 	}
 	var fixes []report.Fix
-	if d.hasOldFiles(ctx, item) {
+	if d.hasOldFiles(ctx, item) && !d.state.IsConflicted() {
 		fixes = append(fixes, SeeFix(item.Name))
 	}
 	fixes = append(fixes, d.WaysToKeep(ctx, item, EditedFolder{confine.From(d.state.WorkDir, occupied.Dir), occupied.Edits, occupied.Tracked, occupied.InGit})...)

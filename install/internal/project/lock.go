@@ -84,6 +84,9 @@ func (s *State) OtherSide() (map[skill.Name]lockfile.Entry, error) {
 	return nil, stored.err
 }
 
+// IsConflicted reports a lock with git's conflict markers, whose sides can be merged.
+func (s *State) IsConflicted() bool { return s.lock().otherSide != nil }
+
 // IsContested reports a skill on which the sides of a conflicted lock differ.
 func (s *State) IsContested(name skill.Name) bool {
 	other, inBoth := s.lock().otherSide[name]
