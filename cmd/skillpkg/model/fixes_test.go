@@ -34,6 +34,10 @@ func (r result) reasons() string {
 	for _, failure := range r.Errors {
 		all = append(all, failure.Skill+": "+failure.Message)
 	}
+	// A real run has more to offer, such as a conflict's copy.
+	if r.passed("--dry-run") {
+		all = append(all, "in a dry run")
+	}
 	slices.Sort(all)
 	return strings.Join(all, "\n")
 }

@@ -7,18 +7,16 @@ import (
 
 // shrink drops runs of steps, and then flags, for as long as the same promise breaks.
 func (w *world) shrink(steps []step, broken *violation) ([]step, *violation) {
-	stillBreaks := func(shorter []step) bool {
+	try := func(shorter []step) {
 		again := w.checkLast(shorter)
-		if again == nil || again.promise != broken.promise {
-			return false
+		if again != nil && again.promise == broken.promise {
+			steps, broken = shorter, again
 		}
-		steps, broken = shorter, again
-		return true
 	}
 	for size := len(steps) / 2; size > 0; {
 		before := len(steps)
 		for end := len(steps) - 1; end > 0; end -= size {
-			stillBreaks(slices.Concat(steps[:max(end-size, 0)], steps[end:]))
+			try(slices.Concat(steps[:max(end-size, 0)], steps[end:]))
 		}
 		if size > 1 || len(steps) == before {
 			size /= 2
@@ -29,7 +27,7 @@ func (w *world) shrink(steps []step, broken *violation) ([]step, *violation) {
 			if strings.HasPrefix(steps[i][at], "-") {
 				simpler := slices.Clone(steps)
 				simpler[i] = slices.Concat(steps[i][:at], steps[i][at+1:])
-				stillBreaks(simpler)
+				try(simpler)
 			}
 		}
 	}
