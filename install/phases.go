@@ -138,6 +138,9 @@ func (r *run) draft(ctx context.Context) (err error) {
 
 func (r *run) round(ctx context.Context) (out outcome, err error) {
 	out.state = r.base.Apply(r.dropped.without(r.drafted.Edits)...)
+	if len(r.request.Adapt.Keep) > 0 {
+		r.store.Drafted = out.state
+	}
 	if out.dirs, err = r.directories(out.state); err != nil {
 		return out, err
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -31,7 +32,7 @@ func (s *Store) Kept(dir string) (keep []string) {
 	for _, place := range places {
 		patterns, _ := s.keepPatterns.Get(ctx, place.Dir, func() (map[string][]string, error) {
 			if place.Dir == s.state.Dir {
-				return s.state.KeepPatterns(), nil
+				return cmp.Or(s.Drafted, s.state).KeepPatterns(), nil
 			}
 			other, err := place.Read()
 			if err != nil {

@@ -54,6 +54,8 @@ type Store struct {
 	Registry *registry.Client
 	Verifier *trust.Verifier
 	Origins  *origin.Set
+	// Drafted, if set, has the keep patterns that a request is bringing in, which count already.
+	Drafted *project.State
 
 	state     *project.State
 	embedders func() map[skill.Name]string

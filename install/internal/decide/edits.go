@@ -33,11 +33,12 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 	if len(folder.Tracked) > 0 {
 		fixes = append(fixes, target.UntrackFix("git tracks files that were to be kept, so run", d.state.Shown(folder.Path), folder.Tracked))
 	}
-	if item.Leaves() || item.Old.Name == "" {
+	// Both patch and keep read the locked files.
+	if item.Leaves() || !item.Old.Editable && !d.hasOldFiles(ctx, item) {
 		return fixes
 	}
 	takesPatch := !item.NewPatch && !item.Old.Editable && !d.state.Policy.RequiresSignatures()
-	if takesPatch && len(folder.Tracked) == 0 && target.FitsPatch(folder.Path, folder.Edits) && d.hasOldFiles(ctx, item) {
+	if takesPatch && len(folder.Tracked) == 0 && target.FitsPatch(folder.Path, folder.Edits) {
 		fixes = append(fixes, report.Run("make them part of the skill with", "patch", item.Name))
 	}
 	// A pattern must leave alone what the old and the new version ship.
