@@ -13,7 +13,7 @@ import (
 
 // committed returns what a colleague gets of a scope, which is no installed folder and no state.
 // The colleague has the same choices and trust rules of their own, since those say what is installed.
-func committed(files snapshot, s scope) snapshot {
+func (w *world) committed(files snapshot, s scope) snapshot {
 	shared := snapshot{}
 	for name, f := range files {
 		isSource := strings.HasPrefix(name, "project/vendor/") || strings.HasPrefix(name, "project/.claude/skills/"+own+"/")
@@ -22,12 +22,19 @@ func committed(files snapshot, s scope) snapshot {
 			shared[name] = f
 		}
 	}
+	// Keeping an editable skill's files makes git ignore them in its source.
+	if strings.Contains(files["project/.git/info/exclude"].text, "vendor") {
+		ignored := w.mustGit("project", "ls-files", "--others", "--ignored", "--exclude-standard", "vendor")
+		for name := range strings.FieldsSeq(ignored) {
+			delete(shared, "project/"+name)
+		}
+	}
 	return shared
 }
 
 // checkClone holds that where install --locked succeeds, it gives the same bytes on another machine.
 func (w *world) checkClone(v views) *violation {
-	shared := committed(v.files, v.scope)
+	shared := w.committed(v.files, v.scope)
 	sameAsLast := len(differences(shared, w.cloned)) == 0
 	if !v.locked.ok() || sameAsLast {
 		return nil

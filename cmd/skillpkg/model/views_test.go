@@ -42,7 +42,7 @@ func (w *world) checkViews(m move) *violation {
 		}
 		w.restore(m.after)
 		v := w.viewsOf(s)
-		for _, check := range []func(views) *violation{checkListWithVerify, checkLockWithInstall, checkVerifyWithInstall, w.checkClone} {
+		for _, check := range []func(views) *violation{checkListWithVerify, checkLockWithInstall, w.checkVerifyWithInstall, w.checkClone} {
 			if broken := check(v); broken != nil {
 				return broken
 			}
@@ -60,7 +60,7 @@ func (w *world) viewsOf(s scope) views {
 	// This comes after the install, since it judges only the files that the cache has.
 	v.lockCheck = w.run(s.command("lock", "--check")...)
 	v.afterLocked, v.verifyAfter = w.look(), v.verify
-	if v.locked.ok() && !v.verify.ok() {
+	if v.locked.ok() && (!v.verify.ok() || len(changes(v.files, v.afterLocked)) > 0) {
 		v.verifyAfter = w.run(s.command("verify")...)
 	}
 	return v
@@ -114,7 +114,7 @@ func checkLockWithInstall(v views) *violation {
 }
 
 // checkVerifyWithInstall holds that verify passes just those folders that install --locked would leave alone.
-func checkVerifyWithInstall(v views) *violation {
+func (w *world) checkVerifyWithInstall(v views) *violation {
 	changed := changes(v.files, v.afterLocked)
 	if !v.locked.ok() {
 		if len(changed) > 0 {
@@ -128,6 +128,13 @@ func checkVerifyWithInstall(v views) *violation {
 	// Adopting a folder that is right already changes only the ownership state.
 	changed = slices.DeleteFunc(changed, func(name string) bool {
 		return strings.Contains(name, "/.skillpkg") || strings.Contains(name, "/.git/")
+	})
+	// Verify does not look at kept files, and install writes a shipped one where it is absent.
+	changed = slices.DeleteFunc(changed, func(name string) bool {
+		isKeptNow := slices.ContainsFunc(copiesOf(v.verifyAfter), func(c query.Copy) bool {
+			return isKept(c, strings.TrimPrefix(w.path(name), c.Dir+"/"))
+		})
+		return !v.files.has(name) && (isKeptNow || v.afterLocked[name].mode.IsDir())
 	})
 	if v.verify.ok() && len(changed) > 0 {
 		return broke("install --locked leaves alone what verify passes", changed, v)
