@@ -233,7 +233,7 @@ func playPlugin(s *stage) {
 	s.skill(s.root, "hooked", "a", "")
 	s.write(`{"name": "kit"}`, source, ".claude-plugin/plugin.json")
 	s.write(`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch `+trace+`"}]}]}}`, source, "hooks/hooks.json")
-	warnings := s.install("-g", source, "--allow-hooks", "a")
+	warnings := s.install("-g", source, "--allow-hooks", "hooked")
 	s.compare(1)
 	_, err := os.Stat(trace)
 	if told := strings.Contains(warnings, "SessionStart: touch"); told != (err == nil) {

@@ -141,6 +141,7 @@ func (w *winePrefix) mainJob() {
 		w.windows(publisher, "push", `.\pdf`, "--version", version, "--registry", namespace, "--key", "skillpkg.key")
 	}
 	w.windows(publisher, "keygen")
+	w.expect(w.read(publisher, ".gitignore"), "/skillpkg.key")
 	publish("1.0.0")
 	w.windows(project, "trust", namespace, "--key", "../publisher/skillpkg.pub")
 	w.windows(project, "install", namespace+"/pdf@^1", "--agent", "claude-code,codex")

@@ -89,7 +89,9 @@ func (c Checker) triage(ctx context.Context, item *Item, known verdicts) error {
 // compareRequirements is for an editable skill that only this person has disabled. The
 // others install it, so the lock must agree with its folder where that can be read.
 func (c Checker) compareRequirements(ctx context.Context, entry lockfile.Entry) error {
-	if !entry.Editable || c.State.Manifest.Options[entry.Name].Disabled() || c.State.CheckSource(entry, c.Lock) != nil {
+	othersInstall := entry.Editable && !c.State.Manifest.Options[entry.Name].Disabled()
+	mayRead := othersInstall && c.State.CheckSource(entry, c.Lock) == nil
+	if !mayRead {
 		return nil
 	}
 	if content, err := c.Store.Origins.Read(ctx, entry); err == nil {

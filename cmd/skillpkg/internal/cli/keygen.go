@@ -55,8 +55,14 @@ In a git checkout, it makes git ignore the private key.`,
 // ignoreKey comes before the key is written, so that no commit can ever take it.
 func (a *app) ignoreKey(ctx context.Context, file string) error {
 	absolute, err := filepath.Abs(file)
-	if err == nil {
-		err = git.Ignore(ctx, a.Environ, git.Private{Path: confine.Real(absolute)}, "")
+	if err != nil {
+		return err
+	}
+	key := git.Private{Path: confine.Real(absolute)}
+	err = git.Ignore(ctx, a.Environ, key, "")
+	// A desktop client may keep its git off PATH. A list beside the key overrules every other.
+	if errors.Is(err, git.ErrMissing) {
+		err = git.Ignore(ctx, a.Environ, key, filepath.Dir(key.Path))
 	}
 	if err != nil {
 		return report.Wrap(report.Signing, fmt.Errorf("git cannot be made to ignore %s: %w", file, err), report.Pass("write the keys outside the checkout, with", "--output", "FOLDER/NAME"))
