@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// ErrUnmergeable is an [ErrConflict] that only a person can settle.
+var ErrUnmergeable = fmt.Errorf("%w", ErrConflict)
+
 // ParseConflict reads a lock that holds git conflict markers, and returns the
 // lock on each side. It fails where they disagree on a skill's source or
 // signer, since choosing between those is a decision about trust.
@@ -16,19 +19,19 @@ func ParseConflict(data []byte) (ours, theirs *Lock, err error) {
 		return nil, nil, err
 	}
 	oursText, theirsText := sides(text)
-	if ours, err = ParseLock(oursText); err == nil {
-		theirs, err = ParseLock(theirsText)
+	if ours, err = parseLock(oursText, true); err == nil {
+		theirs, err = parseLock(theirsText, true)
 	}
 	if err != nil {
-		return nil, nil, &ParseError{LockName, 0, fmt.Errorf("%w, and one side cannot be read: %s", ErrConflict, err.Error())}
+		return nil, nil, &ParseError{LockName, 0, fmt.Errorf("%w, and one side cannot be read: %s", ErrUnmergeable, err.Error())}
 	}
 	for _, a := range ours.Sorted() {
 		b, inBoth := theirs.Skills[a.Name]
 		switch {
 		case inBoth && a.Source != b.Source:
-			err = fmt.Errorf("%w, and the sides take %s from different sources: %s and %s", ErrConflict, a.Name, a.Source, b.Source)
+			err = fmt.Errorf("%w, and the sides take %s from different sources: %s and %s", ErrUnmergeable, a.Name, a.Source, b.Source)
 		case inBoth && !a.Signer.Same(b.Signer):
-			err = fmt.Errorf("%w, and the sides name different signers for %s: %s and %s", ErrConflict, a.Name, a.Signer, b.Signer)
+			err = fmt.Errorf("%w, and the sides name different signers for %s: %s and %s", ErrUnmergeable, a.Name, a.Signer, b.Signer)
 		default:
 			continue
 		}

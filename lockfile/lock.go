@@ -82,7 +82,11 @@ type entryDocument struct {
 }
 
 // ParseLock reads a lock. An empty or damaged file is an error, never an empty lock.
-func ParseLock(data []byte) (*Lock, error) {
+func ParseLock(data []byte) (*Lock, error) { return parseLock(data, false) }
+
+// parseLock lets one side of a conflict repeat a skill, since git may keep the block
+// that both branches added and also put it between its markers.
+func parseLock(data []byte, isSide bool) (*Lock, error) {
 	text, err := asText(LockName, data)
 	if err != nil {
 		return nil, err
@@ -99,7 +103,9 @@ func ParseLock(data []byte) (*Lock, error) {
 	lock := &Lock{Skills: make(map[skill.Name]Entry, len(document.Skills))}
 	for i, block := range document.Skills {
 		entry, err := block.parse()
-		if _, repeated := lock.Skills[entry.Name]; err == nil && repeated {
+		first, repeated := lock.Skills[entry.Name]
+		mayRepeat := isSide && reflect.DeepEqual(first, entry)
+		if err == nil && repeated && !mayRepeat {
 			err = errors.New("it is listed twice")
 		}
 		if err != nil {

@@ -93,9 +93,11 @@ func lockFixes(_ *cobra.Command, err error) []report.Fix {
 	switch {
 	case errors.Is(err, lockfile.ErrNewerVersion):
 		return advice("upgrade skillpkg")
+	case errors.Is(err, lockfile.ErrUnmergeable):
+		return advice("keep one side of the lock, as git checkout --ours or --theirs does, and run the command again")
 	case inLock && errors.Is(err, lockfile.ErrConflict):
 		merge := report.Run[string]("", "install")
-		return []report.Fix{merge.Then(" without --locked merges both sides where they agree on sources and signers; otherwise keep one side")}
+		return []report.Fix{merge.Then(" without --locked merges both sides")}
 	case inLock:
 		return advice("restore the lock from version control, or delete it to resolve every skill anew")
 	}
