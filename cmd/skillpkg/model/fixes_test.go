@@ -4,6 +4,7 @@ import (
 	"encoding/pem"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"skillpkg/internal/report"
@@ -78,23 +79,19 @@ func (w *world) withKey(f fix, failure note) fix {
 	return f
 }
 
-// follow takes one fix of the last refusal for real.
-func (w *world) follow(which int) result {
+// followed returns the fix of the last refusal that a step takes, if it takes one.
+func (w *world) followed(s step) (fix, bool) {
 	fixes := w.fixesOf(w.refusal)
-	if len(fixes) == 0 {
-		return result{}
+	if s[0] != "follow" || len(fixes) == 0 {
+		return fix{}, false
 	}
-	return w.take(fixes[which%len(fixes)])
+	return fixes[must(strconv.Atoi(s[1]))%len(fixes)], true
 }
 
 var marker = regexp.MustCompile(`(?m)^(<{7}|={7}|>{7}|\|{7}).*\n`)
 
-// take runs a fix. It first settles a conflict's copy, by keeping both sides.
-func (w *world) take(f fix) result {
-	if f.Argv[0] == "git" {
-		w.mustGit("project", f.Argv[1:]...)
-		return result{}
-	}
+// settle keeps both sides in the conflict's copy that a fix names.
+func (w *world) settle(f fix) {
 	for _, word := range f.Argv {
 		if folder := strings.TrimPrefix(word, w.root+"/"); strings.HasPrefix(folder, conflictCopies) {
 			for name, conflicted := range w.look().below(folder) {
@@ -102,6 +99,14 @@ func (w *world) take(f fix) result {
 			}
 		}
 	}
+}
+
+func (w *world) take(f fix) result {
+	if f.Argv[0] == "git" {
+		w.mustGit("project", f.Argv[1:]...)
+		return result{}
+	}
+	w.settle(f)
 	return w.run(slices.DeleteFunc(slices.Clone(f.Argv[1:]), func(word string) bool { return word == "--json" })...)
 }
 

@@ -120,6 +120,10 @@ type move struct {
 
 // playAndCheck leaves the world as the step left it, whatever the checks have run.
 func (w *world) playAndCheck(s step) (result, *violation) {
+	// Settling a copy is the person's change, and not the command's.
+	if f, ok := w.followed(s); ok {
+		w.settle(f)
+	}
 	before := w.look()
 	done := w.play(s)
 	m := move{done, before, w.look()}

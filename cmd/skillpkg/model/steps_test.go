@@ -5,7 +5,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"skillpkg/lockfile"
@@ -49,7 +48,9 @@ func (w *world) play(s step) (done result) {
 	case "skillpkg":
 		done = w.run(s[1:]...)
 	case "follow":
-		done = w.follow(must(strconv.Atoi(s[1])))
+		if f, ok := w.followed(s); ok {
+			done = w.take(f)
+		}
 	case "edit":
 		w.edit(s[1], s[2], s[3], s[4])
 	case "delete":
