@@ -43,7 +43,7 @@ type Verdict struct {
 // NeedsSignatures reports whether Check could refuse the source for want of a
 // signature. If not, there is no need to look them up.
 func (p Policy) NeedsSignatures(source skill.Source) bool {
-	project, user := p.governing(source)
+	project, user := p.Governing(source)
 	if len(project)+len(user) > 0 {
 		return wantSignature(project) || wantSignature(user)
 	}
@@ -51,7 +51,8 @@ func (p Policy) NeedsSignatures(source skill.Source) bool {
 	return p.RequireSignatures || !exempt
 }
 
-func (p Policy) governing(source skill.Source) (project, user []lockfile.Rule) {
+// Governing returns the rules of the project and of the user that hold for a source.
+func (p Policy) Governing(source skill.Source) (project, user []lockfile.Rule) {
 	project, user = p.Project, p.User
 	// They go before matching, so that the signing rule above an exception applies.
 	if p.RequireSignatures {
@@ -73,7 +74,7 @@ func wantSignature(alternatives []lockfile.Rule) bool {
 // A refusal is a [*RefusedError]. Any other error means that there is no
 // verdict, as when a rule or the trusted root cannot be read.
 func (s *Sigstore) Check(ctx context.Context, source skill.Source, digest string, signatures [][]byte, policy Policy) (Verdict, error) {
-	project, user := policy.governing(source)
+	project, user := policy.Governing(source)
 	for _, rule := range slices.Concat(project, user) {
 		if err := checkSigner(rule); err != nil {
 			return Verdict{}, inRule(rule, err)
@@ -102,7 +103,7 @@ func (s *Sigstore) judge(ctx context.Context, source skill.Source, digest string
 	if err != nil {
 		return Verdict{}, err
 	}
-	project, user := policy.governing(source)
+	project, user := policy.Governing(source)
 	if len(project)+len(user) == 0 {
 		return found.firstUse(ctx, source, policy)
 	}

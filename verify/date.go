@@ -24,7 +24,7 @@ func (s *Sigstore) SignedAt(ctx context.Context, source skill.Source, digest str
 	if err != nil {
 		return time.Time{}, err
 	}
-	project, user := policy.governing(source)
+	project, user := policy.Governing(source)
 	sides := slices.DeleteFunc([][]lockfile.Rule{project, user}, func(rules []lockfile.Rule) bool { return !wantSignature(rules) })
 	if len(sides) == 0 && policy.NeedsSignatures(source) {
 		// With no rule yet, only a keyless signer can be accepted.

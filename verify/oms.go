@@ -75,7 +75,7 @@ func (e *FilesError) Error() string {
 // and no rule says whose.
 func (p Policy) CheckFiles(source skill.Source, published func() ([]skill.File, error)) (Verdict, error) {
 	var verdict Verdict
-	project, user := p.governing(source)
+	project, user := p.Governing(source)
 	published = sync.OnceValues(published)
 	// The project's rules come last, so that its signer is the one that is locked.
 	for _, rules := range [][]lockfile.Rule{user, project} {

@@ -42,7 +42,8 @@ func (v *Verifier) RulesFor(source skill.Source) (Rules, error) {
 }
 
 func (v *Verifier) matching(layer Layer, source skill.Source) ([]lockfile.Rule, error) {
-	rules := slices.Clone(verify.Matching(layer.Trust, source))
+	governing, _ := verify.Policy{Project: layer.Trust, RequireSignatures: v.Policy.RequiresSignatures()}.Governing(source)
+	rules := slices.Clone(governing)
 	for i, rule := range rules {
 		var err error
 		if rules[i], err = withRoot(rule, layer.Dir, v.root); err != nil {
