@@ -27,13 +27,15 @@ type Skipped struct {
 type dropped struct {
 	skills, excluded project.Names
 	failures         []Skipped
+	// updated are the skills that the request names for an update.
+	updated []skill.Name
 }
 
 // errDropped marks an item that was excluded, or that has failed before.
 var errDropped = errors.New("it is left as it is")
 
-func newDropped(excluded []skill.Name) *dropped {
-	return &dropped{skills: project.SetOf(excluded), excluded: project.SetOf(excluded)}
+func newDropped(excluded, updated []skill.Name) *dropped {
+	return &dropped{skills: project.SetOf(excluded), excluded: project.SetOf(excluded), updated: updated}
 }
 
 // drop takes a skill out of the run. The name is empty for a reference that came to no skill.
@@ -47,8 +49,26 @@ func (d *dropped) drop(name skill.Name, err error) {
 	for _, failure := range report.Split(err) {
 		note := report.Of(failure)
 		note.Skippable = name != ""
+		if note.Kind == report.SourceChanged {
+			note.Fixes = d.withUpdated(note.Fixes)
+		}
 		d.failures = append(d.failures, Skipped{Name: name, Reason: note.Error(), Err: &note})
 	}
+}
+
+// withUpdated makes each update among the fixes take along those that were asked
+// for. Alone, it could fail over them in its turn.
+func (d *dropped) withUpdated(fixes []report.Fix) []report.Fix {
+	fixes = slices.Clone(fixes)
+	for i := range fixes {
+		fix := &fixes[i]
+		for _, name := range d.updated {
+			if slices.Index(fix.Command, "update") == 0 && !slices.Contains(fix.Command[1:], string(name)) {
+				fix.Command = append(slices.Clip(fix.Command), string(name))
+			}
+		}
+	}
+	return fixes
 }
 
 // dropFailed drops the items that have failed, and those of the lock that need them.

@@ -26,7 +26,7 @@ func TestWhatIsDroppedWithAFailure(t *testing.T) {
 		{"", []skill.Name{"fonts"}, "fonts", "[fonts] <nil>"},
 	} {
 		state := projecttest.State(t, c.manifest, "", release("doc", "1.0.0", "ocr"), release("ocr", "1.0.0", "fonts"), release("fonts", "1.0.0"), release("other", "1.0.0"))
-		d := newDropped(c.excluded)
+		d := newDropped(c.excluded, nil)
 		items := check.Each(d.mark(check.Items(state, state.Locked())), 1, func(item *check.Item) error {
 			if item.Name == c.failed {
 				return errors.New("broken")

@@ -69,7 +69,7 @@ func (p *Project) start(request Request) (*run, error) {
 	store := check.Open(base, p.world, request.consent())
 	return &run{
 		request: request, base: base, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, p.world.Progress),
-		wish: request.wish(), dropped: newDropped(request.Exclude), passed: map[skill.Name]passedItem{},
+		wish: request.wish(), dropped: newDropped(request.Exclude, request.Update), passed: map[skill.Name]passedItem{},
 	}, nil
 }
 

@@ -141,6 +141,10 @@ func (c Checker) check(ctx context.Context, item *Item) error {
 		}
 		return c.vet(item, tree)
 	})
+	// Such an entry could never have been locked, so its bytes are not to be offered.
+	if report.Is(err, report.Version) && locked.SamePin(item.Old) {
+		return report.Wrap(report.Version, err, report.Advice("the lock has been changed since it was written: restore it, or remove the skill and install it again"))
+	}
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,9 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 		shipped = append(shipped, entries...)
 	}
 	patterns := target.KeepPatterns(folder.Edits, shipped, folder.InGit)
-	if len(patterns) > 0 {
+	// A patch file that is not the locked one stops keep too.
+	patchHolds := item.Old.Patch == "" || d.state.ReadPatch(item.Name).Check(item.Old.Patch) == nil
+	if len(patterns) > 0 && patchHolds {
 		fixes = append(fixes, target.KeepFix("leave this machine's own files in place with", item.Name, patterns))
 	}
 	return fixes
@@ -112,19 +114,22 @@ func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.
 func (d decider) forceFix(item check.Item, why, what string) report.Fix {
 	switch {
 	case !d.forceReaches(item.Name):
-		return d.resetFix(item, why+" first run").With(d.excludingLost()...).Then(" to archive and replace " + what)
+		return d.resetFix(item, why+" first run").With(d.excludingPending()...).Then(" to archive and replace " + what)
 	case d.disabled[item.Name]:
 		return report.Pass(why, "--force").Then(" to archive and remove " + what)
 	}
 	return report.Pass(why, "--force").Then(" to archive and replace " + what)
 }
 
-// excludingLost returns the flags that leave out each folder's skill whose locked files are
-// gone. Until this command has updated them, any other would fail over them.
-func (d decider) excludingLost() (flags []string) {
+// excludingPending returns the flags that leave out the skills over which any other command would
+// fail until this one is done: those that it forces, and a folder's whose locked files are gone.
+func (d decider) excludingPending() (flags []string) {
 	for _, item := range d.sorted() {
 		moves := origin.TraitsOf(item.Old.Source).InPlace && item.Old.Tree != item.Entry.Tree
-		if _, isCached := d.store.Entries(item.Old.Tree); moves && item.Old.Tree != "" && !isCached {
+		_, isCached := d.store.Entries(item.Old.Tree)
+		isLost := moves && item.Old.Tree != "" && !isCached
+		isForced := d.Force && d.named[item.Name] && item.Old.Name != ""
+		if isLost || isForced {
 			flags = append(flags, "--exclude", string(item.Name))
 		}
 	}
