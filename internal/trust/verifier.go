@@ -59,7 +59,12 @@ func (v *Verifier) underEachPolicy(source skill.Source, judge func(verify.Policy
 	}
 	policy.AcceptSigner, policy.AllowUnsigned = v.AcceptSigner, v.AllowUnsigned
 	verdict, err := judge(policy)
-	if refusal, refused := errors.AsType[*verify.RefusedError](err); refused && refusal.Reason == verify.SignatureRequired {
+	refusal, refused := errors.AsType[*verify.RefusedError](err)
+	// Giving up the rule would not help, so the rule is not the reason.
+	if refused && refusal.Reason == verify.Unsigned && rules.RequireSignatures {
+		refusal.Reason = verify.SignatureRequired
+	}
+	if refused && refusal.Reason == verify.SignatureRequired {
 		return verdict, v.Policy.RefuseUnsigned(err)
 	}
 	if err == nil && demanded.Signature != nil && !slices.Equal(demanded.Signature, verdict.Signature) {
