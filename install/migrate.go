@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/migrate"
+	"skillpkg/install/internal/project"
 	"skillpkg/internal/report"
 	"skillpkg/verify"
 )
@@ -55,7 +56,7 @@ func (p *Project) findImport(ctx context.Context, request Request) (*migrate.Imp
 	if err != nil {
 		return nil, err
 	}
-	store := check.Open(state, p.world, check.Consent{})
+	store := check.Open(state, p.world, check.Consent{}, project.KeepChange{})
 	defer store.Close()
 	return migrate.Plan(ctx, p.place, store.Origins)
 }

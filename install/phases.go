@@ -66,7 +66,7 @@ func (p *Project) start(request Request) (*run, error) {
 	if err := request.check(base); err != nil {
 		return nil, err
 	}
-	store := check.Open(base, p.world, request.consent())
+	store := check.Open(base, p.world, request.consent(), request.Adapt.KeepChange())
 	return &run{
 		request: request, base: base, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, p.world.Progress),
 		wish: request.wish(), dropped: newDropped(request.Exclude, request.Update), passed: map[skill.Name]passedItem{},
@@ -138,9 +138,6 @@ func (r *run) draft(ctx context.Context) (err error) {
 
 func (r *run) round(ctx context.Context) (out outcome, err error) {
 	out.state = r.base.Apply(r.dropped.without(r.drafted.Edits)...)
-	if len(r.request.Adapt.Keep) > 0 {
-		r.store.Drafted = out.state
-	}
 	if out.dirs, err = r.directories(out.state); err != nil {
 		return out, err
 	}

@@ -31,7 +31,7 @@ type View struct {
 
 // New is for package install, whose Project.View is the way to a view.
 func New(state *project.State, world check.World) *View {
-	store := check.Open(state, world, check.Consent{})
+	store := check.Open(state, world, check.Consent{}, project.KeepChange{})
 	v := &View{State: state, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, world.Progress)}
 	v.dirs = sync.OnceValues(func() (*decide.Directories, error) { return decide.Open(state, store) })
 	v.items = sync.OnceValue(func() map[skill.Name]check.Item {

@@ -56,8 +56,7 @@ func Ignore(ctx context.Context, environ []string, private Private, orElse strin
 	return appendLines(list, private.lines(orElse), "")
 }
 
-// Unignore takes the lines that [Ignore] wrote out of the clone's own list. It leaves
-// them where other worktrees share the list, since those may still need them.
+// Unignore takes the lines that [Ignore] wrote out of the clone's own list.
 func Unignore(ctx context.Context, environ []string, private Private) error {
 	checkout, found := private.checkout()
 	if !found {
@@ -67,19 +66,26 @@ func Unignore(ctx context.Context, environ []string, private Private) error {
 	if err != nil {
 		return err
 	}
-	if others, _ := os.ReadDir(filepath.Join(list, "..", "..", "worktrees")); len(others) > 0 {
-		return nil
-	}
-	text, err := confine.ReadFile(list, maxIgnoreBytes)
+	before, err := confine.ReadFile(list, maxIgnoreBytes)
 	if err != nil {
 		return err
 	}
-	before, ours := strings.Split(string(text), "\n"), private.lines(checkout.Top)
-	after := slices.DeleteFunc(slices.Clone(before), func(line string) bool { return slices.Contains(ours, line) })
+	after := Unignored(list, before, private)
 	if len(after) == len(before) {
 		return nil
 	}
-	return atomicfs.WriteFile(list, []byte(strings.Join(after, "\n")), 0o666)
+	return atomicfs.WriteFile(list, after, 0o666)
+}
+
+// Unignored returns the text of a clone's own list as [Unignore] leaves it. The lines
+// stay where other worktrees share the list, since those may still need them.
+func Unignored(list string, text []byte, private Private) []byte {
+	if others, _ := os.ReadDir(filepath.Join(list, "..", "..", "worktrees")); len(others) > 0 {
+		return text
+	}
+	ours := private.Lines()
+	lines := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return slices.Contains(ours, line) })
+	return []byte(strings.Join(lines, "\n"))
 }
 
 func (p Private) checkout() (Checkout, bool) {

@@ -33,10 +33,15 @@ type Checkout struct {
 }
 
 // NewCheckout reads nothing yet. Git is started once, for the first path that is asked about.
-func NewCheckout(ctx context.Context, top string, runner git.Runner) *Checkout {
+// The rules are read as they will be once git no longer ignores what is released.
+func NewCheckout(ctx context.Context, top string, runner git.Runner, released ...git.Private) *Checkout {
 	general := func() Patterns {
-		users := readGitFile("", usersFile(ctx, top, runner))
-		return slices.Concat(users, readGitFile("", repositorysFile(ctx, top, runner)))
+		list := repositorysFile(ctx, top, runner)
+		text, _ := confine.ReadFile(list, maxGitFileBytes)
+		for _, private := range released {
+			text = git.Unignored(list, text, private)
+		}
+		return slices.Concat(readGitFile("", usersFile(ctx, top, runner)), Parse("", text))
 	}
 	return &Checkout{top: top, general: sync.OnceValue(general), folders: map[string]Patterns{}}
 }
@@ -61,8 +66,7 @@ func repositorysFile(ctx context.Context, top string, runner git.Runner) string 
 // readGitFile passes over a file that cannot be read, as git does.
 func readGitFile(folder, file string) Patterns {
 	data, _ := confine.ReadFile(file, maxGitFileBytes)
-	patterns := Parse(folder, data)
-	return patterns
+	return Parse(folder, data)
 }
 
 // above returns the rules that reach a slash path from the folders above it.

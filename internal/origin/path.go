@@ -33,7 +33,7 @@ func (pathKind) Rebased(from skill.Source, move func(string) string) skill.Sourc
 }
 
 func (pathKind) open(set *Set, from skill.Source) Origin {
-	return &pathOrigin{folders: set.folders, path: confine.From(set.config.Dir, from.Location())}
+	return &pathOrigin{folders: set.config.Folders, path: confine.From(set.config.Dir, from.Location())}
 }
 
 type pathOrigin struct {

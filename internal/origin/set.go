@@ -38,8 +38,8 @@ type Config struct {
 	Allow func(skill.Source) error
 	// Judge says whose recalls count.
 	Judge Judge
-	// Keep returns the keep patterns of the skill in a folder on this machine.
-	Keep func(dir string) []string
+	// Folders opens the folders and zips on this machine.
+	Folders *source.Folders
 	// Touch is called before anything is fetched into the cache.
 	Touch func(context.Context)
 
@@ -61,9 +61,8 @@ type Network struct {
 // A Set holds the origins of one call. What they learn ends with it, so that
 // the next call sees what has changed upstream.
 type Set struct {
-	config  Config
-	git     *source.Git
-	folders *source.Folders
+	config Config
+	git    *source.Git
 
 	mu      sync.Mutex
 	origins map[skill.Source]Origin
@@ -71,7 +70,7 @@ type Set struct {
 
 // NewSet contacts nobody. The caller must close the set.
 func NewSet(config Config) *Set {
-	return &Set{config: config, git: newGit(config), folders: &source.Folders{Keep: config.Keep}, origins: map[skill.Source]Origin{}}
+	return &Set{config: config, git: newGit(config), origins: map[skill.Source]Origin{}}
 }
 
 // For is the only way to a source, and so the place where allowed-sources holds.

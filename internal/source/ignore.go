@@ -23,6 +23,8 @@ const (
 type Folders struct {
 	// Keep, if set, returns the keep patterns of the skill in an absolute folder.
 	Keep func(dir string) []string
+	// Released are keep patterns that are being dropped, which git still ignores.
+	Released []git.Private
 
 	checkouts parallel.Memo[string, *workTree]
 	standings parallel.Memo[string, standing]
@@ -42,7 +44,7 @@ func (f *Folders) workTreeOf(c checkout) *workTree {
 			listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--cached")
 			return withFolders(git.Records(listing))
 		})
-		return &workTree{ignore.NewCheckout(context.Background(), c.root, c.git()), tracked}, nil
+		return &workTree{ignore.NewCheckout(context.Background(), c.root, c.git(), f.Released...), tracked}, nil
 	})
 	return tree
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -32,13 +31,13 @@ func (s *Store) Kept(dir string) (keep []string) {
 	for _, place := range places {
 		patterns, _ := s.keepPatterns.Get(ctx, place.Dir, func() (map[string][]string, error) {
 			if place.Dir == s.state.Dir {
-				return cmp.Or(s.Drafted, s.state).KeepPatterns(), nil
+				return s.state.KeepPatterns(s.keeping), nil
 			}
 			other, err := place.Read()
 			if err != nil {
 				return nil, err
 			}
-			return other.KeepPatterns(), nil
+			return other.KeepPatterns(project.KeepChange{}), nil
 		})
 		keep = append(keep, patterns[dir]...)
 	}
@@ -49,6 +48,16 @@ func (s *Store) Kept(dir string) (keep []string) {
 	}
 	installed, _ := inspector.InspectUnwanted(name, nil)
 	return append(keep, git.Exactly(installed.Kept)...)
+}
+
+// released returns the patterns that editable skills are losing, in their own folders.
+func (s *Store) released() (released []git.Private) {
+	for name, patterns := range s.keeping.Drop {
+		if entry := s.state.Locked().Skills[name]; entry.Editable {
+			released = append(released, git.Private{Path: s.state.SourceFolder(entry), Patterns: patterns})
+		}
+	}
+	return released
 }
 
 // CheckFolder reads the folder or zip of an entry as it is today, and returns what there

@@ -13,6 +13,7 @@ import (
 	"skillpkg/internal/confine"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/source"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
@@ -54,10 +55,9 @@ type Store struct {
 	Registry *registry.Client
 	Verifier *trust.Verifier
 	Origins  *origin.Set
-	// Drafted, if set, has the keep patterns that a request is bringing in, which count already.
-	Drafted *project.State
 
 	state     *project.State
+	keeping   project.KeepChange
 	embedders func() map[skill.Name]string
 	editable  parallel.Memo[skill.Name, skill.Sum]
 	// keepPatterns are those of each project that [Store.Kept] has asked, by its folder.
@@ -69,9 +69,12 @@ type Store struct {
 	releaseCache func()
 }
 
-// Open contacts nobody.
-func Open(state *project.State, world World, consent Consent) *Store {
-	s := &Store{Trees: newTrees(state.Cache), World: world, Registry: world.client(state), state: state, working: make(chan struct{}, runtime.GOMAXPROCS(0))}
+// Open contacts nobody. It reads folders as if the keep patterns had changed already.
+func Open(state *project.State, world World, consent Consent, keeping project.KeepChange) *Store {
+	s := &Store{
+		Trees: newTrees(state.Cache), World: world, Registry: world.client(state),
+		state: state, keeping: keeping, working: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	}
 	s.embedders = sync.OnceValue(func() map[skill.Name]string { return origin.Embedders(state.Locked()) })
 	offline := world.Registry.Offline
 	s.Verifier = &trust.Verifier{
@@ -84,7 +87,8 @@ func Open(state *project.State, world World, consent Consent) *Store {
 	}
 	s.Origins = origin.NewSet(origin.Config{
 		Dir: state.Dir, Cache: state.Cache, Registry: s.Registry, Allow: state.Policy.AllowSource, Judge: s.Verifier,
-		Keep: s.Kept, Touch: s.UseCache, Log: world.Registry.Log, Progress: world.Progress,
+		Folders: &source.Folders{Keep: s.Kept, Released: s.released()},
+		Touch:   s.UseCache, Log: world.Registry.Log, Progress: world.Progress,
 		Network: origin.Network{
 			Offline: offline, Interactive: world.Interactive, Environ: state.Env.Environ, Timeout: world.Registry.Timeout,
 			PlainHTTP: func(host string) bool { return world.Host.PlainHTTP || state.User.Hosts[host].PlainHTTP },

@@ -52,8 +52,17 @@ const everyAgent = "*"
 
 // Named returns the installed skills that the request is about.
 func (a Adaptation) Named() []skill.Name {
-	keeping := slices.Concat(slices.Sorted(maps.Keys(a.Keep)), slices.Sorted(maps.Keys(a.DropKeep)))
-	return slices.Concat(a.Patch, a.DropPatch, keeping, a.Disable, a.Enable)
+	return slices.Concat(a.Patch, a.DropPatch, a.Keeping(), a.Disable, a.Enable)
+}
+
+// Keeping returns the skills whose keep patterns change.
+func (a Adaptation) Keeping() []skill.Name {
+	return slices.Concat(slices.Sorted(maps.Keys(a.Keep)), slices.Sorted(maps.Keys(a.DropKeep)))
+}
+
+// KeepChange returns how they change.
+func (a Adaptation) KeepChange() project.KeepChange {
+	return project.KeepChange{Add: a.Keep, Drop: a.DropKeep}
 }
 
 func (a Adaptation) check(state *project.State) error {
@@ -74,11 +83,8 @@ func (d *drafter) adapt() error {
 	}
 	d.setEnabled(wish.Disable, false)
 	d.setEnabled(wish.Enable, true)
-	for _, name := range slices.Sorted(maps.Keys(wish.Keep)) {
-		d.addKeep(name, wish.Keep[name])
-	}
-	for _, name := range slices.Sorted(maps.Keys(wish.DropKeep)) {
-		d.dropKeep(name, wish.DropKeep[name])
+	for _, name := range wish.Keeping() {
+		d.changeKeep(name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Added)) {
 		d.fail(name, d.setEditable(name))
@@ -109,26 +115,14 @@ func (d *drafter) setEnabled(names []skill.Name, enabled bool) {
 	}
 }
 
-func (d *drafter) addKeep(name skill.Name, patterns []string) {
-	d.changeOptions(name, func(options *lockfile.Options) {
-		for _, pattern := range patterns {
-			if !slices.Contains(options.Keep, pattern) {
-				options.Keep = append(options.Keep, pattern)
-			}
-		}
-	})
-}
-
-func (d *drafter) dropKeep(name skill.Name, patterns []string) {
-	listed := d.draft.Manifest.Options[name].Keep
-	for _, pattern := range patterns {
+func (d *drafter) changeKeep(name skill.Name) {
+	change, listed := d.wish.Adapt.KeepChange(), d.draft.Manifest.Options[name].Keep
+	for _, pattern := range change.Drop[name] {
 		if !slices.Contains(listed, pattern) {
 			d.fail(name, fmt.Errorf("%q is none of its keep patterns, which are %q", pattern, listed))
 		}
 	}
-	d.changeOptions(name, func(options *lockfile.Options) {
-		options.Keep = slices.DeleteFunc(options.Keep, func(pattern string) bool { return slices.Contains(patterns, pattern) })
-	})
+	d.changeOptions(name, func(options *lockfile.Options) { options.Keep = change.Of(name, options.Keep) })
 }
 
 // setAgents limits the added skills to some agents, which the project then serves for their sake.

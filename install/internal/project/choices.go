@@ -97,21 +97,36 @@ func (s *State) EditableDirs() (dirs []string) {
 	return dirs
 }
 
+// A KeepChange holds, by skill, the keep patterns that come and those that go.
+type KeepChange struct{ Add, Drop map[skill.Name][]string }
+
+// Of returns a skill's patterns after the change.
+func (c KeepChange) Of(name skill.Name, before []string) []string {
+	after := slices.DeleteFunc(slices.Clone(before), func(pattern string) bool { return slices.Contains(c.Drop[name], pattern) })
+	for _, pattern := range c.Add[name] {
+		if !slices.Contains(after, pattern) {
+			after = append(after, pattern)
+		}
+	}
+	return after
+}
+
 // KeepPatterns returns, by its absolute path, the keep patterns of each folder in
 // which a skill is installed, or that is the source of an editable one.
-func (s *State) KeepPatterns() map[string][]string {
+func (s *State) KeepPatterns(change KeepChange) map[string][]string {
 	patterns := map[string][]string{}
 	// Directories that cannot be told have had nothing installed.
 	dirs, _ := s.Dirs()
-	for name, options := range s.Manifest.Options {
-		if len(options.Keep) == 0 {
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(change.Add)), maps.Keys(s.Manifest.Options)) {
+		keep := change.Of(name, s.Manifest.Options[name].Keep)
+		if len(keep) == 0 {
 			continue
 		}
 		if entry := s.Locked().Skills[name]; entry.Editable {
-			patterns[s.SourceFolder(entry)] = options.Keep
+			patterns[s.SourceFolder(entry)] = keep
 		}
 		for _, dir := range dirs {
-			patterns[filepath.Join(dir, string(name))] = options.Keep
+			patterns[filepath.Join(dir, string(name))] = keep
 		}
 	}
 	return patterns

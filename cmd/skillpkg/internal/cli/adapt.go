@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -104,7 +103,7 @@ func (s *syncer) choiceLines(plan *install.Plan) (lines []string) {
 	for _, name := range request.Enable {
 		lines = append(lines, fmt.Sprintf("%-8s %s%s", "enabled", name, whose))
 	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(request.Keep)), slices.Sorted(maps.Keys(request.DropKeep))) {
+	for _, name := range request.Keeping() {
 		patterns := strings.Join(plan.Manifest.Options[name].Keep, ", ")
 		lines = append(lines, fmt.Sprintf("%-8s %s: %s", "keeping", name, cmp.Or(patterns, "nothing")))
 	}
