@@ -52,10 +52,7 @@ func EditLocal(data []byte) *Editor {
 func newEditor(file string, data []byte, validate func([]byte) error) *Editor {
 	e := &Editor{before: data, newline: "\n", validate: validate, options: map[skill.Name]Options{}, pendingAt: map[string]int{}}
 	var document manifestDocument
-	text, err := asText(file, data)
-	if err == nil {
-		err = decodeSettings(file, text, &document)
-	}
+	text, err := decodeSettings(file, data, &document)
 	if err != nil {
 		// The edits assume that each key holds its type of value, so they get no text.
 		e.err = err

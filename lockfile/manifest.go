@@ -109,12 +109,9 @@ func ParseManifest(data []byte) (*Manifest, error) { return parseManifest(data, 
 func ParseUserManifest(data []byte) (*Manifest, error) { return parseManifest(data, true) }
 
 func parseManifest(data []byte, ofUser bool) (*Manifest, error) {
-	text, err := asText(ManifestName, data)
-	if err != nil {
-		return nil, err
-	}
 	var document manifestDocument
-	if err := decodeSettings(ManifestName, text, &document); err != nil {
+	text, err := decodeSettings(ManifestName, data, &document)
+	if err != nil {
 		return nil, err
 	}
 	reader := manifestReader{file: ManifestName, text: text}
@@ -132,17 +129,21 @@ func parseManifest(data []byte, ofUser bool) (*Manifest, error) {
 	return manifest, nil
 }
 
-// decodeSettings reads a file that people write by hand.
-func decodeSettings[T any](file string, text []byte, into *T) error {
+// decodeSettings reads a file that people write by hand, and returns its text.
+func decodeSettings[T any](file string, data []byte, into *T) ([]byte, error) {
+	text, err := asText(file, data)
+	if err != nil {
+		return nil, err
+	}
 	if err := decode(file, text, into); err != nil {
-		return explainMisplacedKey(text, err)
+		return nil, explainMisplacedKey(text, err)
 	}
 	for _, it := range outline(text) {
 		if err := checkSpelling(it); err != nil {
-			return &ParseError{file, lineAt(text, it.start), err}
+			return nil, &ParseError{file, lineAt(text, it.start), err}
 		}
 	}
-	return nil
+	return text, nil
 }
 
 // checkSpelling refuses what the library takes for something else: [Skills] for

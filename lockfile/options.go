@@ -66,12 +66,9 @@ type localDocument struct {
 
 // ParseLocal reads a person's choices. Empty data chooses nothing.
 func ParseLocal(data []byte) (*Local, error) {
-	text, err := asText(LocalName, data)
-	if err != nil {
-		return nil, err
-	}
 	var document localDocument
-	if err := decodeSettings(LocalName, text, &document); err != nil {
+	text, err := decodeSettings(LocalName, data, &document)
+	if err != nil {
 		return nil, err
 	}
 	reader := manifestReader{file: LocalName, text: text}

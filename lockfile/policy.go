@@ -44,12 +44,9 @@ var errEmptyPolicy = errors.New(`the policy has no keys: restore it, or write "r
 
 // ParsePolicy reads an organisation's policy. Errors call the file by the name given.
 func ParsePolicy(file string, data []byte) (Policy, error) {
-	text, err := asText(file, data)
-	if err != nil {
-		return Policy{}, err
-	}
 	var document policyDocument
-	if err := decodeSettings(file, text, &document); err != nil {
+	text, err := decodeSettings(file, data, &document)
+	if err != nil {
 		return Policy{}, err
 	}
 	// A failed download leaves such a file, which would allow everything.
