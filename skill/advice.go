@@ -41,7 +41,8 @@ func IsPrivateName(name string) bool {
 	return holdsVariables || slices.Contains([]string{".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials"}, name)
 }
 
-func (t *Tree) advise() Problems {
+// advise takes the tree's front matter, which is nil if it is unreadable.
+func (t *Tree) advise(front *FrontMatter) Problems {
 	var problems Problems
 	for _, file := range t.files {
 		if bytes.HasPrefix(file.Data, []byte("version https://git-lfs.github.com/spec/")) {
@@ -60,44 +61,17 @@ func (t *Tree) advise() Problems {
 				Message: "the #! line ends in CRLF, so the script does not start on Linux or macOS", Fix: "save it with LF line ends"})
 		}
 	}
-	required := t.requiredNames()
+	var required []Ref
+	if front != nil {
+		// A bad requirement is reported with the front matter.
+		required, _ = front.Requires()
+	}
 	for _, link := range t.outsideLinks() {
-		if !slices.Contains(required, link.Sibling) {
-			problems = append(problems, link.problem())
+		if !slices.ContainsFunc(required, func(ref Ref) bool { return ref.Name == link.Sibling }) {
+			problems = append(problems, link)
 		}
 	}
 	return problems
-}
-
-func (t *Tree) requiredNames() []Name {
-	front, _ := ParseFrontMatter(t.mainAsSaved)
-	if front == nil {
-		return nil
-	}
-	// A bad requirement is reported with the front matter.
-	refs, _ := front.Requires()
-	names := make([]Name, len(refs))
-	for i, ref := range refs {
-		names[i] = ref.Name
-	}
-	return names
-}
-
-// An outsideLink is a link in a skill's Markdown to a file that it lacks.
-type outsideLink struct {
-	File   string
-	Line   int
-	Target string
-	// Sibling is the skill beside this one that the link leads into, if any.
-	Sibling Name
-}
-
-func (l outsideLink) problem() Problem {
-	fix := "move that file into the skill"
-	if l.Sibling != "" {
-		fix = fmt.Sprintf(`require %s in metadata["skillpkg.requires"], or %s`, l.Sibling, fix)
-	}
-	return Problem{Advice, l.File, l.Line, fmt.Sprintf("the link %q leaves the skill", excerpt(l.Target)), fix, l.Sibling}
 }
 
 // maxLinkSearch bounds the Markdown parsed for advice, since the parser's time
@@ -107,9 +81,9 @@ const maxLinkSearch = 512 << 10
 // Skills also name a sibling's instructions in a code span.
 var siblingMainFile = lazy.Pattern(`^(\.\./)+[^/\s]+/SKILL\.md$`)
 
-// outsideLinks returns the first link to each place outside the skill.
-func (t *Tree) outsideLinks() []outsideLink {
-	var links []outsideLink
+// outsideLinks reports the first link to each place outside the skill.
+func (t *Tree) outsideLinks() Problems {
+	var links Problems
 	seen := map[string]bool{}
 	budget := maxLinkSearch
 	for _, file := range t.files {
@@ -124,9 +98,13 @@ func (t *Tree) outsideLinks() []outsideLink {
 			}
 			seen[outside] = true
 			before, _, _ := bytes.Cut(file.Data, []byte(target))
-			link := outsideLink{File: file.Path, Line: 1 + bytes.Count(before, []byte("\n")), Target: target}
+			link := Problem{Weight: Advice, File: file.Path, Line: 1 + bytes.Count(before, []byte("\n")),
+				Message: fmt.Sprintf("the link %q leaves the skill", excerpt(target)), Fix: "move that file into the skill"}
 			if folder, _, inFolder := strings.Cut(outside+trailingSlash(target), "/"); inFolder {
 				link.Sibling, _ = ParseName(folder)
+			}
+			if link.Sibling != "" {
+				link.Fix = fmt.Sprintf(`require %s in metadata["skillpkg.requires"], or %s`, link.Sibling, link.Fix)
 			}
 			links = append(links, link)
 		}

@@ -41,7 +41,7 @@ func Validate(tree *Tree, folder string) (*FrontMatter, Problems) {
 		front.advise(&problems)
 	}
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-	return front, append(problems, tree.advise()...)
+	return front, append(problems, tree.advise(front)...)
 }
 
 // CheckRequired reports a missing name or description, without which no agent
