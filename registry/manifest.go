@@ -171,12 +171,3 @@ func (m *Manifest) Requires() (refs []skill.Ref, stated bool, err error) {
 	}
 	return refs, true, nil
 }
-
-func requiresAnnotation(refs []skill.Ref) (string, error) {
-	texts := make([]string, len(refs))
-	for i, ref := range refs {
-		texts[i] = ref.String()
-	}
-	data, err := json.Marshal(texts)
-	return string(data), err
-}

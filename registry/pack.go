@@ -129,7 +129,11 @@ func (a *Artifact) WithExceptions(rules []string) (*Artifact, error) {
 }
 
 func (o PackOptions) annotations(name skill.Name, description string, requires []skill.Ref, own map[string]string) (map[string]string, error) {
-	listed, err := requiresAnnotation(requires)
+	texts := make([]string, len(requires))
+	for i, ref := range requires {
+		texts[i] = ref.String()
+	}
+	listed, err := json.Marshal(texts)
 	annotations := map[string]string{
 		ocispec.AnnotationCreated:     fixedCreationTime,
 		ocispec.AnnotationTitle:       string(name),
@@ -137,7 +141,7 @@ func (o PackOptions) annotations(name skill.Name, description string, requires [
 		ocispec.AnnotationVersion:     o.Version.String(),
 		ocispec.AnnotationSource:      o.Provenance.Source,
 		ocispec.AnnotationRevision:    o.Provenance.Revision,
-		requiresKey:                   listed,
+		requiresKey:                   string(listed),
 	}
 	maps.Copy(annotations, own)
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })

@@ -218,15 +218,11 @@ func (r *Repository) keep(digest string, data []byte) error {
 // [Repository.Tag] makes it visible.
 func (r *Repository) Push(ctx context.Context, artifact *Artifact) error {
 	for _, blob := range artifact.Manifest.blobs() {
-		if err := r.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()]); err != nil {
-			return err
+		if err := r.store.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()]); err != nil {
+			return r.aboutPush(err)
 		}
 	}
 	return r.Tag(ctx, artifact.Manifest, artifact.Manifest.Digest)
-}
-
-func (r *Repository) pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
-	return r.aboutPush(r.store.pushBlob(ctx, blob, data))
 }
 
 // CopyFrom uploads a manifest of another repository by digest, with all that
@@ -253,8 +249,8 @@ func (r *Repository) copyFrom(ctx context.Context, from *Repository, manifest *M
 		if err != nil {
 			return err
 		}
-		if err := r.pushBlob(ctx, blob, data); err != nil {
-			return err
+		if err := r.store.pushBlob(ctx, blob, data); err != nil {
+			return r.aboutPush(err)
 		}
 	}
 	return r.Tag(ctx, manifest, manifest.Digest)
