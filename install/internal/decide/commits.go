@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/git"
-	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -70,11 +70,9 @@ func (d decider) commitGuard(lock *lockfile.Lock, folders *target.Plan) CommitGu
 
 // unkept returns the paths of the shipped files that a clone must have.
 func unkept(files []skill.Entry, keep []string) (paths []string) {
-	// The plan has failed over patterns that cannot be read.
-	patterns := ignore.ParseKeep(keep)
-	unkeepable := target.Unkeepable(keep, files)
+	kept := project.SetOf(target.Keepable(keep, files))
 	for _, file := range files {
-		if !patterns.Covers(file.Path, false) || slices.Contains(unkeepable, file.Path) {
+		if !kept[file.Path] {
 			paths = append(paths, file.Path)
 		}
 	}

@@ -88,10 +88,5 @@ func mayHoldSkill(path string, entry fs.DirEntry) bool {
 	if err != nil || !entry.IsDir() {
 		return true
 	}
-	for _, child := range children {
-		if mayHoldSkill(filepath.Join(path, child.Name()), child) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return mayHoldSkill(filepath.Join(path, child.Name()), child) })
 }

@@ -14,11 +14,6 @@ import (
 	"skillpkg/skill"
 )
 
-// adaptCommands returns the commands that make a skill the user's own.
-func (a *app) adaptCommands() []*cobra.Command {
-	return []*cobra.Command{a.patchCommand(), a.keepCommand(), a.disableCommand(), a.enableCommand()}
-}
-
 // adaptFlags declares install's flags for adapting the skills that it adds.
 func (s *syncer) adaptFlags(command *cobra.Command) {
 	adaptation := &s.request.Adapt

@@ -80,7 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Install", a.installCommand(), a.updateCommand(), a.removeCommand(), a.lockCommand(), a.initCommand(), a.migrateCommand())
-	group("Adapt", a.adaptCommands()...)
+	group("Adapt", a.patchCommand(), a.keepCommand(), a.disableCommand(), a.enableCommand())
 	group("Look", a.listCommand(), a.outdatedCommand(), a.whyCommand(), a.infoCommand(), a.searchCommand(), a.diffCommand())
 	group("Check", a.trustCommand(), a.verifyCommand(), a.auditCommand(), a.doctorCommand(), a.sbomCommand())
 	group("Use", a.showCommand(), a.runCommand(), a.toPromptCommand(), a.exportCommand())

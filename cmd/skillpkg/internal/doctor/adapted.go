@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"skillpkg/install/query"
+	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
@@ -176,12 +177,7 @@ func (e *examination) checkMentions(c query.Copy) {
 }
 
 func (e *examination) isPlugin(name skill.Name) bool {
-	for _, plugin := range e.Plugins {
-		if plugin.Skill == name {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(e.Plugins, func(plugin agent.Plugin) bool { return plugin.Skill == name })
 }
 
 // isAbsent takes a path outside the project for absent, without looking.
