@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -198,7 +199,7 @@ func (p patcher) recordFrom(ctx context.Context, from string) (patched, error) {
 }
 
 // recordChosen takes the one installed folder that the user chose. If nothing
-// tells its edits from its version, it is taken as it is.
+// tells its edits from its version, all its differences are added to the patch.
 func (p patcher) recordChosen(ctx context.Context, folder target.Copy) (patched, error) {
 	// A patch that is lost is what the folder replaces.
 	current, _ := p.current(ctx)
@@ -209,7 +210,7 @@ func (p patcher) recordChosen(ctx context.Context, folder target.Copy) (patched,
 	if err != nil {
 		return patched{}, err
 	}
-	return p.merge(p.base, tree, p.base, []skill.Sum{folder.Sum})
+	return p.merge(p.base, tree, cmp.Or(current.tree, p.base), []skill.Sum{folder.Sum})
 }
 
 func (p patcher) takePatch(file string) (patched, error) {

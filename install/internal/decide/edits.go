@@ -37,7 +37,12 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 	if item.Leaves() || !item.Old.Editable && !d.hasOldFiles(ctx, item) {
 		return fixes
 	}
-	takesPatch := !item.NewPatch && !item.Old.Editable && !d.state.Policy.RequiresSignatures()
+	// Nor does either get past a policy that refuses the skill as it is.
+	needsSignature := d.state.Policy.RequiresSignatures()
+	if needsSignature && (item.Old.Editable || item.Old.Patch != "") {
+		return fixes
+	}
+	takesPatch := !item.NewPatch && !item.Old.Editable && !needsSignature
 	if takesPatch && len(folder.Tracked) == 0 && target.FitsPatch(folder.Path, folder.Edits) {
 		fixes = append(fixes, report.Run("make them part of the skill with", "patch", item.Name))
 	}
