@@ -118,12 +118,6 @@ func (p Policy) AllowedLicences() (lists [][]string) {
 	return lists
 }
 
-// WithProjectRules returns the policy with other trust rules in the project's layer.
-func (p Policy) WithProjectRules(rules []lockfile.Rule) Policy {
-	p.Project.Trust = rules
-	return p
-}
-
 // HowToChange says who can lift the refusal, and where.
 func (e *PolicyError) HowToChange() string {
 	if e.OfProject {
