@@ -54,6 +54,7 @@ type web struct {
 	client *site.Client
 	source skill.Source
 	sets   parallel.Memo[string, *source.Set]
+	served parallel.Memo[string, opened]
 }
 
 // unpack opens each digest once. It calls get only if that is still to be done.
@@ -77,27 +78,25 @@ type opened struct {
 	set    *source.Set
 }
 
-func (w *web) open(ctx context.Context, download *site.Download) (opened, error) {
-	set, err := w.unpack(ctx, download.Digest, func() (*site.Download, error) { return download, nil })
-	return opened{download.Digest, set}, err
+// open opens what the source serves under a key. It calls get once for each key.
+func (w *web) open(ctx context.Context, key string, get func() (*site.Download, error)) (opened, error) {
+	return w.served.Get(ctx, key, func() (opened, error) {
+		download, err := get()
+		if err != nil {
+			return opened{}, err
+		}
+		set, err := w.unpack(ctx, download.Digest, func() (*site.Download, error) { return download, nil })
+		return opened{download.Digest, set}, err
+	})
 }
 
 // A downloadOrigin is a zip, a tarball or a SKILL.md. An entry's path is the
 // skill's folder in it.
-type downloadOrigin struct {
-	web
-	served parallel.Memo[string, opened]
-}
+type downloadOrigin struct{ web }
 
 // serve returns the download that has a digest, or for "" the current one.
 func (o *downloadOrigin) serve(ctx context.Context, digest string) (opened, error) {
-	return o.served.Get(ctx, digest, func() (opened, error) {
-		download, err := o.client.Download(ctx, o.source.Location(), digest)
-		if err != nil {
-			return opened{}, err
-		}
-		return o.open(ctx, download)
-	})
+	return o.open(ctx, digest, func() (*site.Download, error) { return o.client.Download(ctx, o.source.Location(), digest) })
 }
 
 func (o *downloadOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
@@ -134,23 +133,14 @@ func (o *downloadOrigin) Fetch(ctx context.Context, entry lockfile.Entry) (Fetch
 }
 
 // A siteOrigin is a well-known index. An entry's path is the skill's name there.
-type siteOrigin struct {
-	web
-	served parallel.Memo[string, opened]
-}
+type siteOrigin struct{ web }
 
 // downloadsInFlight bounds the skills of one site that are fetched at once.
 const downloadsInFlight = 6
 
 // serve returns the skill of an entry, and the digest of its download.
 func (o *siteOrigin) serve(ctx context.Context, index *site.Index, entry site.Entry) (*source.Found, string, error) {
-	download, err := o.served.Get(ctx, entry.Name, func() (opened, error) {
-		download, err := o.client.Get(ctx, index, entry)
-		if err != nil {
-			return opened{}, err
-		}
-		return o.open(ctx, download)
-	})
+	download, err := o.open(ctx, entry.Name, func() (*site.Download, error) { return o.client.Get(ctx, index, entry) })
 	if err != nil {
 		return nil, "", err
 	}
