@@ -80,6 +80,18 @@ func (f *folder) setsAside(name string, info fs.FileInfo) bool {
 	return true
 }
 
+// ignoreLists returns the folder's own lists of ignored files, if any file is set aside.
+// Without them, such a file would look like an edit.
+func (f *folder) ignoreLists() []stamped {
+	if len(f.leftOut) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(f.files), func(file stamped) bool {
+		base := path.Base(file.Path)
+		return base != ignore.FileName && base != git.IgnoreFile
+	})
+}
+
 // Personal returns, by folder, the added files that count as kept because they are one
 // person's, though no keep pattern names them.
 func (p *Plan) Personal() map[string][]string {

@@ -139,6 +139,9 @@ func (v *Survey) settleDisabled(s *step) error {
 		return v.occupied(s)
 	case s.action == refuse && holdsMore:
 		s.action, s.forced = park, true
+		if lists := s.found.ignoreLists(); len(lists) > 0 {
+			s.files = lists
+		}
 	case s.action == refuse:
 		s.action, s.forced = remove, true
 	case s.action == keepEdited || holdsMore:

@@ -63,11 +63,16 @@ func (s *step) shippedToWrite() []stamped {
 
 // pathsToCarry lists what the new folder gets from the old.
 func (s *step) pathsToCarry() []string {
-	if s.action == write || s.forced {
-		staying, _ := s.packages()
-		return slices.Concat(s.found.kept, staying)
+	if s.action != write && !s.forced {
+		return []string{"."}
 	}
-	return []string{"."}
+	staying, _ := s.packages()
+	if s.action == park {
+		for _, list := range s.found.ignoreLists() {
+			staying = append(staying, list.Path)
+		}
+	}
+	return slices.Concat(s.found.kept, staying)
 }
 
 func (b *builder) writeShipped(ctx context.Context, files []stamped) error {
