@@ -231,7 +231,7 @@ func (r *run) checkAndAdapt(ctx context.Context, out outcome) ([]check.Item, err
 	fresh = check.Each(fresh, 1, func(item *check.Item) error { return r.catalogue.CheckStatus(item.Entry.Source) })
 	fresh = checker.VetAdapted(adapter.Run(ctx, fresh))
 	if r.forReal {
-		fresh = adapt.HandOver(fresh)
+		fresh = adapt.HandOver(fresh, r.request.Force)
 	}
 	for _, item := range fresh {
 		r.passed[item.Name] = passedItem{out.lock.Skills[item.Name], item}

@@ -42,7 +42,8 @@ func (p patcher) waysToGiveUp(ctx context.Context) []report.Fix {
 
 // HandOver writes the copies in which the items' conflicts are to be settled, and
 // points their errors there. It is the one step that a dry run leaves out.
-func HandOver(items []check.Item) []check.Item {
+// The commands that finish a forced update are forced too.
+func HandOver(items []check.Item, forced bool) []check.Item {
 	items = slices.Clone(items)
 	for i, item := range items {
 		unsettled := item.Patched.Conflict
@@ -54,8 +55,13 @@ func HandOver(items []check.Item) []check.Item {
 			finish = report.Advice(fmt.Sprintf("the copy for settling that cannot be written, so mend that first: %v", err))
 		}
 		// The first fix was to ask for this copy.
-		others := report.Of(item.Err).Fixes[1:]
-		items[i].Err = report.Wrap(report.Patch, item.Err, append([]report.Fix{finish}, others...)...)
+		fixes := append([]report.Fix{finish}, report.Of(item.Err).Fixes[1:]...)
+		for at, fix := range fixes {
+			if forced && fix.Command != nil {
+				fixes[at] = fix.With("--force")
+			}
+		}
+		items[i].Err = report.Wrap(report.Patch, item.Err, fixes...)
 	}
 	return items
 }
