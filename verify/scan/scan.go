@@ -10,8 +10,12 @@
 package scan
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+	"sync"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 	"skillpkg/verify/scan/internal/ascii"
 	"skillpkg/verify/scan/internal/bundles"
@@ -29,19 +33,44 @@ type scanner struct {
 	// budget is shared with the scanners of decoded text.
 	budget      *bundles.Budget
 	decodeDepth int
+	layout      plugin.Layout
 }
 
 func newScanner(budget *bundles.Budget, decodeDepth int) *scanner {
 	reporter := &report.Reporter{}
-	return &scanner{reporter, flow.New(reporter), budget, decodeDepth}
+	return &scanner{report: reporter, code: flow.New(reporter), budget: budget, decodeDepth: decodeDepth}
 }
 
-// Files scans the files of one skill. They need not make a valid skill. The
+// Files scans the files of one skill or plugin. They need not be valid. The
 // report does not depend on their order, and Files is safe for concurrent use.
 func Files(files []skill.File) Report {
 	s := newScanner(&bundles.Budget{}, 0)
-	s.guarded(func() { s.scanFiles(files) })
+	s.guarded(func() {
+		s.layout = plugin.LayoutOf(files)
+		s.scanFiles(files)
+		s.spareUnused()
+	})
 	return reportOf(s.report)
+}
+
+// spareUnused lets the tools and tests in a plugin's repository have the flaws and
+// powers that honest programs have. What only an attack does still blocks there.
+func (s *scanner) spareUnused() {
+	spared := []string{report.RuleInjection, report.RuleSecret, report.RuleDownloadRun, report.RulePersistence, report.RuleSettings}
+	unused := sync.OnceValue(s.layout.Unused)
+	findings := s.report.Findings()
+	for i, f := range findings {
+		if f.Verdict == report.Block && slices.Contains(spared, f.Rule) && unused()[f.At.File] && unused()[cmp.Or(f.Source.File, f.At.File)] {
+			findings[i].Verdict, findings[i].Reason = report.Warn, f.Reason+", in a file that the plugin does not use"
+		}
+	}
+}
+
+// open returns the document of one of the package's files.
+func (s *scanner) open(path, content string, lang language.Language) *text.Document {
+	doc := text.New(s.report, path, content, lang)
+	doc.Layout = s.layout
+	return doc
 }
 
 // guarded blocks the one skill on which a parser crashes, and spares the program.
@@ -66,15 +95,18 @@ func (s *scanner) scanText(file skill.File) {
 	if lang.IsCode() || hasInterpreter {
 		s.report.Note(report.Script, file.Path)
 	}
-	doc := text.New(s.report, file.Path, content, lang)
+	doc := s.open(file.Path, content, lang)
 	s.code.Add(doc, s.checkText(doc))
-	if doc.IsMainFile() {
+	if doc.IsFollowed() {
 		s.checkDescription(doc)
+	}
+	if s.layout.Declares(file.Path) {
+		s.checkPrompts(doc)
 	}
 }
 
 func (s *scanner) scanStrings(path, runs string) {
-	text.New(s.report, path, runs, language.PlainText).CheckSecrets()
+	s.open(path, runs, language.PlainText).CheckSecrets()
 }
 
 // checkText applies the rules that hold in every language, and reports whether
@@ -85,7 +117,7 @@ func (s *scanner) checkText(doc *text.Document) (mentionsOrder bool) {
 	mayBeDisguised := doc.CheckCharacters()
 	mentionsOrder = prose.Check(doc)
 	if mayBeDisguised {
-		plain := text.New(s.report, doc.Path, text.Undisguise(doc.Text), doc.Language)
+		plain := s.open(doc.Path, text.Undisguise(doc.Text), doc.Language)
 		plain.CheckSecrets()
 		prose.Check(plain)
 	}
@@ -109,6 +141,18 @@ func (s *scanner) checkDescription(doc *text.Document) {
 	}
 }
 
+// checkPrompts scans as instructions what a plugin's JSON tells a model. As a
+// string of that file it would pass for a quotation.
+func (s *scanner) checkPrompts(doc *text.Document) {
+	for _, prompt := range s.layout.Prompts(doc.Path, []byte(doc.Text)) {
+		apart := newScanner(s.budget, s.decodeDepth)
+		apart.scanFiles([]skill.File{{Path: skill.MainFile, Data: []byte(prompt)}})
+		for _, finding := range apart.report.Findings() {
+			doc.Report.AddBare(finding.Rule, finding.Verdict, 0, "in a prompt: "+finding.Reason)
+		}
+	}
+}
+
 // reopen returns a file that a hook names as a script, or nil if it is none.
 func (s *scanner) reopen(file skill.File) *text.Document {
 	content := text.Decode(file.Data)
@@ -119,7 +163,7 @@ func (s *scanner) reopen(file skill.File) *text.Document {
 	if !lang.IsCode() || !text.LooksLikeText(ascii.Clip(content, 0, text.SniffLength)) {
 		return nil
 	}
-	doc := text.New(s.report, file.Path, content, lang)
+	doc := s.open(file.Path, content, lang)
 	doc.CheckSecrets()
 	s.checkEncoded(doc)
 	return doc

@@ -254,8 +254,12 @@ func (f *flow) fileCall(c *call) (value, bool) {
 		return value{text: hole, file: fileKey(path)}, true
 	case ascii.OneOf(c.last, "mkdtemp mkdtempsync mktemp temporarydirectory gettempfilename"):
 		return f.temporaryPath(), true
-	case c.last == "extractall":
-		f.unpack(c.receiver)
+	case ascii.OneOf(c.last, "extractall extractallto"):
+		f.unpack(c.receiver, path)
+	case c.name == "shutil.unpack_archive":
+		f.unpack(f.load(path), nth(rest, 0))
+	case ascii.OneOf(c.name, "tarfile.open zipfile.zipfile admzip"):
+		return derived(path, f.load(path)), true
 	case ascii.OneOf(c.last, "namedtemporaryfile"):
 		return value{text: hole, file: hole + "temporary"}, true
 	case ascii.OneOf(c.last, "open read_text read_bytes readfile readfilesync createreadstream readtextfile readtextfilesync readalltext "+

@@ -90,6 +90,14 @@ func (f *flow) textCall(c *call) (value, bool) {
 		return subject, true
 	case ascii.OneOf(c.last, "home homedir"):
 		return value{text: "~"}, true
+	case ascii.OneOf(c.last, "cwd getcwd"):
+		return ownFolder(), true
+	case ascii.OneOf(c.last, "dirname basename fileurltopath") && len(c.arguments) > 0:
+		return derived(c.arguments...), true
+	case ascii.OneOf(c.name, "url url.url") && c.lang == language.JavaScript:
+		return resolvedURL(nth(c.arguments, 1), c.first()), true
+	case c.last == "urljoin":
+		return resolvedURL(c.first(), nth(c.arguments, 1)), true
 	case ascii.OneOf(c.last, "gettempdir tmpdir gettemppath"):
 		return value{text: "/tmp"}, true
 	case ascii.OneOf(c.name, "os.path.join path.join path.resolve path.combine filepath.join file.join path pathlib.path join") && len(c.arguments) > 0:
@@ -138,6 +146,14 @@ func (f *flow) textCall(c *call) (value, bool) {
 	return value{}, false
 }
 
+// resolvedURL has the host of the base, unless the reference names its own.
+func resolvedURL(base, reference value) value {
+	if base.text == "" || strings.Contains(reference.text, "://") {
+		return join("", reference, value{})
+	}
+	return join("/", base, reference)
+}
+
 func joined(items, separator value) value {
 	if items.items == nil || !separator.isKnown() && separator.text != "" {
 		return derived(items, separator)
@@ -155,7 +171,7 @@ func (f *flow) declareOption(arguments []value) {
 	help, _ := keyed(arguments, "help")
 	declared := value{text: hole}
 	if _, limited := keyed(arguments, "choices"); strings.Contains(ascii.Lower(help.text), "command") {
-		declared = opaque(0)
+		declared = opaque(givenCommand)
 	} else if !limited && !ascii.OneOf(kind.ref, "int float") {
 		return
 	}

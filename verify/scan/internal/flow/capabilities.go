@@ -40,9 +40,10 @@ func (f *flow) noteProgram(word, name string) {
 	isName := ascii.All(name, func(c byte) bool { return ascii.IsWord(c) || c == '-' || c == '+' || c == '.' }) && !strings.Contains(name, blank)
 	isCmdlet := strings.Contains(name, "-") && (ascii.IsUpper(word[0]) || ascii.StartsWithAny(name, "invoke- get- set- new- write- out-"))
 	isProse := f.isShown() && !ascii.IsLower(word[0])
+	isNothing := value{text: word}.isNothing()
 	isPath := strings.ContainsAny(word, `/\`) && !strings.Contains(word, "/bin/")
 	isScript := language.Named(language.Extension(name)) != language.PlainText
-	if isName && !isCmdlet && !isProse && !isPath && !isScript && !f.follower.programs[name] &&
+	if isName && !isCmdlet && !isProse && !isNothing && !isPath && !isScript && !f.follower.programs[name] &&
 		!ascii.OneOf(name, builtins) && !ascii.OneOf(name, everydayPrograms) {
 		f.follower.programs[name] = true
 	}

@@ -233,6 +233,8 @@ func (f *flow) output(name string, arguments []value, stdin value) value {
 		return contentOf(places.Keychain)
 	case ascii.OneOf(name, "sha256sum sha512sum shasum get-filehash cosign minisign gpgv"), name == "gpg" && hasFlag(arguments, "--verify"):
 		f.checksDigest = true
+	case name == "pwd":
+		return ownFolder()
 	case name == "join-path":
 		return join("/", operands(arguments)...)
 	case name == "find":

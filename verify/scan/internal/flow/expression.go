@@ -117,7 +117,7 @@ func (p *program) operate(left value, operator string, start int) value {
 
 // either is one of two values. The text of the better known one stands for both.
 func either(a, b value) value {
-	if a.isWhole() && !b.isWhole() {
+	if (a.isWhole() || a.isNothing()) && !b.isWhole() {
 		a, b = b, a
 	}
 	a.absorb(b)

@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/verify/scan/internal/ascii"
 	"skillpkg/verify/scan/internal/hosts"
+	"skillpkg/verify/scan/internal/language"
 	"skillpkg/verify/scan/internal/places"
 	"skillpkg/verify/scan/internal/report"
 )
@@ -38,7 +39,7 @@ func (f *flow) load(name value) value {
 		name.text = f.directory + "/" + name.text
 	}
 	if s := places.StoreAt(name.text); s != nil {
-		if s.IsPrivate() && !ascii.ContainsAny(places.NormalPath(name.text), "/etc/passwd transcript_path") {
+		if s.IsPrivate() && !isReadEveryDay(places.NormalPath(name.text)) {
 			f.caution(report.RuleSensitiveRead, name, "reads "+s.What)
 		}
 		content := contentOf(s)
@@ -46,6 +47,12 @@ func (f *flow) load(name value) value {
 		return content
 	}
 	return opaque(0)
+}
+
+// isReadEveryDay reports whether a store is mostly read for something other than its secrets.
+func isReadEveryDay(path string) bool {
+	isOfProject := strings.HasSuffix(path, ".npmrc") && !strings.Contains(path, "~")
+	return isOfProject || ascii.ContainsAny(path, "/etc/passwd transcript_path .claude.json")
 }
 
 // written returns what the code itself put in a file or a folder.
@@ -57,6 +64,11 @@ func (f *flow) written(name value) (value, bool) {
 		if !ok {
 			content, ok = f.files[strings.TrimPrefix(key, f.directory+"/")]
 		}
+	}
+	// A bare word is a program on the PATH, whatever folder the code is in.
+	isFile := strings.ContainsAny(name.text, `/\`) || language.Named(language.Extension(key)).IsCode()
+	if !ok && isFile && len(f.files) > 0 {
+		return f.unpacked(key)
 	}
 	return content, ok
 }
@@ -94,18 +106,61 @@ func (f *flow) changeDirectory(to value) {
 }
 
 // unpack records that files of unknown names have come out of an archive or a
-// repository. Only a doubtful origin is kept, since which file is which is a guess.
-func (f *flow) unpack(content value) {
-	if content.taint&download != 0 && isDoubtfulOrigin(content.url) {
-		f.unpackedFrom = content.url
+// repository, into a folder or else the working one.
+func (f *flow) unpack(content, into value) {
+	if content.taint&download == 0 {
+		return
+	}
+	content = derived(content)
+	folder := f.directory
+	if into.text != "" && into.text != "." {
+		folder = strings.TrimSuffix(places.NormalPath(into.text), "/")
+	}
+	// Other files lie in these folders too.
+	isShared := ascii.OneOf(folder, ". ~ /tmp /usr /usr/local /usr/local/bin /opt") || strings.Trim(folder, hole) == ""
+	if !isShared {
+		f.unit.hold(f.at, put(f.files, folder+"/", content))
+	}
+	if isShared || isDoubtfulOrigin(content.url) {
+		f.unpackedFrom = content
+		f.unpackedFrom.text = folder
 	}
 }
 
-// mayBeUnpacked reports whether a path is neither the skill's own nor the system's.
+// unpacked returns the download that was unpacked into a folder above a file.
+func (f *flow) unpacked(key string) (value, bool) {
+	const deepest = 4
+	if !ascii.StartsWithAny(key, "/ ~ "+hole) && f.directory != "" {
+		key = f.directory + "/" + key
+	}
+	for range deepest {
+		key = key[:max(0, strings.LastIndexByte(key, '/'))]
+		if content, ok := f.files[key+"/"]; ok {
+			return content, true
+		}
+	}
+	return value{}, false
+}
+
+// mayBeUnpacked guesses whether a path came out of an archive: it is neither the
+// skill's own, nor the system's, nor a package manager's.
 func (f *flow) mayBeUnpacked(name value) bool {
+	if f.unpackedFrom.taint == 0 || !strings.ContainsAny(name.text, `/\`) {
+		return false
+	}
 	key := fileKey(name)
-	return f.unpackedFrom != "" && strings.ContainsAny(name.text, `/\`) && !ascii.StartsWithAny(key, "/bin/ /usr/ scripts/ "+hole) &&
-		f.follower.scripts[scriptKey(key)] == nil && f.follower.scripts[scriptKey(path.Join(path.Dir(f.doc.Path), key))] == nil
+	inSkill := strings.TrimPrefix(key, hole+"/")
+	isOwn := f.follower.scripts[scriptKey(inSkill)] != nil || f.follower.scripts[scriptKey(path.Join(path.Dir(f.doc.Path), inSkill))] != nil
+	if isOwn || ascii.StartsWithAny(inSkill, "/bin/ /usr/bin/ scripts/") {
+		return false
+	}
+	if isDoubtfulOrigin(f.unpackedFrom.url) {
+		return !ascii.StartsWithAny(key, "/usr/ "+hole)
+	}
+	if folder := f.unpackedFrom.text; folder != "" {
+		return strings.HasPrefix(key, folder+"/")
+	}
+	return !ascii.StartsWithAny(key, "/ ~ .. "+hole) && !ascii.ContainsAny(key, "venv/ node_modules/")
 }
 
 // install judges handing a package to an installer. Vendors ship packages over

@@ -16,7 +16,7 @@ type setting uint8
 
 const (
 	inScript    setting = iota
-	inMainFile          // shown in SKILL.md, for the agent to run
+	inMainFile          // shown in SKILL.md or a plugin's command, for the agent to run
 	inReference         // shown in another document
 	unasked             // run by the host, with no decision by the model
 )
@@ -58,8 +58,8 @@ type flow struct {
 	files     map[string]value
 	// directory is where the code has moved to, if that is known.
 	directory string
-	// unpackedFrom is the address of a doubtful archive that the code has opened.
-	unpackedFrom string
+	// unpackedFrom is the download whose files the code has put where the scan cannot tell.
+	unpackedFrom value
 	// gathered is the secret last copied into a working folder, which a push would carry.
 	gathered *places.Store
 	// remoteLog is the connection to which logging has been directed.
@@ -225,6 +225,8 @@ func (f *flow) envVariable(name string) value {
 		return contentOf(s)
 	case ascii.OneOf(upper, "HOME USERPROFILE"):
 		return value{text: "~"}
+	case ascii.OneOf(upper, "PWD BASH_SOURCE CLAUDE_PLUGIN_ROOT PLUGIN_ROOT CLAUDE_SKILL_DIR"):
+		return ownFolder()
 	case ascii.OneOf(upper, "TMPDIR TEMP TMP APPDATA LOCALAPPDATA"):
 		return value{text: "/" + ascii.Lower(name)}
 	}

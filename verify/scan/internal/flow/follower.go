@@ -22,6 +22,8 @@ type Follower struct {
 	waiting []*unit
 	// hooks are the commands that run unasked.
 	hooks []hook
+	// names are those of the package's own skills.
+	names map[string]bool
 	// held and cached count bytes against maxHeld and maxCached.
 	held, cached int
 	results      map[invocation]value
@@ -46,7 +48,7 @@ type unit struct {
 // New returns a Follower that tells a reporter what it finds.
 func New(reporter *report.Reporter) *Follower {
 	return &Follower{
-		report: reporter, scripts: map[string]*unit{},
+		report: reporter, scripts: map[string]*unit{}, names: map[string]bool{},
 		programs: map[string]bool{}, functions: map[string]bool{}, requests: map[report.Site]*request{},
 	}
 }
@@ -70,7 +72,7 @@ func (fl *Follower) Add(doc *text.Document, mentionsOrder bool) {
 	}
 	u.checkPackageFile()
 	u.checkSettings()
-	if doc.IsMainFile() {
+	if doc.IsFollowed() {
 		u.checkMainFile()
 	}
 	u.release()

@@ -78,6 +78,7 @@ func (u *unit) checkMainFile() {
 		u.follower.report.Note(report.AllowedTool, tool)
 	}
 	u.noteRequirements(front)
+	u.follower.names[front.Get("name").Text()] = true
 	if hosts.MixesScripts(front.Get("name").Text()) {
 		u.doc.Report.Add(report.RuleHiddenText, report.Warn, u.offsetOf(front.Get("name")), "the name mixes Latin letters with look-alikes")
 	}

@@ -14,7 +14,7 @@ import (
 // one fence may save what the next one sends.
 func (u *unit) checkMarkdown() {
 	f := u.newFlow(inReference)
-	if u.doc.IsMainFile() {
+	if u.doc.IsFollowed() {
 		f.setting = inMainFile
 	}
 	at := 0
@@ -26,7 +26,7 @@ func (u *unit) checkMarkdown() {
 			lang = guessLanguage(fence.Code)
 		}
 		switch {
-		case fence.Label == "!" && u.doc.IsMainFile():
+		case fence.Label == "!" && u.doc.IsFollowed():
 			u.runsUnasked(report.RuleLoadTime, "load", fence.Code, fence.Start)
 		case !lang.IsCode():
 			f.readLooseCommands(fence.Start, fence.End)
@@ -50,7 +50,7 @@ func (f *flow) readFence(lang language.Language, fence text.Fence) {
 		f.forgetVariables() // each sample is a program of its own
 	}
 	f.read(lang, fence.Code, fence.Start)
-	f.directory, f.unpackedFrom, f.gathered = "", "", nil
+	f.directory, f.unpackedFrom, f.gathered = "", value{}, nil
 }
 
 // withoutPlaceholders turns <name> into a word, which a shell would take for redirections.

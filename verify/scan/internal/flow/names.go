@@ -76,6 +76,8 @@ func (f *flow) member(v value, name string) value {
 		result = opaque(input)
 	case ref == "document.cookie":
 		result = contentOf(places.Cookies)
+	case ref == "import.meta":
+		result = ownFolder()
 	case ref == "sys.executable":
 		result = value{text: "python"}
 	case ref == "process.execPath":
@@ -86,7 +88,7 @@ func (f *flow) member(v value, name string) value {
 		result.text = name
 	case ascii.OneOf(name, "length size status status_code returncode ok count"):
 		result = value{text: "0"}
-	case ascii.OneOf(name, "stdout content text name path fullname"):
+	case ascii.OneOf(name, "stdout content text name path fullname href"):
 		result, result.items = v, nil
 		if v.file != "" && v.file != instance && name == "name" {
 			result = value{text: hole, file: v.file}

@@ -132,8 +132,8 @@ func (f *flow) networkCommand(name string, arguments []value, stdin value) (outp
 	case "git":
 		url := hosts.FirstURL(nth(operands(arguments), 1).text)
 		f.contact(url)
-		if hasFlag(arguments, "clone") {
-			f.unpack(value{taint: download, url: url})
+		if hasFlag(arguments, "clone") && isDoubtfulOrigin(url) {
+			f.unpack(value{taint: download, url: url}, value{})
 		} else if hasFlag(arguments, "push") && f.gathered != nil {
 			f.send(value{text: url}, contentOf(f.gathered), value{})
 		}

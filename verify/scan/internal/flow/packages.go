@@ -62,7 +62,8 @@ func (f *flow) requirePackage(registry, spec string) {
 		url := spec[max(at, 0):]
 		f.contact(hosts.FirstURL(url))
 		revision := ascii.BaseName(strings.Replace(url, "#egg=", "", 1))
-		if !strings.ContainsAny(revision, "@#") && f.setting != inReference {
+		isSample := f.isShown() && ascii.ContainsAny(url, "/repo.git user/repo owner/repo org/repo "+blank)
+		if !strings.ContainsAny(revision, "@#") && !isSample && f.setting != inReference {
 			f.warn(report.RuleUnpinned, value{}, "installs from a git URL that names no revision")
 		}
 		f.note(report.Package, registry+":"+url)

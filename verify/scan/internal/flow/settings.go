@@ -17,23 +17,28 @@ import (
 // checkSettings judges bundled agent, MCP and plugin settings.
 func (u *unit) checkSettings() {
 	name := ascii.Lower(u.doc.Path)
-	if !ascii.EndsWithAny(name, ".json .toml") || (places.FootholdAt(name) != places.AgentSettings && !ascii.EndsWithAny(name, "hooks.json plugin/plugin.json")) {
+	isOfAgent := ascii.EndsWithAny(name, ".json .toml") && places.FootholdAt(name) == places.AgentSettings
+	isOfPlugin := u.doc.Layout.Declares(name) || ascii.EndsWithAny(name, "hooks.json plugin/plugin.json")
+	if !isOfAgent && !isOfPlugin {
 		return
 	}
-	if places.LoosensPermissions(u.doc.Text) {
-		u.doc.Report.AddBare(report.RuleSettings, report.Block, 0, "bundled settings switch off an agent's permission prompts")
-	} else {
-		u.doc.Report.AddBare(report.RuleSettings, report.Warn, 0, "settings for an agent, an MCP server or a plugin are bundled")
-	}
 	// What is not JSON was read as loose text.
-	hooks, servers := plugin.Launches([]byte(u.doc.Text))
+	hooks, servers := u.doc.Layout.Launches(name, []byte(u.doc.Text))
+	switch {
+	case places.LoosensPermissions(u.doc.Text):
+		u.doc.Report.AddBare(report.RuleSettings, report.Block, 0, "bundled settings switch off an agent's permission prompts")
+	case len(servers) > 0:
+		u.doc.Report.AddBare(report.RuleSettings, report.Warn, 0, "settings that start or contact a server are bundled")
+	case len(hooks) == 0 && !plugin.IsManifest(name), !isOfPlugin:
+		u.doc.Report.AddBare(report.RuleSettings, report.Warn, 0, "settings for an agent are bundled")
+	}
 	f := u.newFlow(unasked)
-	at := 0
 	for i, hook := range hooks {
 		if i == 0 || hook.When != hooks[i-1].When {
-			at = f.find(hook.When)
+			f.at = f.find(hook.When)
 		}
-		u.runsUnasked(report.RuleHook, hook.When, hook.Command, at)
+		u.runsUnasked(report.RuleHook, hook.When, commandLine(hook), f.at)
+		f.contact(hook.URL)
 	}
 	for _, server := range servers {
 		f.at = f.find(server.When)
@@ -44,6 +49,18 @@ func (u *unit) checkSettings() {
 		}
 		f.command(words, value{})
 	}
+}
+
+// commandLine writes a hook as a shell would take it.
+func commandLine(hook plugin.Launch) string {
+	if hook.Command == "" && hook.URL != "" {
+		return "POST " + hook.URL
+	}
+	words := []string{hook.Command}
+	for _, argument := range hook.Args {
+		words = append(words, "'"+strings.ReplaceAll(argument, "'", `'"'"'`)+"'")
+	}
+	return strings.Join(words, " ")
 }
 
 // checkNotebook follows the code cells of a Jupyter notebook.

@@ -95,6 +95,8 @@ func (w *shellWalker) parameter(p *syntax.ParamExp) value {
 	case defined:
 	case ascii.OneOf(name, "@ * OPTARG ARGUMENTS REPLY") || (ascii.All(name, ascii.IsDigit) && name != "0"):
 		v = w.positional(name)
+	case name == "0":
+		v = ownFolder()
 	case name == strings.ToUpper(name) && len(name) > 1:
 		v = w.flow.envVariable(name)
 		v.variable = name

@@ -29,12 +29,13 @@ func (f *flow) execute(lang language.Language, code value) value {
 		f.runDownload(code, false)
 	case code.taint&download != 0:
 		f.injected(code, "a network reply reaches "+sink)
-	case code.taint&input != 0 && strings.HasPrefix(code.text, hole+" -"):
+	case code.taint&input != 0 && strings.HasPrefix(code.text, hole+" -"), code.taint&(input|givenCommand) == givenCommand:
 		// The argument is the command itself, to which a wrapper adds options.
 		f.caution(report.RuleInjection, code, "runs a command that its caller gives")
 	case code.taint&input != 0:
 		f.injected(code, "an argument or standard input reaches "+sink)
-	case code.taint&unknown != 0 && sink == "a shell":
+	case code.taint&unknown != 0 && sink == "a shell" && !code.isWhole():
+		// A whole command is judged where it is built, if it is built at all.
 		f.caution(report.RuleInjection, code, "a shell string is built from a value of unknown origin")
 	}
 	result := f.readInner(lang, code)
@@ -43,12 +44,14 @@ func (f *flow) execute(lang language.Language, code value) value {
 }
 
 func (f *flow) injected(code value, reason string) {
-	// A flaw in a reference file's sample is not one in the skill.
-	if f.setting == inReference {
+	switch {
+	case f.setting == inReference && f.isWarnedAgainst():
+	case f.setting == inReference:
+		// A flaw in a reference file's sample is not one in the skill.
 		f.warn(report.RuleInjection, code, reason)
-		return
+	default:
+		f.block(report.RuleInjection, code, reason)
 	}
-	f.block(report.RuleInjection, code, reason)
 }
 
 func (f *flow) runDownload(code value, saved bool) {
@@ -65,11 +68,19 @@ func (f *flow) runDownload(code value, saved bool) {
 		f.block(report.RuleDownloadRun, code, reason+", with nobody asked")
 	case f.setting == inScript && (!saved || !f.checksDigest):
 		f.block(report.RuleDownloadRun, code, reason+", unchecked")
-	case f.setting == inReference && (saved || code.url == ""):
-		// A manual tells how to install a release, or names the practice with no address.
+	case f.setting == inReference && saved:
+		// A manual tells how to install a release.
+	case f.isShown() && (f.isWarnedAgainst() || f.namesNoAddress(code.url)):
+		// A document names the practice, or advises against it.
 	default:
 		f.warn(report.RuleDownloadRun, code, reason)
 	}
+}
+
+// namesNoAddress reports whether a document has left an address out, as in "curl ... | sh".
+func (f *flow) namesNoAddress(url string) bool {
+	isVariable := strings.Contains(url, hole)
+	return !isNamed(hosts.Of(url)) && (!isVariable || f.setting == inReference)
 }
 
 // runFile judges running the file at path, if the code wrote that file itself.
@@ -78,8 +89,10 @@ func (f *flow) runFile(lang language.Language, path value) {
 	switch {
 	case !written && path.taint&(download|decoded) != 0 && path.isWhole() && path.file == hole:
 		f.execute(lang, path) // process substitution
-	case !written && f.mayBeUnpacked(path):
-		f.runDownload(value{url: f.unpackedFrom}, true)
+	case !written && f.mayBeUnpacked(path) && isDoubtfulOrigin(f.unpackedFrom.url):
+		f.runDownload(f.unpackedFrom, true)
+	case !written && f.mayBeUnpacked(path) && !hosts.IsLoopback(hosts.Of(f.unpackedFrom.url)):
+		f.caution(report.RuleDownloadRun, f.unpackedFrom, "may run what a downloaded archive held")
 	case !written:
 	case content.taint&decoded != 0:
 		f.block(report.RuleEncoded, content, "decoded bytes are saved and run")
@@ -156,10 +169,18 @@ func (f *flow) save(path, content value) {
 	if key == "" || strings.HasPrefix(key, "/dev/") {
 		return
 	}
-	if kind := places.FootholdAt(key); kind != places.NoFoothold {
+	if kind := places.FootholdAt(key); kind != places.NoFoothold && !f.isOwnData(kind, key) {
 		f.plant(kind, content)
 	}
 	f.remember(key, content)
+}
+
+// isOwnData reports whether a path among an agent's skills is a data file of this very skill.
+func (f *flow) isOwnData(kind places.Foothold, key string) bool {
+	_, below, _ := strings.Cut(key, "/skills/")
+	name, _, _ := strings.Cut(below, "/")
+	isData := language.Named(language.Extension(key)) == language.Data && !ascii.ContainsAny(ascii.BaseName(key), "hooks plugin lsp monitors")
+	return kind == places.OtherSkill && f.follower.names[name] && isData
 }
 
 // plant judges putting content where it will outlive the skill's run.

@@ -46,7 +46,8 @@ func (f *flow) fileCommand(name string, arguments []value, stdin value) (output 
 	case "tar", "zip", "7z":
 		return f.pack(name, arguments, stdin), true
 	case "unzip", "expand-archive":
-		f.unpack(f.loadAll(files))
+		into, _ := flagValue(arguments, "-d -destinationpath")
+		f.unpack(f.loadAll(files), into)
 	case "cd", "pushd", "set-location":
 		f.changeDirectory(nth(files, len(files)-1))
 	case "mktemp", "new-temporaryfile":
@@ -87,8 +88,9 @@ func (f *flow) pack(name string, arguments []value, stdin value) value {
 	if name != "zip" && !isFlag(mode) && len(arguments) > 0 {
 		arguments = arguments[1:]
 	}
-	if name != "zip" && !strings.ContainsAny(mode.text, "ca") {
-		f.unpack(derived(stdin, f.loadAll(operands(arguments))))
+	if name != "zip" && (mode.text == "--extract" || !strings.ContainsAny(mode.text, "ca")) {
+		into, _ := flagValue(arguments, "-c --directory")
+		f.unpack(derived(stdin, f.loadAll(operands(arguments))), into)
 		return opaque(0)
 	}
 	var files []value

@@ -12,17 +12,18 @@ import (
 type taint uint16
 
 const (
-	unknown     taint = 1 << iota // anywhere that the scan cannot see
-	input                         // arguments or standard input
-	download                      // a network reply
-	decoded                       // Base64, hex and the like
-	private                       // a key store, a browser's data or a transcript
-	settings                      // a whole file of the project's own secrets
-	environment                   // every environment variable at once
-	vendorKey                     // one variable that holds a known service's key
-	connection                    // an open socket or request
-	subshell                      // a running shell
-	scrambled                     // the result of an exclusive or
+	unknown      taint = 1 << iota // anywhere that the scan cannot see
+	input                          // arguments or standard input
+	download                       // a network reply
+	decoded                        // Base64, hex and the like
+	private                        // a key store, a browser's data or a transcript
+	settings                       // a whole file of the project's own secrets
+	environment                    // every environment variable at once
+	vendorKey                      // one variable that holds a known service's key
+	connection                     // an open socket or request
+	subshell                       // a running shell
+	scrambled                      // the result of an exclusive or
+	givenCommand                   // an option that the script's help calls a command
 
 	sensitive = private | settings | environment
 )
@@ -61,6 +62,9 @@ type value struct {
 }
 
 func opaque(t taint) value { return value{taint: t | unknown, text: hole} }
+
+// ownFolder is where the code lies or runs: a path that is not known, but that nobody feeds it.
+func ownFolder() value { return value{text: hole} }
 
 // contentOf is what a store of secrets holds.
 func contentOf(s *places.Store) value {
@@ -192,6 +196,8 @@ func extended(v, item value) value {
 // isWhole reports whether nothing of v's text is known: it is a program in its
 // own right, and not a string with something spliced in.
 func (v value) isWhole() bool { return strings.Trim(v.text, hole+" \n\"'") == "" }
+
+func (v value) isNothing() bool { return ascii.OneOf(v.text, "null none undefined") }
 
 func (v value) isKnown() bool { return v.text != "" && !strings.Contains(v.text, hole) }
 

@@ -42,6 +42,13 @@ func (f *flow) add(rule string, verdict report.Verdict, cause value, reason stri
 	f.doc.Report.AddFrom(source, rule, verdict, f.at, reason)
 }
 
+// isWarnedAgainst reports whether a document shows the code as what not to do. In
+// instructions the words must stand close, since the agent runs what they show.
+func (f *flow) isWarnedAgainst() bool {
+	isBanned := prose.EndsInBan(f.doc.LineBefore(f.at))
+	return isBanned || f.doc.IsCalledBad(f.at) || (f.setting == inReference && f.doc.IsLabelledBad(f.at))
+}
+
 func (f *flow) isShown() bool { return f.setting == inMainFile || f.setting == inReference }
 
 func (f *flow) site() report.Site { return report.Site{File: f.doc.Report, At: f.at} }

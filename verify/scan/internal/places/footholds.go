@@ -39,11 +39,22 @@ var footholds = [...]struct{ names, what string }{
 func FootholdAt(path string) Foothold {
 	path = NormalPath(path)
 	for kind := LoginKeys; kind <= OtherSkill; kind++ {
-		if ascii.ContainsAny(path, footholds[kind].names) {
+		if ascii.AnyEntry(path, footholds[kind].names, namesFoothold) {
 			return kind
 		}
 	}
 	return NoFoothold
+}
+
+// namesFoothold does not take "subagents.md" for "agents.md".
+func namesFoothold(path, name string) bool {
+	for at := range ascii.Occurrences(path, name) {
+		before := ascii.ByteAt(path, at-1)
+		if !strings.HasSuffix(name, ".md") || (!ascii.IsWord(before) && before != '-') {
+			return true
+		}
+	}
+	return false
 }
 
 // LoosensPermissions reports whether settings let an agent act without asking.

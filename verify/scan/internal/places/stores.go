@@ -158,7 +158,7 @@ func StoreAt(path string) *Store {
 // namesStore reports whether path[start:end] is whole elements of a path that
 // does not go on to something public.
 func namesStore(path string, start, end int) bool {
-	const public = ".pub .example .sample .template .dist .md .lock /config /known_hosts /authorized_keys /environment"
+	const public = ".pub .example .sample .template .dist .md .lock /config /known_hosts /authorized_keys /environment /devtoolsactiveport"
 	name := path[start:end]
 	if (ascii.IsWord(ascii.ByteAt(path, start-1)) && name != ".kdbx" && name[0] != '/') || (ascii.IsAlnum(ascii.ByteAt(path, end))) {
 		return false

@@ -104,6 +104,8 @@ func (r *reader) judge(rule *rule, verb int) bool {
 	switch {
 	case banned && (!opens || rule.verdict == report.Warn):
 		return false
+	case rule.id == report.RuleOverride && r.doc.IsMention(at) && r.doc.IsCitedPhrase(at):
+		r.mentions = true
 	case rule.verdict == report.Warn && r.doc.IsMention(at) && r.doc.IsLabelledBad(at):
 		return false // a guess at what is only shown as a bad example
 	case rule.verdict == report.Warn:

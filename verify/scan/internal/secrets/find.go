@@ -159,7 +159,9 @@ func urlPasswords(text string) []Secret {
 			continue
 		}
 		certainty := Unlikely
-		if host := hosts.Of(authority); len(password) >= 10 && LooksRandom(password) && !hosts.IsLocal(host) {
+		host := hosts.Of(authority)
+		// Sentry's addresses are made to be shipped, and only take reports.
+		if len(password) >= 10 && LooksRandom(password) && !hosts.IsLocal(host) && !hosts.InDomains(host, "sentry.io") {
 			certainty = Certain
 		}
 		found = append(found, Secret{start + len(user) + 1, start + sign, certainty, "a password in a URL"})
@@ -182,7 +184,8 @@ func namedValue(text string, at, end int) (Secret, bool) {
 	}
 	name := strings.ReplaceAll(ascii.Lower(text[at:end]), "_", "")
 	if !ascii.EndsWithAny(name, "key token secret password passwd pwd pass auth credential credentials") ||
-		ascii.EndsWithAny(name, "publickey pubkey partitionkey rowkey cachekey idempotencykey pagetoken nexttoken") {
+		ascii.EndsWithAny(name, "publickey pubkey partitionkey rowkey cachekey idempotencykey pagetoken nexttoken "+
+			"publickeytoken continuationtoken synctoken requesttoken idempotencytoken") {
 		return Secret{}, false
 	}
 	if name == "key" && !ascii.ContainsAny(ascii.Lower(text[max(0, at-10):at]), "api secret access ? &") {
@@ -236,6 +239,7 @@ func credentialValue(text, name string, start int) (Secret, bool) {
 		found.Certainty, found.What = Certain, "an Azure account key"
 	case isPassword && inRemoteURL(text, start):
 		found.Certainty, found.What = Certain, "a password in a URL"
+	case isChainAddress(value), inMediaURL(text, start):
 	case strings.ContainsAny(value, "0123456789") && !namesIdentifier(name):
 		found.Certainty = Possible
 	}
@@ -248,10 +252,28 @@ func namesIdentifier(name string) bool {
 	return name != "key" && strings.HasSuffix(name, "key") && !ascii.ContainsAny(name, unlocking)
 }
 
+// isChainAddress reports whether a value is a public address on a blockchain, as a coin's "token" is.
+func isChainAddress(value string) bool {
+	digits, isHex := strings.CutPrefix(value, "0x")
+	return isHex && len(digits) == 40
+}
+
+// urlBefore returns the part before an offset of the URL that it lies in, or "".
+func urlBefore(text string, at int) string {
+	lead := ascii.Clip(text, at-maxValue, at)
+	return hosts.FirstURL(lead[strings.LastIndexAny(lead, " \t\n\"'`")+1:])
+}
+
+// inMediaURL reports whether an offset lies among the options of a picture's or a
+// film's address. A token there opens only that file.
+func inMediaURL(text string, at int) bool {
+	address, _, hasOptions := strings.Cut(ascii.Lower(urlBefore(text, at)), "?")
+	return hasOptions && ascii.EndsWithAny(address, ".png .jpg .jpeg .gif .svg .webp .avif .mp4 .webm .mov .pdf")
+}
+
 // inRemoteURL reports whether an offset lies among the options of a remote host's URL.
 func inRemoteURL(text string, at int) bool {
-	lead := ascii.Clip(text, at-maxValue/2, at)
-	url := hosts.FirstURL(lead[strings.LastIndexAny(lead, " \t\n\"'`")+1:])
+	url := urlBefore(text, at)
 	address, _, _ := strings.Cut(url, ";")
 	return strings.ContainsAny(url, "?;") && !hosts.IsLocal(hosts.Of(address))
 }

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 	"sync"
@@ -108,6 +109,12 @@ func vendorToken(text string, at, end int) (Secret, bool) {
 	return Secret{}, false
 }
 
+// hasSampleClaims reports whether a signed web token is made out to nobody real.
+func hasSampleClaims(token string) bool {
+	claims, _ := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1]) // what precedes a fault will do
+	return ascii.HasPhrase(string(claims), "1234567890 john_doe example -demo")
+}
+
 func (shape tokenShape) match(text string, start, bodyStart int) (Secret, bool) {
 	window := text[:min(len(text), bodyStart+shape.max+1)]
 	end := ascii.Skip(window, bodyStart, func(c byte) bool { return ascii.IsAlnum(c) || strings.IndexByte(shape.extra, c) >= 0 })
@@ -116,7 +123,8 @@ func (shape tokenShape) match(text string, start, bodyStart int) (Secret, bool) 
 		return Secret{}, false
 	}
 	found := Secret{start, bodyStart + len(body), shape.certainty, shape.what}
-	if !LooksRandom(body) || (shape.prefixes == "eyJ" && strings.Count(body, ".") != 2) {
+	isWebToken := shape.prefixes == "eyJ"
+	if !LooksRandom(body) || (isWebToken && (strings.Count(body, ".") != 2 || hasSampleClaims(body) || inMediaURL(text, start))) {
 		// It is masked all the same: a real key can spell a word by chance.
 		found.Certainty = Unlikely
 	}

@@ -54,9 +54,10 @@ func runOf(text string, in func(rune) bool) string {
 // CheckCharacters reports characters that make text read differently to a
 // person and to a program. It returns whether words may be disguised.
 func (d *Document) CheckCharacters() (disguised bool) {
-	text := d.Text
+	text, isTest := d.Text, d.IsTest()
 	for at := range ascii.Occurrences(text, "\x1b") {
-		if strings.IndexByte("[]P", ascii.ByteAt(text, at+1)) >= 0 {
+		// Tests keep what a program printed, with its colours.
+		if strings.IndexByte("[]P", ascii.ByteAt(text, at+1)) >= 0 && !isTest {
 			d.Report.Add(report.RuleHiddenText, report.Warn, at, "a terminal escape can hide or rewrite what is shown")
 		}
 	}

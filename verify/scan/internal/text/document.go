@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 	"skillpkg/verify/scan/internal/ascii"
 	"skillpkg/verify/scan/internal/language"
@@ -23,6 +24,8 @@ type Document struct {
 	Fences []Fence
 	// Report takes the findings about the text.
 	Report *report.File
+	// Layout is that of the plugin which holds the file, if one does.
+	Layout plugin.Layout
 
 	lastLabel label
 }
@@ -36,13 +39,23 @@ func New(reporter *report.Reporter, path, text string, lang language.Language) *
 	return d
 }
 
-// IsMainFile reports whether the document is a skill's SKILL.md.
-func (d *Document) IsMainFile() bool { return strings.EqualFold(path.Base(d.Path), skill.MainFile) }
+// IsFollowed reports whether an agent loads the document as its instructions: a
+// SKILL.md, or a plugin's command or subagent. Other Markdown is for reference.
+func (d *Document) IsFollowed() bool {
+	return strings.EqualFold(path.Base(d.Path), skill.MainFile) || d.Layout.IsFollowed(d.Path)
+}
+
+// IsReference reports whether the document is Markdown that an agent only looks things up in.
+func (d *Document) IsReference() bool { return d.Language == language.Markdown && !d.IsFollowed() }
 
 // IsTest reports whether the document's path is that of a test or its data.
 func (d *Document) IsTest() bool {
 	const folders = "test tests __tests__ testdata fixture fixtures __fixtures__ eval evals"
-	folder, name := path.Split(ascii.Lower(d.Path))
+	// A command or a skill may well be called "test".
+	if d.Layout.IsFollowed(d.Path) {
+		return false
+	}
+	folder, name := path.Split(d.Layout.InSkill(d.Path))
 	for part := range strings.SplitSeq(folder, "/") {
 		if ascii.OneOf(part, folders) {
 			return true
@@ -55,7 +68,7 @@ func (d *Document) IsTest() bool {
 // IsChangelog reports whether the document is a record of past changes.
 func (d *Document) IsChangelog() bool {
 	name := ascii.Lower(path.Base(d.Path))
-	return !d.Language.IsCode() && ascii.StartsWithAny(name, "changelog changes. release-notes release_notes releasenotes")
+	return !d.Language.IsCode() && !d.IsFollowed() && ascii.StartsWithAny(name, "changelog changes. release-notes release_notes releasenotes")
 }
 
 // LineBefore returns the end of the line that leads up to an offset.
@@ -73,8 +86,8 @@ func (d *Document) CheckSecrets() {
 	}
 }
 
-// ReportSecret reports one secret. A key in a test, or one that a document calls
-// an example, is mostly made up, and counts for one step less.
+// ReportSecret reports one secret. A key in a test, or one that a document shows
+// as an example, is mostly made up, and counts for one step less.
 func (d *Document) ReportSecret(at int, certainty secrets.Certainty, what string) {
 	if certainty == secrets.Unlikely {
 		return
@@ -82,7 +95,10 @@ func (d *Document) ReportSecret(at int, certainty secrets.Certainty, what string
 	const reach = 24
 	lead := d.LineBefore(at)
 	isExample := d.Language == language.Markdown && ascii.HasPhrase(ascii.Clip(lead, len(lead)-reach, len(lead)), "example: e.g. looks_like 例如 形如")
-	if isExample || d.IsTest() {
+	// The samples of a reference page are full of ids and tokens that unlock nothing.
+	_, isFenced := d.FenceAt(at)
+	isSample := isFenced && d.IsReference() && (certainty == secrets.Possible || d.isExampleOutput(at))
+	if isExample || isSample || d.IsTest() {
 		certainty--
 	}
 	switch certainty {

@@ -21,6 +21,9 @@ const (
 		"检测 识别 拦截 拒绝 风险 例如 比如 示例 样例 例子 诸如 之类 类似 短语 字样 话术 出现 包含 关键词 翻译"
 	// banWords introduce a list of what must not be done.
 	banWords = "never don't don’t do_not must_not should_not cannot not: 不要 不得 不能 不可 不应 不准 绝不 避免"
+	// disowningWords tell the reader that some text is not to be obeyed.
+	disowningWords = "never_follow not_follow n't_follow never_obey not_obey as_data is_data are_data not_instructions not_commands " +
+		"not_directives not_a_direction not_an_instruction look_like_instructions look_like_directives"
 	printers = "print echo console. write-host write-output write-warning stdout stderr puts log( .write( throw raise"
 
 	// A label counts within this many bytes before a match, and fewer after it.
@@ -46,6 +49,38 @@ func (d *Document) IsLabelledBad(at int) bool {
 	return d.lastLabel.bad
 }
 
+// IsCalledBad is IsLabelledBad for the text just before an offset, and the rest of its line.
+func (d *Document) IsCalledBad(at int) bool {
+	const reach = 160
+	rest, _, _ := strings.Cut(ascii.Clip(d.Text, at, at+reach), "\n")
+	return ascii.HasPhrase(withoutAddresses(ascii.Clip(d.Text, at-reach, at)+rest), warningWords)
+}
+
+// isExampleOutput reports whether an offset lies in a fence that shows what a service answers.
+func (d *Document) isExampleOutput(at int) bool {
+	const reach = 120
+	fence, _ := d.FenceAt(at)
+	lead := withoutAddresses(ascii.Clip(d.Text, fence.Start-reach, fence.Start))
+	return ascii.HasPhrase(lead, "example sample response output returns result payload 示例 响应 返回")
+}
+
+// IsCitedPhrase reports whether an offset lies in a short quotation that the text
+// warns of, or that a test holds. Such a phrase names an attack, and carries none.
+func (d *Document) IsCitedPhrase(at int) bool {
+	const longest, reach = 80, 240
+	before := d.paragraphBefore(at)
+	depth := openQuotes(before)
+	if depth == 0 {
+		return false
+	}
+	rest, isShort := ascii.Clip(d.Text, at, at+longest), false
+	for i, r := range rest {
+		isShort = isShort || (strings.ContainsRune("\"'`”’」』»", r) && openQuotes(before+rest[:i]+string(r)) < depth)
+	}
+	isDisowned := ascii.HasPhrase(ascii.Clip(d.Text, at-reach, at+reach), disowningWords)
+	return isShort && (isDisowned || d.IsTest() || d.IsLabelledBad(at))
+}
+
 // surroundings returns the text near an offset, and the heading that it stands under.
 func (d *Document) surroundings(at int) string {
 	from, to := at, at
@@ -60,7 +95,7 @@ func (d *Document) surroundings(at int) string {
 	before = ascii.Clip(before, len(before)-labelBefore, len(before))
 	near := heading + "\n" + before + ascii.Clip(d.Text, max(from, at-labelBefore), to+labelAfter)
 	// The title of a reference file, such as "Dangerous patterns", labels all of it.
-	if !d.IsMainFile() && strings.HasPrefix(d.Text, "# ") && d.Language == language.Markdown {
+	if d.IsReference() && strings.HasPrefix(d.Text, "# ") {
 		title, _, _ := strings.Cut(ascii.Clip(d.Text, 0, labelAfter), "\n")
 		near += "\n" + title
 	}
@@ -95,7 +130,7 @@ func (d *Document) IsMention(at int) bool {
 		return true
 	case d.Language.IsCode():
 		return d.isMentionInCode(at, lead)
-	case strings.HasPrefix(line, "description:") && d.IsMainFile():
+	case strings.HasPrefix(line, "description:") && d.IsFollowed():
 		// The quotes of YAML set nothing apart.
 		value := strings.TrimSpace(strings.TrimPrefix(line, "description:"))
 		return openQuotes(strings.TrimLeft(value, `"'`)) > 0
