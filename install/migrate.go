@@ -25,6 +25,7 @@ func (p *Project) Migrate(ctx context.Context, request Request, dryRun bool) (*P
 	request.KeepGoing = true
 	request.Add, request.Trust = slices.Concat(request.Add, imported.Add), slices.Concat(request.Trust, imported.Trust)
 	request.Agents, request.Dirs = slices.Concat(request.Agents, imported.Agents), slices.Concat(request.Dirs, imported.Dirs)
+	request.Adapt.ForEach = imported.Only
 	makePlan := func(r *run) (*Plan, error) {
 		r.imported = imported
 		plan, err := r.plan(ctx)
@@ -40,7 +41,7 @@ func (p *Project) Migrate(ctx context.Context, request Request, dryRun bool) (*P
 			return nil, r.dropped.err()
 		}
 		for _, skipped := range plan.Skipped {
-			plan.Warnings = append(plan.Warnings, migrate.NotCarried(skipped.Name, report.Of(skipped.Err).Message))
+			plan.Warnings = append(plan.Warnings, imported.Failed(skipped.Name, skipped.Err))
 		}
 		plan.Skipped = nil
 		return plan, nil

@@ -22,6 +22,8 @@ type Adaptation struct {
 	As skill.Name
 	// For gives the added skills to these agents only. "*" undoes that.
 	For []string
+	// ForEach does the same for single skills, where they are new to the manifest. It adds no agent to the project.
+	ForEach map[skill.Name][]string
 	// Editable installs the added folders as they are at each install, and pins
 	// no content. A folder that is added again without it is pinned.
 	Editable bool
@@ -88,6 +90,10 @@ func (d *drafter) adapt() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Added)) {
 		d.fail(name, d.setEditable(name))
+		_, wasListed := d.draft.Stored.Manifest.Skills[name]
+		if only := wish.ForEach[name]; only != nil && !wasListed {
+			d.changeOptions(name, func(options *lockfile.Options) { options.Agents = only })
+		}
 	}
 	if wish.PatchFrom != "" {
 		d.fail(wish.Patch[0], d.resume(wish.Patch[0]))

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -23,14 +24,59 @@ const (
 )
 
 type apmManifest struct {
-	Dependencies    struct{ APM []apmDependency }
-	DevDependencies struct{ APM []apmDependency } `yaml:"devDependencies"`
+	Target, Targets apmTargets
+	Dependencies    apmDependencies
+	DevDependencies apmDependencies `yaml:"devDependencies"`
+}
+
+type apmDependencies struct {
+	APM      []apmDependency
+	MCP, LSP []yaml.Node
+}
+
+// apmTargets are apm's names for agents: a list, or one text with commas.
+type apmTargets []string
+
+func (t *apmTargets) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.ScalarNode {
+		return node.Decode((*[]string)(t))
+	}
+	*t = strings.Fields(strings.ReplaceAll(node.Value, ",", " "))
+	return nil
+}
+
+// apmOwnDirs has the targets whose skills apm does not put into [defaultDir].
+var apmOwnDirs = map[string]string{"claude": ".claude/skills", "grok-build": ".grok/skills", "kiro": ".kiro/skills"}
+
+// dirs returns none where apm goes by the folders that it finds.
+func (t apmTargets) dirs() (dirs []string) {
+	if slices.Contains(t, "all") {
+		return nil
+	}
+	for _, target := range t {
+		dirs = append(dirs, cmp.Or(apmOwnDirs[target], defaultDir))
+	}
+	return dirs
+}
+
+// dirsOf returns where a dependency goes. Its own targets can only narrow the project's.
+func (m apmManifest) dirsOf(d apmDependency) []string {
+	project, own := slices.Concat(m.Target, m.Targets).dirs(), d.Targets.dirs()
+	both := slices.DeleteFunc(slices.Clone(own), func(dir string) bool { return !slices.Contains(project, dir) })
+	switch {
+	case len(both) > 0:
+		return both
+	case len(own) > 0:
+		return own
+	}
+	return project
 }
 
 // An apmDependency is written as an address, or as a map.
 type apmDependency struct {
 	Git, Path, Ref        string
 	Skills                []string
+	Targets               apmTargets
 	ID, Name, Marketplace string
 }
 
@@ -43,6 +89,9 @@ func (d *apmDependency) UnmarshalYAML(node *yaml.Node) error {
 		}
 	case isLocalPath.MatchString(node.Value):
 		d.Path = node.Value
+	case inMarketplace.MatchString(node.Value):
+		match := inMarketplace.FindStringSubmatch(node.Value)
+		d.Name, d.Marketplace = match[1], match[2]
 	default:
 		d.Git = node.Value
 	}
@@ -60,18 +109,51 @@ type apmLocked struct {
 	Commit     string `yaml:"resolved_commit"`
 	Ref        string `yaml:"resolved_ref"`
 	Tag        string `yaml:"resolved_tag"`
-	// By is the package that needs it, unless apm.yml does.
-	By string `yaml:"resolved_by"`
+	Port       int
+	// Local is the folder of a package that is in no repository.
+	Local   string     `yaml:"local_path"`
+	Skills  []string   `yaml:"skill_subset"`
+	Targets apmTargets `yaml:"target_subset"`
+	// By is the package that needs it, unless apm.yml does. Depth is then above 1.
+	By    string `yaml:"resolved_by"`
+	Depth int
+	// Plugin is its name in the marketplace where apm found it.
+	Plugin string `yaml:"marketplace_plugin_name"`
+}
+
+// dependency returns what apm.yml would say to get the package.
+func (l apmLocked) dependency() apmDependency {
+	d := apmDependency{Git: l.Repository, Path: l.Path, Ref: l.Ref, Skills: l.Skills, Targets: l.Targets}
+	switch {
+	case l.Local != "":
+		d.Git, d.Path = "", l.Local
+	case strings.Contains(l.Repository, ":"):
+	case l.Port != 0:
+		d.Git = fmt.Sprintf("%s:%d/%s", l.Host, l.Port, l.Repository)
+	default:
+		d.Git = path.Join(l.Host, l.Repository)
+	}
+	return d
 }
 
 // indirect returns the packages that only other packages need.
 func (l apmLock) indirect() (dependencies []apmDependency) {
 	for _, locked := range l.Dependencies {
-		if locked.By != "" {
-			dependencies = append(dependencies, apmDependency{Git: path.Join(locked.Host, locked.Repository), Path: locked.Path, Ref: locked.Ref})
+		if locked.By != "" || locked.Depth > 1 {
+			dependencies = append(dependencies, locked.dependency())
 		}
 	}
 	return dependencies
+}
+
+// resolved gives a marketplace's plugin its address, which only the lock has.
+func (l apmLock) resolved(d apmDependency) apmDependency {
+	for _, locked := range l.Dependencies {
+		if d.Marketplace != "" && locked.Plugin == d.Name {
+			return locked.dependency()
+		}
+	}
+	return d
 }
 
 // pins reports whether the entry is that of a folder of a repository.
@@ -84,7 +166,9 @@ func (l apmLocked) pins(address, folder string) bool {
 var versionAtEnd = regexp.MustCompile(`\d+\.\d+\.\d+([-+].*)?$`)
 
 var (
-	isLocalPath = regexp.MustCompile(`^(\.\.?|~)?[/\\]`)
+	isLocalPath   = regexp.MustCompile(`^(\.\.?|~)?[/\\]`)
+	inMarketplace = regexp.MustCompile(`^([\w.-]+)@([\w.-]+)(#.*)?$`)
+	userAtHost    = regexp.MustCompile(`^[^/@]+@[^/:]+:`)
 	// isRange leaves "v1.2.0" and "1.2" to be the tags or branches that apm takes them for.
 	isRange = regexp.MustCompile(`^[\^~<>=]|\.[xX*]$`)
 )
@@ -102,13 +186,14 @@ func (p *reader) readAPM() error {
 		return err
 	}
 	for _, dependency := range slices.Concat(manifest.Dependencies.APM, manifest.DevDependencies.APM, lock.indirect()) {
+		dependency = lock.resolved(dependency)
 		label := cmp.Or(dependency.Git, dependency.Path, dependency.ID, dependency.Name)
 		whole, err := dependency.convert(p, lock)
 		if err != nil {
 			p.skip(apmFile, credentials.ReplaceAllString(label, "://"), err)
 			continue
 		}
-		whole.From = apmFile
+		whole.From, whole.Dirs = apmFile, manifest.dirsOf(dependency)
 		if len(dependency.Skills) == 0 || slices.Contains(dependency.Skills, "*") {
 			p.Packages = append(p.Packages, whole)
 			continue
@@ -121,6 +206,10 @@ func (p *reader) readAPM() error {
 			})
 		}
 	}
+	direct, dev := manifest.Dependencies, manifest.DevDependencies
+	if len(slices.Concat(direct.MCP, direct.LSP, dev.MCP, dev.LSP)) > 0 {
+		p.leave(noWay(apmFile + ": its MCP and LSP servers are not skills"))
+	}
 	return nil
 }
 
@@ -130,7 +219,8 @@ var credentials = regexp.MustCompile(`://[^/]*@`)
 func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 	switch {
 	case d.Marketplace != "":
-		return Skill{}, fmt.Errorf("it comes from the marketplace %q, whose address apm keeps elsewhere", d.Marketplace)
+		return Skill{}, report.Failure(report.Source, fmt.Sprintf("it comes from the marketplace %q, whose address apm keeps elsewhere", d.Marketplace),
+			report.Run("with that address, run", "install", "REF").With("--plugin", d.Name))
 	case d.Git == "" && d.Path == "":
 		return Skill{}, errors.New("it comes from a registry of apm's own")
 	case d.Git == "":
@@ -139,7 +229,7 @@ func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 	address, folder := splitAPMAddress(d.Git)
 	folder = strings.Trim(path.Join(folder, d.Path), "/")
 	if path.Ext(folder) == ".md" && !skill.IsMainFile(path.Base(folder)) {
-		return Skill{}, errors.New("it is a prompt, an agent or an instruction file, not a skill")
+		return Skill{}, noWay("it is a prompt, an agent or an instruction file, not a skill")
 	}
 	converted, err := fromGit("", address, d.Ref, folderOf(folder))
 	if err != nil {
@@ -168,7 +258,7 @@ func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 // splitAPMAddress divides [HOST/]OWNER/REPO[/PATH]. Only on GitHub and Azure
 // DevOps does the address itself say where the repository's name ends.
 func splitAPMAddress(text string) (address, folder string) {
-	if strings.Contains(text, "://") || strings.HasPrefix(text, "git@") {
+	if strings.Contains(text, "://") || userAtHost.MatchString(text) {
 		return text, ""
 	}
 	elements := strings.Split(text, "/")

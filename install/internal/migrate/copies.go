@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -74,8 +74,11 @@ func (f *Findings) matchCopies(managed *Skill) {
 		mayBeSource := !strings.HasPrefix(found.folder, ".") && (len(managed.Installed) > 0 || managed.Ref.Source == ".")
 		if found.isLink || isTracked(found.metadata) || !isSource && !mayBeSource {
 			managed.Installed = append(managed.Installed, found.folder)
-			f.useDir(found.dir())
+			managed.Dirs = append(slices.Clip(managed.Dirs), found.dir())
 		}
+	}
+	for _, dir := range managed.Dirs {
+		f.useDir(dir)
 	}
 }
 
@@ -92,7 +95,8 @@ func (p *reader) useDirs(file string, dirs ...string) {
 		case !filepath.IsLocal(dir) || dir == "." || strings.HasPrefix(dir, "~") || strings.Contains(dir, ":"):
 			if !slices.Contains(p.outside, dir) {
 				p.outside = append(p.outside, dir)
-				p.skip(file, dir, errors.New("that skills directory is not inside the project"))
+				fix := report.Run[string]("if it is meant for this project's skills, run", "install").With("--dir", dir)
+				p.skip(file, dir, report.Failure(report.Source, "that skills directory is not inside the project", fix))
 			}
 		default:
 			p.useDir(dir)

@@ -2,9 +2,9 @@ package migrate
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"skillpkg/install/internal/decide"
 	"skillpkg/install/internal/project"
@@ -22,6 +22,8 @@ type Import struct {
 	Add          []skill.Ref
 	Trust        []lockfile.Rule
 	Agents, Dirs []string
+	// Only has the agents of each skill that not all of them had.
+	Only map[skill.Name][]string
 	// Known has the skills as they were found at their sources, and Pins what the other tools had pinned.
 	Known map[skill.Name]origin.Found
 	Pins  map[skill.Name]origin.Offer
@@ -40,24 +42,37 @@ func Plan(ctx context.Context, place project.Place, origins *origin.Set) (*Impor
 		return nil, err
 	}
 	if len(findings.Skills) == 0 {
-		return nil, errors.New(report.List("no skill can be carried over", findings.Skipped))
+		var fixes []report.Fix
+		for _, note := range findings.Skipped {
+			fixes = append(fixes, note.Fixes...)
+		}
+		return nil, report.Failure(report.Source, report.List("no skill can be carried over", findings.reasons()), fixes...)
 	}
-	im := &Import{Known: known, Pins: map[skill.Name]origin.Offer{}}
+	im := &Import{Known: known, Pins: map[skill.Name]origin.Offer{}, Only: map[skill.Name][]string{}}
 	for _, s := range findings.Skills {
 		im.addSkill(place, s)
+		im.limit(place, s, findings.Dirs)
 	}
 	for _, dir := range findings.Dirs {
 		im.addDir(place, dir)
 	}
-	for _, reason := range findings.Skipped {
-		im.Notes = append(im.Notes, NotCarried("", reason))
+	for _, note := range findings.Skipped {
+		im.Notes = append(im.Notes, notCarried("", note.Message, note.Fixes...))
 	}
 	return im, nil
 }
 
-// NotCarried describes what stays behind.
-func NotCarried(name skill.Name, reason string) report.Note {
-	return report.Note{Skill: name, Kind: report.Source, Message: "not carried over: " + reason}
+func notCarried(name skill.Name, reason string, fixes ...report.Fix) report.Note {
+	return report.Warning(report.Source, name, "not carried over: "+reason, fixes...)
+}
+
+// Failed describes a skill that stays behind because it could not be installed.
+func (im *Import) Failed(name skill.Name, err error) report.Note {
+	note := notCarried(name, report.Of(err).Message)
+	if at := slices.IndexFunc(im.Add, func(ref skill.Ref) bool { return ref.Name == name }); at >= 0 {
+		note.Fixes = []report.Fix{installLater("to try it alone, and see the ways on, run", im.Add[at])}
+	}
+	return note
 }
 
 func readFor(place project.Place) (*Findings, error) {
@@ -84,20 +99,48 @@ func (im *Import) addSkill(place project.Place, s Skill) {
 	}
 }
 
+// limit keeps a skill with the agents that had it, where other skills are in further directories.
+func (im *Import) limit(place project.Place, s Skill, all []string) {
+	lacking := slices.DeleteFunc(slices.Clone(all), func(dir string) bool { return slices.Contains(s.Dirs, dir) })
+	if len(s.Dirs) == 0 || len(lacking) == 0 {
+		return
+	}
+	var agents []string
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(s.Dirs))) {
+		id, _ := agentAt(place, dir)
+		if id == "" {
+			message := "it will also be installed in " + strings.Join(lacking, ", ") + ", since " + dir + " is no known agent's directory"
+			im.Notes = append(im.Notes, report.Warning(report.Source, s.Ref.Name, message,
+				report.Run("to give it to some agents only, run", "install", s.Ref.Name).With("--for", "NAME")))
+			return
+		}
+		agents = append(agents, id)
+	}
+	im.Only[s.Ref.Name] = agents
+}
+
 // addDir serves the agent whose directory that is, or else the directory.
 func (im *Import) addDir(place project.Place, dir string) {
+	if id, absolute := agentAt(place, dir); id != "" {
+		im.Agents = append(im.Agents, id)
+	} else if place.IsGlobal() || confine.Within(place.Dir, place.RealPath(dir)) {
+		im.Dirs = append(im.Dirs, absolute)
+	}
+}
+
+// agentAt returns the agent whose skills directory that is, or "", and the directory's path.
+func agentAt(place project.Place, dir string) (id, absolute string) {
 	isTheirs := func(a agent.Agent) bool { return a.ProjectDir == dir && dir != "skills" }
-	absolute := place.Path(dir)
+	absolute = place.Path(dir)
 	if place.IsGlobal() {
 		absolute = confine.From(place.Env.Home, dir)
 		isTheirs = func(a agent.Agent) bool { return a.UserDir(place.Env.ForAgents()) == absolute }
 	}
 	table := agent.Table()
 	if at := slices.IndexFunc(table, isTheirs); at >= 0 {
-		im.Agents = append(im.Agents, table[at].ID)
-	} else if place.IsGlobal() || confine.Within(place.Dir, place.RealPath(dir)) {
-		im.Dirs = append(im.Dirs, absolute)
+		id = table[at].ID
 	}
+	return id, absolute
 }
 
 func pinOf(s Skill, settled map[skill.Name]origin.Found) origin.Offer {

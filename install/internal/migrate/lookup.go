@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 
 	"skillpkg/install/internal/draft"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
+	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
@@ -22,9 +22,15 @@ func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[s
 	for _, whole := range findings.Packages {
 		skills, err := discover(ctx, origins, whole, discovery.Query{All: true})
 		if err != nil {
-			findings.Skipped = append(findings.Skipped, fmt.Sprintf("%s: %v", whole.From, err))
+			fix := installLater("once that is mended, run", whole.Ref).With("--all")
+			findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: %w", whole.From, err), fix))
 		}
 		for _, found := range skills {
+			if found.Err != nil {
+				fix := report.Run("see what the source offers with", "install", whole.Ref.Target()).With("--list")
+				findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: %w", whole.From, found.Err), fix))
+				continue
+			}
 			one := whole
 			one.Ref, one.Ref.Name = found.Ref, found.Name()
 			if findings.Add(one) {
@@ -44,12 +50,13 @@ func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[s
 		}
 		if s.Commit == "" {
 			var err error
-			if s.Commit, err = commitOfHash(ctx, origins, *s); err != nil {
-				findings.Skipped = append(findings.Skipped, fmt.Sprintf("%s: the pin of %s: %v", s.From, s.Ref.Name, err))
+			if s.Commit, err = commitOfHash(ctx, origins, *s, findings.hadCRLF(*s)); err != nil {
+				fix := report.Run("see how your copy differs with", "diff", s.Ref.Name)
+				findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: the pin of %s: %w", s.From, s.Ref.Name, err), fix))
 			}
 		}
 		// A source that fails here fails again in the plan, which reports it.
-		if skills, _ := discover(ctx, origins, *s, discovery.Query{}); len(skills) == 1 && skills[0].Name() == s.Ref.Name {
+		if skills, _ := discover(ctx, origins, *s, discovery.Query{}); len(skills) == 1 && skills[0].Err == nil && skills[0].Name() == s.Ref.Name {
 			settled[s.Ref.Name] = skills[0]
 		}
 	}
@@ -68,7 +75,7 @@ func discover(ctx context.Context, origins *origin.Set, s Skill, query discovery
 		return nil, err
 	}
 	discovery, err := from.Discover(ctx, pinned, query)
-	skills := slices.DeleteFunc(discovery.Skills, func(found origin.Found) bool { return found.Err != nil })
+	skills := discovery.Skills
 	for i := range skills {
 		skills[i].Ref.GitRef, skills[i].Ref.Range = s.Ref.GitRef, s.Ref.Range
 		// The set that it would read ends with this call.
@@ -78,7 +85,7 @@ func discover(ctx context.Context, origins *origin.Set, s Skill, query discovery
 }
 
 // commitOfHash returns the commit that has the recorded files.
-func commitOfHash(ctx context.Context, origins *origin.Set, s Skill) (string, error) {
+func commitOfHash(ctx context.Context, origins *origin.Set, s Skill, hadCRLF func(path string) bool) (string, error) {
 	from, err := origins.For(ctx, s.Ref.Source)
 	history, ok := from.(origin.History)
 	if !ok {
@@ -91,7 +98,7 @@ func commitOfHash(ctx context.Context, origins *origin.Set, s Skill) (string, er
 			return state.Tree == s.Hash || state.Commit == s.Hash, nil
 		}
 		files, err := state.Files()
-		return HasHash(files, s.Hash), err
+		return HasHash(files, s.Hash, hadCRLF), err
 	})
 	if commit == "" && err == nil {
 		err = errors.New("no commit has the files of the recorded hash, so the newest is locked")

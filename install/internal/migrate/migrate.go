@@ -15,6 +15,7 @@ import (
 	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -37,9 +38,10 @@ type Findings struct {
 	Packages []Skill
 	// Dirs are the skills directories in use, sorted.
 	Dirs []string
-	// Skipped says what cannot be carried over, and why.
-	Skipped []string
+	// Skipped says what cannot be carried over, why, and what to do about it.
+	Skipped []report.Note
 
+	dir    string
 	copies []installedCopy
 }
 
@@ -60,13 +62,15 @@ type Skill struct {
 	// Installed lists the folders, and links to folders, that hold it now. One
 	// may be named otherwise than the skill.
 	Installed []string
+	// Dirs are the skills directories that have it, or that its file sends it to.
+	// With none, nothing says that any agent should lack it.
+	Dirs []string
 	// From is the file that names it.
 	From string
 }
 
 // A reader gathers the findings in one folder.
 type reader struct {
-	dir string
 	Findings
 	// outside lists the directories already reported as out of reach.
 	outside []string
@@ -98,7 +102,7 @@ func read(dir string, nothing error, readFiles func(*reader) error) (*Findings, 
 	if err != nil {
 		return nil, err
 	}
-	p := &reader{dir: dir}
+	p := &reader{Findings: Findings{dir: dir}}
 	p.copies = p.findCopies()
 	if err := readFiles(p); err != nil {
 		return nil, err
@@ -107,7 +111,7 @@ func read(dir string, nothing error, readFiles func(*reader) error) (*Findings, 
 	p.noteUnsupported()
 	if len(p.Files) == 0 {
 		if len(p.Skipped) > 0 {
-			return nil, fmt.Errorf("%w (%s)", nothing, strings.Join(p.Skipped, "; "))
+			return nil, fmt.Errorf("%w (%s)", nothing, strings.Join(p.reasons(), "; "))
 		}
 		return nil, nothing
 	}
@@ -168,7 +172,33 @@ func load[T any](p *reader, name string, decode func([]byte, any) error) (docume
 }
 
 func (p *reader) skip(file, name string, why error) {
-	p.Skipped = append(p.Skipped, skill.MaskSecrets(fmt.Sprintf("%s: %q: %v", file, name, why)))
+	p.leave(fmt.Errorf("%s: %q: %w", file, name, why))
+}
+
+// leave records what stays behind.
+func (f *Findings) leave(why error) {
+	note := report.Of(why)
+	if len(note.Fixes) == 0 {
+		note.Fixes = []report.Fix{report.Run("if you know its source, add it with", "install", "REF")}
+	}
+	f.Skipped = append(f.Skipped, report.Warning(report.Source, "", skill.MaskSecrets(note.Message), note.Fixes...))
+}
+
+func (f *Findings) reasons() (reasons []string) {
+	for _, note := range f.Skipped {
+		reasons = append(reasons, note.Message)
+	}
+	return reasons
+}
+
+// noWay is the reason for what no command of skillpkg can supply.
+func noWay(reason string) error {
+	return report.Failure(report.Source, reason, report.Advice("there is no way to carry that over: keep the other tool for it"))
+}
+
+// installLater is the command for a skill whose source fails now.
+func installLater(why string, ref skill.Ref) report.Fix {
+	return report.Run(why, "install", ref.String()).Later()
 }
 
 // add takes the skill that convert makes of a file's entry, or says why not.
@@ -198,7 +228,8 @@ func (p *reader) add(file, typed string, convert func(skill.Name) (Skill, error)
 		// Gh records one install twice, and spells its ref differently in each.
 		p.Skills[at].takePin(added)
 	case p.Skills[at].Ref.String() != added.Ref.String():
-		p.skip(file, typed, fmt.Errorf("%s takes that skill from %s, not %s", p.Skills[at].From, p.Skills[at].Ref.Target(), added.Ref.Target()))
+		reason := fmt.Sprintf("%s takes that skill from %s, not %s", p.Skills[at].From, p.Skills[at].Ref.Target(), added.Ref.Target())
+		p.skip(file, typed, report.Failure(report.Source, reason, report.Run("to have both, run", "install", added.Ref.String()).With("--as", "NAME")))
 	default:
 		p.Skills[at].takePin(added)
 	}
@@ -215,7 +246,7 @@ func (s *Skill) takePin(other Skill) {
 func (p *reader) noteUnsupported() {
 	for _, name := range []string{".clawhub/lock.json", "grimoire.toml", "skillctl.yaml"} {
 		if _, err := os.Stat(p.locate(name)); err == nil {
-			p.Skipped = append(p.Skipped, name+": this format is not read")
+			p.leave(errors.New(name + ": this format is not read"))
 		}
 	}
 }

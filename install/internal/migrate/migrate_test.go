@@ -69,8 +69,13 @@ func check(t *testing.T, files map[string]string, want outcome) *Findings {
 	if !slices.Equal(found.Dirs, want.dirs) {
 		t.Errorf("got dirs %q, want %q", found.Dirs, want.dirs)
 	}
-	if !slices.EqualFunc(found.Skipped, want.skipped, strings.Contains) {
-		t.Errorf("got skipped %q, want %q", found.Skipped, want.skipped)
+	if !slices.EqualFunc(found.reasons(), want.skipped, strings.Contains) {
+		t.Errorf("got skipped %q, want %q", found.reasons(), want.skipped)
+	}
+	for _, note := range found.Skipped {
+		if len(note.Fixes) == 0 {
+			t.Errorf("%q names no way on", note.Message)
+		}
 	}
 	return found
 }

@@ -39,7 +39,7 @@ devDependencies:
 	}, outcome{
 		skills:  []string{"notes=github:acme/more/notes@^1.2.0 1.5.3 COMMIT .github/skills/notes"},
 		dirs:    []string{".github/skills"},
-		skipped: []string{"not a skill", "marketplace", `"https://example.com/a.git"`},
+		skipped: []string{"not a skill", "marketplace", `"https://example.com/a.git"`, "servers"},
 	})
 	var packages []string
 	for _, whole := range found.Packages {
@@ -102,8 +102,36 @@ func TestHasHash(t *testing.T) {
 	slices.Reverse(files)
 	files = append(files, skill.File{Path: "node_modules/x"})
 	for text, want := range map[string]bool{lf: true, crlf: true, lf + "x": false} {
-		if got := HasHash(files, fmt.Sprintf("%x", sha256.Sum256([]byte(text)))); got != want {
+		if got := HasHash(files, fmt.Sprintf("%x", sha256.Sum256([]byte(text))), nil); got != want {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}
+}
+
+func TestHashesOfOtherCheckoutsAndTools(t *testing.T) {
+	files := []skill.File{{Path: "b.txt", Data: []byte("b\n")}, {Path: "a.txt", Data: []byte("a\n")}}
+	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+	oneConverted := sum("a.txta\r\nb.txtb\n")
+	if HasHash(files, oneConverted, nil) || !HasHash(files, oneConverted, func(name string) bool { return name == "a.txt" }) {
+		t.Error("only the installed copy can tell that one of two .txt files was converted")
+	}
+	if !HasHash(files, sum("a.txt:"+sum("a\n")+"\nb.txt:"+sum("b\n")), nil) {
+		t.Error("the hash of autoskills is not recognised")
+	}
+}
+
+func TestWhatOnlyAPMsLockKnows(t *testing.T) {
+	check(t, map[string]string{
+		apmFile: "dependencies:\n  apm:\n  - kit@acme\n  - {git: 'org-1@a.io:b/c', skills: [ssh]}\n",
+		apmLockFile: `dependencies:
+- {repo_url: acme/kit, marketplace_plugin_name: kit, resolved_commit: COMMIT, skill_subset: [plugin]}
+- {repo_url: g/r, host: a.io, port: 8443, depth: 2, resolved_commit: COMMIT, skill_subset: [port]}
+- {repo_url: "https://a.io/g/full.git", resolved_by: acme/kit, skill_subset: [full]}
+- {repo_url: _local/team, local_path: ./team, depth: 2, skill_subset: [near]}
+`,
+		"team/near/SKILL.md": mainOf("near"),
+	}, outcome{skills: []string{
+		"full=git+https://a.io/g/full.git#skill=full", "near=./team#skill=near", "plugin=github:acme/kit/plugin COMMIT",
+		"port=git+https://a.io:8443/g/r#skill=port COMMIT", "ssh=git+org-1@a.io:b/c#skill=ssh",
+	}})
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -75,10 +76,10 @@ func (p *reader) fromFolder(name skill.Name, folder string) (Skill, error) {
 	}
 	folder = p.relative(folder)
 	location := p.locate(folder)
-	if _, err := os.Stat(location); err != nil {
-		return Skill{}, fmt.Errorf("its source folder %q is not on this machine", folder)
-	}
 	ref := skill.Ref{Name: name, Source: skill.PathSource(folder)}
+	if _, err := os.Stat(location); err != nil {
+		return Skill{}, report.Failure(report.Source, fmt.Sprintf("its source folder %q is not on this machine", folder), installLater("once it is, run", ref))
+	}
 	if _, err := os.Stat(filepath.Join(location, skill.MainFile)); err != nil {
 		ref.Skill = string(name)
 	}

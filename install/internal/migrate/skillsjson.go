@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -47,7 +48,8 @@ func (p *reader) readSkillsJSON() error {
 	declared, hasDeclared, err := load[declarations](p, declaredFile, decodeJSON)
 	if errors.Is(err, errShape) {
 		// Unrelated programs use the same name.
-		p.Skipped, err = append(p.Skipped, err.Error()), nil
+		p.leave(err)
+		err = nil
 	}
 	locked, _, lockErr := load[lockedSkills](p, lockedFile, decodeJSON)
 	if err := errors.Join(err, lockErr); err != nil {
@@ -87,7 +89,8 @@ func (p *reader) addDeclared(declared declarations, locked []lockedSkill) (unuse
 		p.useDirsOf(entry)
 	}
 	for _, collection := range declared.Collections {
-		p.skip(declaredFile, collection.Name, fmt.Errorf("it is a collection to choose from; installing %s would take all of it", collection.Ref))
+		fix := report.Run("to take all of it, run", "install", skill.MaskSecrets(collection.Ref))
+		p.skip(declaredFile, collection.Name, report.Failure(report.Source, "it is a collection to choose from", fix))
 	}
 	return locked
 }

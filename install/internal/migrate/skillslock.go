@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -21,6 +22,8 @@ const (
 	// userLockFile lies below the home folder. `gh skill` writes it too.
 	userLockFile    = ".agents/.skill-lock.json"
 	userLockVersion = 3
+	// autoskillsType marks the entries of autoskills, which serves copies of skills on GitHub.
+	autoskillsType = "autoskills-registry"
 )
 
 type skillsLock struct {
@@ -52,7 +55,7 @@ func (e skillsLockEntry) convert(p *reader, name skill.Name) (Skill, error) {
 	case "local":
 		return p.fromFolder(name, e.Source)
 	case "node_modules":
-		return Skill{}, fmt.Errorf("it comes with the npm package %q", e.Source)
+		return e.fromPackage(p, name)
 	case "well-known":
 		return e.fromSite(name)
 	}
@@ -72,6 +75,17 @@ func (e skillsLockEntry) convert(p *reader, name skill.Name) (Skill, error) {
 	return converted, err
 }
 
+// fromPackage converts a skill that an npm package brought.
+func (e skillsLockEntry) fromPackage(p *reader, name skill.Name) (Skill, error) {
+	folder := path.Join("node_modules", slashed(e.Source), folderOf(e.SkillPath))
+	converted, err := p.fromFolder(name, folder)
+	if err != nil {
+		fix := installLater("install the project's npm packages, and then run", skill.Ref{Name: name, Source: skill.PathSource(folder)})
+		err = report.Failure(report.Source, fmt.Sprintf("it comes with the npm package %q, which is not installed", e.Source), fix)
+	}
+	return converted, err
+}
+
 // folderOf takes a skill's folder, or the path of its SKILL.md.
 func folderOf(location string) string {
 	location = slashed(location)
@@ -86,7 +100,7 @@ func folderOf(location string) string {
 func (e skillsLockEntry) repository() (string, error) {
 	address := cmp.Or(e.SourceURL, e.Source)
 	namesGit := e.SourceType == "git" || e.SourceType == "gitlab"
-	isGitHub := e.SourceType == "" || strings.Contains(strings.ToLower(e.SourceType), "github")
+	isGitHub := e.SourceType == "" || e.SourceType == autoskillsType || strings.Contains(strings.ToLower(e.SourceType), "github")
 	hasPathInRepository := e.SkillPath != "" && !namesGit
 	switch {
 	case !ownerRepo.MatchString(address):

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -55,14 +56,15 @@ func (p *reader) readToolHive() error {
 	}
 	for _, entry := range lock.Skills {
 		p.add(toolHiveFile, entry.Name, func(name skill.Name) (Skill, error) {
-			lose := func(what string) { p.skip(toolHiveFile, entry.Name, errors.New("the skill is kept, but not "+what)) }
+			lose := func(what string) { p.skip(toolHiveFile, entry.Name, noWay("the skill is kept, but not "+what)) }
 			converted, err := entry.convert(name, lose)
 			converted.Indirect = !entry.Explicit && len(entry.RequiredBy) > 0
 			return converted, err
 		})
 	}
 	for _, plugin := range lock.Plugins {
-		p.skip(toolHiveFile, plugin.Name, errors.New("it is a plugin, not a skill"))
+		fix := report.Run("add it with", "install", skill.MaskSecrets(cmp.Or(plugin.Resolved, plugin.Source, "REF")))
+		p.skip(toolHiveFile, plugin.Name, report.Failure(report.Source, "it is a plugin, not a skill", fix))
 	}
 	return nil
 }
