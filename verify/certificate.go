@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/lazy"
 	"skillpkg/lockfile"
 )
 
@@ -81,6 +82,7 @@ func certifiedBy(root, leaf *x509.Certificate) lockfile.Signer {
 // A chainBundle is a Sigstore bundle with a chain of certificates and no log
 // entry. sigstore-go refuses those, so they are read here.
 type chainBundle struct {
+	MediaType            string `json:"mediaType"`
 	VerificationMaterial struct {
 		X509CertificateChain struct {
 			Certificates []struct {
@@ -96,6 +98,8 @@ type chainBundle struct {
 		} `json:"signatures"`
 	} `json:"dsseEnvelope"`
 }
+
+var bundleMediaType = lazy.Pattern(`^application/vnd\.dev\.sigstore\.bundle(\.v0\.3\+json|\+json;version=0\.[123])$`)
 
 // IsFilesSignature reports whether data has the form of a [FilesSignature]. It
 // says nothing of who signed, or whether the files fit.
@@ -121,6 +125,9 @@ func openEnvelope(data []byte, roots []*x509.Certificate) (lockfile.Signer, []by
 	envelope := bundle.Envelope
 	if !bundle.holdsStatement() {
 		return lockfile.Signer{}, nil, errors.New("does not hold one signed in-toto statement")
+	}
+	if !bundleMediaType().MatchString(bundle.MediaType) {
+		return lockfile.Signer{}, nil, fmt.Errorf("has the media type %.100q, which is no known version of a Sigstore bundle", bundle.MediaType)
 	}
 	leaf, root, err := bundle.verifyChain(roots)
 	if err != nil {

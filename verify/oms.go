@@ -24,6 +24,9 @@ const (
 	omsPredicateType = "https://model_signing/signature/v1.0"
 )
 
+// alwaysExempt are the paths at the top that the format leaves out, whether or not a signature lists them.
+var alwaysExempt = []string{".git", ".gitattributes", ".github", ".gitignore"}
+
 // A FilesError means that a skill's files are not those that a trusted
 // certificate signed.
 type FilesError struct {
@@ -169,7 +172,7 @@ func readSignedFiles(payload []byte) (*signedFiles, error) {
 	if how.Method != "files" || how.HashType != "sha256" {
 		return nil, fmt.Errorf("hashes %.20q with %.20q, and only whole files with SHA-256 can be checked", how.Method, how.HashType)
 	}
-	signed := &signedFiles{hashes: map[string]string{}, exempt: how.IgnorePaths}
+	signed := &signedFiles{hashes: map[string]string{}, exempt: slices.Concat(alwaysExempt, how.IgnorePaths)}
 	// The subject is the hash of the files' hashes, in the order of the list.
 	whole := sha256.New()
 	for _, resource := range statement.Predicate.Resources {

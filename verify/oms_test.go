@@ -45,6 +45,15 @@ func TestCheckFilesAcceptsEachCurve(t *testing.T) {
 	}
 }
 
+func TestGitsOwnFilesAreAlwaysExempt(t *testing.T) {
+	root := omstest.NewRoot("Root")
+	noList := bytes.Replace(omstest.Statement(omsFiles), []byte("ignore_paths"), []byte("other"), 1)
+	files := append(withSignature(root.Signer("Leaf").Sign(noList), omsFiles...), textFile(".gitattributes", ""), textFile(".github/x", ""))
+	if _, unsigned, err := checkFiles(files, root.PEM()); err != nil || len(unsigned) != 2 {
+		t.Errorf("got %q, %v", unsigned, err)
+	}
+}
+
 func TestCheckFilesRefuses(t *testing.T) {
 	root := omstest.NewRoot("Root")
 	leaf := root.Signer("Leaf")
@@ -73,6 +82,7 @@ func TestCheckFilesRefuses(t *testing.T) {
 		"issued by a leaf":  {withSignature(leaf.Signer("Below").Sign(statement), omsFiles...), "chain"},
 		"not for signing":   {withSignature(root.Issue("Leaf", elliptic.P256(), x509.KeyUsageKeyAgreement).Sign(statement), omsFiles...), "not for signing"},
 		"forged list":       {withSignature(forged, omsFiles[0]), "was changed since"},
+		"other media type":  {withSignature(bytes.Replace(good, []byte("v0.3"), []byte("v9.0"), 1), omsFiles...), "media type"},
 		"not JSON":          {withSignature([]byte("<html>"), omsFiles...), "cannot be read"},
 		"empty bundle":      {withSignature([]byte("{}"), omsFiles...), "one signed in-toto statement"},
 		"other predicate":   {signedAs("model_signing/signature", "example.com/other"), "not a list of files"},
