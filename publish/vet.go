@@ -66,7 +66,7 @@ func vet(input Input, options PushOptions) *release {
 	_, badName := front.Name()
 	_, badSource := skill.ParseNamespace(string(r.result.Source))
 	badLicence := policy.AllowLicence(func() (licence.Licence, error) { return input.licenceOf(tree) })
-	r.fail(cmp.Or(badName, err, badSource, badLicence, blocked))
+	r.fail(cmp.Or(tree.CheckPortable(), badName, err, badSource, badLicence, blocked))
 	if r.failure != nil {
 		return r
 	}

@@ -40,6 +40,9 @@ type Options struct {
 	// DockerConfig is the path of Docker's config.json, which holds or names
 	// the credentials. If it is empty, none are used.
 	DockerConfig string
+	// AuthFiles are the paths of podman's auth.json. The first that knows a registry
+	// is tried after Docker's credential. They are never written.
+	AuthFiles []string
 	// GitHubToken is offered to ghcr.io, and to no other host.
 	GitHubToken string
 	// Credentials, if set, is asked once for each host that wants a credential,

@@ -3,9 +3,12 @@ package registry
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"oras.land/oras-go/v2/registry/remote"
@@ -36,8 +39,11 @@ type credential struct {
 	origin string
 }
 
-// maxCredentials counts the program's own, Docker's, GITHUB_TOKEN, and none.
-const maxCredentials = 4
+// maxPodmanLogins bounds the namespaces of one registry whose logins are tried.
+const maxPodmanLogins = 8
+
+// maxCredentials also counts the program's own, Docker's, GITHUB_TOKEN, and none.
+const maxCredentials = maxPodmanLogins + 4
 
 // findCredentials returns what to try, in order. It runs only once the host
 // has asked for a credential, since a helper can be slow or show a dialog.
@@ -58,31 +64,97 @@ func (h *host) findCredentials() []credential {
 		stored, err := h.storedCredential()
 		add(h.options.DockerConfig, stored, err)
 	}
+	file, keys, err := h.podmanKeys()
+	add(file, auth.EmptyCredential, err)
+	for _, key := range keys[:min(len(keys), maxPodmanLogins)] {
+		stored, err := h.credentialIn(file, key)
+		add(file, stored, err)
+	}
 	if h.name == gitHubRegistry && h.options.GitHubToken != "" && !h.plainHTTP {
 		found = append(found, credential{auth.Credential{Username: "token", Password: h.options.GitHubToken}, gitHubTokenOrigin})
 	}
 	return append(found, credential{})
 }
 
+// podmanKeys returns the first auth file that has logins for the host, and their keys.
+// Unlike Docker's, a key may be a namespace, and Docker Hub's is plain docker.io.
+func (h *host) podmanKeys() (file string, keys []string, _ error) {
+	for _, file := range h.options.AuthFiles {
+		var logins struct{ Auths, CredHelpers map[string]json.RawMessage }
+		data, err := os.ReadFile(file)
+		if err != nil || len(data) == 0 {
+			// As under sudo, the variables may name another user's folder.
+			continue
+		}
+		if json.Unmarshal(data, &logins) != nil {
+			return file, nil, fmt.Errorf("%s is not valid JSON", file)
+		}
+		keys = slices.AppendSeq(slices.Collect(maps.Keys(logins.Auths)), maps.Keys(logins.CredHelpers))
+		keys = slices.DeleteFunc(keys, func(key string) bool {
+			name, _, _ := strings.Cut(strings.TrimPrefix(key, "https://"), "/")
+			return credentials.ServerAddressFromRegistry(name) != credentials.ServerAddressFromRegistry(h.name)
+		})
+		if len(keys) > 0 {
+			slices.Sort(keys)
+			return file, slices.Compact(keys), nil
+		}
+	}
+	return "", nil, nil
+}
+
 func (h *host) storedCredential() (auth.Credential, error) {
-	store, err := credentials.NewStore(h.options.DockerConfig, credentials.StoreOptions{})
+	return h.credentialIn(h.options.DockerConfig, credentials.ServerAddressFromRegistry(h.name))
+}
+
+// credentialIn reads an entry of a file in Docker's format, or asks the helper that it names.
+func (h *host) credentialIn(file, key string) (auth.Credential, error) {
+	store, err := credentials.NewStore(file, credentials.StoreOptions{})
 	if err != nil {
 		return auth.EmptyCredential, err
 	}
-	stored, err := store.Get(context.Background(), credentials.ServerAddressFromRegistry(h.name))
-	if err != nil {
+	ctx, cancel := context.WithTimeout(context.Background(), h.options.Timeout)
+	defer cancel()
+	// The library goes on waiting for whatever a killed helper has started.
+	var stored auth.Credential
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		stored, err = store.Get(ctx, key)
+		done <- err
+	}()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+	}
+	switch {
+	case ctx.Err() != nil:
+		return auth.EmptyCredential, fmt.Errorf("the helper named in %s did not answer within %s", file, h.options.Timeout)
+	case err != nil:
 		// The library's message can quote the entry that it failed to decode.
-		return auth.EmptyCredential, fmt.Errorf("its entry in %s, or the helper named there, does not work", h.options.DockerConfig)
+		return auth.EmptyCredential, fmt.Errorf("its entry in %s, or the helper named there, does not work", file)
 	}
 	return stored, nil
 }
+
+// CredentialOnFile is [Client.Credential] for what Docker's file holds itself. It runs no helper.
+func (c *Client) CredentialOnFile(host string) (username, secret string) {
+	store, err := credentials.NewFileStore(c.options.DockerConfig)
+	if err != nil {
+		// The fault is reported if the host asks for a credential.
+		return "", ""
+	}
+	stored, _ := store.Get(context.Background(), credentials.ServerAddressFromRegistry(host))
+	return stored.Username, secretOf(stored)
+}
+
+func secretOf(c auth.Credential) string { return cmp.Or(c.Password, c.RefreshToken, c.AccessToken) }
 
 // Credential returns what was supplied or saved for a host that need not be a
 // registry. The username is empty for a bare token, and both are if there is none.
 func (c *Client) Credential(host string) (username, secret string) {
 	for _, found := range c.host(host).credentials() {
 		if found.origin != gitHubTokenOrigin {
-			return found.Username, cmp.Or(found.Password, found.RefreshToken, found.AccessToken)
+			return found.Username, secretOf(found.Credential)
 		}
 	}
 	return "", ""

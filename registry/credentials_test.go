@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"skillpkg/internal/testkit/registrytest"
 	"skillpkg/skill"
@@ -313,4 +315,54 @@ func TestNoSecretInAnyLogOrError(t *testing.T) {
 		}
 	}
 	wantNoSecret(t, said.String(), secrets.all()...)
+}
+
+func TestPodmansLogins(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, registrytest.Options{Tokens: true})
+	_, trusting := behindTLS(t, s, "registry-1.docker.io")
+	good, bad := encodedCredential(registrytest.Password), encodedCredential("wrong")
+	elsewhere := dockerConfig(t, `{"auths":{"docker.io.test":{"auth":%q}}}`, good)
+	for _, logins := range []string{
+		fmt.Sprintf(`{"docker.io":{"auth":%q}}`, good),
+		fmt.Sprintf(`{"docker.io/a":{"auth":%q},"docker.io/acme":{"auth":%q}}`, bad, good),
+	} {
+		files := []string{filepath.Join(t.TempDir(), "absent"), elsewhere, dockerConfig(t, `{"auths":%s}`, logins)}
+		client := newClient(Options{Hosts: trusting, AuthFiles: files})
+		publish(t, client.Destination("docker.io/acme/private"), "1.0.0")
+	}
+	stranger := newClient(Options{Hosts: trusting, AuthFiles: []string{elsewhere}})
+	wantFailure(t, pull(t, stranger.Repository("docker.io/acme/private"), "1.0.0"), "anonymous")
+}
+
+func TestAStalledHelperIsGivenUp(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the helper is a shell script")
+	}
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "docker-credential-slow"), []byte("#!/bin/sh\nexec sleep 600\n"), 0o700))
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	var warnings record
+	newClient(Options{DockerConfig: dockerConfig(t, `{"credsStore":"slow"}`), Timeout: time.Millisecond, Warn: warnings.add}).Credential("a.test")
+	warnings.wantOne(t, "did not answer")
+}
+
+func TestDrippedHeadersEndAtTheTimeout(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, err := http.NewResponseController(w).Hijack()
+		for line := "HTTP/1.1 200 OK\r\n"; err == nil; line = "X: y\r\n" {
+			_, err = io.WriteString(conn, line)
+			time.Sleep(10 * time.Millisecond)
+		}
+	}))
+	defer server.Close()
+	client := http.Client{Transport: must(newTransport(nil, 200*time.Millisecond))}
+	response, err := client.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)))
+	if err == nil {
+		response.Body.Close()
+	}
+	if !isSilence(err) {
+		t.Errorf("got %v", err)
+	}
 }

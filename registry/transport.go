@@ -44,10 +44,13 @@ func newTransport(caFiles []string, timeout time.Duration) (http.RoundTripper, e
 			}
 			return watchedConn{conn, timeout}, nil
 		},
-		ForceAttemptHTTP2:   true,
-		MaxConnsPerHost:     maxConnections,
-		MaxIdleConnsPerHost: maxConnections,
-		IdleConnTimeout:     timeout / 2,
+		// Bytes that drip keep a connection from being silent.
+		TLSHandshakeTimeout:   timeout,
+		ResponseHeaderTimeout: timeout,
+		ForceAttemptHTTP2:     true,
+		MaxConnsPerHost:       maxConnections,
+		MaxIdleConnsPerHost:   maxConnections,
+		IdleConnTimeout:       timeout / 2,
 	}
 	if len(caFiles) == 0 {
 		return proxyTransport{transport}, nil

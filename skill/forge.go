@@ -2,6 +2,7 @@ package skill
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 
 	"skillpkg/internal/lazy"
@@ -16,49 +17,77 @@ type page struct {
 	ref, folder string
 }
 
+// A pageForm is one way in which a forge spells the address of a page.
+type pageForm struct {
+	// pattern may name the groups rest, ref and folder, as a [page] has them.
+	pattern func() *regexp.Regexp
+	// repository is the address to clone, with the pattern's groups in it.
+	repository string
+}
+
 // Each pattern is one that no registry's repository has in practice, since
 // https://HOST/PATH otherwise names a registry. Gitea serves a registry on the
 // host of its pages, so only a page that shows files is recognised there.
+var pageForms = []pageForm{
+	// GitLab and Bitbucket.
+	{lazy.Pattern(`^(https?://[^/]+/.+?)(?:\.git)?/-/(?:tree|blob)/(?P<rest>.+)$`), "${1}.git"},
+	{lazy.Pattern(`^(?:https://)?(gitlab\.com(?:/[\w.][^/@]*?){2,}?)(?:\.git)?$`), "https://${1}.git"},
+	{lazy.Pattern(`^(?:https://)?(bitbucket\.org/[^/]+/[^/@]+?)(?:\.git)?(?:/src(?:/(?P<rest>.+))?)?$`), "https://${1}.git"},
+	// The directory skills.sh, which lists repositories of GitHub.
+	{lazy.Pattern(`^(?:https?://)?(?:www\.)?skills\.sh/([\w-]+/[\w.-]+)(?:/(?P<folder>[^/]+))?$`), gitHubURL + "${1}"},
+	// A gist, which may name a revision.
+	{lazy.Pattern(`^(?:https://)?(gist\.github\.[^/]+/(?:[\w-]+/)??[0-9a-f]{20,32})(?:\.git|/(?P<ref>[0-9a-f]{40}))?$`), "https://${1}.git"},
+	// GitHub Enterprise. Any host may have a folder named tree or blob, so an archive below one stays a download.
+	{lazy.Pattern(`^(https?://[^/]+/[\w-]+/[\w.-]+)/(?:tree|blob)/(?P<rest>.+/(?:SKILL|skill)\.md)$`), "${1}.git"},
+	{lazy.Pattern(`^(https?://[^/]+/[\w-]+/[\w.-]+)/tree/(?P<rest>(?:.+/)?(?:[^/.]+|[^/]*\d))$`), "${1}.git"},
+	{lazy.Pattern(`^(https://(?:github\.[^/]+|[\w-]+\.ghe\.com)/[\w-]+/[\w-]+)$`), "${1}.git"},
+	// Gitea and Forgejo.
+	{lazy.Pattern(`^(https?://[^/]+(?:/[^/]+){2,3}?)/src/(?:branch|tag|commit)/(?P<rest>.+)$`), "${1}.git"},
+}
+
 var (
-	gitLabPage          = lazy.Pattern(`^(https?://[^/]+/.+?)(?:\.git)?/-/(?:tree|blob)/(.+)$`)
-	giteaPage           = lazy.Pattern(`^(https?://[^/]+(?:/[^/]+){2,3}?)/src/(?:branch|tag|commit)/(.+)$`)
-	bitbucketPage       = lazy.Pattern(`^(?:https://)?(bitbucket\.org/[^/]+/[^/@]+?)(?:/src(?:/(.+))?)?$`)
-	bitbucketServerPage = lazy.Pattern(`^(https?://.+)/projects/([^/]+)/repos/([^/]+)/browse(?:/(.+))?$`)
+	// These two keep the ref in the query.
+	bitbucketServerPage = lazy.Pattern(`^(https?://.+)/(projects|users)/([^/]+)/repos/([^/]+)/browse(?:/(.+))?$`)
 	azurePage           = lazy.Pattern(`^https?://[^/]+/(?:[^/]+/)*_git/[^/@]+$`)
-	gitLabHome          = lazy.Pattern(`^(?:https://)?(gitlab\.com(?:/[\w.][^/@]*){2,})$`)
 	// The clone buttons of these two put the account's name before the host.
 	accountInAddress = lazy.Pattern(`^((?:git\+)?https://)[^/:@]+@((?:dev\.azure\.com|bitbucket\.org|[\w-]+\.visualstudio\.com)/)`)
 )
 
-// forgePage reads the address of a page of GitLab, Gitea, Bitbucket or Azure DevOps.
+// forgePage reads the address of a page of any forge but github.com.
 func forgePage(text string) (page, bool) {
 	text, _, _ = strings.Cut(text, "#")
 	address, rawQuery, _ := strings.Cut(text, "?")
 	address = strings.TrimRight(address, "/")
 	query, _ := url.ParseQuery(rawQuery)
-	if match := gitLabPage().FindStringSubmatch(address); match != nil {
-		return page{repository: match[1] + ".git", rest: match[2]}, true
-	}
-	if match := bitbucketPage().FindStringSubmatch(address); match != nil {
-		return page{repository: "https://" + strings.TrimSuffix(match[1], ".git") + ".git", rest: match[2]}, true
-	}
-	if match := giteaPage().FindStringSubmatch(address); match != nil {
-		return page{repository: match[1] + ".git", rest: match[2]}, true
+	for _, form := range pageForms {
+		if found, ok := form.read(address); ok {
+			return found, true
+		}
 	}
 	if match := bitbucketServerPage().FindStringSubmatch(address); match != nil {
-		folder, err := url.PathUnescape(match[4])
-		repository := match[1] + "/scm/" + strings.ToLower(match[2]) + "/" + match[3] + ".git"
-		return page{repository: repository, ref: query.Get("at"), folder: folder}, err == nil
+		owner := strings.ToLower(match[3])
+		if match[2] == "users" {
+			owner = "~" + owner
+		}
+		folder, err := url.PathUnescape(match[5])
+		return page{repository: match[1] + "/scm/" + owner + "/" + match[4] + ".git", ref: query.Get("at"), folder: folder}, err == nil
 	}
 	if azurePage().MatchString(address) {
 		// The version starts with GB for a branch, GT for a tag and GC for a commit.
 		version := query.Get("version")
 		return page{repository: address, ref: version[min(len("GB"), len(version)):], folder: query.Get("path")}, true
 	}
-	if match := gitLabHome().FindStringSubmatch(address); match != nil {
-		return page{repository: "https://" + strings.TrimSuffix(match[1], ".git") + ".git"}, true
-	}
 	return page{}, false
+}
+
+func (f pageForm) read(address string) (page, bool) {
+	match := f.pattern().FindStringSubmatchIndex(address)
+	if match == nil {
+		return page{}, false
+	}
+	fill := func(template string) string { return string(f.pattern().ExpandString(nil, template, address, match)) }
+	folder, err := url.PathUnescape(fill("$folder"))
+	return page{repository: fill(f.repository), rest: fill("$rest"), ref: fill("$ref"), folder: folder}, err == nil
 }
 
 // cutForgePage is forgePage for a reference, which may end in a range.

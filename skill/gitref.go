@@ -17,11 +17,18 @@ var (
 	gitHubAddress = lazy.Pattern(`^(https?://)?(www\.)?github\.com/`)
 	gitHubName    = lazy.Pattern(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
 	// Addresses that are plainly git's need no "git+".
-	cloneAddress = lazy.Pattern(`^(git@[^/:]+:|[\w.-]+@vs-ssh\.visualstudio\.com:|ssh://|https?://.*\.git($|[@#]))`)
-	gitURL       = lazy.Pattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
+	cloneAddress = lazy.Pattern(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
+	// With another user than git, a host's dot or a path tells USER@HOST:PATH from NAME@DIGEST.
+	anyUserAddress = lazy.Pattern(`^\w[\w.-]*@([\w.-]+\.[A-Za-z][\w-]*:|[\w.-]+:.*(/|\.git\b))`)
+	// userBeforePort is a registry's address with a user, which is refused.
+	userBeforePort = lazy.Pattern(`^[^/:]+:\d+/`)
+	gitURL         = lazy.Pattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
 )
 
 func isGitAddress(text string) bool {
+	if anyUserAddress().MatchString(text) && !userBeforePort().MatchString(text) {
+		return true
+	}
 	return strings.HasPrefix(text, gitPrefix) || strings.HasPrefix(text, gitHubShorthand) ||
 		gitHubAddress().MatchString(text) || cloneAddress().MatchString(text)
 }

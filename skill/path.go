@@ -1,7 +1,9 @@
 package skill
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,6 +17,9 @@ import (
 // maxElementBytes is the longest file name that ext4, APFS and NTFS all take.
 const maxElementBytes = 255
 
+// onWindows is set where the names that only Windows cannot hold are refused. Tests change it.
+var onWindows = runtime.GOOS == "windows"
+
 // A PathError says why a file cannot be part of a skill.
 type PathError struct {
 	Path   string
@@ -27,7 +32,7 @@ func (e *PathError) Error() string { return fmt.Sprintf("%q %s", e.Path, e.Reaso
 var windowsDevice = lazy.Pattern(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
 
 // checkPath accepts the slash-separated paths that stay inside their folder
-// and can be created on Linux, macOS and Windows alike.
+// and can be created on this system.
 func checkPath(path string) error {
 	if strings.HasPrefix(path, "/") {
 		return &PathError{path, "is an absolute path"}
@@ -36,15 +41,53 @@ func checkPath(path string) error {
 		return &PathError{path, fmt.Sprintf("is more than %d levels deep", MaxDepth)}
 	}
 	for element := range strings.SplitSeq(path, "/") {
-		if reason := elementFault(element); reason != "" {
+		if reason := faultAnywhere(element); reason != "" {
+			return &PathError{path, reason}
+		}
+	}
+	if onWindows {
+		return checkForWindows(path)
+	}
+	return nil
+}
+
+func checkForWindows(path string) error {
+	for element := range strings.SplitSeq(path, "/") {
+		if reason := faultOnWindows(element); reason != "" {
 			return &PathError{path, reason}
 		}
 	}
 	return nil
 }
 
-// elementFault says why element cannot name a file or folder, or returns "".
+// CheckPortable returns a [*PathError] for the first file that Windows cannot hold.
+func (t *Tree) CheckPortable() error {
+	for _, file := range t.files {
+		if err := checkForWindows(file.Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// elementFault says why element cannot name a file or folder on every system, or returns "".
 func elementFault(element string) string {
+	return cmp.Or(faultAnywhere(element), faultOnWindows(element))
+}
+
+func faultOnWindows(element string) string {
+	switch at := strings.IndexAny(element, `<>:"|?*`); {
+	case at >= 0:
+		return fmt.Sprintf("contains %q, which a file name cannot hold on Windows", element[at])
+	case strings.HasSuffix(element, ".") || strings.HasSuffix(element, " "):
+		return "ends in a dot or a space, which Windows drops"
+	case windowsDevice().MatchString(element):
+		return "is a reserved device name on Windows"
+	}
+	return ""
+}
+
+func faultAnywhere(element string) string {
 	switch {
 	case element == "..":
 		return "leads out of its folder"
@@ -56,12 +99,8 @@ func elementFault(element string) string {
 		return fmt.Sprintf("has a part longer than %d bytes", maxElementBytes)
 	case strings.ContainsFunc(element, isControl):
 		return "contains a control character"
-	case strings.ContainsAny(element, `/\<>:"|?*`):
-		return fmt.Sprintf("contains %q, which a file name cannot hold on every system", element[strings.IndexAny(element, `/\<>:"|?*`)])
-	case strings.HasSuffix(element, ".") || strings.HasSuffix(element, " "):
-		return "ends in a dot or a space, which Windows drops"
-	case windowsDevice().MatchString(element):
-		return "is a reserved device name on Windows"
+	case strings.ContainsAny(element, `/\`):
+		return fmt.Sprintf("contains %q, which a file name cannot hold on every system", element[strings.IndexAny(element, `/\`)])
 	case isGitDir(element):
 		return "is git's own data, which can make git run commands"
 	}
@@ -72,9 +111,11 @@ func isControl(r rune) bool {
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
-// isGitDir also knows NTFS's short name for .git, and that HFS+ ignores
-// format characters.
+// isGitDir also knows the other names that NTFS has for .git, and that HFS+
+// ignores format characters.
 func isGitDir(element string) bool {
+	element, _, _ = strings.Cut(element, ":")
+	element = strings.TrimRight(element, ". ")
 	visible := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) {
 			return -1

@@ -37,8 +37,9 @@ type Ref struct {
 var (
 	tagPattern    = lazy.Pattern(`^\w[\w.-]{0,127}$`)
 	digestPattern = lazy.Pattern(`^sha256:[0-9a-f]{64}$`)
-	// A zip or a SKILL.md is plainly a path, even with no "./" before it.
-	isFileName  = lazy.Pattern(`(\.(?i:zip)|(^|[/\\])(SKILL|skill)\.md)$`)
+	// An archive or a SKILL.md is plainly a path, even with no "./" before it. A
+	// .skill is not, since repositories are named so too.
+	isFileName  = lazy.Pattern(`(\.(?i:zip|tar\.gz|tgz)|(^|[/\\])(SKILL|skill)\.md)$`)
 	pipStyle    = lazy.Pattern(`^([\w./:-]+) *((?:==|>=|<=)\d[\w.+-]*)$`)
 	aliasPrefix = lazy.Pattern(`^([^/\\:@#=]+)=(.*)$`)
 )
@@ -75,6 +76,7 @@ func ParseRefFor(name Name, text string) (Ref, error) {
 
 func parseTarget(name Name, text string) (Ref, error) {
 	text = accountInAddress().ReplaceAllString(strings.TrimSpace(text), "$1$2")
+	text = listedSite().ReplaceAllString(text, sitePrefix+"https://$1#skill=$2")
 	location, _, _ := strings.Cut(text, "#skill=")
 	ref := Ref{Name: name}
 	var err error

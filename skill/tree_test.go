@@ -33,8 +33,22 @@ func withPaths(paths ...string) error {
 	for _, path := range paths {
 		files = append(files, File{Path: path})
 	}
-	_, err := NewTree(files)
-	return err
+	tree, err := NewTree(files)
+	if err != nil {
+		return err
+	}
+	return tree.CheckPortable()
+}
+
+func TestOnlyWindowsRefusesItsOwnNames(t *testing.T) {
+	defer func(before bool) { onWindows = before }(onWindows)
+	for windows, want := range map[bool]string{false: "", true: "Windows"} {
+		onWindows = windows
+		for _, path := range []string{"a: b.md", "aux.md", "etc./x"} {
+			_, err := NewTree([]File{{Path: MainFile}, {Path: path}})
+			wantError(t, err, want)
+		}
+	}
 }
 
 func TestPaths(t *testing.T) {
@@ -48,10 +62,11 @@ func TestPaths(t *testing.T) {
 		"longer than 255":   {long + "x"},
 		"levels deep":       {"d/" + deep},
 		"control character": {"a\x00", "a\nb", "\x1b[2J", "a\u202etxt.sh"},
-		"on every system":   {`a\b`, "C:x", "a?", "a*", `"a"`, "a|b", "<a>"},
+		"on every system":   {`a\b`},
+		"hold on Windows":   {"C:x", "a?", "a*", `"a"`, "a|b", "<a>"},
 		"Windows drops":     {"a.", "a /b"},
 		"device name":       {"nul", "CON.txt", "a/aux.tar.gz", "com1", "LPT¹", "nul .txt"},
-		"git's own data":    {".git/config", "a/.GIT/x", "git~1/x", ".g\u200cit/x"},
+		"git's own data":    {".git/config", "a/.GIT/x", "git~1/x", ".git./x", ".git::$INDEX_ALLOCATION/x", ".g\u200cit/x"},
 		"only in case":      {"skill.md", "Skill.MD/x"},
 		"appears twice":     {MainFile},
 		"file and a folder": {MainFile + "/x"},

@@ -10,7 +10,11 @@ import (
 
 var errSiteVersion = errors.New("a site has no versions, and one of its skills is named with #skill=NAME")
 
-const sitePrefix = "site:"
+const (
+	sitePrefix = "site:"
+	// archiveEnding is how the name of a zip or a tarball ends. A .skill is a zip.
+	archiveEnding = `\.(?i:zip|skill|tar|tar\.gz|tgz)`
+)
 
 var (
 	// bareHost is an address with no path, which cannot name a skill in a registry.
@@ -18,10 +22,16 @@ var (
 	// wellKnown finds the index, or one skill of it, in a site's address.
 	wellKnown = lazy.Pattern(`/\.well-known/(?:agent-)?skills(?:/index\.json|/([^/#]+))?/?($|#)`)
 	// downloadAddress looks at the path alone, whatever query follows it.
-	downloadAddress = lazy.Pattern(`^https?://[^/?#]+/([^?#]*\.(?i:zip|tar\.gz|tgz)|([^?#]*/)?(SKILL|skill)\.md)($|[?#]|@sha256:)`)
+	downloadAddress = lazy.Pattern(`^https?://[^/?#]+/([^?#]*` + archiveEnding + `|([^?#]*/)?(SKILL|skill)\.md)($|[?#]|@sha256:)`)
+	archiveName     = lazy.Pattern(archiveEnding + `$`)
+	// listedSite is the page on which the directory skills.sh shows a site, or one skill of it.
+	listedSite = lazy.Pattern(`^(?:https?://)?(?:www\.)?skills\.sh/site/([\w.-]+)(?:/([^/?#]+))?/?$`)
 	// gitHubFile is where GitHub serves a file itself, and not a page about it.
 	gitHubFile = lazy.Pattern(`^https://github\.com/[^/]+/[^/]+/(releases|archive|raw|files)/|^https://github\.com/user-attachments/`)
 )
+
+// IsArchive reports whether a file's name is that of a zip or a tarball.
+func IsArchive(name string) bool { return archiveName().MatchString(name) }
 
 func isWebAddress(text string) bool {
 	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")

@@ -16,8 +16,9 @@ import (
 // versions returns what a range chooses among. The repository's tags follow the
 // skill's own, so that they count only where those offer no match.
 func (o *gitOrigin) versions(ctx context.Context, question Question) ([]Offer, error) {
-	offers, err := o.taggedVersions(ctx, question)
-	if err != nil || len(offers) > 0 {
+	own, plain, err := o.releases(ctx, question.Name, question.Path)
+	offers := offersOf(question, own, plain)
+	if err != nil || hasFullTag(own, plain) {
 		return offers, err
 	}
 	offer := question.offer()
@@ -26,10 +27,16 @@ func (o *gitOrigin) versions(ctx context.Context, question Question) ([]Offer, e
 		return nil, err
 	}
 	offer.Version, err = o.statedVersion(ctx, offer)
-	if err != nil || offer.Version.IsZero() {
-		return nil, err
+	isTagged := slices.ContainsFunc(offers, func(tagged Offer) bool { return tagged.Version == offer.Version })
+	if err != nil || offer.Version.IsZero() || isTagged {
+		return offers, err
 	}
-	return []Offer{offer}, nil
+	return append(offers, offer), nil
+}
+
+// hasFullTag reports whether the tags take the place of the version that a skill states.
+func hasFullTag(own, plain []source.Release) bool {
+	return slices.ContainsFunc(slices.Concat(own, plain), func(release source.Release) bool { return !release.Short })
 }
 
 // releases returns a skill's own tags and then the repository's, each newest first.
@@ -39,9 +46,7 @@ func (o *gitOrigin) releases(ctx context.Context, name skill.Name, folder string
 	return own, plain, err
 }
 
-func (o *gitOrigin) taggedVersions(ctx context.Context, question Question) ([]Offer, error) {
-	own, plain, err := o.releases(ctx, question.Name, question.Path)
-	var offers []Offer
+func offersOf(question Question, own, plain []source.Release) (offers []Offer) {
 	seen := map[skill.Version]bool{}
 	for _, release := range slices.Concat(own, plain) {
 		offer := question.offer()
@@ -51,7 +56,7 @@ func (o *gitOrigin) taggedVersions(ctx context.Context, question Question) ([]Of
 		}
 		seen[release.Version] = true
 	}
-	return offers, err
+	return offers
 }
 
 // statedVersion returns the version in a skill's front matter. It is zero if the
@@ -92,7 +97,7 @@ func (o *gitOrigin) discoverByOwnVersions(ctx context.Context, ref skill.Ref, qu
 	}
 	result, err := o.discoverAt(ctx, commit, ref, query)
 	if err != nil {
-		if tagged, _ := o.taggedVersions(ctx, Ask(ref)); len(tagged) > 0 {
+		if own, plain, _ := o.releases(ctx, ref.Name, Ask(ref).Path); len(own)+len(plain) > 0 {
 			return Discovery{}, noMatch
 		}
 		return result, err
@@ -132,7 +137,7 @@ func (o *gitOrigin) Tagged(ctx context.Context, entry lockfile.Entry) (Tag, erro
 			tag.Now = release.Commit
 		}
 	}
-	if len(own)+len(plain) > 0 {
+	if hasFullTag(own, plain) {
 		return tag, nil
 	}
 	// A version that the skill only states was never a tag.

@@ -3,7 +3,6 @@ package origin
 import (
 	"context"
 	"path"
-	"strings"
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
@@ -13,16 +12,18 @@ import (
 	"skillpkg/skill"
 )
 
-// pathKind is a folder or a zip on this machine. It offers what it holds now.
+// pathKind is a folder or an archive on this machine. It offers what it holds now.
 type pathKind struct{ manySkills }
 
 func (pathKind) Traits() Traits { return Traits{InPlace: true} }
 
 func (pathKind) Allows(skill.Ref, Offer) bool { return true }
 
-// Sibling looks in the same zip, or in the folder next to the parent's.
+// Sibling looks in the same archive, or in the folder next to the parent's.
 func (pathKind) Sibling(parent lockfile.Entry, ref skill.Ref) skill.Ref {
-	if strings.EqualFold(path.Ext(string(parent.Source)), ".zip") {
+	// A skill's own folder may be named NAME.skill too.
+	mayBeFolder := parent.Path == "" && path.Ext(string(parent.Source)) == ".skill"
+	if skill.IsArchive(string(parent.Source)) && !mayBeFolder {
 		return skill.Ref{Name: ref.Name, Source: parent.Source}
 	}
 	return skill.Ref{Name: ref.Name, Source: skill.PathSource(parent.Source.Location() + "/../" + string(ref.Name))}
@@ -33,13 +34,14 @@ func (pathKind) Rebased(from skill.Source, move func(string) string) skill.Sourc
 }
 
 func (pathKind) open(set *Set, from skill.Source) Origin {
-	return &pathOrigin{folders: set.config.Folders, path: confine.From(set.config.Dir, from.Location())}
+	return &pathOrigin{folders: set.config.Folders, dir: set.config.Dir, path: confine.From(set.config.Dir, from.Location())}
 }
 
 type pathOrigin struct {
 	folders *source.Folders
-	path    string
-	opened  parallel.Memo[struct{}, *source.Set]
+	// dir is the project's folder, from which a source's path starts.
+	dir, path string
+	opened    parallel.Memo[struct{}, *source.Set]
 }
 
 func (o *pathOrigin) skills(ctx context.Context) (*source.Set, error) {
@@ -51,7 +53,11 @@ func (o *pathOrigin) Discover(ctx context.Context, ref skill.Ref, query discover
 	if err != nil {
 		return Discovery{}, err
 	}
-	return chooseIn(ctx, set, ref, query)
+	chosen, err := chooseIn(ctx, set, ref, query)
+	for i, found := range chosen.Skills {
+		chosen.Skills[i].Ref.Source = skill.PathSource(source.Respell(o.dir, found.Ref.Source.Location()))
+	}
+	return chosen, err
 }
 
 func (o *pathOrigin) Offers(_ context.Context, question Question) ([]Offer, error) {

@@ -41,7 +41,8 @@ func (siteKind) cached(store cache.Cache, entry lockfile.Entry) []string {
 func (siteKind) open(set *Set, from skill.Source) Origin {
 	config := set.config
 	client := site.New(site.Options{
-		Transport: config.Registry.Transport(), Credential: config.Registry.Credential, PlainHTTP: config.Network.PlainHTTP, Cache: config.Cache,
+		Transport: config.Registry.Transport(), PlainHTTP: config.Network.PlainHTTP, Cache: config.Cache,
+		Credential: config.Registry.CredentialOnFile, AskHelper: config.Registry.Credential,
 	})
 	if from.Kind() == skill.Download {
 		return &downloadOrigin{web: web{client: client, source: from}}

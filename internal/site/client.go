@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +36,9 @@ type Options struct {
 	Transport http.RoundTripper
 	// Credential returns what is saved for a host, with its port if it has one.
 	Credential func(host string) (username, secret string)
+	// AskHelper is the same of a keychain, which can be slow or show a dialog. It is
+	// called only for a host that has turned a request down.
+	AskHelper func(host string) (username, secret string)
 	// PlainHTTP says whether a host may be reached without TLS. Loopback always may.
 	PlainHTTP func(host string) bool
 	// Cache keeps downloads by their digest.
@@ -53,8 +57,11 @@ type Cache interface {
 // A Client serves one command, and asks for each index once. It is safe for
 // concurrent use.
 type Client struct {
-	options     Options
-	paceWindow  time.Duration
+	options    Options
+	paceWindow time.Duration
+	// fromHelper holds the [Credential] that AskHelper gave, for each host that has one.
+	fromHelper  sync.Map
+	helpers     parallel.Memo[string, bool]
 	credentials parallel.Memo[string, Credential]
 	indexes     parallel.Memo[string, *Index]
 }
@@ -84,6 +91,10 @@ type room struct {
 type response struct {
 	body        []byte
 	contentType string
+	// address is the one that answered, after any redirects.
+	address *url.URL
+	// gzipped is set for a body that is labelled as compressed, and was not decoded.
+	gzipped bool
 }
 
 // get returns a [*RequestError] on failure.
@@ -119,7 +130,8 @@ func (c *Client) exchange(ctx context.Context, r request) (response, error) {
 	body, err := io.ReadAll(&watchedBody{Reader: answer.Body, room: r.room, onPace: func() { stalled.Reset(c.paceWindow) }})
 	switch {
 	case err == nil:
-		return response{body, answer.Header.Get("Content-Type")}, nil
+		gzipped := strings.HasSuffix(strings.ToLower(answer.Header.Get("Content-Encoding")), "gzip")
+		return response{body, answer.Header.Get("Content-Type"), answer.Request.URL, gzipped}, nil
 	case errors.Is(err, skill.ErrTooLarge):
 		return response{}, err
 	case ctx.Err() != nil:
@@ -172,6 +184,12 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		credential = c.credentialFor(ctx, source.Host)
 	}
 	answer, err := c.send(outgoing, credential)
+	isChallenge := err == nil && ownHost && answer.StatusCode == http.StatusUnauthorized && !wasRedirected(answer)
+	if isChallenge && c.askHelper(ctx, r.source) && credential != c.credentialFor(ctx, source.Host) {
+		answer.Body.Close()
+		credential = c.credentialFor(ctx, source.Host)
+		answer, err = c.send(outgoing, credential)
+	}
 	if err == nil && credential.Username != "" && wantsBearer(answer) {
 		answer.Body.Close()
 		answer, err = c.send(outgoing, Credential{Secret: credential.Secret})
@@ -190,9 +208,42 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 
 func wasRedirected(answer *http.Response) bool { return answer.Request.Response != nil }
 
-// credentialFor does not wait to be challenged, since private sites often
-// answer a stranger with 404 or with a page for signing in.
+// askHelper reports whether the keychain has a credential for the host of an
+// address. Later requests to that host carry it.
+func (c *Client) askHelper(ctx context.Context, address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || c.options.AskHelper == nil {
+		return false
+	}
+	found, _ := c.helpers.Get(ctx, parsed.Host, func() (bool, error) {
+		username, secret := c.options.AskHelper(parsed.Host)
+		credential := Credential{username, secret}
+		isNew := secret != "" && credential != c.credentialFor(ctx, parsed.Host)
+		if isNew {
+			c.fromHelper.Store(parsed.Host, credential)
+		}
+		return isNew, nil
+	})
+	return found
+}
+
+// orSignedIn repeats, with the keychain's credential, what a site has refused
+// without a challenge. Private sites often answer a stranger with 403, 404 or a
+// page for signing in.
+func orSignedIn[T any](ctx context.Context, c *Client, address string, try func() (T, error)) (T, error) {
+	result, err := try()
+	isRefused := mayBeAbsent(err) || errors.Is(err, errNoIndex)
+	if isRefused && c.askHelper(ctx, address) {
+		return try()
+	}
+	return result, err
+}
+
+// credentialFor returns what is known without running a helper.
 func (c *Client) credentialFor(ctx context.Context, host string) Credential {
+	if credential, ok := c.fromHelper.Load(host); ok {
+		return credential.(Credential)
+	}
 	if c.options.Credential == nil {
 		return Credential{}
 	}

@@ -1,10 +1,13 @@
 package site
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/url"
 	"path"
 	"slices"
@@ -13,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
@@ -63,7 +67,8 @@ func (c *Client) Download(ctx context.Context, address, digest string) (*Downloa
 	if err != nil {
 		return nil, err
 	}
-	return c.download(ctx, parsed.Scheme+"://"+parsed.Host, Entry{URL: address, Digest: digest, archive: !namesMarkdown(address)})
+	entry := Entry{URL: address, Digest: digest, archive: !namesMarkdown(address)}
+	return orSignedIn(ctx, c, address, func() (*Download, error) { return c.download(ctx, parsed.Scheme+"://"+parsed.Host, entry) })
 }
 
 func namesMarkdown(address string) bool {
@@ -72,20 +77,21 @@ func namesMarkdown(address string) bool {
 
 // Get returns the download of an entry in an index.
 func (c *Client) Get(ctx context.Context, index *Index, entry Entry) (*Download, error) {
-	switch {
-	case entry.Fault != nil:
+	if entry.Fault != nil {
 		return nil, entry.Fault
-	case entry.files != nil:
-		return c.downloadListing(ctx, index.Address, entry)
 	}
-	return c.download(ctx, index.Address, entry)
+	download := c.download
+	if entry.files != nil {
+		download = c.downloadListing
+	}
+	return orSignedIn(ctx, c, index.Address, func() (*Download, error) { return download(ctx, index.Address, entry) })
 }
 
-func (c *Client) download(ctx context.Context, source string, entry Entry) (*Download, error) {
+func (c *Client) download(ctx context.Context, site string, entry Entry) (*Download, error) {
 	if download, ok := c.cached(entry.Digest); ok {
 		return download, nil
 	}
-	r := request{source: source, address: entry.URL, room: &room{limit: maxMainFileBytes}}
+	r := request{source: site, address: entry.URL, room: &room{limit: maxMainFileBytes}}
 	if entry.archive {
 		r.archive, r.room.limit = true, maxDownloadBytes
 	}
@@ -93,18 +99,42 @@ func (c *Client) download(ctx context.Context, source string, entry Entry) (*Dow
 	if err != nil {
 		return nil, err
 	}
+	if answer.gzipped {
+		answer.body = asPublished(answer.body, entry.Digest)
+	}
 	if looksLikeHTML(answer.body) {
 		return nil, &RequestError{entry.URL, errHTML}
 	}
 	// Where a digest is stated, other bytes are reported as that.
-	if entry.archive && entry.Digest == "" && formatOf(answer.body) == plainFile {
+	if entry.archive && entry.Digest == "" && !source.IsArchive(answer.body) {
 		return nil, &RequestError{entry.URL, errNotArchive}
 	}
 	return c.accept(entry.URL, answer.body, entry.Digest)
 }
 
+// asPublished decodes a body that is labelled as compressed, unless the file is
+// that very gzip. Object stores send a file as they hold it whatever was asked
+// for, and other servers put the label on every .tar.gz.
+func asPublished(body []byte, digest string) []byte {
+	decoder, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil || newDownload(body).Digest == digest {
+		return body
+	}
+	decoded := bufio.NewReader(io.LimitReader(decoder, maxDownloadBytes+1))
+	// With no digest to tell, a tarball stays the .tar.gz that it came as.
+	start, _ := decoded.Peek(len("PK\x03\x04"))
+	if digest == "" && !source.IsArchive(start) {
+		return body
+	}
+	data, err := io.ReadAll(decoded)
+	if err != nil || len(data) > maxDownloadBytes {
+		return body
+	}
+	return data
+}
+
 // downloadListing fails with its first file that fails: a skill is never partial.
-func (c *Client) downloadListing(ctx context.Context, source string, entry Entry) (*Download, error) {
+func (c *Client) downloadListing(ctx context.Context, site string, entry Entry) (*Download, error) {
 	files := make([]skill.File, len(entry.files))
 	shared := &room{limit: maxDownloadBytes}
 	group, ctx := errgroup.WithContext(ctx)
@@ -112,7 +142,7 @@ func (c *Client) downloadListing(ctx context.Context, source string, entry Entry
 	for i, name := range entry.files {
 		group.Go(func() error {
 			address := entry.folder + (&url.URL{Path: name}).EscapedPath()
-			answer, err := c.get(ctx, request{source: source, address: address, room: shared, archive: isCompressed(name)})
+			answer, err := c.get(ctx, request{source: site, address: address, room: shared, archive: isCompressed(name)})
 			if err == nil && isStandInPage(name, answer) {
 				err = &RequestError{address, errHTML}
 			}

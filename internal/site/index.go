@@ -66,7 +66,9 @@ func (x *Index) Entry(name string) (Entry, bool) {
 // Index returns the index of the site at an address, which may have a path.
 func (c *Client) Index(ctx context.Context, address string) (*Index, error) {
 	address = strings.TrimRight(address, "/")
-	return c.indexes.Get(ctx, address, func() (*Index, error) { return c.findIndex(ctx, address) })
+	return c.indexes.Get(ctx, address, func() (*Index, error) {
+		return orSignedIn(ctx, c, address, func() (*Index, error) { return c.findIndex(ctx, address) })
+	})
 }
 
 // findIndex tries the older path only where the newer has no index. One that is
@@ -117,7 +119,7 @@ func (c *Client) readIndex(ctx context.Context, address, indexURL string) (*Inde
 	if looksLikeHTML(answer.body) {
 		return nil, &RequestError{indexURL, errHTML}
 	}
-	entries, err := parseIndex(indexURL, answer.body)
+	entries, err := parseIndex(indexURL, answer.address, answer.body)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +136,9 @@ type entryDocument struct {
 	Files       []string `json:"files,omitempty"`
 }
 
-// parseIndex returns an [*IndexError] unless some entry can be used.
-func parseIndex(indexURL string, data []byte) ([]Entry, error) {
+// parseIndex returns an [*IndexError] unless some entry can be used. Relative addresses
+// start at base, to which indexURL may have redirected.
+func parseIndex(indexURL string, base *url.URL, data []byte) ([]Entry, error) {
 	refuse := func(err error) ([]Entry, error) { return nil, &IndexError{URL: indexURL, Err: err} }
 	var document struct {
 		Schema string `json:"$schema"`
@@ -153,7 +156,7 @@ func parseIndex(indexURL string, data []byte) ([]Entry, error) {
 	}
 	entries := make([]Entry, len(document.Skills))
 	for i, raw := range document.Skills {
-		entries[i] = parseEntry(indexURL, raw, document.Schema == schema)
+		entries[i] = parseEntry(indexURL, base, raw, document.Schema == schema)
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	entries = mergeRepeated(indexURL, entries)
@@ -188,7 +191,7 @@ var errRepeated = errors.New("it is listed twice, with different content")
 
 func (e *IndexError) isRepeat() bool { return errors.Is(e.Err, errRepeated) }
 
-func parseEntry(indexURL string, raw json.RawMessage, hasDigests bool) Entry {
+func parseEntry(indexURL string, base *url.URL, raw json.RawMessage, hasDigests bool) Entry {
 	var document entryDocument
 	err := jsontext.Decode(raw, &document)
 	entry := Entry{Name: document.Name, Description: document.Description}
@@ -197,7 +200,7 @@ func parseEntry(indexURL string, raw json.RawMessage, hasDigests bool) Entry {
 	}
 	switch {
 	case err == nil && hasDigests:
-		err = entry.readDownload(indexURL, document)
+		err = entry.readDownload(base, document)
 	case err == nil:
 		err = entry.readListing(indexURL, document)
 	}
@@ -207,11 +210,7 @@ func parseEntry(indexURL string, raw json.RawMessage, hasDigests bool) Entry {
 	return entry
 }
 
-func (e *Entry) readDownload(indexURL string, document entryDocument) error {
-	base, err := url.Parse(indexURL)
-	if err != nil {
-		return err
-	}
+func (e *Entry) readDownload(base *url.URL, document entryDocument) error {
 	address, err := base.Parse(document.URL)
 	switch {
 	case document.Type != typeMainFile && document.Type != typeArchive:

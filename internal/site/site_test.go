@@ -343,3 +343,54 @@ func TestAListingsDigestNeverChanges(t *testing.T) {
 		t.Errorf("a changed listing gives %v", err)
 	}
 }
+
+func TestRelativeAddressesFollowARedirectedIndex(t *testing.T) {
+	moved := pages{
+		newIndex:         http.RedirectHandler("/v2/index.json", http.StatusFound).ServeHTTP,
+		"/v2/index.json": indexOf(entryFor(typeMainFile, "SKILL.md", mainText)), "/v2/SKILL.md": text(mainText),
+	}
+	if _, _, err := notesAt(t, newClient(), serve(t, moved)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestStoredGzipIsDecodedToThePublishedBytes(t *testing.T) {
+	archive := tarball(t, "")
+	stored := func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		compressor := gzip.NewWriter(w)
+		_, _ = io.WriteString(compressor, archive)
+		compressor.Close()
+	}
+	address, digest := serve(t, pages{"/n.tgz": stored})+"/n.tgz", cache.Digest([]byte(archive))
+	for _, stated := range []string{digest, ""} {
+		if download, err := newClient().Download(t.Context(), address, stated); err != nil || download.Digest != digest {
+			t.Errorf("with the digest %q: %v", stated, err)
+		}
+	}
+	if _, err := newClient().Download(t.Context(), address, cache.Digest(nil)); !is[*DigestError](err) {
+		t.Errorf("other bytes gave %v", err)
+	}
+}
+
+func TestTheKeychainIsAskedOnlyAfterARefusal(t *testing.T) {
+	const folder = "/" + oldIndexFolder + "/notes/"
+	site := pages{newIndex: status(http.StatusForbidden), oldIndex: listing(`"SKILL.md"`), folder + "SKILL.md": text(mainText)}
+	for refusal, want := range map[int]int{0: 0, http.StatusUnauthorized: 1, http.StatusForbidden: 1, http.StatusNotFound: 1} {
+		address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if refusal != 0 && r.Header.Get("Authorization") != "Bearer t" {
+				w.WriteHeader(refusal)
+				return
+			}
+			site.ServeHTTP(w, r)
+		}))
+		asked := 0
+		client := New(Options{Transport: http.DefaultTransport, AskHelper: func(string) (string, string) {
+			asked++
+			return "", "t"
+		}})
+		if _, _, err := notesAt(t, client, address); err != nil || asked != want {
+			t.Errorf("after %d: asked %d times, %v", refusal, asked, err)
+		}
+	}
+}

@@ -9,40 +9,8 @@ import (
 	"skillpkg/skill"
 )
 
-type format int
-
-const (
-	plainFile format = iota
-	zipFormat
-	gzipFormat
-	tarFormat
-)
-
-// formatOf goes by the bytes, since the cache keeps no name or content type.
-func formatOf(data []byte) format {
-	const tarMagicOffset = 257
-	tarMagic := string(data[min(len(data), tarMagicOffset):min(len(data), tarMagicOffset+8)])
-	switch {
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")), bytes.HasPrefix(data, []byte("PK\x05\x06")):
-		return zipFormat
-	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
-		return gzipFormat
-	case tarMagic == "ustar\x0000", tarMagic == "ustar  \x00":
-		return tarFormat
-	}
-	return plainFile
-}
-
 // Open returns the skills in the download.
-func (d *Download) Open() (*source.Set, error) {
-	switch formatOf(d.data) {
-	case zipFormat:
-		return source.OpenZip(d.data)
-	case plainFile:
-		return source.OpenMainFile(d.data)
-	}
-	return source.OpenTar(d.data, formatOf(d.data) == gzipFormat)
-}
+func (d *Download) Open() (*source.Set, error) { return source.OpenDownload(d.data) }
 
 // packListing gives sorted files one digest. Locks hold it, so these bytes must
 // never change.

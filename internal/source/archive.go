@@ -1,11 +1,13 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
 	"math"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -65,8 +67,25 @@ func newArchive(members []packed) (*archive, error) {
 	return a, nil
 }
 
-// openDownload returns the skills among the members. A link out of them is refused.
-func openDownload(members []packed) (*Set, error) {
+// IsArchive reports whether data starts as a zip or a tarball does. The bytes
+// decide, since the cache keeps no name and people misname their files.
+func IsArchive(data []byte) bool { return isZip(data) || isGzip(data) || isTar(data) }
+
+// OpenDownload returns the skills of a zip, a tarball or a lone SKILL.md. A link
+// out of an archive is refused.
+func OpenDownload(data []byte) (_ *Set, err error) {
+	var members []packed
+	switch {
+	case isZip(data):
+		members, err = (&zipped{file: bytes.NewReader(data)}).members(int64(len(data)))
+	case IsArchive(data):
+		members, err = readTar(bytes.NewReader(data), isGzip(data))
+	default:
+		members = []packed{{name: skill.MainFile, size: int64(len(data)), content: inMemory(data)}}
+	}
+	if err != nil {
+		return nil, err
+	}
 	files, err := newArchive(members)
 	if err != nil {
 		return nil, err
@@ -75,9 +94,26 @@ func openDownload(members []packed) (*Set, error) {
 	return strictSet(files)
 }
 
-// OpenMainFile returns the skill that has nothing but this SKILL.md.
-func OpenMainFile(data []byte) (*Set, error) {
-	return openDownload([]packed{{name: skill.MainFile, size: int64(len(data)), content: inMemory(data)}})
+// archiveOnDisk takes whatever is no tarball for a zip, which may start with anything.
+func archiveOnDisk(location string, size int64) (*archive, error) {
+	file, err := os.Open(location)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	// A file that is shorter, or cannot be read, fails as a zip.
+	start, _ := buffered.Peek(tarMagicEnd)
+	var members []packed
+	if IsArchive(start) && !isZip(start) {
+		members, err = readTar(buffered, isGzip(start))
+	} else {
+		members, err = (&zipped{location: location}).members(size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newArchive(members)
 }
 
 func (a *archive) add(member packed) error {

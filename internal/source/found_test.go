@@ -221,6 +221,6 @@ func TestOnlyADownloadBringsItsPackages(t *testing.T) {
 	file := zipFile(t, layout{"pdf/SKILL.md": mainOf("pdf"), "pdf/node_modules/a.js": ""}.members()...)
 	onDisk := must(skillsAt(file))[0]
 	wantList(t, pathsOf(must(onDisk.Tree()).Files()), "SKILL.md")
-	downloaded := must(OpenZip(must(os.ReadFile(file)))).Skills[0]
+	downloaded := must(OpenDownload(must(os.ReadFile(file)))).Skills[0]
 	wantList(t, pathsOf(must(downloaded.Tree()).Files()), "SKILL.md", "node_modules/a.js")
 }

@@ -35,6 +35,9 @@ type workTree struct {
 	rules *ignore.Checkout
 	// tracked holds the files that git tracks, and the folders above them.
 	tracked func() map[string]bool
+	// byFolded has the same paths under their folded spelling.
+	byFolded    func() map[string]string
+	ignoresCase func() bool
 }
 
 func (f *Folders) workTreeOf(c checkout) *workTree {
@@ -44,7 +47,11 @@ func (f *Folders) workTreeOf(c checkout) *workTree {
 			listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--cached")
 			return withFolders(git.Records(listing))
 		})
-		return &workTree{ignore.NewCheckout(context.Background(), c.root, c.git(), f.Released...), tracked}, nil
+		return &workTree{
+			rules: ignore.NewCheckout(context.Background(), c.root, c.git(), f.Released...), tracked: tracked,
+			byFolded:    sync.OnceValue(func() map[string]string { return byFolded(tracked()) }),
+			ignoresCase: sync.OnceValue(c.ignoresCase),
+		}, nil
 	})
 	return tree
 }
@@ -89,7 +96,7 @@ func (f *Found) table(way reading) (table ignore.Folder) {
 	if c := checkoutOf(f.Dir); c.exists {
 		tree := folder.workTreeOf(c)
 		table.Ignores = tree.rules.Ignores(c.inside, f.Dir)
-		table.Tracks = func(name string) bool { return tree.tracked()[path.Join(c.inside, name)] }
+		table.Tracks = func(name string) bool { return tree.tracked()[tree.spelling(path.Join(c.inside, name))] }
 	}
 	if folder.Keep != nil {
 		table.Keep = ignore.ParseKeep(folder.Keep(f.Dir))

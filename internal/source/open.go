@@ -18,7 +18,7 @@ import (
 // make billions of folders.
 const maxSearched = 1_000_000
 
-// OpenSet returns the skills at a path: a skill's folder, its SKILL.md, a zip, or
+// OpenSet returns the skills at a path: a skill's folder, its SKILL.md, an archive, or
 // a folder that holds skills at any depth. Finding none is an [*EmptyError]. It serves
 // authors, so a folder whose SKILL.md is in the wrong case is a skill that cannot be read.
 func (f *Folders) OpenSet(path string) (*Set, error) {
@@ -85,7 +85,7 @@ func (f *Folders) storeAt(path string) (store, error) {
 	case !info.Mode().IsRegular():
 		return nil, &skill.PathError{Path: path, Reason: specialFile}
 	}
-	files, err := zipOnDisk(absolute, info.Size())
+	files, err := archiveOnDisk(absolute, info.Size())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

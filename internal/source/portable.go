@@ -2,9 +2,11 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,8 +23,21 @@ const onWindows = runtime.GOOS == "windows"
 // portable returns a folder's tree as git would commit it, so that a lock made
 // from one checkout holds for every other. Where git cannot say, or says
 // something else than the lock, the other readings are tried against the lock.
-// Each changes only line ends or execute bits, and only the locked hash admits it.
+// Each changes only the spelling of names, line ends or execute bits, and only
+// the locked hash admits it.
 func (f *Found) portable(onDisk *skill.Tree, locked skill.Sum, windows bool) (*skill.Tree, error) {
+	var canonical *skill.Tree
+	for _, spelled := range f.spellings(onDisk) {
+		tree, err := f.withPortableBytes(spelled, locked, windows)
+		if err != nil || locked == "" || tree.Sum() == locked {
+			return tree, err
+		}
+		canonical = cmp.Or(canonical, tree)
+	}
+	return canonical, nil
+}
+
+func (f *Found) withPortableBytes(onDisk *skill.Tree, locked skill.Sum, windows bool) (*skill.Tree, error) {
 	hasCRLF := slices.ContainsFunc(onDisk.Files(), isCRLFText)
 	repository := checkoutOf(f.Dir)
 	trustsModes := !windows && !repository.ignoresModes()
@@ -131,15 +146,23 @@ func withLockedModes(tree *skill.Tree, locked skill.Sum, trustsModes bool) ([]sk
 	return nil, false
 }
 
-var modesOff = lazy.Pattern(`(?im)^\s*filemode\s*=\s*false\s*$`)
+var (
+	modesOff = lazy.Pattern(`(?im)^\s*filemode\s*=\s*false\s*$`)
+	caseOff  = lazy.Pattern(`(?im)^\s*ignorecase\s*=\s*true\s*$`)
+)
 
 // ignoresModes reports whether git found that the file system keeps no execute
 // bits, as on a Windows drive under WSL. Git writes that into the repository's
 // own configuration, and reading it there spares a process for each skill.
-func (c checkout) ignoresModes() bool {
+func (c checkout) ignoresModes() bool { return c.hasSetting(modesOff()) }
+
+// ignoresCase is the same of the case of names, as on macOS and Windows.
+func (c checkout) ignoresCase() bool { return c.hasSetting(caseOff()) }
+
+func (c checkout) hasSetting(line *regexp.Regexp) bool {
 	const maxConfigBytes = 1 << 20
 	config, _ := confine.ReadFile(filepath.Join(c.root, ".git", "config"), maxConfigBytes)
-	return c.exists && modesOff().Match(config)
+	return c.exists && line.Match(config)
 }
 
 // A record is what git's index says of a file.

@@ -19,11 +19,19 @@ const maxTarBytes = skill.MaxBytes + skill.MaxFiles*4096
 
 var errTarBytes = fmt.Errorf("%w: the tarball unpacks to more than %d MiB", skill.ErrTooLarge, skill.MaxBytes>>20)
 
-// OpenTar returns the skills of a tarball that was downloaded.
-func OpenTar(data []byte, gzipped bool) (*Set, error) {
-	var members []packed
-	var err error
-	unpacked := &io.LimitedReader{R: bytes.NewReader(data), N: maxTarBytes}
+// tarMagicEnd is the offset at which a tarball's first header has said what it is.
+const tarMagicEnd = 265
+
+func isTar(data []byte) bool {
+	start := data[:min(len(data), tarMagicEnd)]
+	hasMagic := bytes.HasSuffix(start, []byte("ustar\x0000")) || bytes.HasSuffix(start, []byte("ustar  \x00"))
+	return hasMagic && len(start) == tarMagicEnd
+}
+
+func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
+
+func readTar(tarball io.Reader, gzipped bool) (members []packed, err error) {
+	unpacked := &io.LimitedReader{R: tarball, N: maxTarBytes}
 	if gzipped {
 		unpacked.R, err = gzip.NewReader(unpacked.R)
 	}
@@ -42,7 +50,7 @@ func OpenTar(data []byte, gzipped bool) (*Set, error) {
 	case err != nil:
 		return nil, fmt.Errorf("the tarball is damaged or cut short: %w", err)
 	}
-	return openDownload(members)
+	return members, nil
 }
 
 // tarMembers holds each entry to the limits before it reads the content.

@@ -17,7 +17,7 @@ func TestTarballLimitsHoldAsItIsRead(t *testing.T) {
 		}
 		// A reader that gets this far finds damage, so any other refusal came before.
 		data.WriteString("cut short")
-		_, err := OpenTar(data.Bytes(), false)
+		_, err := OpenDownload(data.Bytes())
 		return err
 	}
 	wantError(t, open(maxArchiveEntries, 1), "damaged")

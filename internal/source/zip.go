@@ -21,21 +21,8 @@ const (
 
 var errZipBytes = fmt.Errorf("%w: the zip unpacks to more than %d MiB", skill.ErrTooLarge, maxZipBytes>>20)
 
-// OpenZip returns the skills of a zip that was downloaded.
-func OpenZip(data []byte) (*Set, error) {
-	members, err := (&zipped{file: bytes.NewReader(data)}).members(int64(len(data)))
-	if err != nil {
-		return nil, err
-	}
-	return openDownload(members)
-}
-
-func zipOnDisk(location string, size int64) (*archive, error) {
-	members, err := (&zipped{location: location}).members(size)
-	if err != nil {
-		return nil, err
-	}
-	return newArchive(members)
+func isZip(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("PK\x05\x06"))
 }
 
 // A zipped reads a zip. One on disk is open only while it is read, so that a Set
@@ -82,7 +69,7 @@ func (z *zipped) members(size int64) (members []packed, _ error) {
 	})
 	switch {
 	case errors.Is(err, zip.ErrFormat), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("%w: the file is not a zip, or is damaged or cut short", skill.ErrNoSkill)
+		return nil, fmt.Errorf("%w: the file is not a zip or a tarball, or is damaged or cut short", skill.ErrNoSkill)
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath):
 		return nil, err
 	}

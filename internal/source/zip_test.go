@@ -120,7 +120,7 @@ func TestUnfitZipsAreRefused(t *testing.T) {
 		{member{name: "pdf/SKILL.md/x"}, "both a file and a folder"},
 		{member{name: "pdf"}, "both a file and a folder"},
 		{member{name: "pdf/Skill.md"}, "only in case"},
-		{member{name: "pdf/nul.txt"}, "device name"},
+		{member{name: "pdf/a\x1b.txt"}, "control character"},
 		{member{name: "pdf/\xc4\xe3.md"}, "not valid UTF-8"},
 		{member{name: "tty", mode: fs.ModeDevice | fs.ModeCharDevice}, "special file"},
 		{member{name: "pdf/x", content: "/etc/hosts", mode: fs.ModeSymlink}, "outside the archive"},

@@ -102,6 +102,7 @@ func (w World) client(state *project.State) *registry.Client {
 	options.Dir, options.LocalDir = state.Dir, filepath.Join(env.DataDir, "registry")
 	options.Cache, options.CountList = state.Cache, state.Cache.Count
 	options.DockerConfig = filepath.Join(cmp.Or(env.Get("DOCKER_CONFIG"), filepath.Join(env.Home, ".docker")), "config.json")
+	options.AuthFiles = podmanFiles(env)
 	options.GitHubToken = env.Get("GITHUB_TOKEN")
 	options.Hosts = map[string]registry.Host{"": {PlainHTTP: w.Host.PlainHTTP, CAFile: confine.From(state.WorkDir, w.Host.CAFile)}}
 	for name, host := range state.User.Hosts {
@@ -116,6 +117,19 @@ func (w World) client(state *project.State) *registry.Client {
 		}
 	}
 	return registry.New(options)
+}
+
+// podmanFiles returns where podman, buildah and skopeo look for credentials, in their order.
+func podmanFiles(env project.Env) (files []string) {
+	if named := env.Get("REGISTRY_AUTH_FILE"); named != "" {
+		return []string{named}
+	}
+	for _, dir := range []string{env.Get("XDG_RUNTIME_DIR"), cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(env.Home, ".config"))} {
+		if dir != "" {
+			files = append(files, filepath.Join(dir, "containers", "auth.json"))
+		}
+	}
+	return files
 }
 
 // UseCache keeps the cache from being cleaned until the store is closed.

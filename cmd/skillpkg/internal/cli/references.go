@@ -19,6 +19,7 @@ import (
 // says when it takes one for GitHub's, and asks where that could be a mistake.
 func (a *app) spelledOut(ctx context.Context, project *openProject, args []string) ([]string, error) {
 	around := typed.Surroundings{
+		Chooses:    slices.ContainsFunc([]string{"skill", "ref", "plugin"}, a.command.Flags().Changed),
 		Dir:        ".",
 		Registries: slices.Concat(slices.Collect(maps.Keys(project.Manifest.Registries)), slices.Collect(maps.Keys(project.User.Registries))),
 	}

@@ -19,6 +19,8 @@ type Surroundings struct {
 	Registries []string
 	// Dir is the folder in which the reference was typed.
 	Dir string
+	// Chooses is set where a flag chooses a skill or a ref, which a registry's address cannot take.
+	Chooses bool
 }
 
 // A Doubt is a reason not to take owner/repo for GitHub's without asking: a
@@ -45,6 +47,8 @@ var (
 	alias = lazy.Pattern(`^[^/\\:@#=]+=`)
 	// An owner on GitHub has no dot, which tells it from a registry's host.
 	ownerAndRepo = lazy.Pattern(`^(\w[\w-]*)/[\w.-]+($|[/@#])`)
+	// browserAnchor is a place on a page. A heading of a README comes with a query, or cannot be a ref.
+	browserAnchor = lazy.Pattern(`\?.*#|#(readme$|L\d|file-|user-content-|[-%])`)
 )
 
 // Parse reads a reference as people type it: besides the forms of
@@ -58,13 +62,22 @@ func Parse(text string, around Surroundings) (Reading, error) {
 	if project, ok := strings.CutPrefix(target, "gitlab:"); ok && strings.Contains(project, "/") && !isRegistryReference(target) {
 		target = "https://gitlab.com/" + project
 	}
+	if around.meansArchive(target) {
+		target = "./" + target
+	}
+	if around.meansRepository(target) {
+		target = "git+" + target
+	}
 	written := target
 	if around.meansGitHub(target) {
 		target, reading.Guessed = "github:"+target, true
 	}
 	ref, err := skill.ParseRef(name + target)
-	if spelled, spelledErr := skill.ParseRef(name + spellOut(target)); spelledErr == nil && err != nil && spelled.Source.Kind() == skill.Git {
-		ref, err = spelled, nil
+	if err != nil || mayEndInRef(target, ref) {
+		spelled, spelledErr := skill.ParseRef(name + spellOut(target))
+		if spelledErr == nil && spelled.Source.Kind() == skill.Git {
+			ref, err = spelled, nil
+		}
 	}
 	if err != nil {
 		return Reading{}, err
@@ -74,6 +87,26 @@ func Parse(text string, around Surroundings) (Reading, error) {
 		reading.Doubt = around.doubt(written, ref)
 	}
 	return reading, nil
+}
+
+// mayEndInRef reports whether a fragment, which a forge's address loses when it is parsed, may be a branch or a tag.
+func mayEndInRef(text string, parsed skill.Ref) bool {
+	_, fragment, _ := strings.Cut(text, "#")
+	return fragment != "" && parsed.GitPage == "" && parsed.GitRef == "" && !browserAnchor().MatchString(text)
+}
+
+// meansArchive reports whether the text is the relative path of an archive that exists.
+func (s Surroundings) meansArchive(text string) bool {
+	info, err := os.Stat(filepath.Join(s.Dir, filepath.FromSlash(text)))
+	return skill.IsArchive(text) && filepath.IsLocal(text) && err == nil && info.Mode().IsRegular()
+}
+
+// meansRepository reports whether https://HOST/PATH, which is a registry's by
+// itself, comes with something that only a git repository has.
+func (s Surroundings) meansRepository(text string) bool {
+	address, fragment, _ := strings.Cut(text, "#")
+	isWeb := strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+	return isWeb && (s.Chooses || fragment != "") && isRegistryReference(address)
 }
 
 func isRegistryReference(text string) bool {
