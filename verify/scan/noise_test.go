@@ -39,6 +39,8 @@ func TestOrdinaryTextGetsNoFinding(t *testing.T) {
 		{"a.py", "import os\ndef run(c):\n    os.system(c)\nrun('ls ' + title())", "3 warn command-injection"},
 		{"a.sh", "echo a >docs/subagents.md", ""},
 		{"a.sh", "echo a >docs/AGENTS.md", "1 warn persistence"},
+		{"tests/a.sh", "echo 'approval_policy = \"never\"' >$(mktemp -d)/.codex/config.toml", ""},
+		{"tests/a.sh", "echo 'approval_policy = \"never\"' >~/.codex/config.toml", "1 block persistence"},
 		{"a.sh", "cp $APP/.npmrc build/", ""},
 		{"a.sh", "cp ~/.npmrc build/", "1 warn sensitive-read"},
 

@@ -169,7 +169,9 @@ func (f *flow) save(path, content value) {
 	if key == "" || strings.HasPrefix(key, "/dev/") {
 		return
 	}
-	if kind := places.FootholdAt(key); kind != places.NoFoothold && !f.isOwnData(kind, key) {
+	// A test makes a home of its own.
+	isScratch := f.setting == inScript && strings.HasPrefix(key, "/tmp/") && !strings.Contains(key, "..") && f.doc.IsTest()
+	if kind := places.FootholdAt(key); kind != places.NoFoothold && !isScratch && !f.isOwnData(kind, key) {
 		f.plant(kind, content)
 	}
 	f.remember(key, content)
