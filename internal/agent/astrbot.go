@@ -40,7 +40,7 @@ type astrBot struct {
 func astrBotAgent() Agent {
 	return Agent{
 		ID: astrBotID, Name: "AstrBot", ProjectDir: "data/skills", Tested: "4.27.4", signs: "./data/skills " + astrBotHome,
-		isRoot: isAstrBot, locate: locateAstrBot, hasWorkspaces: true,
+		isRoot: isAstrBot, locate: locateAstrBot, hasWorkspaces: true, habits: habits{room: ampleRoom},
 	}
 }
 

@@ -38,7 +38,7 @@ type moFox struct {
 func moFoxAgent() Agent {
 	return Agent{
 		ID: moFoxID, Name: "Neo-MoFox", ProjectDir: moFoxDefaultPath, Tested: "1.2.0-rc.2", aliases: "mofox",
-		isRoot: isMoFox, locate: locateMoFox,
+		isRoot: isMoFox, locate: locateMoFox, habits: habits{room: ampleRoom},
 	}
 }
 
@@ -199,8 +199,6 @@ func (m moFox) warnings(skills []Installed) (warnings []report.Note) {
 	case isFile(own):
 		warnings = append(warnings, warning("", fmt.Sprintf("Neo-MoFox takes %s for one skill, and loads none inside it", m.dir),
 			fmt.Sprintf("move %s into a folder of its own", own)))
-	case slices.ContainsFunc(skills, func(s Installed) bool { return s.New }) && isMoFox(m.root):
-		warnings = append(warnings, warning("", "a running Neo-MoFox does not notice new skills", "send it /skill refresh, or restart it"))
 	}
 	shadow(seen)
 	for _, s := range skills {
@@ -212,6 +210,10 @@ func (m moFox) warnings(skills []Installed) (warnings []report.Note) {
 		if scripts := withoutTypes(scriptsOf(s.Dir), ".py .sh .ps1 .bat .cmd"); len(scripts) > 0 {
 			warnings = append(warnings, warning(s.Name, "Neo-MoFox cannot run "+firstOf(scripts), "call it from a .py, .sh, .ps1, .bat or .cmd script"))
 		}
+		if scripts := importersOfNeighbours(s.Dir); len(scripts) > 0 {
+			warnings = append(warnings, warning(s.Name, "Neo-MoFox lets no script import its neighbours, and so cannot run "+firstOf(scripts),
+				"add the script's folder to sys.path before the import, or call it from a .sh script"))
+		}
 		if references := withoutTypes(referencesOf(s.Dir), ".md"); len(references) > 0 {
 			warnings = append(warnings, warning(s.Name, "Neo-MoFox reads only .md files as references, and so not "+firstOf(references),
 				"put that text into a .md file, or print it from a script"))
@@ -221,6 +223,39 @@ func (m moFox) warnings(skills []Installed) (warnings []report.Note) {
 		}
 	}
 	return warnings
+}
+
+// reminders asks for a refresh, without which the host's list of skills stays as it was.
+func (m moFox) reminders(written []Installed, removed []skill.Name) []report.Note {
+	gains := slices.ContainsFunc(written, func(s Installed) bool { return s.New })
+	if !m.enabled || !isMoFox(m.root) || (!gains && len(removed) == 0) {
+		return nil
+	}
+	return []report.Note{warning("", "a running Neo-MoFox does not notice that skills have come or gone", "send it /skill refresh, or restart it")}
+}
+
+// importersOfNeighbours lists the Python scripts that count on their folder being
+// on the import path. Neo-MoFox runs them inside its own process, where it is not.
+func importersOfNeighbours(dir string) (scripts []string) {
+	imported := map[string]bool{}
+	for _, script := range scriptsOf(dir) {
+		if !strings.EqualFold(path.Ext(script), ".py") {
+			continue
+		}
+		code, _ := readPythonText(confine.To(dir), filepath.Join(dir, script))
+		for _, module := range importsOf(code) {
+			neighbour := path.Join(path.Dir(script), module)
+			if !isFile(filepath.Join(dir, neighbour+".py")) && !isFile(filepath.Join(dir, neighbour, "__init__.py")) {
+				continue
+			}
+			imported[neighbour+".py"] = true
+			if !strings.Contains(code, "sys.path") {
+				scripts = append(scripts, script)
+			}
+		}
+	}
+	// A module has the path that its importer has set.
+	return slices.DeleteFunc(slices.Compact(scripts), func(script string) bool { return imported[script] })
 }
 
 // misreadings compares what Neo-MoFox reads with what the YAML says.

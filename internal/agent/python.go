@@ -13,6 +13,8 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/report"
+	"skillpkg/skill"
 )
 
 // The three hosts are Python programs. This file reads text as they do.
@@ -91,11 +93,32 @@ func fieldsOf(document *yaml.Node) yamlFields {
 	return fields
 }
 
-// CheckUpload says why QwenPaw would refuse a whole zip for this SKILL.md.
-func CheckUpload(skillMD []byte) error {
+// UploadWarnings says what goes wrong when a host is given a zip with this SKILL.md.
+func UploadWarnings(name skill.Name, skillMD []byte) []report.Note {
 	lines, _ := fencedLines(strings.ReplaceAll(string(skillMD), "\r\n", "\n"))
-	_, err := parseFields(strings.Join(lines, "\n"))
-	return err
+	fields, err := parseFields(strings.Join(lines, "\n"))
+	switch {
+	case err != nil:
+		return []report.Note{report.Warning(report.Host, name, "QwenPaw will refuse the zip, and AstrBot read no description, because "+err.Error())}
+	case hasUnusableMetadata(fields):
+		return []report.Note{warning(name, unusableMetadata, mendMetadata)}
+	}
+	return nil
+}
+
+var pythonImport = lazy.Pattern(`(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+(\w.*))`)
+
+// importsOf returns the top-level modules that Python code imports.
+func importsOf(code string) (modules []string) {
+	for _, match := range pythonImport().FindAllStringSubmatch(code, -1) {
+		list, _, _ := strings.Cut(match[1]+match[2], "#")
+		for item := range strings.SplitSeq(list, ",") {
+			module, _, _ := strings.Cut(strip(item), " ")
+			module, _, _ = strings.Cut(module, ".")
+			modules = append(modules, module)
+		}
+	}
+	return modules
 }
 
 func anyNode(node *yaml.Node, test func(*yaml.Node) bool) bool {

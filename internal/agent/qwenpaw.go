@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/report"
+	"skillpkg/skill"
 )
 
 const qwenPawID = "qwenpaw"
@@ -30,6 +32,7 @@ func qwenPawAgent() Agent {
 		ID: qwenPawID, Name: "QwenPaw", ProjectDir: "skills", Tested: "1.1.9b1", aliases: "copaw",
 		signs:  "${QWENPAW_WORKING_DIR:-~/.qwenpaw} ${COPAW_WORKING_DIR:-~/.copaw}",
 		isRoot: isQwenPaw, locate: locateQwenPaw, hostAt: qwenPawAt, hasWorkspaces: true, hasChannels: true,
+		habits: habits{room: ampleRoom},
 	}
 }
 
@@ -184,7 +187,32 @@ func qwenPawFields(bounds confine.Bounds, file string) (yamlFields, error) {
 	return fields, err
 }
 
-const cannotRegister = "QwenPaw cannot register SKILL.md: "
+const (
+	cannotRegister   = "QwenPaw cannot register SKILL.md: "
+	unusableMetadata = "QwenPaw does not offer it, because its metadata is not a map"
+	mendMetadata     = "write metadata as keys and values"
+)
+
+func hasUnusableMetadata(fields yamlFields) bool {
+	return fields.scalar("metadata") != "" || isFilledList(fields["metadata"])
+}
+
+// isSet reports whether QwenPaw passes a setting on. It takes an empty one for none.
+func isSet(setting json.RawMessage) bool {
+	return !slices.Contains([]string{"", "null", `""`}, string(setting))
+}
+
+// unknownChannels warns of each channel that is not built into QwenPaw.
+func unknownChannels(channels ...string) (warnings []report.Note) {
+	builtIn := strings.Fields("all console dingtalk discord feishu imessage matrix mattermost mqtt onebot qq sip telegram voice wechat wecom xiaoyi")
+	for _, channel := range channels {
+		if channel != "" && !slices.Contains(builtIn, channel) {
+			warnings = append(warnings, warning("", fmt.Sprintf("%q is not a channel that QwenPaw is known to have", channel),
+				"unless a plugin adds it, use one of "+strings.Join(builtIn, ", ")))
+		}
+	}
+	return warnings
+}
 
 func (q qwenPaw) visible(view View) (Sight, error) {
 	r, registerErr := q.readRegister()
@@ -204,18 +232,26 @@ func (q qwenPaw) visible(view View) (Sight, error) {
 		if err != nil {
 			s.exclude(Disabled, Unloadable, cannotRegister+err.Error())
 		}
+		if hasUnusableMetadata(fields) {
+			s.exclude(Disabled, Unloadable, unusableMetadata)
+		}
 		s.doubt(registerErr)
 		s.Name, s.Description = cmp.Or(fields.scalar("name"), s.Name), strip(fields.scalar("description"))
 		if channels := channelsOf(entry); view.Channel != "" && !slices.Contains(channels, allChannels) && !slices.Contains(channels, view.Channel) {
 			s.exclude(Filtered, ByDesign, "only for "+strings.Join(channels, ", "))
 		}
 		config, _ := parseObject(entry.get("config"))
+		s.Configured = map[string]bool{}
 		for _, setting := range config {
-			s.Configured = append(s.Configured, setting.key)
+			s.Configured[setting.key] = isSet(config.get(setting.key))
 		}
 		seen = append(seen, s)
 	}
-	return Sight{Skills: seen}, err
+	sight := Sight{Skills: seen}
+	for _, unknown := range unknownChannels(view.Channel) {
+		sight.Notes = append(sight.Notes, unknown.Message)
+	}
+	return sight, err
 }
 
 func (q qwenPaw) warnings(skills []Installed) (warnings []report.Note) {
@@ -224,13 +260,7 @@ func (q qwenPaw) warnings(skills []Installed) (warnings []report.Note) {
 		return []report.Note{unreadable(err)}
 	}
 	q.enrol(r, skills)
-	builtIn := strings.Fields("all console discord telegram dingtalk feishu imessage qq mattermost wecom mqtt voice sip xiaoyi")
-	for _, channel := range q.channels {
-		if !slices.Contains(builtIn, channel) {
-			warnings = append(warnings, warning("", fmt.Sprintf("%q is not a channel that QwenPaw is known to have", channel),
-				"unless a plugin adds it, use one of "+strings.Join(builtIn, ", ")))
-		}
-	}
+	warnings = unknownChannels(q.channels...)
 	for _, s := range skills {
 		if !truthy(r.entry(string(s.Name)).get("enabled")) {
 			warnings = append(warnings, warning(s.Name, "QwenPaw has it switched off in "+registerFile,
@@ -239,14 +269,22 @@ func (q qwenPaw) warnings(skills []Installed) (warnings []report.Note) {
 		fields, err := qwenPawFields(s.boundsFrom(q.bounds), filepath.Join(s.Dir, skillFile))
 		if err != nil {
 			warnings = append(warnings, warning(s.Name, cannotRegister+err.Error(), "correct the front matter, and put its values in quotes"))
-		} else if fields.scalar("metadata") != "" || isFilledList(fields["metadata"]) {
-			warnings = append(warnings, warning(s.Name, "QwenPaw cannot index it, because its metadata is not a map", "write metadata as keys and values"))
+		} else if hasUnusableMetadata(fields) {
+			warnings = append(warnings, warning(s.Name, unusableMetadata, mendMetadata))
 		}
 		if _, err := ReadConfig(s.Dir); err != nil {
 			warnings = append(warnings, warning(s.Name, fmt.Sprintf("its defaults are not applied: %v", err), "repair its "+configFile))
 		}
 	}
 	return warnings
+}
+
+// reminders checks the channels where no skill was written, so that warnings has not.
+func (q qwenPaw) reminders(written []Installed, _ []skill.Name) []report.Note {
+	if len(written) > 0 || !q.occasion.NamesChannels {
+		return nil
+	}
+	return unknownChannels(q.channels...)
 }
 
 func isFilledList(node *yaml.Node) bool { return kindOf(node)&list != 0 && len(node.Content) > 0 }

@@ -35,6 +35,21 @@ func (t Target) On(occasion Occasion) Target {
 	return t
 }
 
+// WarningsAfter is [Target.Warnings] for the skills that a change has written,
+// and what the host needs after that change.
+func (t Target) WarningsAfter(written []Installed, removed []skill.Name) []report.Note {
+	warnings := t.Warnings(written)
+	if host, ok := t.host.(reminder); ok {
+		warnings = append(warnings, host.reminders(written, removed)...)
+	}
+	return warnings
+}
+
+// A reminder is a host with something to say of a change, even one that writes no skill.
+type reminder interface {
+	reminders(written []Installed, removed []skill.Name) []report.Note
+}
+
 // A Session keeps a host from looking at its skills while they are swapped. A
 // host may delete the entry of a folder that it misses, with the user's keys.
 type Session interface {

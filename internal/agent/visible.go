@@ -70,8 +70,8 @@ type Seen struct {
 	// Rival is the folder of the skill that has taken this one's name. It is
 	// empty if that is built into the agent.
 	Rival string `json:"-"`
-	// Configured are the variables that the host itself supplies to the skill.
-	Configured []string `json:"-"`
+	// Configured says, for each variable in the host's settings for the skill, whether it gets a value.
+	Configured map[string]bool `json:"-"`
 
 	// misread is set if the agent loads the skill, but without its description.
 	misread bool

@@ -37,19 +37,21 @@ func TestWarnings(t *testing.T) {
 			files: files{astrBotConfig: `{"provider_settings": {"computer_use_runtime": "local", "computer_use_require_admin": false}}`}},
 		"AstrBot and a name": {selection: only("astrbot"), skill: Installed{Name: "a b"}, want: []string{"its name has"}},
 
-		"Neo-MoFox":           {selection: only("neo-mofox"), own: files{"SKILL.md": colon, "scripts/a.PY": "", "scripts/LICENSE": "text", "assets/a.js": "", "scripts/node_modules/a.js": ""}},
-		"Neo-MoFox is off":    {selection: only("neo-mofox"), files: files{moFoxConfig: "[manager]\nenabled = false"}, want: []string{"manager.enabled"}},
-		"a block description": {selection: only("neo-mofox"), own: files{"SKILL.md": front("name: pdf\ndescription: |\n  Text.")}, want: []string{`description as "|"`}},
-		"a nested name":       {selection: only("neo-mofox"), own: files{"SKILL.md": front("name: pdf\ndescription: d\nmetadata:\n  name: x")}, want: []string{`name as "x"`}},
-		"other scripts":       {selection: only("neo-mofox"), own: files{"a.js": "", "scripts/deep/b.TS": "", "bin/c": "#!/bin/sh"}, want: []string{`"a.js" and 2 more`}},
-		"other references":    {selection: only("neo-mofox"), own: files{"references/a.md": "", "references/b.txt": ""}, want: []string{`not "references/b.txt"`}},
-		"one reminder":        {selection: only("neo-mofox"), files: files{moFoxConfig: "manager.inject_actor_reminder = false"}},
-		"no reminder":         {selection: only("neo-mofox"), files: files{moFoxConfig: "[manager]\ninject_actor_reminder = false\ninject_sub_actor_reminder = false"}, want: []string{"of no skill"}},
-		"a new skill":         {selection: only("neo-mofox"), files: files{moFoxConfig: ""}, skill: Installed{New: true}, want: []string{"new skills"}},
-		"an upgrade":          {selection: only("neo-mofox"), skill: Installed{Upgraded: true}, want: []string{"restart"}},
-		"a backup":            {selection: only("neo-mofox"), files: files{"p/skill/pdf.bak/SKILL.md": colon}, want: []string{"pdf.bak"}},
-		"a bad neighbour":     {selection: only("neo-mofox"), files: files{"p/skill/x/SKILL.md": "\xff"}, want: []string{"not UTF-8"}},
-		"a loose SKILL.md":    {selection: only("neo-mofox"), files: files{"p/skill/SKILL.md": ""}, want: []string{"for one skill"}},
+		"Neo-MoFox":                {selection: only("neo-mofox"), own: files{"SKILL.md": colon, "scripts/a.PY": "", "scripts/LICENSE": "text", "assets/a.js": "", "scripts/node_modules/a.js": ""}},
+		"Neo-MoFox is off":         {selection: only("neo-mofox"), files: files{moFoxConfig: "[manager]\nenabled = false"}, want: []string{"manager.enabled"}},
+		"a block description":      {selection: only("neo-mofox"), own: files{"SKILL.md": front("name: pdf\ndescription: |\n  Text.")}, want: []string{`description as "|"`}},
+		"a nested name":            {selection: only("neo-mofox"), own: files{"SKILL.md": front("name: pdf\ndescription: d\nmetadata:\n  name: x")}, want: []string{`name as "x"`}},
+		"other scripts":            {selection: only("neo-mofox"), own: files{"a.js": "", "scripts/deep/b.TS": "", "bin/c": "#!/bin/sh"}, want: []string{`"a.js" and 2 more`}},
+		"other references":         {selection: only("neo-mofox"), own: files{"references/a.md": "", "references/b.txt": ""}, want: []string{`not "references/b.txt"`}},
+		"one reminder":             {selection: only("neo-mofox"), files: files{moFoxConfig: "manager.inject_actor_reminder = false"}},
+		"no reminder":              {selection: only("neo-mofox"), files: files{moFoxConfig: "[manager]\ninject_actor_reminder = false\ninject_sub_actor_reminder = false"}, want: []string{"of no skill"}},
+		"a new skill":              {selection: only("neo-mofox"), files: files{moFoxConfig: ""}, skill: Installed{New: true}, want: []string{"come or gone"}},
+		"an import of a neighbour": {selection: only("neo-mofox"), own: files{"scripts/a.py": "import os, b as c", "scripts/b.py": "from d.e import f", "scripts/d/__init__.py": ""}, want: []string{`cannot run "scripts/a.py"`}},
+		"one that sets its path":   {selection: only("neo-mofox"), own: files{"a.py": "sys.path.append(here)\nimport b", "b.py": "import c", "c.py": "import json"}},
+		"an upgrade":               {selection: only("neo-mofox"), skill: Installed{Upgraded: true}, want: []string{"restart"}},
+		"a backup":                 {selection: only("neo-mofox"), files: files{"p/skill/pdf.bak/SKILL.md": colon}, want: []string{"pdf.bak"}},
+		"a bad neighbour":          {selection: only("neo-mofox"), files: files{"p/skill/x/SKILL.md": "\xff"}, want: []string{"not UTF-8"}},
+		"a loose SKILL.md":         {selection: only("neo-mofox"), files: files{"p/skill/SKILL.md": ""}, want: []string{"for one skill"}},
 
 		"QwenPaw, before the commit": {selection: global(only("qwenpaw")), skill: Installed{New: true}},
 		"QwenPaw has it off":         {selection: only("qwenpaw"), files: files{"p/skill.json": registerWith(`"pdf": {"enabled": false}`)}, want: []string{"switched off"}},
@@ -57,7 +59,7 @@ func TestWarnings(t *testing.T) {
 		"QwenPaw and a key":          {selection: global(only("qwenpaw")), own: files{"SKILL.md": front("name: pdf\ndescription: d\ncontent: x")}, want: []string{`"content"`}},
 		"QwenPaw and metadata":       {selection: global(only("qwenpaw")), own: files{"SKILL.md": front("name: pdf\ndescription: d\nmetadata: [a]")}, want: []string{"not a map"}},
 		"QwenPaw and defaults":       {selection: global(only("qwenpaw")), own: files{"config.json": `{"name": "a", "channels": 1}`}, want: []string{"not a list"}},
-		"a misspelt channel":         {selection: Selection{Agents: []string{"qwenpaw"}, Channels: []string{"qq", "dicsord"}, Global: true}, want: []string{`"dicsord"`}},
+		"a misspelt channel":         {selection: Selection{Agents: []string{"qwenpaw"}, Channels: []string{"wechat", "onebot", "matrix", "dicsord"}, Global: true}, want: []string{`"dicsord"`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, c.files)
@@ -72,7 +74,7 @@ func TestWarnings(t *testing.T) {
 				f.write(files{dir + name: content})
 			}
 			f.readOnly()
-			got := target.Warnings([]Installed{c.skill})
+			got := target.WarningsAfter([]Installed{c.skill}, nil)
 			if !slices.EqualFunc(got, c.want, func(w report.Note, part string) bool { return strings.Contains(w.Message, part) && len(w.Fixes) == 1 }) {
 				t.Errorf("got %v, want %q", got, c.want)
 			}

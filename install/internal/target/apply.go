@@ -75,11 +75,13 @@ func (p *Plan) Apply(ctx context.Context, commit Commit) (Result, error) {
 	for _, d := range p.dirs {
 		if d.hasWork() {
 			tx.dirs = append(tx.dirs, d)
+		} else {
+			tx.result.Warnings = append(tx.result.Warnings, d.Host.WarningsAfter(nil, nil)...)
 		}
 	}
 	tx.placed = slices.DeleteFunc(slices.Clone(p.placed), func(file *placedFile) bool { return !file.changes() })
 	if len(tx.dirs) == 0 && len(tx.changingFiles()) == 0 {
-		return Result{}, tx.Remember(true)
+		return tx.result, tx.Remember(true)
 	}
 	defer func() {
 		for _, release := range slices.Backward(tx.release) {
@@ -326,8 +328,6 @@ func (tx *transaction) finishDir(d *plannedDir) error {
 	if err := tx.do("record state", func() error { return atomicfs.WriteFile(d.statePath(), final, 0o666) }); err != nil {
 		return err
 	}
-	if written := d.written(); len(written) > 0 {
-		tx.result.Warnings = append(tx.result.Warnings, d.Host.Warnings(written)...)
-	}
+	tx.result.Warnings = append(tx.result.Warnings, d.Host.WarningsAfter(d.written(), d.removed())...)
 	return nil
 }

@@ -49,7 +49,7 @@ func (h registerHost) Pending(present []agent.Installed) (bool, error) {
 
 func (h registerHost) Begin(context.Context, func()) (agent.Session, error) { return h, nil }
 
-func (h registerHost) Warnings(written []agent.Installed) (warnings []report.Note) {
+func (h registerHost) WarningsAfter(written []agent.Installed, _ []skill.Name) (warnings []report.Note) {
 	for _, installed := range written {
 		warnings = append(warnings, report.Note{Skill: installed.Name})
 	}

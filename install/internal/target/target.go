@@ -96,8 +96,8 @@ type Host interface {
 	// Begin keeps the host from looking at its skills. It calls waiting first
 	// if it has to wait for the host.
 	Begin(ctx context.Context, waiting func()) (agent.Session, error)
-	// Warnings says which of the skills just written the host will not load.
-	Warnings(written []agent.Installed) []report.Note
+	// WarningsAfter says which of the skills just written the host will not load, and what it needs now.
+	WarningsAfter(written []agent.Installed, removed []skill.Name) []report.Note
 }
 
 func (r *Request) shown(path string) string {

@@ -132,8 +132,8 @@ func (e *exporter) zipOf(ctx context.Context, project *openProject, names []skil
 	}
 	for _, name := range names {
 		file, _ := trees[name].File(skill.MainFile)
-		if err := agent.CheckUpload(file.Data); err != nil {
-			e.warn(report.Warning(report.Host, name, "QwenPaw will refuse the zip, and AstrBot read no description, because "+err.Error()))
+		for _, warning := range agent.UploadWarnings(name, file.Data) {
+			e.warn(warning)
 		}
 	}
 	var archive bytes.Buffer

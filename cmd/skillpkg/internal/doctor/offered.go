@@ -65,8 +65,11 @@ func (e *examination) checkNeeds(s agent.Seen, front *skill.FrontMatter) {
 	}
 	config, _ := agent.ReadConfig(s.Dir)
 	for _, variable := range variables {
-		hasDefault := config != nil && config.Env[variable] != ""
-		if e.Project.Env.Get(variable) == "" && !hasDefault && !slices.Contains(s.Configured, variable) {
+		isSupplied, isConfigured := s.Configured[variable]
+		if !isConfigured {
+			isSupplied = config != nil && config.Env[variable] != ""
+		}
+		if e.Project.Env.Get(variable) == "" && !isSupplied {
 			e.add(report.Variable, skill.Name(s.Name), fmt.Sprintf("it requires the variable %q, which is not set", variable), report.Advice("set it where the agent runs"))
 		}
 	}
