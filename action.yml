@@ -38,6 +38,7 @@ runs:
         {
           echo "command=skillpkg-$RUNNER_OS-$RUNNER_ARCH-$source"
           echo "lock=$lock"
+          echo "toolchain=${GOTOOLCHAIN-}"
         } >>"$GITHUB_OUTPUT"
 
     - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
@@ -55,9 +56,14 @@ runs:
     - name: Build skillpkg
       if: steps.built.outputs.cache-hit != 'true'
       shell: bash
+      env:
+        JOBS_TOOLCHAIN: ${{ steps.keys.outputs.toolchain }}
       run: |
+        # setup-go has set this for the whole job. Go takes an empty value for none.
+        echo "GOTOOLCHAIN=$JOBS_TOOLCHAIN" >>"$GITHUB_ENV"
         cd "$GITHUB_ACTION_PATH"
-        GOBIN=$RUNNER_TEMP/skillpkg-bin go install -buildvcs=false ./cmd/skillpkg
+        # The cached command must run whichever C library a runner has.
+        CGO_ENABLED=0 GOBIN=$RUNNER_TEMP/skillpkg-bin go install -buildvcs=false ./cmd/skillpkg
 
     - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:

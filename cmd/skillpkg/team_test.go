@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.yaml.in/yaml/v3"
 
 	"skillpkg/internal/testkit/registrytest"
 )
@@ -81,13 +82,43 @@ func prepareRunner(ts *testscript.TestScript, args []string) {
 	}
 }
 
-func TestRenovatesPatternFindsFullReferences(t *testing.T) {
+// ciRecipe returns the first fence of the CI guide that starts with some text.
+func ciRecipe(t *testing.T, start string) string {
 	guide, err := os.ReadFile("../../docs/ci.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, recipe, _ := strings.Cut(string(guide), "```json\n")
+	_, recipe, _ := strings.Cut(string(guide), "```"+start)
 	recipe, _, _ = strings.Cut(recipe, "```")
+	return recipe
+}
+
+func TestGitLabsGuardPassesOnlyAnUntrackedCache(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip(err)
+	}
+	var job struct{ Script []string }
+	if err := yaml.Unmarshal([]byte(ciRecipe(t, "yaml\nskills:\n")), &job); err != nil {
+		t.Fatal(err)
+	}
+	login := slices.IndexFunc(job.Script, func(line string) bool { return strings.Contains(line, "skillpkg login") })
+	for setUp, passes := range map[string]bool{
+		"git init -q":                 true,
+		"git init -q && git add -f .": false,
+		"git() { return 128; }":       false,
+	} {
+		shell := exec.Command("sh", "-ec", "echo >.skillpkg-cache\n"+setUp+"\n"+strings.Join(job.Script[:login], "\n"))
+		shell.Dir = t.TempDir()
+		shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + shell.Dir}
+		if output, err := shell.CombinedOutput(); (err == nil) != passes {
+			t.Errorf("after %q: %v: %s", setUp, err, output)
+		}
+	}
+}
+
+// Renovate offers nothing within a range, so the pattern leaves the operator out of the value.
+func TestRenovatesPatternFindsFullReferences(t *testing.T) {
+	recipe := ciRecipe(t, "json\n")
 	var config struct {
 		CustomManagers []struct{ MatchStrings []string }
 	}
@@ -97,8 +128,8 @@ func TestRenovatesPatternFindsFullReferences(t *testing.T) {
 	// Renovate's patterns are RE2, as Go's are.
 	pattern := regexp.MustCompile(config.CustomManagers[0].MatchStrings[0])
 	for line, want := range map[string]string{
-		`pdf = "ghcr.io/acme/skills/pdf@^1.0.0"`:    "pdf ghcr.io/acme/skills/pdf ^1.0.0",
-		`my-ocr = "registry.example:5000/ocr@~2.1"`: "my-ocr registry.example:5000/ocr ~2.1",
+		`pdf = "ghcr.io/acme/skills/pdf@^1.0.0"`:    "pdf ghcr.io/acme/skills/pdf 1.0.0",
+		`my-ocr = "registry.example:5000/ocr@~2.1"`: "my-ocr registry.example:5000/ocr 2.1",
 		`pdf = "ghcr.io/acme/pdf@sha256:0123"`:      "  ",
 		`pdf = "github:acme/skills/pdf@^1"`:         "  ",
 		`pdf = "git+https://example.com/a.git@^1"`:  "  ",

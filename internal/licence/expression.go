@@ -41,8 +41,9 @@ func bySpelling(lists ...[]string) map[string]string {
 var (
 	licenceIDs   = sync.OnceValue(func() map[string]string { return bySpelling(spdxlicenses.GetLicenses(), spdxlicenses.GetDeprecated()) })
 	exceptionIDs = sync.OnceValue(func() map[string]string { return bySpelling(spdxlicenses.GetExceptions()) })
-	// ownID is how SPDX lets anyone name a licence that is not in its list.
-	ownID = lazy.Pattern(`^LicenseRef-[A-Za-z0-9.-]+$`)
+	// These are how SPDX lets anyone name a licence or an exception that is not in its lists.
+	ownID        = lazy.Pattern(`^(DocumentRef-[A-Za-z0-9.-]+:)?LicenseRef-[A-Za-z0-9.-]+$`)
+	ownException = lazy.Pattern(`^(DocumentRef-[A-Za-z0-9.-]+:)?AdditionRef-[A-Za-z0-9.-]+$`)
 )
 
 func lookUp(text string) (id string, known bool) {
@@ -109,7 +110,11 @@ func (p *parser) term() (expression, bool) {
 	if !known || !p.take("WITH") {
 		return expression{id: id}, known
 	}
-	exception, known := exceptionIDs()[spelling(p.words())]
+	words = p.words()
+	if ownException().MatchString(words) {
+		return expression{id: id, exception: words}, true
+	}
+	exception, known := exceptionIDs()[spelling(words)]
 	return expression{id: id, exception: exception}, known
 }
 
@@ -163,8 +168,10 @@ func (e expression) allowedBy(allowed []expression) bool {
 		return !slices.ContainsFunc(e.parts, func(part expression) bool { return !part.allowedBy(allowed) })
 	}
 	return slices.ContainsFunc(allowed, func(other expression) bool {
-		// An exception only adds permissions, so allowing a licence allows it with any.
-		return version(other.id) == version(e.id) && (other.exception == "" || other.exception == e.exception)
+		// A listed exception only adds permissions, so allowing a licence allows it
+		// with any. An author's own addition may take some away.
+		isCovered := other.exception == "" && !ownException().MatchString(e.exception)
+		return version(other.id) == version(e.id) && (isCovered || other.exception == e.exception)
 	})
 }
 

@@ -57,6 +57,7 @@ func TestOf(t *testing.T) {
 		{"mit or (cc-by-4.0 and Apache-2.0 with LLVM-exception)", nil, nil, "MIT OR (CC-BY-4.0 AND Apache-2.0 WITH LLVM-exception)"},
 		{"[MIT, ISC]", nil, nil, "MIT AND ISC"},
 		{"LicenseRef-Acme", nil, nil, "LicenseRef-Acme"},
+		{"DocumentRef-a.1:LicenseRef-B or mit with AdditionRef-C", nil, nil, "DocumentRef-a.1:LicenseRef-B OR MIT WITH AdditionRef-C"},
 		{"Complete terms in LICENSE.txt", files{"LICENSE.txt": iscText}, nil, "ISC, from LICENSE.txt"},
 		{"See LICENSE in the repository root", nil, isc, "ISC, from the repository's LICENSE"},
 		{"", files{"licence.md": "\ufeff" + strings.ReplaceAll(iscText, "\n", "\r\n")}, nil, "ISC, from licence.md"},
@@ -101,6 +102,7 @@ func TestAllowedBy(t *testing.T) {
 	allowed := []string{"mit", "Apache-2.0", "GPL-3.0-only", "GPL-2.0-only WITH Classpath-exception-2.0", "LicenseRef-Acme"}
 	for expression, want := range map[string]bool{
 		"": false, "MIT": true, "MIT-0": false, "ISC": false, "LicenseRef-Acme": true, "LicenseRef-Other": false,
+		"MIT WITH AdditionRef-NoSale": false, "DocumentRef-other:LicenseRef-Acme": false,
 		"MIT OR ISC": true, "MIT AND ISC": false, "MIT AND Apache-2.0": true,
 		"MIT OR ISC AND Zlib": true, "(MIT OR ISC) AND Zlib": false,
 		"GPL-3.0": true, "GPL-3.0-or-later": true, "AGPL-3.0-only": false,
