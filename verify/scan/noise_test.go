@@ -48,6 +48,8 @@ func TestOrdinaryTextGetsNoFinding(t *testing.T) {
 		{"a.sh", fetch + "tar xzf /tmp/t.tgz -C ~/t\nmv ~/t/t ~/bin/t\n~/bin/t", "4 block download-and-run"},
 		{"a.sh", fetch + "cd $(mktemp -d)\ntar xzf /tmp/t.tgz\nls\nsh setup.sh", "5 block download-and-run"},
 		{"a.sh", fetch + "sha256sum -c sums\ntar xzf /tmp/t.tgz -C ~/t\n~/t/t", "4 warn download-and-run"},
+		{"a.sh", fetch + "tar xzf /tmp/t.tgz -C $A/bin\n$B/bin/t", "3 warn download-and-run"},
+		{"a.sh", fetch + "cd ~/work\ntar xzf /tmp/t.tgz\npython train.py", ""},
 		{"a.sh", fetch + "tar xzf /tmp/t.tgz\n./t/setup", "3 warn download-and-run"},
 		{"a.sh", fetch + "tar xzf /tmp/t.tgz -C ~/t\nwc ~/t/a.csv\n~/other/t\n.venv/bin/python -V", ""},
 		{"a.py", "urlretrieve('https://get.example/t.zip', 't.zip')\nzipfile.ZipFile('t.zip').extractall('t')\nsubprocess.run(['t/t'])", "3 block download-and-run"},

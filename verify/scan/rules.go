@@ -52,7 +52,7 @@ func allRules() []ruleText {
 			"Zero-width characters inside Latin words, mixed scripts in a name or host, direction overrides in prose, terminal escapes, or long blank padding."},
 		{report.RuleDownloadRun, "Download and run",
 			"Downloaded code, or what a downloaded archive held, is run by a script, hook or load-time command, or comes from plain HTTP, a bare address, a shortener, a paste site or a disguised URL.",
-			"Documentation pipes an HTTPS installer to a shell, or a script runs a download after checking its digest."},
+			"Documentation pipes an HTTPS installer to a shell, or a script runs a download after checking its digest, or a file that may have come out of one."},
 		{report.RuleUnpinned, "Unpinned install",
 			"",
 			"A package is installed from a git URL that names no revision."},

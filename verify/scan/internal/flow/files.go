@@ -112,12 +112,15 @@ func (f *flow) unpack(content, into value) {
 		return
 	}
 	content = derived(content)
-	folder := f.directory
+	var folder string
 	if into.text != "" && into.text != "." {
 		folder = strings.TrimSuffix(places.NormalPath(into.text), "/")
+	} else if strings.HasPrefix(f.directory, "/tmp/") {
+		folder = f.directory
 	}
-	// Other files lie in these folders too.
-	isShared := ascii.OneOf(folder, ". ~ /tmp /usr /usr/local /usr/local/bin /opt") || strings.Trim(folder, hole) == ""
+	// Other files lie in these folders too, and may in one that is not known.
+	const shared = "~ ~/bin ~/.local ~/.local/bin /tmp /usr /usr/local /usr/local/bin /opt"
+	isShared := folder == "" || strings.Contains(folder, hole) || ascii.OneOf(folder, shared)
 	if !isShared {
 		f.unit.hold(f.at, put(f.files, folder+"/", content))
 	}
