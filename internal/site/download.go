@@ -3,6 +3,7 @@ package site
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
@@ -100,7 +101,9 @@ func (c *Client) download(ctx context.Context, site string, entry Entry) (*Downl
 		return nil, err
 	}
 	if answer.gzipped {
-		answer.body = asPublished(answer.body, entry.Digest)
+		if answer.body, err = asPublished(answer.body, entry.Digest); err != nil {
+			return nil, &RequestError{entry.URL, err}
+		}
 	}
 	if looksLikeHTML(answer.body) {
 		return nil, &RequestError{entry.URL, errHTML}
@@ -115,22 +118,26 @@ func (c *Client) download(ctx context.Context, site string, entry Entry) (*Downl
 // asPublished decodes a body that is labelled as compressed, unless the file is
 // that very gzip. Object stores send a file as they hold it whatever was asked
 // for, and other servers put the label on every .tar.gz.
-func asPublished(body []byte, digest string) []byte {
+func asPublished(body []byte, digest string) ([]byte, error) {
 	decoder, err := gzip.NewReader(bytes.NewReader(body))
 	if err != nil || newDownload(body).Digest == digest {
-		return body
+		return body, nil
 	}
-	decoded := bufio.NewReader(io.LimitReader(decoder, maxDownloadBytes+1))
 	// With no digest to tell, a tarball stays the .tar.gz that it came as.
+	decoded := bufio.NewReader(decoder)
 	start, _ := decoded.Peek(len("PK\x03\x04"))
 	if digest == "" && !source.IsArchive(start) {
-		return body
+		return body, nil
 	}
-	data, err := io.ReadAll(decoded)
-	if err != nil || len(data) > maxDownloadBytes {
-		return body
+	// Measuring first refuses a bomb without holding it in memory.
+	size, err := io.Copy(io.Discard, io.LimitReader(decoded, maxDownloadBytes+1))
+	if size > maxDownloadBytes {
+		return nil, tooLarge(maxDownloadBytes)
 	}
-	return data
+	if err := cmp.Or(err, decoder.Reset(bytes.NewReader(body))); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(decoder)
 }
 
 // downloadListing fails with its first file that fails: a skill is never partial.

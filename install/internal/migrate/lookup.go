@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 
 	"skillpkg/install/internal/draft"
 	"skillpkg/internal/discovery"
@@ -23,7 +25,7 @@ func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[s
 		skills, err := discover(ctx, origins, whole, discovery.Query{All: true})
 		if err != nil {
 			fix := installLater("once that is mended, run", whole.Ref).With("--all")
-			findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: %w", whole.From, err), fix))
+			findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: %q: %w", whole.From, whole.Ref.Target(), err), fix))
 		}
 		for _, found := range skills {
 			if found.Err != nil {
@@ -48,19 +50,42 @@ func lookUp(ctx context.Context, origins *origin.Set, findings *Findings) (map[s
 		if _, done := settled[s.Ref.Name]; done || s.Commit+s.Hash == "" {
 			continue
 		}
+		var unpinned error
 		if s.Commit == "" {
-			var err error
-			if s.Commit, err = commitOfHash(ctx, origins, *s, findings.hadCRLF(*s)); err != nil {
-				fix := report.Run("see how your copy differs with", "diff", s.Ref.Name)
-				findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: the pin of %s: %w", s.From, s.Ref.Name, err), fix))
-			}
+			s.Commit, unpinned = commitOfHash(ctx, origins, *s, findings.hadCRLF(*s))
 		}
-		// A source that fails here fails again in the plan, which reports it.
-		if skills, _ := discover(ctx, origins, *s, discovery.Query{}); len(skills) == 1 && skills[0].Err == nil && skills[0].Name() == s.Ref.Name {
-			settled[s.Ref.Name] = skills[0]
+		found, ok := findings.settle(ctx, origins, s)
+		if !ok {
+			// A source that fails here fails again in the plan, which reports it.
+			continue
+		}
+		settled[s.Ref.Name] = found
+		if unpinned != nil {
+			fix := report.Run("see how your copy differs with", "diff", s.Ref.Name)
+			findings.leave(report.Wrap(report.Source, fmt.Errorf("%s: the pin of %s: %w", s.From, s.Ref.Name, unpinned), fix))
 		}
 	}
 	return settled, ctx.Err()
+}
+
+// settle finds a skill at its source. One that was recorded under its folder's
+// name, as autoskills does, gets the name that it states and that agents know it by.
+func (f *Findings) settle(ctx context.Context, origins *origin.Set, s *Skill) (origin.Found, bool) {
+	skills, _ := discover(ctx, origins, *s, discovery.Query{})
+	if len(skills) != 1 {
+		return origin.Found{}, false
+	}
+	found := skills[0]
+	wrong, isMisnamed := errors.AsType[*origin.WrongNameError](found.Err)
+	if isMisnamed && path.Base(found.Path) == string(s.Ref.Name) && !f.has(wrong.Found) {
+		s.Ref.Name, s.Ref.Skill = wrong.Found, found.Path
+		return f.settle(ctx, origins, s)
+	}
+	return found, found.Err == nil && found.Name() == s.Ref.Name
+}
+
+func (f *Findings) has(name skill.Name) bool {
+	return slices.ContainsFunc(f.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == name.Folded() })
 }
 
 // discover looks in the commit that was installed, where that is known.
@@ -91,7 +116,7 @@ func commitOfHash(ctx context.Context, origins *origin.Set, s Skill, hadCRLF fun
 	if !ok {
 		return "", err
 	}
-	commit, err := history.FindState(ctx, s.Ref, func(state source.State) (bool, error) {
+	hasHash := func(state source.State) (bool, error) {
 		isTreeID := len(s.Hash) != 2*sha256.Size
 		if isTreeID || state.Tree == s.Hash {
 			// For a skill at the top, GitHub's API gives the commit's id as the tree's.
@@ -99,7 +124,13 @@ func commitOfHash(ctx context.Context, origins *origin.Set, s Skill, hadCRLF fun
 		}
 		files, err := state.Files()
 		return HasHash(files, s.Hash, hadCRLF), err
-	})
+	}
+	commit, err := history.FindState(ctx, s.Ref, hasHash)
+	if commit == "" && err == nil && origin.SelectedPath(s.Ref) == "" {
+		// Older locks have no path. A skill that upstream has since renamed was most likely here.
+		s.Ref.Skill = "skills/" + string(s.Ref.Name)
+		commit, err = history.FindState(ctx, s.Ref, hasHash)
+	}
 	if commit == "" && err == nil {
 		err = errors.New("no commit has the files of the recorded hash, so the newest is locked")
 	}
