@@ -28,6 +28,8 @@ type Change struct {
 	Pruned []string `json:"pruned,omitempty"`
 	// Gained is what the new version can do and the old one could not.
 	Gained scan.Capabilities `json:"gained,omitzero"`
+	// ChangedHooks are the hooks and servers that are new or changed, and the changed files that they can reach.
+	ChangedHooks []string `json:"changed_hooks,omitempty"`
 }
 
 // The actions of a [Change]. The first three change the lock, and the last two
@@ -63,15 +65,21 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 		}
 	}
 	for _, folder := range out.Folders.Outcomes() {
+		folder.Name = out.Owner(folder)
 		addFolder(changes, folder, out.state.Shown(folder.Dir), out.lock)
 		written[folder.Name] = written[folder.Name] || folder.Written
+	}
+	for _, placed := range out.Folders.Placed() {
+		if placed.Written && changes[placed.Name] == nil && len(placed.Key) > 0 {
+			changes[placed.Name] = &Change{Name: placed.Name, Action: ChangeRestored, New: new(out.lock.Skills[placed.Name])}
+		}
 	}
 	passed := slices.DeleteFunc(slices.Clone(out.Items), func(item check.Item) bool { return item.Err != nil })
 	notes := slices.DeleteFunc(slices.Clone(r.drafted.Notes), func(note report.Note) bool { return r.dropped.skills[note.Skill] })
 	notes = append(notes, draft.Effects(out.state, out.lock, r.wish, r.drafted.Added)...)
 	for _, item := range passed {
 		if change := changes[item.Name]; change != nil && change.Action != ChangeRestored {
-			change.Gained = item.Scanned.Gained
+			change.Gained, change.ChangedHooks = item.Scanned.Gained, item.Scanned.ChangedHooks
 		}
 		if item.NewPatch {
 			plan.Recordings = append(plan.Recordings, Recording{item.Name, item.Patched.Holds, item.Patched.LeftOut})
@@ -136,10 +144,10 @@ func addFolder(changes map[skill.Name]*Change, folder target.Outcome, dir string
 		changes[folder.Name] = change
 	}
 	if folder.Removed {
-		change.Pruned = append(change.Pruned, dir)
+		change.Pruned = slices.Compact(append(change.Pruned, dir))
 		return
 	}
-	change.Dirs = append(change.Dirs, dir)
+	change.Dirs = slices.Compact(append(change.Dirs, dir))
 	if change.Action == ChangePruned {
 		entry := lock.Skills[folder.Name]
 		change.Action, change.New = ChangeRestored, &entry

@@ -138,7 +138,7 @@ func (r *run) draft(ctx context.Context) (err error) {
 
 func (r *run) round(ctx context.Context) (out outcome, err error) {
 	out.state = r.base.Apply(r.dropped.without(r.drafted.Edits)...)
-	if out.dirs, err = r.directories(out.state); err != nil {
+	if out.dirs, err = r.directories(out.state, out.state.Locked()); err != nil {
 		return out, err
 	}
 	resolution, err := r.resolve(ctx, out.state)
@@ -150,6 +150,12 @@ func (r *run) round(ctx context.Context) (out outcome, err error) {
 	}
 	out.lock, out.notes, out.unsettled = resolution.Lock, resolution.Notes, resolution.Unsettled
 	out.state = out.state.Apply(r.dropped.without(resolution.Edits)...)
+	// A first plugin may need a further directory.
+	if out.lock.HasPlugins() {
+		if out.dirs, err = r.directories(out.state, out.lock); err != nil {
+			return out, err
+		}
+	}
 
 	items, err := r.checkAndAdapt(ctx, out)
 	if err != nil {
@@ -167,11 +173,11 @@ func (r *run) round(ctx context.Context) (out outcome, err error) {
 	return out, err
 }
 
-func (r *run) directories(state *project.State) (*decide.Directories, error) {
+func (r *run) directories(state *project.State, lock *lockfile.Lock) (*decide.Directories, error) {
 	if r.request.LockOnly {
 		return decide.None(state, r.store), nil
 	}
-	return decide.Open(state, r.store)
+	return decide.Open(state, r.store, lock)
 }
 
 func (r *run) resolve(ctx context.Context, state *project.State) (resolve.Resolution, error) {

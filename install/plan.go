@@ -153,7 +153,7 @@ func (plan *Plan) apply(ctx context.Context) error {
 		Warn:     plan.world.Registry.Warn,
 	}
 	// A crash between these and the manifest could not be mended without a journal.
-	if len(plan.patches.Changes) > 0 || plan.writesLocal {
+	if len(plan.patches.Changes) > 0 || plan.writesLocal || plan.replacesConsent() {
 		commit.Journal = state.Journal()
 	}
 	savedPatches, err := plan.patches.SaveDisplaced(commit.ArchiveDir)
@@ -176,6 +176,16 @@ func (plan *Plan) apply(ctx context.Context) error {
 		})
 	}
 	return err
+}
+
+// replacesConsent reports a consent to hooks that fits the new lock, and no longer the old.
+func (plan *Plan) replacesConsent() bool {
+	for name, old := range plan.state.Stored.Manifest.Options {
+		if old.AllowHooks != "" && old.AllowHooks != plan.state.Manifest.Options[name].AllowHooks {
+			return true
+		}
+	}
+	return false
 }
 
 // Foresee says what the coding agents will make of the skills that the plan writes.

@@ -87,13 +87,15 @@ func (e *Editor) Bytes() ([]byte, error) {
 
 // SetSkill adds the skill ref.Name, or replaces its reference.
 func (e *Editor) SetSkill(ref skill.Ref) {
-	e.queue(change{path: []string{"skills", string(ref.Name)}, value: quote(ref.Target())})
+	e.queue(change{path: []string{tableOf(!ref.Plugin), string(ref.Name)}})
+	e.queue(change{path: []string{tableOf(ref.Plugin), string(ref.Name)}, value: quote(ref.Target())})
 }
 
 // RemoveSkill takes a skill out, together with the comment on its line. Its
 // options stay, since another skill may still require it.
 func (e *Editor) RemoveSkill(name skill.Name) {
 	e.queue(change{path: []string{"skills", string(name)}})
+	e.queue(change{path: []string{"plugins", string(name)}})
 }
 
 // ChangeOptions lets edit change a skill's options. Only the keys that it
@@ -126,11 +128,11 @@ func (e *Editor) RemoveOptions(name skill.Name) {
 	e.ChangeOptions(name, func(options *Options) { *options = Options{} })
 }
 
-var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agents", "enabled", "allow-hooks"}
+var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agents", "enabled", "allow-hooks", "definition"}
 
 // values returns the TOML of each of optionKeys, which is empty for a key that is not set.
 func (o Options) values() [len(optionKeys)]string {
-	var renamedFrom, editable, patch, keep, agents, enabled, allowHooks string
+	var renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition string
 	if o.RenamedFrom != "" {
 		renamedFrom = quote(o.RenamedFrom)
 	}
@@ -152,7 +154,10 @@ func (o Options) values() [len(optionKeys)]string {
 	if o.AllowHooks != "" {
 		allowHooks = quote(o.AllowHooks)
 	}
-	return [...]string{renamedFrom, editable, patch, keep, agents, enabled, allowHooks}
+	if o.Definition != "" {
+		definition = quote(o.Definition)
+	}
+	return [...]string{renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition}
 }
 
 // SetRegistry names a registry, a git repository or a site.

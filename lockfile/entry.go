@@ -67,3 +67,13 @@ func (l *Lock) Required(names ...skill.Name) map[skill.Name]bool {
 	}
 	return reached
 }
+
+// HasPlugins reports whether any entry is a plugin.
+func (l *Lock) HasPlugins() bool {
+	for _, entry := range l.Skills {
+		if entry.Plugin {
+			return true
+		}
+	}
+	return false
+}

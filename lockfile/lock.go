@@ -53,6 +53,14 @@ type Entry struct {
 	Tree       skill.Sum `json:"tree,omitempty"`
 	Collection bool      `json:"collection,omitempty"`
 	Signer     Signer    `json:"signer,omitzero"`
+
+	// Plugin marks a whole plugin. Manifest, if set, is the plugin.json that was written for
+	// it from its marketplace, and with ListedOnly it has only the skills that this lists.
+	// Tree covers both.
+	Plugin     bool   `json:"plugin,omitempty"`
+	Manifest   string `json:"manifest,omitempty"`
+	ListedOnly bool   `json:"listed_only,omitempty" toml:"listed-only"`
+
 	// Requires holds references as the skill wrote them.
 	Requires []string `json:"requires,omitempty"`
 
@@ -193,6 +201,8 @@ func (e Entry) checkContent() error {
 	switch {
 	case pinsFiles != (e.Tree != ""), e.Collection && !e.Source.IsOCI():
 		return errors.New("a tree hash is given for every skill that is not editable, and for no collection")
+	case e.Plugin && e.Collection, e.Manifest != "" && (!e.Plugin || e.Source.IsOCI()), e.ListedOnly && e.Manifest == "":
+		return errors.New("a manifest is given only for a plugin that is no artifact, and a plugin is no collection")
 	case e.Patch != "" && !pinsFiles:
 		return errors.New("a collection or an editable skill takes no patch")
 	case (adapted && pinsFiles) != (e.AdaptedTree != ""):
@@ -241,6 +251,7 @@ func (e Entry) fields() fields {
 	var f, signer fields
 	f.text("name", string(e.Name))
 	f.flag("collection", e.Collection)
+	f.flag("plugin", e.Plugin)
 	f.text("source", string(e.Source))
 	f.text("version", e.Version.String())
 	f.text("ref", e.Ref)
@@ -250,6 +261,8 @@ func (e Entry) fields() fields {
 	f.text("digest", e.Digest)
 	f.list("layers", e.Layers)
 	f.list("signatures", e.Signatures)
+	f.text("manifest", e.Manifest)
+	f.flag("listed-only", e.ListedOnly)
 	f.text("tree", string(e.Tree))
 	f.flag("editable", e.Editable)
 	f.flag("hooks", e.Hooks)

@@ -32,6 +32,7 @@ type Manifest struct {
 	Registries map[string]skill.Namespace
 	// Skills may hold short references, where they were typed by hand.
 	// A renamed skill is listed, and its reference named, as it is installed.
+	// It also has the table [plugins], whose references say so.
 	Skills map[skill.Name]skill.Ref
 	// Options may name any skill of the lock, a dependency too.
 	Options map[skill.Name]Options
@@ -90,6 +91,7 @@ type manifestDocument struct {
 	AllowedDirs       []string           `toml:"allowed-dirs"`
 	Registries        map[string]string  `toml:"registries"`
 	Skills            map[string]string  `toml:"skills"`
+	Plugins           map[string]string  `toml:"plugins"`
 	Options           map[string]Options `toml:"options"`
 	Exceptions        []Exception        `toml:"exception"`
 	Hosts             map[string]Host    `toml:"hosts"`
@@ -212,7 +214,7 @@ func (r *manifestReader) read(d manifestDocument) *Manifest {
 		Exceptions:      d.Exceptions,
 		AcceptedSources: r.prefixes("accepted-sources", d.AcceptedSources),
 		Registries:      map[string]skill.Namespace{},
-		Skills:          r.skills(d.Skills, options),
+		Skills:          r.skills(d, options),
 		Options:         options,
 		Machine:         Machine{Hosts: d.Hosts, AllowedDirs: d.AllowedDirs, Mirrors: map[skill.Namespace]skill.Namespace{}},
 	}
@@ -271,18 +273,32 @@ func isOnWeb(source skill.Source) bool {
 	return source.Kind() == skill.Site || source.Kind() == skill.Download
 }
 
-func (r *manifestReader) skills(texts map[string]string, options map[skill.Name]Options) map[skill.Name]skill.Ref {
-	refs := make(map[skill.Name]skill.Ref, len(texts))
-	folders := make(map[string]string, len(texts))
-	for _, key := range slices.Sorted(maps.Keys(texts)) {
-		ref, err := parseWanted(key, texts[key], options)
-		if other, taken := folders[ref.Name.Folded()]; err == nil && taken {
-			err = fmt.Errorf("%q and %q would share one folder", other, key)
+func (r *manifestReader) skills(d manifestDocument, options map[skill.Name]Options) map[skill.Name]skill.Ref {
+	refs := make(map[skill.Name]skill.Ref, len(d.Skills))
+	folders := make(map[string]string, len(d.Skills))
+	for _, isPlugin := range []bool{false, true} {
+		texts := d.Skills
+		if isPlugin {
+			texts = d.Plugins
 		}
-		r.check(err, "skills", key)
-		refs[ref.Name], folders[ref.Name.Folded()] = ref, key
+		for _, key := range slices.Sorted(maps.Keys(texts)) {
+			ref, err := parseWanted(key, texts[key], options)
+			if other, taken := folders[ref.Name.Folded()]; err == nil && taken {
+				err = fmt.Errorf("%q and %q would share one folder", other, key)
+			}
+			r.check(err, tableOf(isPlugin), key)
+			ref.Plugin = isPlugin
+			refs[ref.Name], folders[ref.Name.Folded()] = ref, key
+		}
 	}
 	return refs
+}
+
+func tableOf(isPlugin bool) string {
+	if isPlugin {
+		return "plugins"
+	}
+	return "skills"
 }
 
 // A value that starts so can only be meant as a range.

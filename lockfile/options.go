@@ -1,6 +1,7 @@
 package lockfile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,6 +30,8 @@ type Options struct {
 	Editable bool `toml:"editable" json:"editable,omitempty"`
 	// AllowHooks is the digest of the hooks that were agreed to, and of what they can run.
 	AllowHooks string `toml:"allow-hooks" json:"allow_hooks,omitempty"`
+	// Definition is a plugin's entry in the marketplace that led to its source, in JSON.
+	Definition string `toml:"definition" json:"definition,omitempty"`
 }
 
 // Disabled reports whether the skill stays out of the skills directories.
@@ -126,6 +129,9 @@ func (r *manifestReader) checkOptions(key string, options Options) {
 	}
 	if options.AllowHooks != "" && !skill.IsDigest(options.AllowHooks) {
 		r.check(errors.New("allow-hooks holds a digest: delete the line, and `skillpkg install --allow-hooks NAME` writes it"), "options", key, "allow-hooks")
+	}
+	if options.Definition != "" && json.Unmarshal([]byte(options.Definition), new(map[string]any)) != nil {
+		r.check(errors.New("definition holds a marketplace's entry, which is a JSON object"), "options", key, "definition")
 	}
 	if options.Patch != "" && options.Editable {
 		r.check(errors.New("an editable skill takes no patch: edit its own folder"), "options", key, "patch")

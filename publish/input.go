@@ -3,6 +3,7 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -100,6 +101,9 @@ func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Sele
 		isBareName := ref.Source.Kind() == skill.Short && ref.Target() == string(ref.Source)
 		if ref.Source.Kind() == skill.Path || isBareName {
 			read = p.fromDisk
+			if ref.Plugin {
+				read = p.pluginFromDisk
+			}
 		}
 		more, err := read(ctx, ref, selection)
 		if err != nil {
@@ -170,6 +174,37 @@ func (p *Publisher) fromDisk(ctx context.Context, ref skill.Ref, selection Selec
 		}
 	}
 	return inputs, nil
+}
+
+func (p *Publisher) pluginFromDisk(ctx context.Context, ref skill.Ref, selection Selection) ([]Input, error) {
+	plugins, warnings, err := authoring.Plugins(ctx, selection.folders, ref.Source.Location())
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(plugins, func(found authoring.Plugin) bool { return found.Name == ref.Skill || found.Stated == ref.Skill })
+	if at < 0 {
+		return nil, errors.New(report.List(fmt.Sprintf("%s holds no plugin named %q", ref.Source, ref.Skill), warnings))
+	}
+	found := plugins[at]
+	if found.IsOneSkill() {
+		ref.Plugin, ref.Skill = false, cmp.Or(found.Folder(), ".")
+		return p.fromDisk(ctx, ref, selection)
+	}
+	folder, err := found.Set.FolderAt(found.Folder())
+	if err != nil {
+		return nil, err
+	}
+	input := diskInput(ctx, selection.folders, authoring.Skill{Found: folder, Label: found.Label, Set: found.Set})
+	input.name, input.Folder, input.leadsToSkill = skill.Name(found.Stated), "", nil
+	input.Version, _ = skill.ParseVersion(found.Version)
+	input.Tree = func() (*skill.Tree, error) {
+		content, err := found.Read()
+		if err != nil {
+			return nil, err
+		}
+		return content.Tree, nil
+	}
+	return []Input{input}, nil
 }
 
 // withoutPassedOver warns of each input that it takes out.

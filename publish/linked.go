@@ -58,7 +58,7 @@ func withLinked(inputs []Input, excluded []skill.Name) []Input {
 // that the front matter does not require.
 func (i Input) unrequiredSiblings(tree *skill.Tree) (names []skill.Name) {
 	front, own, err := tree.FrontMatter()
-	if err != nil || i.leadsToSkill == nil {
+	if err != nil || i.leadsToSkill == nil || tree.IsPlugin() {
 		return nil
 	}
 	requires, _ := front.Requires()

@@ -27,6 +27,17 @@ const (
 	collectionNameKey = "io.agentskills.collection.name"
 )
 
+// A plugin is one archive, as a skill is. ToolHive wraps its own in an index.
+const (
+	pluginType         = "application/vnd.skillpkg.plugin.v1"
+	pluginConfigType   = "application/vnd.skillpkg.plugin.config.v1+json"
+	toolHivePluginType = "dev.toolhive.plugins.v1"
+	toolHivePluginKeys = "dev.toolhive.plugins."
+
+	// pluginKey marks a plugin in the form for GitLab too, which has no type of its own.
+	pluginKey = "skillpkg.plugin"
+)
+
 // requiresKey holds a JSON array of references. It is written even when empty,
 // to say that solving need not fetch the layer.
 const requiresKey = "skillpkg.requires"
@@ -126,9 +137,15 @@ func (m *Manifest) smallLayer() string {
 	return ""
 }
 
+// IsPlugin reports whether the artifact says that it holds a plugin.
+func (m *Manifest) IsPlugin() bool {
+	isNamedAsOne := m.body.Annotations[pluginKey]+m.body.Annotations[toolHivePluginKeys+"name"] != ""
+	return isNamedAsOne || m.body.ArtifactType == pluginType || m.body.ArtifactType == toolHivePluginType
+}
+
 // Name returns the name that the annotations state, if any.
 func (m *Manifest) Name() string {
-	return cmp.Or(m.body.Annotations[collectionNameKey], m.body.Annotations[nameKey])
+	return cmp.Or(m.body.Annotations[collectionNameKey], m.body.Annotations[nameKey], m.body.Annotations[pluginKey])
 }
 
 // Description returns the description that the annotations state, if any.
@@ -137,7 +154,7 @@ func (m *Manifest) Description() string { return m.body.Annotations[ocispec.Anno
 // StatedVersion returns the version that the annotations state, if any.
 func (m *Manifest) StatedVersion() string {
 	annotations := m.body.Annotations
-	return cmp.Or(annotations[ocispec.AnnotationVersion], annotations["dev.toolhive.skills.version"], annotations["org.agent.skill.version"])
+	return cmp.Or(annotations[ocispec.AnnotationVersion], annotations["dev.toolhive.skills.version"], annotations[toolHivePluginKeys+"version"], annotations["org.agent.skill.version"])
 }
 
 // Provenance returns where the artifact says that it was packed from.

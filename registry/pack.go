@@ -58,7 +58,7 @@ func configOf(front *skill.FrontMatter, name skill.Name, version string) ([]byte
 	})
 }
 
-// Pack returns the artifact for a skill. Its digest depends on nothing but the
+// Pack returns the artifact for a skill or a plugin. Its digest depends on nothing but the
 // tree and the options.
 func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
 	front, name, err := tree.FrontMatter()
@@ -69,8 +69,12 @@ func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
+	artifactType, namingKey := skillType, nameKey
+	if tree.IsPlugin() {
+		artifactType, namingKey = pluginType, pluginKey
+	}
 	annotations, err := options.annotations(name, front.Description(), requires, map[string]string{
-		nameKey:                    string(name),
+		namingKey:                  string(name),
 		compatibilityKey:           front.Get("compatibility").Text(),
 		ocispec.AnnotationLicenses: front.Get("license").Text(),
 	})
@@ -91,7 +95,7 @@ func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
 	// oras and Arconia skip a layer that has no title.
 	layer.Annotations = map[string]string{ocispec.AnnotationTitle: string(name) + ".tar.gz"}
 
-	body := manifestBody{ArtifactType: skillType, Layers: []ocispec.Descriptor{layer}, Annotations: annotations}
+	body := manifestBody{ArtifactType: artifactType, Layers: []ocispec.Descriptor{layer}, Annotations: annotations}
 	if options.Compat {
 		// The image specification wants a type beside the empty config, and ECR insists.
 		body.ArtifactType, config = ocispec.MediaTypeEmptyJSON, nil
@@ -151,6 +155,9 @@ func (o PackOptions) annotations(name skill.Name, description string, requires [
 // newArtifact completes a manifest with one layer. A nil config is the empty one.
 func newArtifact(body manifestBody, config, layer []byte) (*Artifact, error) {
 	mediaType := configType
+	if body.ArtifactType == pluginType {
+		mediaType = pluginConfigType
+	}
 	if config == nil {
 		mediaType, config = ocispec.MediaTypeEmptyJSON, ocispec.DescriptorEmptyJSON.Data
 	}

@@ -58,7 +58,7 @@ func (r *Repository) Pull(ctx context.Context, manifest *Manifest, name skill.Na
 	if err != nil {
 		return nil, err
 	}
-	pulled.Tree, err = choose(files, name)
+	pulled.Tree, err = choose(files, name, manifest.IsPlugin())
 	if err != nil {
 		return nil, err
 	}
@@ -186,8 +186,11 @@ func addLayer(files *skill.Collector, layer ocispec.Descriptor, data []byte, loo
 	return fmt.Errorf("%w: its layer of type %q is neither a tar archive nor a named file", ErrNotSkill, layer.MediaType)
 }
 
-func choose(files *skill.Collector, name skill.Name) (*skill.Tree, error) {
+func choose(files *skill.Collector, name skill.Name, isPlugin bool) (*skill.Tree, error) {
 	roots := files.Roots()
+	if isPlugin {
+		roots = files.RootsWithPlugins()
+	}
 	switch len(roots) {
 	case 0:
 		return nil, fmt.Errorf("%w: %w in it", ErrNotSkill, skill.ErrNoSkill)

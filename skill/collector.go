@@ -97,16 +97,23 @@ func cleanEntryName(name string) (string, error) {
 
 // Roots returns, sorted, the folders that hold a SKILL.md and lie in no other
 // such folder. The top is "".
-func (c *Collector) Roots() []string {
-	return rootsAmong(slices.AppendSeq(slices.Collect(maps.Keys(c.files)), maps.Keys(c.links)))
+func (c *Collector) Roots() []string { return rootsAmong(c.paths(), false) }
+
+// RootsWithPlugins is [Collector.Roots] where a plugin counts as one, with the skills in it.
+func (c *Collector) RootsWithPlugins() []string { return rootsAmong(c.paths(), true) }
+
+func (c *Collector) paths() []string {
+	return slices.AppendSeq(slices.Collect(maps.Keys(c.files)), maps.Keys(c.links))
 }
 
 // rootsAmong is [Collector.Roots] for a list of slash-separated file paths.
-func rootsAmong(paths []string) []string {
+func rootsAmong(paths []string, withPlugins bool) []string {
 	holders := map[string]bool{}
 	for _, name := range paths {
 		if IsMainFile(path.Base(name)) {
 			holders[parent(name)] = true
+		} else if folder, isPlugin := strings.CutSuffix("/"+name, "/"+PluginFile); isPlugin && withPlugins {
+			holders[strings.TrimPrefix(folder, "/")] = true
 		}
 	}
 	var roots []string

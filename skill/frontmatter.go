@@ -20,6 +20,8 @@ type FrontMatter struct {
 	body []byte
 	// lines are those of the block; line n of the file is lines[n-1].
 	lines []string
+	// pluginFields is set where a plugin's manifest stands for the front matter.
+	pluginFields map[string]any
 }
 
 // Get returns the value of a top-level key.
@@ -74,7 +76,7 @@ func ParseFrontMatter(data []byte) (*FrontMatter, Problems) {
 	if !ok {
 		return nil, problems
 	}
-	return &FrontMatter{Value{root}, body, lines}, problems
+	return &FrontMatter{root: Value{root}, body: body, lines: lines}, problems
 }
 
 // With core.symlinks=false, git checks a link out as a file holding its target.

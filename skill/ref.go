@@ -32,6 +32,11 @@ type Ref struct {
 	GitPage string
 	// Skill is the name or path of one skill in any source but a registry.
 	Skill string
+
+	// Plugin asks for a whole plugin, which Skill or else Name selects. Definition is
+	// its entry in another source's marketplace, in JSON. Neither is part of the text.
+	Plugin     bool
+	Definition string
 }
 
 var (

@@ -10,6 +10,9 @@ import (
 // read from metadata["skillpkg.requires"], and from OpenClaw's and ToolHive's
 // keys for the names that it does not list.
 func (f *FrontMatter) Requires() ([]Ref, error) {
+	if f.pluginFields != nil {
+		return f.dependencies()
+	}
 	metadata := f.Get("metadata")
 	var refs []Ref
 	listedEarlier := map[Name]bool{}

@@ -112,8 +112,8 @@ func TestCollectorLimits(t *testing.T) {
 }
 
 func TestRoots(t *testing.T) {
-	got := rootsAmong([]string{"b/skill.md", "a/SKILL.md", "a/inner/SKILL.md", "a-2/SKILL.md", "c/README.md"})
-	if !slices.Equal(got, []string{"a", "a-2", "b"}) || !slices.Equal(rootsAmong([]string{"a/SKILL.md", "SKILL.md"}), []string{""}) {
+	got := rootsAmong([]string{"b/skill.md", "a/SKILL.md", "a/inner/SKILL.md", "a-2/SKILL.md", "c/README.md"}, false)
+	if !slices.Equal(got, []string{"a", "a-2", "b"}) || !slices.Equal(rootsAmong([]string{"a/SKILL.md", "SKILL.md"}, false), []string{""}) {
 		t.Errorf("got %q", got)
 	}
 }

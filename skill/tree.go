@@ -75,7 +75,7 @@ func hashHex(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// A Tree is the files of one skill, checked to be safe to write anywhere.
+// A Tree is the files of one skill or plugin, checked to be safe to write anywhere.
 // It is immutable: callers must not change the slices that it returns.
 type Tree struct {
 	files   []File
@@ -108,11 +108,13 @@ func NewTree(files []File) (*Tree, error) {
 		return nil, err
 	}
 	at := slices.IndexFunc(files, func(file File) bool { return IsMainFile(file.Path) })
-	if at < 0 {
+	tree := &Tree{files: files}
+	if at >= 0 {
+		tree.mainAsSaved = files[at].Data
+		files[at].Path, files[at].Data = MainFile, withoutBOM(files[at].Data)
+	} else if !slices.ContainsFunc(files, func(file File) bool { return file.Path == PluginFile }) {
 		return nil, ErrNoSkill
 	}
-	tree := &Tree{files: files, mainAsSaved: files[at].Data}
-	files[at].Path, files[at].Data = MainFile, withoutBOM(files[at].Data)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	for i, file := range files {
 		files[i].Executable = file.Executable || bytes.HasPrefix(file.Data, []byte("#!"))

@@ -31,6 +31,9 @@ var agentKeys = []string{
 // Validate reports every problem of the skill in tree. If folder is not empty,
 // the skill's name must equal it. The front matter is nil if it is unreadable.
 func Validate(tree *Tree, folder string) (*FrontMatter, Problems) {
+	if tree.IsPlugin() {
+		return validatePlugin(tree)
+	}
 	front, problems := ParseFrontMatter(tree.mainAsSaved)
 	if front != nil {
 		front.checkKeys(&problems)
@@ -132,7 +135,7 @@ func (f *FrontMatter) checkCompatibility(problems *Problems) {
 
 // FrontMatter returns the tree's front matter and name, judging nothing else.
 func (t *Tree) FrontMatter() (*FrontMatter, Name, error) {
-	front, problems := ParseFrontMatter(t.mainAsSaved)
+	front, problems := t.Head()
 	if front == nil {
 		errs, _ := problems.Judge(Lenient)
 		return nil, "", &InvalidError{errs}

@@ -43,6 +43,9 @@ func TestRealAgents(t *testing.T) {
 			for _, scene := range scenes {
 				t.Run(scene.name, func(t *testing.T) { scene.play(newStage(t, known, installed, builtIn)) })
 			}
+			if partsLoadedBy[known.ID] != nil {
+				t.Run("plugins", func(t *testing.T) { newStage(t, known, installed, builtIn).playPlugins() })
+			}
 		})
 	}
 }

@@ -48,12 +48,14 @@ func needProgram(t *testing.T, name string) (path string) {
 	return path
 }
 
+const dockerRegistryConfig = "version: 0.1\nlog: {accesslog: {disabled: true}}\nstorage: {inmemory: {}}\nhttp:\n  addr: 127.0.0.1:0\n"
+
 // docker-registry [HTPASSWD] starts the real registry, and points $HOST and $REG
 // at it. Given a password file it also speaks TLS, under the authority in $CA.
 func startDockerRegistry(ts *testscript.TestScript, args []string) {
 	dir := filepath.Join(ts.Getenv("HOME"), "docker-registry")
 	ts.Check(os.MkdirAll(dir, 0o777))
-	config := "version: 0.1\nlog: {accesslog: {disabled: true}}\nstorage: {inmemory: {}}\nhttp:\n  addr: 127.0.0.1:0\n"
+	config := dockerRegistryConfig
 	if len(args) > 0 {
 		authority, err := registrytest.NewAuthority("127.0.0.1")
 		ts.Check(err)

@@ -149,7 +149,7 @@ func TestPicker(t *testing.T) {
 	t.Run("search and mark", func(t *testing.T) {
 		work := marketplace(t)
 		term := onTerminal(t, work, "install", "../source")
-		term.await("Which of these 40 skills?")
+		term.await("Which of these 40 skills and 1 plugin?")
 		// Each skill has one line, with its plugin and the start of its description.
 		lines := strings.Split(term.await("chat: skill-06"), "\n")
 		if row := strings.TrimSpace(lines[len(lines)-2]); !strings.Contains(row, `chat: skill-04  Job 04 \x{1b}[31mis long`) || !strings.HasSuffix(row, "...") || len([]rune(row)) > 80 {
@@ -168,6 +168,16 @@ func TestPicker(t *testing.T) {
 		term.await("Done: 1 skill")
 		term.ends(0)
 		wantPicked(t, work, "skill-02")
+	})
+	t.Run("a plugin", func(t *testing.T) {
+		work := marketplace(t)
+		desk{t}.write("Say hello.", work, "source/plugins/mail/commands/hello.md")
+		term := onTerminal(t, work, "install", "../source", "--agent", "codex")
+		term.await("mail (plugin: 20 skills, commands)")
+		term.press("\r")
+		term.await("Done: 1 plugin")
+		term.ends(0)
+		wantPicked(t, work, "mail")
 	})
 	t.Run("Ctrl-C in the picker", func(t *testing.T) {
 		work := marketplace(t)

@@ -37,7 +37,7 @@ func (v *View) Audit(ctx context.Context) ([]report.Note, error) {
 		notes, err := v.askAbout(ctx, item.Old, byTag)
 		return append(notes, contentNotes(item)...), report.About(item.Name, cmp.Or(item.Err, err))
 	})
-	return slices.Concat(notes...), errors.Join(append(errs, v.unlisted()...)...)
+	return slices.Concat(notes...), errors.Join(append(errs, v.unlisted(ctx)...)...)
 }
 
 func contentNotes(item check.Item) []report.Note {

@@ -27,6 +27,8 @@ type Copy struct {
 	Regenerated []string `json:"regenerated,omitempty"`
 	// Kept lists the files that belong to this machine, and were not looked at.
 	Kept []string `json:"kept,omitempty"`
+	// SplitOff is set for one skill of the named plugin, in the directory of an agent that loads no plugins.
+	SplitOff bool `json:"split_off,omitempty"`
 
 	found target.Copy
 	// shipped returns the locked files, or nil if the cache has lost them.
@@ -51,6 +53,9 @@ const (
 func (c Copy) IsPresent() bool {
 	return c.State == CopyOK || c.State == CopyOutdated || c.State == CopyMigrated || c.State == CopyEdited
 }
+
+// Shipped returns the files that the folder should hold, or nil if the cache has lost them.
+func (c Copy) Shipped() *skill.Tree { return c.shipped() }
 
 // Files returns what the folder holds now. A kept file is never read: the
 // version that the skill ships, if any, stands in for it.
@@ -84,13 +89,18 @@ func (v *View) Copies(ctx context.Context, names ...skill.Name) ([]Copy, error) 
 			tree, _ := v.store.Tree(sum)
 			return tree
 		}
-		for _, found := range folders {
+		splitOff, splitErr := dirs.SplitCopies(ctx, item)
+		for i, found := range slices.Concat(folders, splitOff) {
+			isSplitOff := i >= len(folders)
+			if isSplitOff {
+				shipped = func() *skill.Tree { return dirs.SplitTree(ctx, found.Path) }
+			}
 			copies = append(copies, Copy{
 				Name: item.Name, Dir: found.Path, State: string(found.State), Edits: found.Edits,
-				Regenerated: found.Litter, Kept: found.Kept, found: found, shipped: shipped,
+				Regenerated: found.Litter, Kept: found.Kept, SplitOff: isSplitOff, found: found, shipped: shipped,
 			})
 		}
-		return copies, report.About(item.Name, err)
+		return copies, report.About(item.Name, errors.Join(err, splitErr))
 	})
 	return slices.Concat(perSkill...), errors.Join(errs...)
 }

@@ -2,6 +2,8 @@ package query
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"skillpkg/install/internal/draft"
 	"skillpkg/internal/discovery"
@@ -31,12 +33,27 @@ type Listed struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// A ListedPlugin is a group of skills that --plugin can name.
+// A ListedPlugin is one that --plugin can name.
 type ListedPlugin struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	// Source is set for a plugin whose skills are elsewhere, and so not listed.
-	Source skill.Source `json:"source,omitempty"`
+	Source  skill.Source `json:"source,omitempty"`
+	Version string       `json:"version,omitempty"`
+	// Skills counts those that it has, and Parts names the rest, such as "hooks".
+	Skills int      `json:"skills,omitempty"`
+	Parts  []string `json:"parts,omitempty"`
+}
+
+// Holds words what the plugin has.
+func (p ListedPlugin) Holds() string {
+	switch p.Skills {
+	case 0:
+		return strings.Join(p.Parts, ", ")
+	case 1:
+		return strings.Join(append([]string{"1 skill"}, p.Parts...), ", ")
+	}
+	return strings.Join(append([]string{fmt.Sprintf("%d skills", p.Skills)}, p.Parts...), ", ")
 }
 
 // List returns what the source of a typed reference offers to the project's agents, or
@@ -69,8 +86,10 @@ func listingOf(typed skill.Ref, found origin.Discovery) (*Listing, error) {
 		}
 	}
 	for _, plugin := range found.Plugins {
-		if len(plugin.Skills) > 0 || plugin.Elsewhere.Source != "" {
-			listing.Plugins = append(listing.Plugins, ListedPlugin{plugin.Name, plugin.Description, plugin.Elsewhere.Source})
+		if len(plugin.Skills)+len(plugin.LeftBehind) > 0 || plugin.Elsewhere.Source != "" {
+			listing.Plugins = append(listing.Plugins, ListedPlugin{
+				plugin.Name, plugin.Description, plugin.Elsewhere.Source, plugin.Version, len(plugin.Skills), plugin.LeftBehind,
+			})
 		}
 	}
 	found.PassedOver = nil

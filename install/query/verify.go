@@ -77,13 +77,13 @@ func (v *View) Verify(ctx context.Context) ([]Copy, error) {
 		return nil, copiesErr
 	}
 	items, err := v.current()
-	errs := []error{copiesErr, err, v.verifySignatures(ctx, items)}
+	errs := []error{copiesErr, err, v.verifySignatures(ctx, items), v.CheckSettings()}
 	drifted := map[string]bool{}
 	for _, c := range copies {
 		drift := v.Drift(ctx, c)
 		errs, drifted[c.Dir] = append(errs, drift), drift != nil
 	}
-	for _, refusal := range v.unlisted() {
+	for _, refusal := range v.unlisted(ctx) {
 		path := report.Of(refusal).Subject
 		// A folder that skillpkg wrote is for install to take away, and is no stranger.
 		if drifted[path] {
@@ -114,8 +114,17 @@ func (v *View) verifySignatures(ctx context.Context, items []check.Item) error {
 	return check.Failures(slices.Concat(v.recheck(ctx, signed, true), v.adapter().Run(ctx, others)))
 }
 
+// CheckSettings refuses each plugin that lacks a setting which an agent needs to load it.
+func (v *View) CheckSettings() error {
+	dirs, err := v.dirs()
+	if err != nil {
+		return err
+	}
+	return dirs.CheckSettings()
+}
+
 // unlisted applies the policy "exclusive".
-func (v *View) unlisted() []error {
+func (v *View) unlisted(ctx context.Context) []error {
 	if !v.Policy.IsExclusive() {
 		return nil
 	}
@@ -123,5 +132,5 @@ func (v *View) unlisted() []error {
 	if err != nil {
 		return []error{err}
 	}
-	return dirs.Unlisted(check.Items(v.State, v.Locked()), nil)
+	return dirs.Unlisted(ctx, check.Items(v.State, v.Locked()), nil)
 }

@@ -33,7 +33,7 @@ type View struct {
 func New(state *project.State, world check.World) *View {
 	store := check.Open(state, world, check.Consent{}, project.KeepChange{})
 	v := &View{State: state, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, world.Progress)}
-	v.dirs = sync.OnceValues(func() (*decide.Directories, error) { return decide.Open(state, store) })
+	v.dirs = sync.OnceValues(func() (*decide.Directories, error) { return decide.Open(state, store, state.Locked()) })
 	v.items = sync.OnceValue(func() map[skill.Name]check.Item {
 		byName := map[skill.Name]check.Item{}
 		for _, item := range check.Items(state, state.Locked()) {

@@ -1,7 +1,7 @@
 // Package agent knows where each agent looks for skills, and what the hosts
 // AstrBot, Neo-MoFox and QwenPaw need beyond a folder.
 //
-// It never writes an agent's settings. The only file of a host's that it writes
+// It never writes an agent's settings, and only says which a plugin needs. The only file of a host's that it writes
 // is a register, the list without which a host loads no skill.
 package agent
 

@@ -305,7 +305,7 @@ func TestPluginOf(t *testing.T) {
 		planned := f.plan(dir, contents)
 		return PluginOf(f.complete(selection), planned, planned.Tree.Files)
 	}
-	if got := fmt.Sprint(pluginIn(only("codex"), "h/.claude/skills", contents)); got != "&{a Claude Code false [SessionStart: ./start.sh]}" {
+	if got := fmt.Sprint(pluginIn(only("codex"), "h/.claude/skills", contents)); got != "&{a Claude Code false [SessionStart: ./start.sh] false []}" {
 		t.Errorf("got %s", got)
 	}
 	if got := pluginIn(Selection{}, "p/.claude/skills", contents); got == nil || !got.NeedsTrust {

@@ -126,9 +126,16 @@ func (f forecast) concernFor(s Seen) (Concern, bool) {
 }
 
 func (f forecast) nestedConcern(s Seen, dir string) (Concern, bool) {
-	for above := dir; s.State == Active && above != filepath.Dir(above); above = filepath.Dir(above) {
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
 		if own, isPlanned := f.planned[above]; isPlanned {
-			return Concern{Kind: Nested, Agent: f.ID, AgentName: f.Name, Skill: own.Name, Dir: own.Dir, Other: dir, OtherName: s.Name}, true
+			concern := Concern{Agent: f.ID, AgentName: f.Name, Skill: own.Name, Dir: own.Dir}
+			// A plugin's skills are meant to be loaded.
+			if own.read(skillFile) == nil {
+				concern.Kind, concern.Reason = Off, s.Reason
+				return concern, s.Cause == SwitchedOff
+			}
+			concern.Kind, concern.Other, concern.OtherName = Nested, dir, s.Name
+			return concern, s.State == Active
 		}
 	}
 	return Concern{}, false

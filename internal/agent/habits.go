@@ -58,6 +58,8 @@ type layout struct {
 	// skipsHidden and skipsModules pass over folders that start with a dot, and
 	// over node_modules.
 	skipsHidden, skipsModules bool
+	// plugins is set if a folder with a plugin's manifest gives the skills in it.
+	plugins bool
 	// skipsLinkedFile passes over a SKILL.md that is itself a link.
 	skipsLinkedFile bool
 	// ignoreFiles are obeyed inside the directory. They have git's syntax.
@@ -100,7 +102,7 @@ func claudeCode() Agent {
 		habits: habits{
 			places: places(claudeHome+"/skills", "^/.claude/skills"),
 			climb:  belowHome,
-			layout: layout{depth: 1},
+			layout: layout{depth: 1, plugins: true},
 			parser: &parser{
 				closesAnywhere: true, repair: quoteSpecialValues, repeatable: anyKey, neverRefuses: true,
 				name: folderName, description: orBody,
@@ -140,7 +142,7 @@ func codex() Agent {
 
 func copilot() Agent {
 	return Agent{
-		ID: "github-copilot", Name: "GitHub Copilot", Tested: "1.0.102", ProjectDir: sharedDir, aliases: "copilot",
+		ID: copilotID, Name: "GitHub Copilot", Tested: "1.0.102", ProjectDir: sharedDir, aliases: "copilot",
 		user: copilotHome + "/skills", signs: "./.github/skills " + copilotHome,
 		habits: habits{
 			places: append(places("^/.github/skills", "^/"+sharedDir, "^/.claude/skills", copilotHome+"/skills"),

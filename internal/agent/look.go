@@ -121,6 +121,13 @@ func (l *looking) judge(in *search, c candidate) Seen {
 	}
 	r, err := p.read(data, s.Name)
 	s.Name, s.Description, s.misread = l.pluginPrefix(in, c)+r.name, r.description, r.misread
+	if c.plugin != "" {
+		s.Name = c.plugin + ":" + s.Name
+		start := confine.Real(cmp.Or(l.view.StartDir, l.view.project()))
+		if top := filepath.Dir(filepath.Dir(c.skillsDir)); c.origin == projectOrigin && confine.Real(top) != start {
+			s.exclude(Disabled, Unloadable, "its plugin is loaded only when "+l.Name+" is started in "+top)
+		}
+	}
 	if file := in.hiddenBy(c); file != "" {
 		s.exclude(Disabled, SwitchedOff, "hidden by "+file)
 	}

@@ -18,6 +18,9 @@ type Plugin struct {
 	// the user has told the agent to trust the project.
 	NeedsTrust bool
 	Hooks      []plugin.Hook
+	// Whole is set for a plugin that is no skill, and Faults keep it or a part of it from loading.
+	Whole  bool
+	Faults skill.Problems
 }
 
 // PluginOf returns nil unless the skill has a plugin's manifest and lies in
@@ -34,6 +37,12 @@ func PluginOf(selection Selection, planned Planned, files func() []skill.File) *
 	if at < 0 {
 		return nil
 	}
-	hooks := plugin.HooksOf(files())
-	return &Plugin{Skill: planned.Name, AgentName: claude.Name, NeedsTrust: locations[at].origin == projectOrigin, Hooks: hooks.List}
+	held := files()
+	found := &Plugin{Skill: planned.Name, AgentName: claude.Name, NeedsTrust: locations[at].origin == projectOrigin, Hooks: plugin.HooksOf(held).List}
+	if tree, err := skill.NewTree(held); err == nil && tree.IsPlugin() {
+		_, problems := skill.Validate(tree, "")
+		found.Whole = true
+		found.Faults, _ = problems.Judge(skill.Standard)
+	}
+	return found
 }

@@ -11,6 +11,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -21,6 +22,8 @@ type candidate struct {
 	below string
 	// err is set for a folder that could not be looked into.
 	err error
+	// plugin is set if it is found only as a skill of the plugin with that name.
+	plugin string
 }
 
 func (c candidate) dir() string  { return filepath.Join(c.skillsDir, c.below) }
@@ -48,7 +51,7 @@ var errTooManyFolders = errors.New("it has too many folders to search")
 // run returns the candidates in the order of their paths.
 func (s *search) run() []candidate {
 	if _, err := s.bounds.Resolve(s.path); err != nil && isDir(s.path) {
-		return []candidate{{s.path, s.origin, ".", err}}
+		return []candidate{{s.path, s.origin, ".", err, ""}}
 	}
 	s.budget = maxFoldersSearched
 	if isDir(s.path) {
@@ -64,7 +67,7 @@ func (s *search) run() []candidate {
 }
 
 func (s *search) add(below string, err error) {
-	s.found = append(s.found, candidate{s.path, s.origin, below, err})
+	s.found = append(s.found, candidate{s.path, s.origin, below, err, ""})
 }
 
 // reaches reports whether the agent enters a folder, given by its slash path.
@@ -98,11 +101,33 @@ func (s *search) enter(below, realPath string) {
 			return
 		}
 	}
+	if s.plugins && below != "." {
+		s.enterPlugin(below, realPath)
+	}
 	s.entered = append(s.entered, realPath)
 	for _, entry := range entries {
 		s.visit(path.Join(below, entry.Name()), filepath.Join(realPath, entry.Name()), entry)
 	}
 	s.entered = s.entered[:len(s.entered)-1]
+}
+
+// enterPlugin adds the skills of a folder that is a plugin.
+func (s *search) enterPlugin(below, realPath string) {
+	manifest, _ := s.read(path.Join(below, plugin.Manifest))
+	head, _ := skill.ParsePluginFile(manifest)
+	if head == nil {
+		return
+	}
+	files := []skill.File{{Path: plugin.Manifest, Data: manifest}}
+	_ = fs.WalkDir(os.DirFS(realPath), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == skillFile {
+			files = append(files, skill.File{Path: name})
+		}
+		return nil
+	})
+	for _, folder := range plugin.SkillFolders(files) {
+		s.found = append(s.found, candidate{s.path, s.origin, path.Join(below, folder), nil, head.Get("name").Text()})
+	}
 }
 
 func (s *search) visit(below, location string, entry fs.DirEntry) {

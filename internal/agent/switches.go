@@ -59,12 +59,20 @@ func named(name string, state State) setting {
 	return setting{matches: func(_ candidate, other string) bool { return other == name }, state: state}
 }
 
-// skillOverrides reads Claude Code's {"skillOverrides": {"NAME": "off"}}.
+// skillOverrides reads Claude Code's {"skillOverrides": {"NAME": "off"}}, and which plugins it has switched off.
 func skillOverrides(file settingsFile) (settings []setting, _ error) {
 	var document struct {
-		Overrides map[string]string `json:"skillOverrides"`
+		Overrides map[string]string          `json:"skillOverrides"`
+		Plugins   map[string]json.RawMessage `json:"enabledPlugins"`
 	}
 	err := file.decode(&document)
+	for key, value := range document.Plugins {
+		next := setting{matches: func(c candidate, _ string) bool { return c.plugin+"@skills-dir" == key }, state: Active}
+		if string(value) == "false" {
+			next.state = Disabled
+		}
+		settings = append(settings, next)
+	}
 	for name, value := range document.Overrides {
 		switch value {
 		case "off":

@@ -8,6 +8,7 @@ const (
 
 	universalID  = "universal"
 	claudeCodeID = "claude-code"
+	copilotID    = "github-copilot"
 
 	xdg          = "${XDG_CONFIG_HOME:-~/.config}"
 	grokHome     = "${GROK_HOME:-~/.grok}"

@@ -34,6 +34,8 @@ type Target struct {
 	Agents []string
 
 	host host // nil for a plain directory
+	// hasCopilots is set where Copilot gets its plugins, and onlyPlugins if nothing else goes there.
+	hasCopilots, onlyPlugins bool
 }
 
 // Installed is a skill in a target.

@@ -17,6 +17,7 @@ type Validation struct {
 	Name     string    `json:"name"`
 	Valid    bool      `json:"valid"`
 	Problems []Problem `json:"problems"`
+	Plugin   bool      `json:"plugin,omitempty"`
 }
 
 // A Problem has been judged under a strictness.
@@ -26,8 +27,25 @@ type Problem struct {
 	skill.Problem
 }
 
-// Validate checks every skill at the paths.
-func Validate(paths []string, strictness skill.Strictness) ([]Validation, error) {
+// Validate checks every plugin and skill at the paths.
+func Validate(paths []string, strictness skill.Strictness) (results []Validation, _ error) {
+	var withSkills []string
+	for _, path := range paths {
+		plugins := validatePlugins(path, strictness)
+		results = append(results, plugins...)
+		if len(plugins) > 0 {
+			// A plugin need not have a skill.
+			if _, err := find(new(source.Folders), path); errors.Is(err, skill.ErrNoSkill) {
+				continue
+			}
+		}
+		withSkills = append(withSkills, path)
+	}
+	skills, err := validateSkills(withSkills, strictness)
+	return append(results, skills...), err
+}
+
+func validateSkills(paths []string, strictness skill.Strictness) ([]Validation, error) {
 	return each(paths, func(s Skill) (Validation, error) {
 		name, _ := s.Name()
 		return judged(s.Label, name, s.problems(), strictness), nil

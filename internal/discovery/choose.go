@@ -55,6 +55,9 @@ type chooser struct {
 }
 
 func (c *chooser) choose(ctx context.Context) error {
+	if c.ref.Plugin {
+		return c.chooseWhole(ctx)
+	}
 	if c.query.Plugin != "" || c.query.followed != nil {
 		return c.chooseInPlugin(ctx)
 	}
@@ -177,12 +180,11 @@ func (c *chooser) plugin() (*Plugin, error) {
 		return c.query.followed.in(c.catalogue.listing), nil
 	}
 	plugin := c.catalogue.Plugin(c.query.Plugin)
+	if plugin == nil && c.ref.Plugin {
+		return c.catalogue.LocatePlugin(cmp.Or(string(c.ref.Name), c.query.Plugin), c.ref.Skill, c.ref.Definition)
+	}
 	if plugin == nil {
-		missing := &NoSuchPluginError{Name: c.query.Plugin}
-		for _, known := range c.catalogue.Plugins {
-			missing.Known = append(missing.Known, known.Name)
-		}
-		return nil, missing
+		return nil, c.catalogue.noSuchPlugin(c.query.Plugin)
 	}
 	if plugin.Refused != nil {
 		return nil, fmt.Errorf("there is no way to install the plugin %s: %w", plugin.Name, plugin.Refused)

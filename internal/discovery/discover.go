@@ -75,13 +75,14 @@ type Catalogue struct {
 	Warnings []string
 
 	listing *Listing
+	plugins *plugins
 	byName  map[string][]int
 }
 
 // Discover returns what a source offers.
 func Discover(listing *Listing, scope Scope) *Catalogue {
 	found := findPlugins(listing)
-	c := &Catalogue{listing: listing, Warnings: slices.Concat(listing.Unread, found.Warnings, listing.miscased(scope))}
+	c := &Catalogue{listing: listing, plugins: found, Warnings: slices.Concat(listing.Unread, found.Warnings, listing.miscased(scope))}
 	for _, plugin := range found.all {
 		if found.named[plugin.Name] == plugin {
 			c.Plugins = append(c.Plugins, plugin)

@@ -24,9 +24,17 @@ type Plugin struct {
 	// Refused says why the plugin cannot be fetched, or is nil.
 	Refused error
 
-	folder      string
-	entry       plugin.Definition
-	formerNames []string
+	// Stated is the name that it is installed under: its own manifest's, if it has one.
+	Stated, Version string
+	// ListedOnly is set for one of several that share their marketplace's folder.
+	ListedOnly bool
+
+	// dependencies are the names of the plugins that it needs.
+	dependencies         []string
+	hasManifest, isSkill bool
+	folder               string
+	entry                plugin.Definition
+	formerNames          []string
 	// listed are the skills that a manifest names one by one.
 	listed []string
 }
@@ -102,13 +110,23 @@ func (p *plugins) add(found *Plugin) {
 func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugin {
 	p.folders[folder] = true
 	own := p.DefinitionIn(folder)
-	if entry.Strict != nil && !*entry.Strict {
+	stated := own.Name
+	if entry.Strict != nil && !*entry.Strict && entry.Defines() {
 		own = plugin.Definition{}
 	}
 	found := &Plugin{
 		Name:        cmp.Or(entry.Name, own.Name, folder[strings.LastIndex(folder, "/")+1:]),
 		Description: cmp.Or(entry.Description, own.Description),
-		folder:      folder,
+		Version:     cmp.Or(own.Head().StatedVersion(), entry.Head().StatedVersion()),
+		folder:      folder, entry: entry,
+	}
+	_, found.hasManifest = p.Files[path.Join(folder, plugin.Manifest)]
+	for _, definition := range []plugin.Definition{own, entry} {
+		// A dependency that cannot be read fails when the plugin is pinned.
+		required, _ := definition.Head().Requires()
+		for _, ref := range required {
+			found.dependencies = append(found.dependencies, string(ref.Name))
+		}
 	}
 	for _, relative := range slices.Concat(entry.Skills, own.Skills) {
 		listed, inside := plugin.Join(folder, strings.TrimSuffix(relative, skill.MainFile))
@@ -120,6 +138,10 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 		found.listed = append(found.listed, listed)
 	}
 	listsItsOwn := shared && len(entry.Skills) > 0 && len(found.Skills) > 0
+	found.ListedOnly, found.Stated = listsItsOwn && !slices.Contains(found.Skills, folder), found.Name
+	if found.hasManifest && !found.ListedOnly {
+		found.Stated = cmp.Or(stated, found.Name)
+	}
 	if !listsItsOwn {
 		found.Skills = append(found.Skills, p.skillsAt(path.Join(folder, "skills"))...)
 	}
@@ -130,8 +152,8 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 	slices.Sort(found.Skills)
 	found.Skills = slices.Compact(found.Skills)
 	// A skill's own agents folder describes it to Codex, and travels with it.
-	_, isSkill := p.listing.search(folder)
-	has := func(name string) bool { return !isSkill && p.listing.Parts[path.Join(folder, name)] }
+	_, found.isSkill = p.listing.search(folder)
+	has := func(name string) bool { return !found.isSkill && p.listing.Parts[path.Join(folder, name)] }
 	found.LeftBehind = plugin.Parts(has, entry, own)
 	return found
 }
@@ -181,13 +203,20 @@ func (p *Plugin) in(listing *Listing) *Plugin {
 	folder := p.Elsewhere.Skill
 	if p.Elsewhere.Source.Kind() == skill.Download {
 		folder = listing.wrapper()
+		if manifested := found.Folders(); len(manifested) == 1 && !strings.Contains(manifested[0], "/") {
+			folder = manifested[0]
+		}
 	}
 	there := found.at(folder, p.entry, false)
 	// A plugin's repository is often a marketplace that says where its skills are.
-	if namesake := found.named[p.Name]; len(there.Skills) == 0 && namesake != nil && len(namesake.Skills) > 0 {
+	if namesake := found.named[p.Name]; namesake != nil && namesake.IsLocal() && namesake.outdoes(there) {
 		return namesake
 	}
 	return there
+}
+
+func (p *Plugin) outdoes(other *Plugin) bool {
+	return other.isEmpty() && !p.isEmpty() || len(other.Skills) == 0 && len(p.Skills) > 0
 }
 
 // wrapper returns the one folder into which an archive has put all its skills,

@@ -37,6 +37,8 @@ type Query struct {
 
 	// followed is the entry of another source's marketplace that led here.
 	followed *Plugin
+	// market is that source, in which the plugin's dependencies are looked for too.
+	market *market
 }
 
 // A Lead is a plugin or a submodule whose files are in another source. It may
@@ -53,6 +55,8 @@ type Lead struct {
 // A Selection is what a reference turned out to mean.
 type Selection struct {
 	Taken []Taken
+	// Whole is the plugin that was asked for, if it lies in this source.
+	Whole *Whole
 	// Wholesale is set where they were taken by a pattern or all together, and not by name.
 	Wholesale bool
 	Remarks

@@ -127,8 +127,7 @@ func Of(tree *skill.Tree, repository func() ([]skill.File, error)) (Licence, err
 
 // statedIn takes a list of licences to mean all of them, the stricter reading.
 func statedIn(tree *skill.Tree) string {
-	main, _ := tree.File(skill.MainFile)
-	front, _ := skill.ParseFrontMatter(main.Data)
+	front, _ := tree.Head()
 	if front == nil {
 		return ""
 	}

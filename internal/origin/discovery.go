@@ -54,6 +54,13 @@ func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query discove
 		return Discovery{}, fmt.Errorf("%s: %w", ref.Source, err)
 	}
 	result := Discovery{Remarks: selection.Remarks}
+	if selection.Whole != nil {
+		result.Skills = append(result.Skills, describeWhole(ref, selection.Whole))
+	}
+	if ref.Plugin {
+		// What is taken beside that is a plugin that is one skill.
+		ref.Plugin, ref.Name = false, ""
+	}
 	for _, taken := range selection.Taken {
 		found, err := set.At(taken.Path)
 		if err != nil {

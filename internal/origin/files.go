@@ -17,6 +17,9 @@ import (
 
 // pinIn finds an offer's skill in a set, and hashes it.
 func pinIn(set *source.Set, offer Offer) (lockfile.Entry, error) {
+	if offer.Plugin {
+		return pinPlugin(set, offer)
+	}
 	found, err := locate(set, offer)
 	if err != nil {
 		return lockfile.Entry{}, fmt.Errorf("%s: %w", offer.Source, err)
@@ -53,12 +56,12 @@ func pinFound(found *source.Found, offer Offer) (lockfile.Entry, error) {
 
 // fetchIn returns the skill at an entry's path.
 func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
-	found, err := set.At(entry.Path)
+	found, readFiles, err := readerOf(set, entry)
 	if err != nil {
 		return Fetched{}, err
 	}
 	unpack := func(context.Context) (Content, error) {
-		read, err := found.Read(entry.Tree)
+		read, err := readFiles()
 		if err != nil {
 			return Content{}, err
 		}

@@ -69,22 +69,38 @@ func (o *gitOrigin) statedVersion(ctx context.Context, offer Offer) (skill.Versi
 	if err != nil {
 		return skill.Version{}, err
 	}
-	found, err := locate(set, offer)
+	stated, err := versionIn(set, offer)
 	if isAbsent(err) {
 		return skill.Version{}, nil
 	}
 	if err != nil {
 		return skill.Version{}, err
 	}
-	version, _ := skill.ParseVersion(found.Stated().Version)
+	version, _ := skill.ParseVersion(stated)
 	return version, nil
+}
+
+func versionIn(set *source.Set, offer Offer) (string, error) {
+	if offer.Plugin {
+		located, err := locatePlugin(set, offer)
+		if err != nil {
+			return "", err
+		}
+		return located.Version, nil
+	}
+	found, err := locate(set, offer)
+	if err != nil {
+		return "", err
+	}
+	return found.Stated().Version, nil
 }
 
 // isAbsent reports an error that says that a selector means no one skill.
 func isAbsent(err error) bool {
 	_, none := errors.AsType[*discovery.NoSuchSkillError](err)
 	_, several := errors.AsType[*discovery.SeveralError](err)
-	return none || several || errors.Is(err, skill.ErrNoSkill)
+	_, noPlugin := errors.AsType[*discovery.NoSuchPluginError](err)
+	return none || several || noPlugin || errors.Is(err, skill.ErrNoSkill)
 }
 
 // discoverByOwnVersions serves a range that no tag of the whole repository meets.

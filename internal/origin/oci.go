@@ -217,7 +217,7 @@ func (o *ociOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, error
 	if err != nil {
 		return entry, err
 	}
-	entry.Digest, entry.Collection = manifest.Digest, manifest.IsCollection()
+	entry.Digest, entry.Collection, entry.Plugin = manifest.Digest, manifest.IsCollection(), manifest.IsPlugin()
 	entry.Requires, err = o.requires(ctx, manifest, offer.Name)
 	return entry, err
 }

@@ -30,13 +30,17 @@ type Offer struct {
 	// FormerTree is the lock's hash of it, unless the commit or digest is another. An unchanged
 	// skill so stays as an earlier release packed it, and on Windows keeps its execute bits.
 	FormerTree skill.Sum
+
+	// Plugin and Definition are as in [skill.Ref].
+	Plugin     bool
+	Definition string
 }
 
 // OfferOf returns the offer that an entry was pinned from.
 func OfferOf(entry lockfile.Entry) Offer {
 	return Offer{
 		Name: skill.Name(entry.UpstreamName()), Source: entry.Source, Version: entry.Version,
-		Ref: entry.Ref, Digest: entry.Digest, Commit: entry.Commit, Path: cmp.Or(entry.Path, "."),
+		Ref: entry.Ref, Digest: entry.Digest, Commit: entry.Commit, Path: cmp.Or(entry.Path, "."), Plugin: entry.Plugin,
 	}
 }
 
@@ -64,13 +68,17 @@ type Question struct {
 	Exact skill.Version
 
 	Tag, Digest, GitRef string
-	// Path is as in [Offer].
-	Path string
+	// These are as in [Offer].
+	Path, Definition string
+	Plugin           bool
 }
 
 // Ask returns the question that finds what a reference allows.
 func Ask(ref skill.Ref) Question {
 	question := Question{Name: ref.Name, Source: ref.Source, Tag: ref.Tag, Digest: ref.Digest, GitRef: ref.GitRef, Path: SelectedPath(ref)}
+	if !TraitsOf(ref.Source).Artifacts {
+		question.Plugin, question.Definition = ref.Plugin, ref.Definition
+	}
 	question.Exact, _ = skill.VersionOfTag(cmp.Or(ref.Tag, ref.Range.String()))
 	if !question.Exact.IsZero() && ref.Digest == "" {
 		question.Tag = ""
@@ -81,12 +89,14 @@ func Ask(ref skill.Ref) Question {
 }
 
 // offer starts an answer to the question.
-func (q Question) offer() Offer { return Offer{Name: q.Name, Source: q.Source, Path: q.Path} }
+func (q Question) offer() Offer {
+	return Offer{Name: q.Name, Source: q.Source, Path: q.Path, Plugin: q.Plugin, Definition: q.Definition}
+}
 
 // SelectedPath returns the folder that a reference selects, "." being the top,
 // or "" if it selects by name.
 func SelectedPath(ref skill.Ref) string {
-	if ref.Skill == "" || ref.Skill == string(ref.Name) {
+	if ref.Skill == "" || ref.Skill == string(ref.Name) && ref.Definition == "" {
 		return ""
 	}
 	return cmp.Or(discovery.FolderOf(path.Clean("/" + ref.Skill)[1:]), ".")

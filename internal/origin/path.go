@@ -19,11 +19,12 @@ func (pathKind) Traits() Traits { return Traits{InPlace: true} }
 
 func (pathKind) Allows(skill.Ref, Offer) bool { return true }
 
-// Sibling looks in the same archive, or in the folder next to the parent's.
+// Sibling looks in the same archive or marketplace, or in the folder next to the parent's.
 func (pathKind) Sibling(parent lockfile.Entry, ref skill.Ref) skill.Ref {
 	// A skill's own folder may be named NAME.skill too.
 	mayBeFolder := parent.Path == "" && path.Ext(string(parent.Source)) == ".skill"
-	if skill.IsArchive(string(parent.Source)) && !mayBeFolder {
+	inMarketplace := parent.Plugin && (parent.Path != "" || parent.Manifest != "")
+	if inMarketplace || skill.IsArchive(string(parent.Source)) && !mayBeFolder {
 		return skill.Ref{Name: ref.Name, Source: parent.Source}
 	}
 	return skill.Ref{Name: ref.Name, Source: skill.PathSource(parent.Source.Location() + "/../" + string(ref.Name))}
@@ -71,7 +72,7 @@ func (o *pathOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, erro
 	}
 	// The only skill is taken whatever it is called, so that the check can say
 	// which name it has.
-	if offer.Path == "" && len(set.Skills) == 1 {
+	if offer.Path == "" && len(set.Skills) == 1 && !offer.Plugin {
 		return pinFound(set.Skills[0], offer)
 	}
 	return pinIn(set, offer)

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"path"
@@ -26,6 +27,28 @@ func (h Hooks) Digest(withFiles bool) string {
 		}
 	}
 	return fmt.Sprintf("sha256:%x", digest.Sum(nil))
+}
+
+// Since lists what has changed of what was agreed to: each hook or server that is
+// new or starts something else, and each file that they can reach and that differs.
+func (h Hooks) Since(old Hooks) (changes []string) {
+	for _, hook := range h.List {
+		if !slices.Contains(old.List, hook) {
+			changes = append(changes, hook.String())
+		}
+	}
+	if len(h.List) == 0 || len(old.List) == 0 {
+		return changes
+	}
+	if len(changes) == 0 && len(h.List) == len(old.List) && !slices.Equal(h.declarations, old.declarations) {
+		changes = append(changes, "the same commands, with other settings")
+	}
+	for _, file := range h.reached() {
+		if before, _ := old.file(file.Path); !bytes.Equal(before.Data, file.Data) {
+			changes = append(changes, file.Path+", which they can reach")
+		}
+	}
+	return changes
 }
 
 // reached returns the files that the hooks may run. It errs on the side of too

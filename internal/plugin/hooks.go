@@ -60,12 +60,30 @@ func HooksOf(files []skill.File) Hooks {
 		hooks.collect(part, manifest[part.key], true)
 		hooks.collect(part, experimental[part.key], true)
 	}
+	if _, isSkill := hooks.file(skill.MainFile); !isSkill {
+		hooks.collectCopilots()
+	}
 	for _, file := range files {
 		if isProgram(file) {
 			hooks.add(Hook{When: "on the PATH", Command: file.Path})
 		}
 	}
 	return hooks
+}
+
+// collectCopilots reads the further files from which Copilot starts things. It is
+// told only of whole plugins.
+func (h *Hooks) collectCopilots() {
+	for _, part := range parts {
+		for _, file := range part.copilots {
+			h.collect(part, h.read(file), true)
+		}
+		for _, folder := range []string{"", ".plugin", ".github/plugin"} {
+			if manifest, _ := h.read(path.Join(folder, pluginFile)).(map[string]any); part.file != "" {
+				h.collect(part, manifest[part.key], true)
+			}
+		}
+	}
 }
 
 func isProgram(file skill.File) bool {

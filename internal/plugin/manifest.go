@@ -4,7 +4,9 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -12,11 +14,12 @@ import (
 	"strings"
 
 	"skillpkg/internal/jsontext"
+	"skillpkg/skill"
 )
 
 const (
 	// Manifest is the file that makes Claude Code load a skill's folder as a plugin.
-	Manifest = ".claude-plugin/" + pluginFile
+	Manifest = skill.PluginFile
 
 	pluginFile      = "plugin.json"
 	marketplaceFile = "marketplace.json"
@@ -37,15 +40,17 @@ type part struct {
 	signs []string
 	// file is set for a part that starts by itself, and label goes before the name of each.
 	file, label string
+	// copilots are the further files in which Copilot looks for it.
+	copilots []string
 }
 
 var parts = []part{
-	{"hooks", hooksKey, []string{"hooks", "hooks.json"}, "hooks/hooks.json", ""},
-	{"agents", "agents", []string{"agents"}, "", ""},
-	{"commands", "commands", []string{"commands"}, "", ""},
-	{"MCP servers", serversKey, []string{".mcp.json", "mcp.json"}, ".mcp.json", "MCP server "},
-	{"language servers", "lspServers", []string{".lsp.json"}, ".lsp.json", "language server "},
-	{"monitors", "monitors", nil, "monitors/monitors.json", "monitor "},
+	{"hooks", hooksKey, []string{"hooks", "hooks.json"}, "hooks/hooks.json", "", []string{"hooks.json", "com.github.copilot/hooks.json", "com.github.copilot/hooks/hooks.json"}},
+	{"agents", "agents", []string{"agents"}, "", "", nil},
+	{"commands", "commands", []string{"commands"}, "", "", nil},
+	{"MCP servers", serversKey, []string{".mcp.json", "mcp.json"}, ".mcp.json", "MCP server ", []string{"mcp.json", ".github/mcp.json"}},
+	{"language servers", "lspServers", []string{".lsp.json"}, ".lsp.json", "language server ", []string{"lsp.json", ".github/lsp.json", "com.github.copilot/lsp.json"}},
+	{"monitors", "monitors", nil, "monitors/monitors.json", "monitor ", nil},
 }
 
 // IsPart reports whether a file or folder may be a part of a plugin other than its skills.
@@ -87,7 +92,7 @@ type Definition struct {
 	Name, Description string
 	Source            pluginSource
 	Skills            pathList
-	// Strict is false for an entry that stands in for the plugin's own manifest.
+	// Strict is false for an entry whose parts, if it has any, stand in for those of the plugin's own manifest.
 	Strict        *bool
 	Policy        struct{ Installation string }
 	HeadersHelper json.RawMessage
@@ -104,14 +109,39 @@ func (d *Definition) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &d.keys)
 }
 
-// A pathList is written as one path or as a list of them.
+// Head returns the definition as a skill's front matter would give it. It is never nil.
+func (d Definition) Head() *skill.FrontMatter {
+	head, _ := skill.ParsePluginFile([]byte(cmp.Or(d.JSON(), "{}")))
+	if head == nil {
+		return Definition{}.Head()
+	}
+	return head
+}
+
+// A pathList is written as one path, or as a list of paths or of objects that have one.
 type pathList []string
 
 func (p *pathList) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte(`"`)) {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
-	return json.Unmarshal(data, (*[]string)(p))
+	var items []json.RawMessage
+	if err := json.Unmarshal(data, &items); err != nil {
+		return errors.New(`"skills" is neither a path nor a list of them`)
+	}
+	for _, item := range items {
+		var listed struct {
+			Source pluginSource
+			Path   string
+		}
+		if json.Unmarshal(item, &listed.Path) != nil && json.Unmarshal(item, &listed) != nil {
+			return errors.New(`"skills" has an item that is no path`)
+		}
+		if folder := cmp.Or(listed.Path, listed.Source.Path); folder != "" {
+			*p = append(*p, folder)
+		}
+	}
+	return nil
 }
 
 // A Reader reads the manifests of one source.

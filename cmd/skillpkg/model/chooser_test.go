@@ -24,7 +24,7 @@ var (
 	files    = []string{"SKILL.md", "SKILL.md", "SKILL.md", "settings.txt", "notes.md", "data/state.txt", "evals/case.md", ".env", "data/tool.sh"}
 	places   = []string{"top", "middle", "end"}
 	patterns = []string{"data/", "settings.txt", "notes.md", ".env"}
-	agents   = []string{"claude-code", "codex", "claude-code,codex", "claude-code,windsurf"}
+	agents   = []string{"claude-code", "codex", "claude-code,codex", "claude-code,windsurf", "claude-code,github-copilot", "github-copilot,windsurf"}
 )
 
 func (c *chooser) next() step {
@@ -121,6 +121,9 @@ func (c *chooser) add() step {
 	name := c.pick(append([]string{set}, skills...)...)
 	reference, only := c.reference(name), c.maybe(15, "--for="+c.pick("claude-code", "codex", "*"))
 	switch {
+	case isPlugin(name):
+		c.focus = name
+		return c.addPlugin(name, only)
 	case c.look().has("project/.claude/skills/"+own) && c.chance(30):
 		return c.command("install", "./.claude/skills/"+own, "-e")
 	case c.focus == "":
@@ -128,7 +131,7 @@ func (c *chooser) add() step {
 	case c.chance(10):
 		return c.command("install", c.focus, "--for="+c.pick("claude-code", "codex", "*"), c.force())
 	case c.chance(15):
-		return c.command("install", reference, c.reference(c.pick(skills...)), c.skipping(), c.force())
+		return c.command("install", reference, c.reference(c.pick(slices.DeleteFunc(slices.Clone(skills), isPlugin)...)), c.skipping(), c.force())
 	}
 	if name[0] == 'f' && c.chance(35) {
 		return c.command("install", reference, "-e", only, c.force())
@@ -137,6 +140,14 @@ func (c *chooser) add() step {
 		return c.command("install", reference, "--as="+name+"-twin", only, c.force())
 	}
 	return c.command("install", reference, only, c.force())
+}
+
+func (c *chooser) addPlugin(name, only string) step {
+	consent := c.maybe(80, "--allow-hooks="+name)
+	if name[0] == 'g' {
+		return c.command("install", "git+file://$ROOT/upstream#ref=main", "--plugin="+name, consent, only, c.force())
+	}
+	return c.command("install", c.reference(name), consent, only, c.force())
 }
 
 func (c *chooser) install() step {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"skillpkg/lockfile"
@@ -38,7 +39,9 @@ func (s scope) patches() string { return s.folder + "/skillpkg.patches" }
 func (s scope) command(words ...string) []string { return slices.Concat(words, s.flags) }
 
 // installed returns the skills' folders.
-func (s scope) installed(files snapshot) []string { return files.matching(s.base + "/.*/skills/*") }
+func (s scope) installed(files snapshot) []string {
+	return slices.DeleteFunc(files.matching(s.base+"/.*/skills/*"), func(folder string) bool { return path.Base(folder) == ".claude-plugin" })
+}
 
 // locked is empty if the lock cannot be read.
 func (s scope) locked(files snapshot) map[skill.Name]lockfile.Entry {

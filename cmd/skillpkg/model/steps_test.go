@@ -82,7 +82,7 @@ func (w *world) play(s step) (done result) {
 
 func (w *world) edit(folder, name, place, number string) {
 	if w.look().has(folder) {
-		w.insert(folder+"/"+name, place, handwritten(number))
+		w.insert(w.fileOf(folder, name), place, handwritten(number))
 	}
 }
 
@@ -140,7 +140,7 @@ func (w *world) release(name, file, place, number, key string) {
 	if place == "gone" {
 		w.remove(folder + "/" + file)
 	} else {
-		w.insert(folder+"/"+file, place, "Upstream's line "+number+".")
+		w.insert(w.fileOf(folder, file), place, "Upstream's line "+number+".")
 	}
 	switch path.Dir(folder) {
 	case "upstream":
@@ -150,10 +150,17 @@ func (w *world) release(name, file, place, number, key string) {
 		if key == "none" {
 			signing = "--allow-unsigned"
 		}
-		// The publisher has a home of their own. A policy may refuse the push, which is then no release.
-		w.write("publisher/project/.keep", "")
-		w.runIn("publisher", []string{"push", "$ROOT/" + folder, "--bump=minor", "--registry=" + layout, signing})
+		w.publish(name, "--bump=minor", signing)
 	}
+}
+
+// publish pushes from a home of the publisher's own. A policy may refuse the push, which is then no release.
+func (w *world) publish(name string, flags ...string) {
+	if isPlugin(name) {
+		flags = append(flags, "--plugin="+name)
+	}
+	w.write("publisher/project/.keep", "")
+	w.runIn("publisher", append([]string{"push", "$ROOT/" + sourceFolder(name), "--registry=" + layout}, flags...))
 }
 
 func (w *world) otherBranch() string {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -52,8 +53,9 @@ type memory struct {
 }
 
 // The first letter of a skill's name says where it comes from: git, the layout or a folder.
+// A second letter p makes it a plugin, with a hook and one skill.
 var (
-	skills   = []string{"ga", "gb", "oa", "ob", "fa", "fb"}
+	skills   = []string{"ga", "gb", "oa", "ob", "fa", "fb", "gp", "op"}
 	requires = map[string]string{"gb": "ga", "ob": "oa@^1"}
 )
 
@@ -67,6 +69,8 @@ const (
 	policyFile = "policy.toml"
 	notesFile  = "notes.jsonl"
 )
+
+func isPlugin(name string) bool { return len(name) > 1 && name[1] == 'p' }
 
 func sourceFolder(name string) string {
 	return map[byte]string{'g': "upstream/", 'o': "drafts/", 'f': "project/vendor/"}[name[0]] + name
@@ -97,8 +101,11 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) populate() {
 	for _, name := range skills {
-		w.writeSkill(sourceFolder(name), name)
+		if !isPlugin(name) {
+			w.writeSkill(sourceFolder(name), name)
+		}
 	}
+	w.writePlugin("gp")
 	w.writeKeyPair("trusted")
 	w.writeKeyPair("other")
 	w.write("project/.gitignore", ".claude/\n.agents/\n.windsurf/\n")
@@ -119,6 +126,9 @@ func (w *world) populate() {
 			panic(done)
 		}
 	}
+	// It comes after the set, which takes all that the drafts have.
+	w.writePlugin("op")
+	w.publish("op", "--version=1.0.0", "--key=$ROOT/trusted.key")
 	w.commit("upstream")
 	w.commit("project")
 	w.mustGit("project", "branch", "side")
@@ -142,6 +152,22 @@ func (w *world) writeSkill(folder, name string) {
 	w.write(folder+"/SKILL.md", front+"---\n"+body)
 	w.write(folder+"/settings.txt", body)
 	w.write(folder+"/.skillignore", "evals/\n")
+}
+
+func (w *world) writePlugin(name string) {
+	folder := sourceFolder(name)
+	w.writeSkill(folder+"/skills/"+name+"-notes", name+"-notes")
+	w.write(folder+"/.claude-plugin/plugin.json", `{"name": "`+name+`"}`)
+	w.write(folder+"/hooks/hooks.json", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh ${CLAUDE_PLUGIN_ROOT}/data/tool.sh"}]}]}}`)
+	w.write(folder+"/settings.txt", w.text(folder+"/skills/"+name+"-notes/settings.txt"))
+}
+
+// fileOf leads from a plugin's folder to its skill's SKILL.md.
+func (w *world) fileOf(folder, file string) string {
+	if file != "SKILL.md" || w.text(folder+"/.claude-plugin/plugin.json") == "" {
+		return folder + "/" + file
+	}
+	return folder + "/skills/" + path.Base(folder)[:2] + "-notes/SKILL.md"
 }
 
 // writeKeyPair leaves the key unencrypted, which spares each push a slow hash.

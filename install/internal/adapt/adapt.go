@@ -64,6 +64,8 @@ func (a Adapter) checkAllowed(item check.Item) error {
 		return fmt.Errorf("it is editable, and takes no patch: make the changes in %s", entry.Source)
 	case entry.Editable:
 		return refuseUnsigned("an editable skill", noWay)
+	case entry.Manifest != "" && a.State.Policy.RequiresSignatures():
+		return refuseUnsigned("the manifest that is written for it", noWay)
 	case item.NewPatch:
 		return refuseUnsigned("a patch", noWay)
 	case entry.Patch != "":

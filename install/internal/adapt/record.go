@@ -157,6 +157,9 @@ func (p patcher) recordQuotes(ctx context.Context) (patched, error) {
 	}
 	files := slices.Clone(current.tree.Files())
 	main := slices.IndexFunc(files, func(file skill.File) bool { return file.Path == skill.MainFile })
+	if main < 0 {
+		return patched{}, errors.New("a plugin has no front matter to quote: edit its skills, and patch without --quote")
+	}
 	files[main].Data = agent.Quoted(files[main].Data)
 	quoted, err := skill.NewTree(files)
 	if err != nil || quoted.Sum() == current.tree.Sum() {

@@ -173,6 +173,8 @@ func Bind(entry lockfile.Entry, tree *skill.Tree) error {
 	switch {
 	case err != nil:
 		return err
+	case tree.IsPlugin() != entry.Plugin:
+		return fmt.Errorf("%w: the lock and the files disagree on whether it is a plugin", origin.ErrMismatch)
 	case string(name) != entry.UpstreamName():
 		return &origin.WrongNameError{Wanted: skill.Name(entry.UpstreamName()), Found: name, Source: entry.Source}
 	case entry.Tree != "" && tree.Sum() != entry.Tree:

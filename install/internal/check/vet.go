@@ -21,6 +21,8 @@ type Scanned struct {
 	scan.Report
 	// Gained is what the skill can do that its predecessor could not.
 	Gained scan.Capabilities
+	// ChangedHooks are those that start something else than its predecessor's.
+	ChangedHooks []string
 	// Passes are the blocking rules that an exception lets it pass.
 	Passes []string
 	// UnagreedHooks is the refusal that an install would give, where only a report is wanted.
@@ -54,7 +56,7 @@ func (c Checker) vet(item *Item, tree *skill.Tree) error {
 	item.Scanned = Scanned{Report: now.report, Gained: now.report.Capabilities.Gained(before.report.Capabilities)}
 	item.proof.notes = append(item.proof.notes, notesOn(tolerated, now.report)...)
 	c.applyExceptions(item, now, before)
-	hooksErr := c.checkHooks(item, tree)
+	hooksErr := c.checkHooks(item, tree, before.tree)
 	if c.ReportOnly {
 		item.Scanned.UnagreedHooks = hooksErr
 		return nil
@@ -114,16 +116,19 @@ func notesOn(problems skill.Problems, found scan.Report) (notes []report.Note) {
 	return notes
 }
 
-// checkHooks refuses a skill that is also a plugin, and would start something to which
+// checkHooks refuses a plugin, or a skill that is also one, that would start something to which
 // nobody has agreed. That does not depend on the agents served, since anyone can add one later.
-func (c Checker) checkHooks(item *Item, tree *skill.Tree) error {
+func (c Checker) checkHooks(item *Item, tree, predecessor *skill.Tree) error {
 	hooks := plugin.HooksOf(tree.Files())
+	if predecessor != nil {
+		item.Scanned.ChangedHooks = hooks.Since(plugin.HooksOf(predecessor.Files()))
+	}
 	needed, given := "", item.Options.AllowHooks
 	if len(hooks.List) > 0 {
 		needed = hooks.Digest(!item.Entry.Editable)
 	}
 	// A lock from before there was such a consent restores what it pinned.
-	predatesConsent := given == "" && !item.Old.Hooks && item.Old.InstalledTree() == tree.Sum()
+	predatesConsent := given == "" && !item.Old.Hooks && !item.Entry.Plugin && item.Old.InstalledTree() == tree.Sum()
 	switch {
 	case needed == given:
 	case needed == "", slices.Contains(c.Consent.Hooks, item.Name):
@@ -131,19 +136,31 @@ func (c Checker) checkHooks(item *Item, tree *skill.Tree) error {
 	case predatesConsent && !c.ReportOnly:
 		return nil
 	default:
-		return unagreedHooks(item.Name, hooks, given != "")
+		return unagreedHooks(*item, hooks, given != "")
 	}
 	item.Entry.Hooks = needed != ""
 	return nil
 }
 
-func unagreedHooks(name skill.Name, hooks plugin.Hooks, changed bool) error {
+func unagreedHooks(item Item, hooks plugin.Hooks, changed bool) error {
 	heading := "it is also a plugin, and an agent would start these without the skill being invoked:"
+	if item.Entry.Plugin {
+		heading = "an agent would start these by itself:"
+	}
 	if changed {
 		heading = "its hooks, or scripts that they can reach, have changed since they were allowed:"
 	}
 	// None is left out, since a consent covers them all.
-	message := heading + "\n  " + strings.Join(report.Strings(hooks.List), "\n  ")
-	fix := report.Pass("if you have read what those run and accept it,", "--allow-hooks", string(name))
+	lines := []string{heading}
+	for _, change := range item.Scanned.ChangedHooks {
+		lines = append(lines, "changed: "+change)
+	}
+	for _, hook := range report.Strings(hooks.List) {
+		if !slices.Contains(item.Scanned.ChangedHooks, hook) {
+			lines = append(lines, hook)
+		}
+	}
+	message := strings.Join(lines, "\n  ")
+	fix := report.Pass("if you have read what those run and accept it,", "--allow-hooks", string(item.Name))
 	return report.Refusal(report.Hooks, message, fix.Asking("Allow that, for as long as it stays the same?"))
 }

@@ -59,7 +59,7 @@ func (d decider) commitGuard(lock *lockfile.Lock, folders *target.Plan) CommitGu
 		g.kept = append(g.kept, git.Private{Path: folder, Patterns: git.Exactly(personal[folder])})
 	}
 	for _, folder := range folders.Outcomes() {
-		if folder.Written {
+		if _, isSplitOff := d.ownerIn(folder.Dir, folder.Name); folder.Written && !isSplitOff {
 			item := d.items[folder.Name]
 			files, _ := d.store.Entries(item.Installed)
 			g.shipped[filepath.Join(folder.Dir, string(folder.Name))] = unkept(files, item.Options.Keep)

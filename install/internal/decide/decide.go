@@ -14,6 +14,7 @@ import (
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
@@ -45,6 +46,8 @@ type Decision struct {
 	Items   []check.Item
 	Folders *target.Plan
 	Guard   CommitGuard
+	// Owner returns the skill or plugin whose folder an outcome is about.
+	Owner func(target.Outcome) skill.Name
 }
 
 type decider struct {
@@ -53,6 +56,8 @@ type decider struct {
 	items map[skill.Name]*check.Item
 	// named and disabled are the rules' skills, with the members of the sets among them.
 	named, disabled project.Names
+	// skills and formerSkills are those of the plugins in the new lock and in the old.
+	skills, formerSkills split
 }
 
 // Decide settles every folder, and makes sure that applying needs no network. The
@@ -64,6 +69,11 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 		d.items[items[i].Name] = &items[i]
 	}
 	d.named, d.disabled = lock.WithMembers(rules.Named), lock.WithMembers(rules.Disable)
+	d.skills, d.formerSkills = d.split(ctx, items, true), d.split(ctx, d.formerItems(), false)
+	for name, err := range d.skills.lost {
+		d.items[name].Fail(err)
+	}
+
 	folders, err := d.settle(ctx)
 	if err != nil {
 		err = d.failItems(ctx, err)
@@ -73,10 +83,15 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 		d.describe(folder)
 	}
 	d.describeInPlace()
+	d.describePlugins(folders)
 	if rules.Frozen {
-		err = errors.Join(d.Unlisted(d.sorted(), folders.Outcomes())...)
+		err = errors.Join(d.Unlisted(ctx, d.sorted(), folders.Outcomes())...)
 	}
-	return Decision{Items: d.sorted(), Folders: folders, Guard: d.commitGuard(lock, folders)}, err
+	owner := func(folder target.Outcome) skill.Name {
+		name, _ := d.ownerIn(folder.Dir, folder.Name)
+		return name
+	}
+	return Decision{Items: d.sorted(), Folders: folders, Guard: d.commitGuard(lock, folders), Owner: owner}, err
 }
 
 func (d decider) sorted() (items []check.Item) {
@@ -125,7 +140,10 @@ func (d decider) request(ctx context.Context) target.Request {
 		EditsFail: d.Frozen, Trees: d.store, Environ: d.state.Env.Environ, Shown: d.state.Shown, Bounds: d.state.Bounds,
 	}
 	if d.Force {
-		request.Force = d.forceReaches
+		request.Force = func(name skill.Name) bool { return d.forceReaches(name) || d.forceReaches(d.owner(name)) }
+	}
+	for name, former := range d.formerSkills.skills {
+		request.Previous[name] = former.tree
 	}
 	for name, entry := range d.state.Locked().Skills {
 		request.Previous[name] = entry.InstalledTree()
@@ -153,7 +171,18 @@ func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) targ
 			occasion.Dropped = append(occasion.Dropped, name)
 		}
 	}
-	return target.Dir{Path: dir.Dir, Host: dir.On(occasion), Dropped: dropped, Wants: wants}
+	for name, former := range d.formerSkills.skills {
+		if now, stays := d.skills.skills[name]; stays && now.plugin.Options.Disabled() {
+			occasion.Disabled = append(occasion.Disabled, name)
+		} else if !stays && d.owner(name) == former.plugin.Name {
+			occasion.Dropped = append(occasion.Dropped, name)
+		}
+	}
+	wanted := target.Dir{Path: dir.Dir, Host: dir.On(occasion), Dropped: dropped, Wants: wants}
+	if !dropped {
+		d.addPlugins(ctx, dir, &wanted)
+	}
+	return wanted
 }
 
 // fetchLost brings back the needed trees that the cache has lost since their verdicts.
@@ -167,7 +196,8 @@ func (d decider) fetchLost(ctx context.Context, needs map[skill.Name]skill.Sum) 
 	var expected []origin.Offer
 	for i, name := range names {
 		if !isCached[i] {
-			lost, expected = append(lost, d.items[name].Entry), append(expected, origin.OfferOf(d.items[name].Entry))
+			entry := d.item(name).Entry
+			lost, expected = append(lost, entry), append(expected, origin.OfferOf(entry))
 		}
 	}
 	if len(lost) == 0 {
@@ -189,12 +219,22 @@ func (d decider) failItems(ctx context.Context, err error) error {
 			others = append(others, failure)
 			continue
 		}
-		item := d.item(name)
+		item := d.item(d.owner(name))
 		if occupied, ok := errors.AsType[*target.OccupiedError](failure); ok {
-			failure = d.refusal(ctx, *item, occupied)
+			owner, isSplitOff := d.ownerIn(filepath.Dir(confine.From(d.state.WorkDir, occupied.Dir)), name)
+			if occupied.Placed {
+				owner = name
+			}
+			item = d.item(owner)
+			if occupied.Placed || isSplitOff {
+				// Neither can be patched or kept.
+				failure = report.Failure(report.Occupied, occupied.Error(), d.forceFix(*item, "take it away, or", "it"))
+			} else {
+				failure = d.refusal(ctx, *item, occupied)
+			}
 		}
 		// Each of its folders may have a failure of its own.
-		item.Err = errors.Join(item.Err, report.About(name, failure))
+		item.Err = errors.Join(item.Err, report.About(item.Name, failure))
 	}
 	return errors.Join(others...)
 }

@@ -27,11 +27,13 @@ type Directories struct {
 	// Listed are the directories that the manifest leads to, and dropped those that it used to.
 	Listed, dropped []agent.Target
 	inspectors      parallel.Memo[string, *target.Inspector]
+	// lockedSplit is that of the stored lock's plugins.
+	lockedSplit parallel.Memo[struct{}, split]
 }
 
-// Open finds the directories, and reads none of them.
-func Open(state *project.State, store *check.Store) (*Directories, error) {
-	listed, err := state.Targets()
+// Open finds the directories that a lock leads to, and reads none of them.
+func Open(state *project.State, store *check.Store, lock *lockfile.Lock) (*Directories, error) {
+	listed, err := state.TargetsFor(lock)
 	if err != nil {
 		return nil, err
 	}
@@ -65,14 +67,21 @@ func (d *Directories) wantIn(dir agent.Target, item check.Item) (target.Want, bo
 		want.InPlace = true
 		return want, true
 	}
-	// An agent that is not known has stopped the command before this.
-	only, _ := project.AgentIDs(options.Agents)
-	isServed := options.Agents == nil || slices.ContainsFunc(only, func(id string) bool { return slices.Contains(dir.Agents, id) })
-	if !isServed {
+	if !dir.Serves(entry.Plugin, onlyFor(options)) || entry.Plugin && dir.SplitsPlugins() {
 		return unwanted, false
 	}
 	want.Disabled = options.Disabled()
 	return want, true
+}
+
+// onlyFor returns the ids of the agents that the options allow, or nil for all.
+func onlyFor(options lockfile.Options) []string {
+	if options.Agents == nil {
+		return nil
+	}
+	// An agent that is not known has stopped the command before this.
+	ids, _ := project.AgentIDs(options.Agents)
+	return append([]string{}, ids...)
 }
 
 func (d *Directories) isInPlace(dir agent.Target, entry lockfile.Entry) bool {
@@ -99,6 +108,9 @@ func (d *Directories) CheckOverlap(item *check.Item) error {
 		return nil
 	}
 	source := confine.Real(d.state.Path(entry.Source.Location()))
+	if entry.Plugin {
+		source = d.state.SourceFolder(entry)
+	}
 	for _, dir := range d.Listed {
 		shown := d.state.Shown(dir.Dir)
 		switch {
@@ -132,7 +144,7 @@ func (d *Directories) Copies(ctx context.Context, item check.Item) (copies []tar
 		switch {
 		case wanted:
 			found, err = inspector.Inspect(item.Name, d.withLastTree(ctx, dir, item.Name, want))
-		case inspector.Owns(d.state.ManifestPath(), item.Name):
+		case inspector.Owns(d.state.ManifestPath(), item.Name) && !d.isSplitOff(ctx, dir, item.Name):
 			found, err = inspector.InspectUnwanted(item.Name, want.Keep)
 		default:
 			continue
@@ -156,7 +168,7 @@ func (d *Directories) Unlocked(ctx context.Context) (items []check.Item, _ error
 			return nil, err
 		}
 		for _, name := range inspector.Recorded() {
-			if _, locked := d.state.Locked().Skills[name]; !locked && !seen[name] {
+			if _, locked := d.state.Locked().Skills[name]; !locked && !seen[name] && !d.isSplitOff(ctx, dir, name) {
 				seen[name], items = true, append(items, check.Item{Name: name})
 			}
 		}

@@ -25,7 +25,7 @@ func TestWhatEachDirectoryGets(t *testing.T) {
 		{inPlace, "enabled = false", ".claude:source .agents:disabled"},
 	} {
 		state := projecttest.State(t, "agents = [\"claude-code\", \"codex\"]\n[options.pdf]\n"+c.options, "", c.entry)
-		dirs, err := Open(state, nil)
+		dirs, err := Open(state, nil, state.Locked())
 		if err != nil {
 			t.Fatal(err)
 		}

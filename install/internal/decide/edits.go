@@ -37,6 +37,10 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 	if item.Leaves() || !item.Old.Editable && !d.hasOldFiles(ctx, item) {
 		return fixes
 	}
+	// Nor do they apply to a skill that was taken out of its plugin.
+	if item.Entry.Plugin && !project.Exists(filepath.Join(folder.Path, skill.PluginFile)) {
+		return fixes
+	}
 	// Nor does either get past a policy that refuses the skill as it is.
 	needsSignature := d.state.Policy.RequiresSignatures()
 	if needsSignature && (item.Old.Editable || item.Old.Patch != "") {
@@ -151,7 +155,8 @@ func (d decider) resetFix(item check.Item, why string) report.Fix {
 
 // describe notes what the user should know of a folder that stays, or is parked.
 func (d decider) describe(folder target.Outcome) {
-	item := d.item(folder.Name)
+	owner, _ := d.ownerIn(folder.Dir, folder.Name)
+	item := d.item(owner)
 	live := filepath.Join(folder.Dir, string(folder.Name))
 	path := d.state.Shown(live)
 	switch {

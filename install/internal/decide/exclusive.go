@@ -1,11 +1,13 @@
 package decide
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/project"
@@ -20,7 +22,7 @@ import (
 // and that a plan with these outcomes would not remove. It also looks in the project's other
 // directories that its agents read, or a choice of agents would get round the policy.
 // A refusal's subject is the folder's absolute path.
-func (d *Directories) Unlisted(items []check.Item, planned []target.Outcome) (refusals []error) {
+func (d *Directories) Unlisted(ctx context.Context, items []check.Item, planned []target.Outcome) (refusals []error) {
 	if !d.state.Policy.IsExclusive() {
 		return nil
 	}
@@ -31,6 +33,12 @@ func (d *Directories) Unlisted(items []check.Item, planned []target.Outcome) (re
 		}
 	}
 	accounted := d.accountedFor(items, planned)
+	for _, dir := range d.Listed {
+		for name, want := range d.splitOfLock(ctx).wantsIn(dir) {
+			folder := filepath.Join(dir.Dir, string(name))
+			accounted[folder] = accounted[folder] || !want.Disabled
+		}
+	}
 	for _, dir := range dirs {
 		folders, err := os.ReadDir(dir)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -82,7 +90,7 @@ func (d *Directories) refuseUnlisted(path string) error {
 // that cannot be read counts, since it is not known to hold none.
 func mayHoldSkill(path string, entry fs.DirEntry) bool {
 	if entry.Type().IsRegular() {
-		return skill.IsMainFile(entry.Name())
+		return skill.IsMainFile(entry.Name()) || strings.HasSuffix(filepath.ToSlash(path), skill.PluginFile)
 	}
 	children, err := os.ReadDir(path)
 	if err != nil || !entry.IsDir() {

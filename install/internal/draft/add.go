@@ -28,8 +28,11 @@ func (d *drafter) addRoots(ctx context.Context) {
 		if err == nil && isOnDisk(typed) {
 			d.nameSource("", d.draft.Rebased(typed.Source, d.draft.WorkDir))
 		}
-		for _, found := range discovery.Skills {
-			found.As = cmp.Or(d.wish.Adapt.As, found.As)
+		for i, found := range discovery.Skills {
+			// Those that follow a plugin are its dependencies.
+			if i == 0 || !typed.Plugin {
+				found.As = cmp.Or(d.wish.Adapt.As, found.As)
+			}
 			if isNew := d.add(found); isNew || d.wish.Choose.WithLinked && d.Added[found.Name()] {
 				added = append(added, found)
 			}
@@ -99,6 +102,10 @@ func (d *drafter) addRoot(found origin.Found) error {
 	ref, upstream := found.Ref, found.Ref.Name
 	ref.Name = found.Name()
 	existing, listed := d.draft.Roots[ref.Name]
+	if listed && existing.Plugin != ref.Plugin && !origin.TraitsOf(ref.Source).Artifacts {
+		return report.Refusal(report.Moved, fmt.Sprintf("a skill and a plugin cannot both have the name %s", ref.Name),
+			report.Run("to replace the one that is installed, first run", "remove", ref.Name), report.Pass("or to have both,", "--as", "NAME"))
+	}
 	// Taking everything leaves a listed skill its folder and its range.
 	if listed && d.wish.All && existing.Source == ref.Source && !ref.NamesVersion() {
 		return nil
@@ -123,6 +130,9 @@ func (d *drafter) addRoot(found origin.Found) error {
 		return nil
 	}
 	d.setSkill(ref)
+	if ref.Definition != d.draft.Manifest.Options[ref.Name].Definition {
+		d.changeOptions(ref.Name, func(options *lockfile.Options) { options.Definition = ref.Definition })
+	}
 	if ref.Name != upstream {
 		d.changeOptions(ref.Name, func(options *lockfile.Options) { options.RenamedFrom = string(upstream) })
 	}

@@ -17,7 +17,7 @@ import (
 
 // A Choice says which skills of a source to take, beyond what a reference says.
 type Choice struct {
-	// Plugin takes the skills of one plugin of a marketplace.
+	// Plugin takes the skills of one plugin of a marketplace. For the whole of it, see [skill.Ref].
 	Plugin string
 	// Only, if set, keeps to the skills that [List] gives under these names.
 	Only []skill.Name
@@ -72,7 +72,7 @@ func (d *drafter) listing(ref skill.Ref) (origin.Found, bool) {
 	for name, root := range d.draft.Roots {
 		isRenamed := d.draft.Manifest.Options[name].RenamedFrom != ""
 		isOneSkill := ref.Skill != "" && !isOnDisk(ref) || isRenamed && ref.Name == name
-		if isOneSkill && root.Source == ref.Source && cmp.Or(ref.Name, name) == name && root.Target() == ref.Target() {
+		if isOneSkill && root.Source == ref.Source && cmp.Or(ref.Name, name) == name && root.Target() == ref.Target() && root.Plugin == ref.Plugin {
 			return origin.Found{Ref: d.draft.UpstreamRef(name), As: name}, true
 		}
 	}
@@ -87,9 +87,15 @@ func (d *drafter) discover(ctx context.Context, typed, ref skill.Ref) (origin.Di
 	if isRenamed {
 		ref.Name = skill.Name(upstream)
 	}
+	if ref.Plugin && typed.IsBare() {
+		ref.Definition = d.draft.Manifest.Options[typed.Name].Definition
+	}
 	discovery, err := d.ask(ctx, ref, d.query())
 	for i := 0; isRenamed && i < len(discovery.Skills); i++ {
 		discovery.Skills[i].As = typed.Name
+	}
+	if ref.Plugin {
+		return discovery, report.About(typed.Name, err)
 	}
 	if d.wish.Choose.Only != nil {
 		wanted := project.SetOf(d.wish.Choose.Only)
@@ -149,6 +155,8 @@ func (d *drafter) ask(ctx context.Context, ref skill.Ref, query discovery.Query)
 		}
 		for _, next := range part.Leads {
 			switch agreed := next.Ref.Source == ref.Source || d.draft.Agreed()(next.Ref.Source); {
+			case slices.ContainsFunc(queue, func(earlier discovery.Lead) bool { return next.Ref.Plugin && earlier.Name == next.Name }):
+				// Plugins may depend on each other.
 			case agreed:
 				queue = append(queue, next)
 			case next.Optional:

@@ -41,7 +41,7 @@ func Plan(ctx context.Context, place project.Place, origins *origin.Set) (*Impor
 	if err != nil {
 		return nil, err
 	}
-	if len(findings.Skills) == 0 {
+	if len(findings.Skills)+len(findings.Plugins) == 0 {
 		var fixes []report.Fix
 		for _, note := range findings.Skipped {
 			fixes = append(fixes, note.Fixes...)
@@ -52,6 +52,9 @@ func Plan(ctx context.Context, place project.Place, origins *origin.Set) (*Impor
 	for _, s := range findings.Skills {
 		im.addSkill(place, s)
 		im.limit(place, s, findings.Dirs)
+	}
+	for _, found := range findings.Plugins {
+		im.addPlugin(place, found)
 	}
 	for _, dir := range findings.Dirs {
 		im.addDir(place, dir)

@@ -36,6 +36,7 @@ type Findings struct {
 	// Packages are repositories and folders of which every skill is wanted. They
 	// have no Name, and no Installed.
 	Packages []Skill
+	Plugins  []Plugin
 	// Dirs are the skills directories in use, sorted.
 	Dirs []string
 	// Skipped says what cannot be carried over, why, and what to do about it.
@@ -80,6 +81,7 @@ type reader struct {
 // error; an entry that cannot is listed in [Findings.Skipped].
 func Read(dir string) (*Findings, error) {
 	return read(dir, ErrNothing, func(p *reader) error {
+		p.readEnabledPlugins(".github/copilot/settings.json")
 		// Where two tools name one skill, the first wins: it pins the most.
 		return errors.Join(p.readToolHive(), p.readSkillsJSON(), p.readAPM(), p.readSkillsLock(skillsLockFile, skillsLockVersion))
 	})
@@ -89,6 +91,7 @@ func Read(dir string) (*Findings, error) {
 // are relative to home. The stateHome is XDG_STATE_HOME, and may be "".
 func ReadUser(home, stateHome string) (*Findings, error) {
 	return read(home, ErrNothingForUser, func(p *reader) error {
+		p.readEnabledPlugins(".copilot/settings.json")
 		var err error
 		if stateHome != "" {
 			err = p.readSkillsLock(filepath.Join(stateHome, "skills", ".skill-lock.json"), userLockVersion)

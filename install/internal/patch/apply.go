@@ -283,9 +283,10 @@ func checkResult(base, patched *skill.Tree) error {
 			return &MarkerError{file.Path, line}
 		}
 	}
-	main, _ := patched.File(skill.MainFile)
-	front, problems := skill.ParseFrontMatter(main.Data)
+	front, problems := patched.Head()
 	switch {
+	case patched.IsPlugin() != base.IsPlugin():
+		return errors.New("a patch can neither add nor remove the SKILL.md at the top")
 	case front == nil:
 		return &skill.InvalidError{Problems: problems}
 	case StatedName(patched) != StatedName(base):

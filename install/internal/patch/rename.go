@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -32,8 +33,7 @@ func StatedName(tree *skill.Tree) string {
 }
 
 func frontMatter(tree *skill.Tree) *skill.FrontMatter {
-	main, _ := tree.File(skill.MainFile)
-	front, _ := skill.ParseFrontMatter(main.Data)
+	front, _ := tree.Head()
 	return front
 }
 
@@ -41,12 +41,15 @@ func frontMatter(tree *skill.Tree) *skill.FrontMatter {
 // byte stays as it was.
 func Rename(tree *skill.Tree, name skill.Name) (*skill.Tree, error) {
 	main, _ := tree.File(skill.MainFile)
-	front, problems := skill.ParseFrontMatter(main.Data)
+	front, problems := tree.Head()
 	if front == nil {
 		return nil, &skill.InvalidError{Problems: problems}
 	}
 	if StatedName(tree) == string(name) {
 		return tree, nil
+	}
+	if tree.IsPlugin() {
+		return skill.NewTree(plugin.Renamed(tree.Files(), name))
 	}
 	// YAML has many ways to write a value, and its parser gives no byte offsets.
 	// So each likely edit is tried, and the parser says which one is right.

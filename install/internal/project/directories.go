@@ -92,10 +92,16 @@ func (s *State) findTargets() ([]agent.Target, error) {
 
 // Targets returns the skills directories. It refuses those that a stranger's
 // manifest must not lead to, for reading and for writing alike.
-func (s *State) Targets() ([]agent.Target, error) {
+func (s *State) Targets() ([]agent.Target, error) { return s.TargetsFor(s.Locked()) }
+
+// TargetsFor is [State.Targets] on the way from the stored lock to another.
+func (s *State) TargetsFor(lock *lockfile.Lock) ([]agent.Target, error) {
 	targets, err := s.findTargets()
 	if err != nil {
 		return nil, err
+	}
+	if lock.HasPlugins() || s.Locked().HasPlugins() {
+		targets = s.Selection().WithPluginDir(targets)
 	}
 	for _, t := range targets {
 		if err := s.checkDir(t.Dir, PathsOf(targets)); err != nil {

@@ -199,5 +199,6 @@ func SourceMoved(name skill.Name, from, to skill.Source, more ...report.Fix) err
 func (s *State) UpstreamRef(name skill.Name) skill.Ref {
 	ref := s.Roots[name]
 	ref.Name = cmp.Or(skill.Name(s.Manifest.Options[name].RenamedFrom), name)
+	ref.Definition = s.Manifest.Options[name].Definition
 	return ref
 }

@@ -116,8 +116,9 @@ func (r resolver) pin(ctx context.Context, name skill.Name, c candidate) (lockfi
 	}
 	entry, err := r.catalogue.pin(ctx, c.offer)
 	_, missing := errors.AsType[*discovery.NoSuchSkillError](err)
+	_, pluginMissing := errors.AsType[*discovery.NoSuchPluginError](err)
 	folderIsGone := origin.TraitsOf(c.offer.Source).InPlace && errors.Is(err, fs.ErrNotExist)
-	if (missing || folderIsGone || errors.Is(err, skill.ErrNoSkill)) && c.offer.Formerly != "" {
+	if (missing || pluginMissing || folderIsGone || errors.Is(err, skill.ErrNoSkill)) && c.offer.Formerly != "" {
 		err = r.gone(r.old.Skills[name])
 	}
 	return r.named(name, entry), err

@@ -40,6 +40,10 @@ func (n need) allowsOffer(offer origin.Offer) bool {
 	if n.settled {
 		return n.ref.Source == offer.Source
 	}
+	// An artifact says itself what it is, and a dependency may be of either kind.
+	if n.by == "" && n.ref.Plugin != offer.Plugin && !origin.TraitsOf(offer.Source).Artifacts {
+		return false
+	}
 	ref := n.ref
 	if n.anyCommit && offer.Commit != n.staleCommit {
 		ref.GitRef = offer.Commit
@@ -95,7 +99,7 @@ func (g graph) needsOf(parent lockfile.Entry) ([]need, error) {
 		next := need{name: written.Name, ref: written, by: parent.Name, text: origin.Wanted(written)}
 		if written.IsShort() {
 			next.ref = origin.KindOf(parent.Source).Sibling(parent, written)
-			next.anyCommit = parent.Commit != ""
+			next.anyCommit, next.ref.Plugin = parent.Commit != "", parent.Plugin
 		}
 		if root, listed := g.roots[next.name]; listed {
 			needs = append(needs, settle(next, root))

@@ -11,10 +11,14 @@ import (
 )
 
 // rangeEdits give a range to a skill that was added without one, and move the
-// ranges that [Query.Latest] has left behind.
+// ranges that [Query.Latest] has left behind. They list each artifact as what it has turned out to be.
 func rangeEdits(state *project.State, lock *lockfile.Lock) (edits []project.Edit) {
 	for _, name := range slices.Sorted(maps.Keys(state.Roots)) {
 		ref, entry := state.Roots[name], lock.Skills[name]
+		if entry.Name != "" && entry.Plugin != ref.Plugin {
+			ref.Plugin = entry.Plugin
+			edits = append(edits, skillEdit(ref))
+		}
 		if entry.Version.IsZero() {
 			continue
 		}
@@ -25,9 +29,13 @@ func rangeEdits(state *project.State, lock *lockfile.Lock) (edits []project.Edit
 		// An operator and a version are always a range.
 		ref.Range, _ = skill.ParseRange(operatorOf(ref) + entry.Version.String())
 		ref.Tag = ""
-		edits = append(edits, project.Edit{For: name, Change: func(d *project.Draft) { d.SetSkill(ref) }})
+		edits = append(edits, skillEdit(ref))
 	}
 	return edits
+}
+
+func skillEdit(ref skill.Ref) project.Edit {
+	return project.Edit{For: ref.Name, Change: func(d *project.Draft) { d.SetSkill(ref) }}
 }
 
 // operatorOf keeps the kind of a range when it moves: exact, tilde or caret.

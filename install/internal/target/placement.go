@@ -190,8 +190,21 @@ func (p placer) spotOf(d *plannedDir, r placedRecord) *spot {
 }
 
 func (p placer) shown(s *spot) string {
-	if len(s.key) == 0 {
-		return p.request.shown(s.file.Path)
+	return Placement{Path: s.file.Path, Key: s.key}.Shown(p.request.shown)
+}
+
+// Shown words the file or the key for a message.
+func (p Placement) Shown(shownPath func(string) string) string {
+	if len(p.Key) == 0 {
+		return shownPath(p.Path)
 	}
-	return fmt.Sprintf("%q in %s", strings.Join(s.key, "."), p.request.shown(s.file.Path))
+	return fmt.Sprintf("%q in %s", strings.Join(p.Key, "."), shownPath(p.Path))
+}
+
+// IsInPlace reports whether the file or the key can be read, and has the wanted value.
+func (p Placement) IsInPlace(bounds confine.Bounds) bool {
+	data, readErr := bounds.ReadFile(p.Path, skill.MaxBytes)
+	s := spot{file: &placedFile{File: File{New: data}}, key: p.Key}
+	wanted, err := p.sum()
+	return errors.Join(readErr, err, s.read()) == nil && s.found == wanted
 }

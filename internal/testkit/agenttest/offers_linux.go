@@ -24,13 +24,18 @@ const patience = 3 * time.Minute
 // request. The variables must include HOME. The calling goroutine is left
 // without a network.
 func (i Installed) Offers(ctx context.Context, workDir string, variables map[string]string) ([]Offer, error) {
+	request, err := i.Request(ctx, workDir, variables)
+	return i.offers(request), err
+}
+
+// Request is [Installed.Offers] for all the text of that request.
+func (i Installed) Request(ctx context.Context, workDir string, variables map[string]string) (string, error) {
 	if err := netns.Enter(); err != nil {
-		return nil, err
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	request, err := i.firstRequest(ctx, workDir, variables)
-	return i.offers(request), err
+	return i.firstRequest(ctx, workDir, variables)
 }
 
 func (i Installed) firstRequest(ctx context.Context, workDir string, variables map[string]string) (string, error) {

@@ -17,10 +17,11 @@ type picker struct {
 	skills []string
 	gitRef string
 	all    bool
+	plugin string
 
 	// Only install has these.
 	list       bool
-	plugin     string
+	skillsOnly bool
 	withLinked bool
 }
 
@@ -35,6 +36,7 @@ func (p *picker) declare(command *cobra.Command) {
 		}
 		return nil
 	}), "skill", "s", "take the skill with this `NAME` or path from the source; takes commas, and * for any text")
+	command.Flags().StringVar(&p.plugin, "plugin", "", "take the whole plugin with this `NAME` from the source")
 	command.Flags().StringVar(&p.gitRef, "ref", "", "take this git branch, tag or commit, as `REF`")
 	command.Flags().BoolVar(&p.all, "all", false, "take every skill of the source, or of the folder that --skill names")
 }
@@ -43,7 +45,7 @@ func (p *picker) declare(command *cobra.Command) {
 func (p *picker) declareForInstall(command *cobra.Command) {
 	p.declare(command)
 	command.Flags().BoolVarP(&p.list, "list", "l", false, "print what the source offers, and install nothing")
-	command.Flags().StringVar(&p.plugin, "plugin", "", "take the skills of the plugin with this `NAME` in the source's marketplace")
+	command.Flags().BoolVar(&p.skillsOnly, "skills-only", false, "with --plugin, take only its skills, each by itself")
 	command.Flags().BoolVar(&p.withLinked, "with-linked", false, "also take the skills that a chosen one refers to as ../NAME")
 	// Commands written for other installers pass these. Skills are always copied, and sought at any depth.
 	for _, name := range []string{"copy", "full-depth"} {
@@ -54,6 +56,31 @@ func (p *picker) declareForInstall(command *cobra.Command) {
 
 func holdsManySkills(source skill.Source) bool {
 	return slices.Contains([]skill.Kind{skill.Git, skill.Path, skill.Site, skill.Download}, source.Kind())
+}
+
+// fromMarket reads NAME@MARKET, as Claude Code writes a plugin, where a registry has that name.
+func (p *picker) fromMarket(project *openProject, args []string) []string {
+	if len(args) != 1 || p.plugin != "" {
+		return args
+	}
+	name, market, _ := strings.Cut(args[0], "@")
+	_, notRange := skill.ParseRange(market)
+	isNamed := project.Manifest.Registries[market]+project.User.Registries[market] != ""
+	if !isNamed || notRange == nil || strings.ContainsAny(name, `/\:=`) {
+		return args
+	}
+	// A registry with a name is always found.
+	namespace, _ := project.Namespace(market)
+	if !holdsManySkills(skill.Source(namespace)) {
+		return []string{market + "/" + name}
+	}
+	p.plugin = name
+	return []string{string(namespace)}
+}
+
+// takesWhole is false where the flags choose among a plugin's skills.
+func (p picker) takesWhole() bool {
+	return p.plugin != "" && !p.skillsOnly && !p.list && len(p.skills) == 0
 }
 
 // refs parses references, and gives one for each skill that was picked.
@@ -77,6 +104,9 @@ func (p picker) refs(args []string) (refs []skill.Ref, _ error) {
 			return nil, misuse("--plugin goes with a git repository, folder or zip, unlike %s", arg)
 		case p.gitRef != "":
 			ref.GitRef = p.gitRef
+		}
+		if p.takesWhole() {
+			ref.Plugin, ref.Skill = true, p.plugin
 		}
 		if len(p.skills) == 0 {
 			refs = append(refs, ref)
@@ -114,12 +144,18 @@ func (s *syncer) installChosen(ctx context.Context, project *openProject, pick p
 	if (pick.list || pick.plugin != "") && len(args) != 1 {
 		return misuse("--list and --plugin need one source")
 	}
+	if pick.skillsOnly && pick.plugin == "" {
+		return misuse("--skills-only goes with --plugin")
+	}
 	refs, err := pick.refs(args)
 	if err != nil {
 		return err
 	}
 	s.request.Add, s.request.All = refs, pick.all
-	s.request.Choose.Plugin, s.request.Choose.WithLinked = pick.plugin, pick.withLinked
+	s.request.Choose.WithLinked = pick.withLinked
+	if !pick.takesWhole() {
+		s.request.Choose.Plugin = pick.plugin
+	}
 	switch {
 	case pick.list:
 		err = s.printListings(ctx, project)

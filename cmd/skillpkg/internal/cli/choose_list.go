@@ -34,8 +34,8 @@ func (s *syncer) printListings(ctx context.Context, project *openProject) error 
 	if len(all.Skills) > 0 && holdsManySkills(ref.Source) {
 		s.hint(installFrom("take one with", ref, plugin).With("--skill", string(all.Skills[0].Name)).Then(", or every one with --all"))
 	}
-	if len(all.Plugins) > 1 || len(all.Skills) == 0 && len(all.Plugins) > 0 {
-		s.hint(installFrom("take a plugin's skills with", ref, "NAME"))
+	if len(all.Plugins) > 1 || len(moreThanSkills(all.Plugins)) > 0 {
+		s.hint(installFrom("take a whole plugin with", ref, "NAME"))
 	}
 	return nil
 }
@@ -54,12 +54,15 @@ func (a *app) printListing(listing *query.Listing) {
 		passedOver = append(passedOver, []string{cmp.Or(s.Path, "."), s.Reason, s.Description})
 	}
 	elsewhere := [][]string{{"PLUGIN ELSEWHERE", "DESCRIPTION"}}
-	for _, plugin := range listing.Plugins {
+	plugins := [][]string{{"PLUGIN", "HOLDS", "DESCRIPTION"}}
+	for _, plugin := range moreThanSkills(listing.Plugins) {
 		if plugin.Source != "" {
 			elsewhere = append(elsewhere, []string{plugin.Name, plugin.Description})
+		} else {
+			plugins = append(plugins, []string{plugin.Name, plugin.Holds(), plugin.Description})
 		}
 	}
-	tables := slices.DeleteFunc([][][]string{offered, passedOver, elsewhere}, func(rows [][]string) bool { return len(rows) == 1 })
+	tables := slices.DeleteFunc([][][]string{offered, passedOver, plugins, elsewhere}, func(rows [][]string) bool { return len(rows) == 1 })
 	for i, rows := range tables {
 		if i > 0 {
 			a.console.data("\n")
@@ -69,6 +72,11 @@ func (a *app) printListing(listing *query.Listing) {
 	if len(tables) == 0 {
 		a.console.note("The source offers no skill.")
 	}
+}
+
+// moreThanSkills returns the plugins that a list of skills does not cover.
+func moreThanSkills(plugins []query.ListedPlugin) []query.ListedPlugin {
+	return slices.DeleteFunc(slices.Clone(plugins), func(plugin query.ListedPlugin) bool { return plugin.Source == "" && len(plugin.Parts) == 0 })
 }
 
 // sortByPlugin sorts skills, and reports whether they fall into several groups.

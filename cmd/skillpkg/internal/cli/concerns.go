@@ -57,6 +57,10 @@ func groupConcerns(concerns []agent.Concern) (groups []toldConcern) {
 func (a *app) foreseen(plan *install.Plan) (notes []report.Note) {
 	concerns, plugins := plan.Foresee()
 	for _, plugin := range plugins {
+		// Whoever installs a plugin has asked for that, and has been shown its hooks.
+		if plugin.Whole {
+			continue
+		}
 		notes = append(notes, report.Note{Skill: plugin.Skill, Kind: report.Plugin, Message: describePlugin(&plugin)})
 	}
 	return append(notes, a.concernNotes(plan.Manifest, concerns)...)
@@ -129,6 +133,13 @@ func concernFix(manifest *lockfile.Manifest, c toldConcern) report.Fix {
 
 // describePlugin says what would run by itself. Each command has one line.
 func describePlugin(plugin *agent.Plugin) string {
+	if plugin.Whole {
+		text := fmt.Sprintf("%s is a plugin of %s", plugin.Skill, plugin.AgentName)
+		if plugin.NeedsTrust {
+			text += ", which loads it only when it trusts this project and is started in its top folder"
+		}
+		return strings.Join(append([]string{text}, report.Strings(plugin.Hooks)...), "\n  ")
+	}
 	text := fmt.Sprintf("%s is also a plugin of %s", plugin.Skill, plugin.AgentName)
 	if plugin.NeedsTrust {
 		text += " once you trust this project there"

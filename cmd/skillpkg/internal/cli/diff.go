@@ -108,6 +108,7 @@ func localReviews(ctx context.Context, project *openProject, name skill.Name) ([
 
 func (a *app) printReview(r review.Review) {
 	a.console.printf("%s %s -> %s", r.Name, r.From, shownPath(r.To))
+	a.printChangedHooks(r.ChangedHooks)
 	a.printSignerChange(r.OldSigner, r.NewSigner)
 	a.console.field("not trusted", r.Refusal)
 	a.printCapabilities("new ", r.Gained)

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/query"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -88,6 +89,10 @@ type info struct {
 	UpstreamCommit string `json:"upstream_commit,omitempty"`
 	// Refusal is empty if the trust rules would let it in.
 	Refusal string `json:"refusal,omitempty"`
+	// These are a plugin's: its skills' folders, what it has beside them, and what it starts by itself.
+	Skills []string      `json:"skills,omitempty"`
+	Parts  []string      `json:"parts,omitempty"`
+	Starts []plugin.Hook `json:"starts,omitempty"`
 	scan.Report
 
 	release *query.Release
@@ -109,6 +114,10 @@ func infoOf(release *query.Release) (info, error) {
 			described.Signatures = append(described.Signatures, filesSignatureOf(release))
 		}
 	}
+	if release.Plugin {
+		files := release.Files.Files()
+		described.Skills, described.Parts, described.Starts = plugin.SkillFolders(files), plugin.PartsOf(files), plugin.HooksOf(files).List
+	}
 	described.Findings = append([]scan.Finding{}, described.Findings...)
 	var err error
 	described.License, err = release.License()
@@ -129,6 +138,12 @@ func (a *app) printInfo(i info) {
 	c, status := a.console, i.release.Status
 	c.printf("%s %s", i.Name, i.Label())
 	c.field("description", i.Description)
+	if i.Plugin {
+		c.field("plugin", query.ListedPlugin{Skills: len(i.Skills), Parts: i.Parts}.Holds())
+	}
+	for _, hook := range i.Starts {
+		c.field("starts", hook.String())
+	}
 	if !i.Collection {
 		c.field("license", i.License.String())
 	}

@@ -27,12 +27,14 @@ A reference is one of:
   oci:vendor/skills/pdf@^1       an OCI layout in a folder
   acme/skills, acme/skills@pdf   on GitHub; in full, github:acme/skills/pdf
   git+URL, or a forge's page     any git repository
-  ./pdf, ./skills.zip            a folder or a zip`,
+  ./pdf, ./skills.zip            a folder or a zip
+  kit@oss                        the whole plugin kit, in the registry named oss`,
 		Example: `  skillpkg install pdf@^1
   skillpkg install github:acme/skills --skill pdf --agent claude-code
+  skillpkg install github:acme/plugins --plugin kit
   skillpkg install --locked`,
 		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
-			full, err := a.spelledOut(ctx, project, args)
+			full, err := a.spelledOut(ctx, project, pick.fromMarket(project, args))
 			if err != nil {
 				return err
 			}

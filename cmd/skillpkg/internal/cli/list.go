@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -115,6 +116,11 @@ func (a *app) listVisible(project *openProject, view *viewer) error {
 	items, rows := []seenJSON{}, [][]string{{"NAME", "VERSION", "ORIGIN", "STATE"}}
 	for _, s := range seen {
 		entry, ours := managed[confine.Real(s.Dir)]
+		for above := confine.Real(s.Dir); !ours && above != filepath.Dir(above); above = filepath.Dir(above) {
+			if managed[above].Plugin {
+				entry, ours = managed[above], true
+			}
+		}
 		version, state := "not ours", string(s.State)
 		if ours {
 			version = entry.Label()

@@ -64,7 +64,7 @@ func stateWords(s inventory.Standing) (words []string) {
 		holds bool
 		word  string
 	}{
-		{s.Yanked, "yanked"}, {s.Deprecated, "deprecated"}, {s.Disabled, "disabled"},
+		{s.Plugin, "plugin"}, {s.Yanked, "yanked"}, {s.Deprecated, "deprecated"}, {s.Disabled, "disabled"},
 		{s.Missing, "missing"}, {s.Outdated, "outdated"}, {s.Migrated, "migrated"}, {s.Patched, "patched"}, {s.Edited, "edited"},
 		{s.RenamedFrom != "", "renamed from " + s.RenamedFrom}, {s.Agents != nil, "for " + strings.Join(s.Agents, ",")},
 	} {

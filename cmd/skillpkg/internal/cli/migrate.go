@@ -16,7 +16,8 @@ func (a *app) migrateCommand() *cobra.Command {
 and the tracking keys of "gh skill" into a manifest and a lock. With -g it reads
 ~/.agents/.skill-lock.json. It locks the commit that has the recorded files,
 changes neither the other tool's files nor any skill's folder, and lists what it
-could not carry over. The next "install" keeps local edits.`,
+could not carry over. The next "install" keeps local edits. It also takes the
+plugins that the settings of Claude Code and Copilot enable.`,
 		Example: `  skillpkg migrate --dry-run
   skillpkg migrate`,
 		Args: takes(0, 0),

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"charm.land/huh/v2"
@@ -23,7 +25,7 @@ func (s *syncer) mayPick() bool {
 		return false
 	}
 	ref := request.Add[0]
-	return holdsManySkills(ref.Source) && ref.Name == "" && !strings.Contains(ref.Skill, "*")
+	return holdsManySkills(ref.Source) && ref.Name == "" && !ref.Plugin && !strings.Contains(ref.Skill, "*")
 }
 
 // pickAndInstall opens the picker where a reference leaves the choice open.
@@ -32,7 +34,8 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error
 	// A folder that is a skill, or a selector, mostly means one skill, and then needs no list.
 	if ref.Skill != "" || ref.Source.Kind() == skill.Path {
 		err := s.syncOrWatch(ctx, project)
-		if several, ok := errors.AsType[*discovery.SeveralError](err); !ok || several.Name != "" {
+		several, isSeveral := errors.AsType[*discovery.SeveralError](err)
+		if isOpen := isSeveral && several.Name == "" || is[*discovery.NothingOfferedError](err); !isOpen {
 			return err
 		}
 	}
@@ -40,18 +43,35 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error
 	if err != nil {
 		return err
 	}
-	if len(listing.Skills) > 1 {
-		s.request.All = true
-		s.request.Choose.Only, err = s.pick(ctx, listing.Skills, project.Manifest.Skills)
-		if err != nil {
-			return err
+	plugins := moreThanSkills(listing.Plugins)
+	if len(listing.Skills) <= 1 && len(plugins) == 0 {
+		return s.syncOrWatch(ctx, project)
+	}
+	chosen, err := s.pick(ctx, listing.Skills, plugins, project.Manifest.Skills)
+	if err != nil {
+		return err
+	}
+	s.request.Add = nil
+	for _, name := range chosen {
+		if plugin, isPlugin := strings.CutPrefix(string(name), pluginMark); isPlugin {
+			whole := ref
+			whole.Plugin, whole.Skill = true, plugin
+			s.request.Add = append(s.request.Add, whole)
+		} else {
+			s.request.Choose.Only = append(s.request.Choose.Only, name)
 		}
+	}
+	if len(s.request.Choose.Only) > 0 {
+		s.request.Add, s.request.All = append(s.request.Add, ref), true
 	}
 	return s.syncOrWatch(ctx, project)
 }
 
+// pluginMark goes before a plugin's name among the picker's choices. No skill's name has a slash.
+const pluginMark = "plugin/"
+
 // pick returns the skills that the user marks, or else the one under the cursor.
-func (a *app) pick(ctx context.Context, skills []query.Listed, installed map[skill.Name]skill.Ref) ([]skill.Name, error) {
+func (a *app) pick(ctx context.Context, skills []query.Listed, plugins []query.ListedPlugin, installed map[skill.Name]skill.Ref) ([]skill.Name, error) {
 	// The frame, the cursor and the mark take these columns, and the title and the keys these lines.
 	const margin, heading = 8, 4
 	width, height := a.console.errWidth, 24
@@ -60,12 +80,26 @@ func (a *app) pick(ctx context.Context, skills []query.Listed, installed map[ski
 			height = rows
 		}
 	}
+	title := fmt.Sprintf("Which of these %d skills?", len(skills))
+	// A plugin of this source comes before its skills, and one from elsewhere after them.
+	var options, elsewhere []huh.Option[skill.Name]
+	for _, plugin := range plugins {
+		title = fmt.Sprintf("Which of these %s and %s?", count(len(skills), "skill"), count(len(plugins), "plugin"))
+		label := fmt.Sprintf("%s (plugin: %s)  %s", plugin.Name, cmp.Or(plugin.Holds(), "elsewhere"), plugin.Description)
+		option := huh.NewOption(shorten(oneLine(label), width-margin), skill.Name(pluginMark+plugin.Name))
+		if plugin.Source == "" {
+			options = append(options, option)
+		} else {
+			elsewhere = append(elsewhere, option)
+		}
+	}
+	options = slices.Concat(options, pickerOptions(skills, installed, width-margin), elsewhere)
 	var chosen []skill.Name
 	field := huh.NewMultiSelect[skill.Name]().
-		Title(fmt.Sprintf("Which of these %d skills?", len(skills))).
+		Title(title).
 		Description("space marks, ctrl+a marks all, / searches, enter installs, ctrl+c cancels").
-		Options(pickerOptions(skills, installed, width-margin)...).
-		Height(min(len(skills)+heading, height-1)).
+		Options(options...).
+		Height(min(len(options)+heading, height-1)).
 		Value(&chosen)
 	form := huh.NewForm(huh.NewGroup(field)).WithInput(a.Stdin).WithOutput(a.Stderr).
 		WithWidth(width).WithShowHelp(false).WithTheme(huh.ThemeFunc(huh.ThemeBase))

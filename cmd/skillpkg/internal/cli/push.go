@@ -37,7 +37,8 @@ NAMESPACE/NAME:VERSION, dependencies first. A published version never changes,
 and pushing the same files again does nothing. A source is a skill's folder, a
 folder of skills, a zip, or any reference that "install" takes.
 
-The version is --version, else metadata.version or version in SKILL.md.`,
+With --plugin, that plugin is published whole, as one artifact.
+The version is --version, else the one in SKILL.md or plugin.json.`,
 		Example: `  skillpkg push ./pdf --version 1.2.0 --key skillpkg.key
   skillpkg push skills/ --registry ghcr.io/acme/skills --keyless --bump patch
   skillpkg push skills/ --collection backend --version 2.0.0 --bump patch`,

@@ -36,6 +36,9 @@ does not pass.`,
 				if len(namespaces) > 1 {
 					hit.Name = referenceOf(hit)
 				}
+				if hit.Plugin {
+					hit.Description = "(" + strings.TrimSuffix("plugin: "+hit.Holds, ": ") + ") " + hit.Description
+				}
 				if hit.Deprecated {
 					hit.Description = "(deprecated) " + hit.Description
 				}
@@ -67,6 +70,10 @@ func listerOf(project *openProject) inventory.Lister {
 			version, _ := skill.ParseVersion(s.Version)
 			hits = append(hits, inventory.Hit{Name: string(s.Name), Source: source, Version: version, Description: s.Description})
 		}
+		for _, plugin := range moreThanSkills(listing.Plugins) {
+			version, _ := skill.ParseVersion(plugin.Version)
+			hits = append(hits, inventory.Hit{Name: plugin.Name, Source: source, Version: version, Description: plugin.Description, Plugin: true, Holds: plugin.Holds()})
+		}
 		return hits, nil
 	}
 }
@@ -75,6 +82,9 @@ func listerOf(project *openProject) inventory.Lister {
 func referenceOf(hit inventory.Hit) string {
 	if hit.Source.IsOCI() {
 		return string(hit.Source)
+	}
+	if hit.Plugin {
+		return skill.Ref{Source: hit.Source}.Target() + " --plugin " + hit.Name
 	}
 	return skill.Ref{Source: hit.Source, Skill: hit.Name}.Target()
 }

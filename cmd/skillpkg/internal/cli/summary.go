@@ -136,6 +136,7 @@ func (a *app) printChange(change install.Change) {
 		a.printCapabilities("", change.Gained)
 	case install.ChangeUpdated:
 		a.console.printf("%s %s", start, movement(*change.Old, *change.New))
+		a.printChangedHooks(change.ChangedHooks)
 		a.printSignerChange(change.Old.Signer, change.New.Signer)
 		a.printCapabilities("new ", change.Gained)
 	case install.ChangeRemoved:
@@ -167,6 +168,12 @@ func movement(old, next lockfile.Entry) string {
 	return next.Label() + " (patched)"
 }
 
+func (a *app) printChangedHooks(changes []string) {
+	for _, change := range changes {
+		a.console.field("changed hook", change)
+	}
+}
+
 func (a *app) printSignerChange(old, next lockfile.Signer) {
 	if !old.Same(next) {
 		a.console.field("old signer", old.String())
@@ -192,9 +199,11 @@ func (a *app) printCapabilities(prefix string, can scan.Capabilities) {
 }
 
 func (s *syncer) outcome(plan *install.Plan) string {
-	skills := 0
+	skills, plugins := 0, 0
 	for _, entry := range plan.Lock.Skills {
-		if !entry.Collection {
+		if entry.Plugin {
+			plugins++
+		} else if !entry.Collection {
 			skills++
 		}
 	}
@@ -203,6 +212,11 @@ func (s *syncer) outcome(plan *install.Plan) string {
 		place = lockfile.LockName
 	}
 	state := count(skills, "skill") + " in " + place
+	if plugins > 0 && skills == 0 {
+		state = count(plugins, "plugin") + " in " + place
+	} else if plugins > 0 {
+		state = count(plugins, "plugin") + " and " + state
+	}
 	if len(plan.Skipped) > 0 {
 		state += fmt.Sprintf(", and %d left out", len(plan.Skipped))
 	}

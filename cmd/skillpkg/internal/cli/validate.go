@@ -35,7 +35,8 @@ func (a *app) validateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "validate PATH...", Short: "Check skills against the specification",
 		Long: `Reports every problem with its file, line and fix, and exits with 1 if a skill
-is not valid. By default, keys that agents define are only warnings.` + pathHelp,
+is not valid. By default, keys that agents define are only warnings. The folder
+of a plugin or a marketplace is also checked for what Claude Code rejects.` + pathHelp,
 		Example: "  skillpkg validate skills/ --strict",
 		Args:    takes(1, unlimited),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -71,7 +72,9 @@ func (a *app) printValidation(result authoring.Validation) {
 			warnings = append(warnings, about(result.Path, problem.String()))
 		}
 	}
-	if result.Valid {
+	if result.Valid && result.Plugin {
+		a.console.summaryf("Valid plugin: %s", result.Path)
+	} else if result.Valid {
 		a.console.summaryf("Valid skill: %s", result.Path)
 	} else {
 		a.console.talk("", "", failure)

@@ -84,6 +84,9 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 		e.locked[confine.Real(c.Dir)] = true
 		if plugin := agent.PluginOf(selection, agent.Planned{Name: c.Name, Dir: c.Dir}, c.Files); plugin != nil {
 			e.Plugins = append(e.Plugins, *plugin)
+			for _, fault := range plugin.Faults {
+				e.add(report.Unloadable, c.Name, fault.String(), report.Run("mend that in "+c.Dir+", and record it with", "patch", c.Name).Later())
+			}
 		}
 		e.checkMentions(c)
 	}
@@ -129,8 +132,11 @@ func (e *examination) checkLock(ctx context.Context) []query.Copy {
 			e.addError(report.Drift, err, mendFix)
 		}
 	}
+	for _, err := range report.Split(e.Project.CheckSettings()) {
+		e.addError(report.Drift, err, mendFix)
+	}
 	if readErr == nil {
-		e.checkRequirements(lock, copies)
+		e.checkRequirements(lock, slices.DeleteFunc(slices.Clone(copies), func(c query.Copy) bool { return c.SplitOff }))
 	}
 	return slices.DeleteFunc(copies, func(c query.Copy) bool { return !c.IsPresent() })
 }
@@ -140,7 +146,7 @@ func (e *examination) checkHost(target agent.Target, copies []query.Copy) {
 	var installed []agent.Installed
 	for _, c := range copies {
 		if filepath.Dir(c.Dir) == dir {
-			installed = append(installed, agent.Installed{Name: c.Name, Dir: c.Dir})
+			installed = append(installed, agent.Installed{Name: skill.Name(filepath.Base(c.Dir)), Dir: c.Dir})
 		}
 	}
 	if len(installed) == 0 {

@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"strings"
 
@@ -79,6 +80,16 @@ func (inv *Inventory) Managed() map[string]lockfile.Entry {
 		for _, dir := range dirs {
 			for name, entry := range lock.Skills {
 				managed[filepath.Join(dir, string(name))] = entry
+			}
+		}
+		if !lock.HasPlugins() {
+			continue
+		}
+		// What cannot be looked at is not claimed.
+		copies, _ := project.Copies(context.Background())
+		for _, c := range copies {
+			if c.SplitOff {
+				managed[c.Dir] = lock.Skills[c.Name]
 			}
 		}
 	}

@@ -25,6 +25,9 @@ type Hit struct {
 	Description string        `json:"description"`
 	Collection  bool          `json:"collection,omitempty"`
 	Deprecated  bool          `json:"deprecated,omitempty"`
+	// Holds words a plugin's parts, where they are known.
+	Plugin bool   `json:"plugin,omitempty"`
+	Holds  string `json:"holds,omitempty"`
 }
 
 // A Lister returns the skills of a git repository or a site.
@@ -88,5 +91,5 @@ func newest(ctx context.Context, client *registry.Client, source skill.Source) (
 		return Hit{}, err
 	}
 	_, deprecated := status.IsDeprecated(version)
-	return Hit{cmp.Or(manifest.Name(), path.Base(source.Location())), source, version, manifest.Description(), manifest.IsCollection(), deprecated}, nil
+	return Hit{cmp.Or(manifest.Name(), path.Base(source.Location())), source, version, manifest.Description(), manifest.IsCollection(), deprecated, manifest.IsPlugin(), ""}, nil
 }

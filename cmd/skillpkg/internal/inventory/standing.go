@@ -72,13 +72,12 @@ func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, c
 		return nil
 	}
 	for _, c := range copies {
-		if c.State == query.CopyOK {
+		if c.State == query.CopyOK && !entry.Plugin {
 			return script.FrontMatter(c.Dir)
 		}
 	}
 	if tree, err := inv.Project.Tree(ctx, entry.Name); err == nil {
-		file, _ := tree.File(skill.MainFile)
-		front, _ := skill.ParseFrontMatter(file.Data)
+		front, _ := tree.Head()
 		return front
 	}
 	for _, c := range copies {

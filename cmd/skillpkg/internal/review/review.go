@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/query"
 	"skillpkg/internal/oci"
+	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -30,6 +31,8 @@ type Review struct {
 	Refusal string            `json:"refusal,omitempty"`
 	Gained  scan.Capabilities `json:"gained"`
 	Lost    scan.Capabilities `json:"lost"`
+	// ChangedHooks are as in [install.Change].
+	ChangedHooks []string `json:"changed_hooks,omitempty"`
 	// Findings are those that the locked release does not have.
 	Findings []scan.Finding `json:"findings,omitempty"`
 	// Required and Dropped are the requirements that come and go.
@@ -43,6 +46,9 @@ type Review struct {
 func Between(name skill.Name, from, to string, old, next []skill.File) Review {
 	review := Review{Name: name, From: from, To: to}
 	review.compare(old, next)
+	for _, change := range plugin.HooksOf(next).Since(plugin.HooksOf(old)) {
+		review.ChangedHooks = append(review.ChangedHooks, scan.Redact(change))
+	}
 	return review
 }
 
@@ -63,6 +69,9 @@ func Edits(ctx context.Context, project *query.View, name skill.Name) (reviews [
 		locked, err := project.Tree(ctx, name)
 		if err != nil {
 			return nil, err
+		}
+		if c.SplitOff {
+			locked = cmp.Or(c.Shipped(), locked)
 		}
 		reviews = append(reviews, Between(name, entry.Label(), c.Dir, locked.Files(), c.Files()))
 	}
@@ -90,6 +99,7 @@ func Update(ctx context.Context, project *query.View, name skill.Name, wanted st
 	if err != nil {
 		return nil, err
 	}
+	ref.Definition = project.Options(name).Definition
 	review, next, err := against(ctx, project, entry, ref)
 	if err != nil || !next.Collection {
 		return []Review{review}, err
@@ -140,7 +150,7 @@ func against(ctx context.Context, project *query.View, entry lockfile.Entry, ref
 const Latest = "latest"
 
 func refTo(entry lockfile.Entry, wanted string) (skill.Ref, error) {
-	ref := skill.Ref{Name: skill.Name(entry.UpstreamName()), Source: entry.Source}
+	ref := skill.Ref{Name: skill.Name(entry.UpstreamName()), Source: entry.Source, Plugin: entry.Plugin}
 	if !entry.Source.IsOCI() {
 		ref.Skill = entry.Path
 	}

@@ -112,6 +112,9 @@ func (m Move) signerChanges() bool {
 
 // alerts name what a reviewer must not miss.
 func (m Move) alerts() (alerts []string) {
+	if len(m.ChangedHooks) > 0 {
+		alerts = append(alerts, "new or changed hooks")
+	}
 	if m.signerChanges() {
 		alerts = append(alerts, "another signer")
 	}
@@ -136,6 +139,9 @@ func (m Move) facts() (items []string) {
 		if len(texts) > 0 {
 			items = append(items, label+": "+codes(texts))
 		}
+	}
+	for _, change := range m.ChangedHooks {
+		add("**New or changed hook**", change)
 	}
 	add("Source", skill.MaskSecrets(string(m.New.Source)))
 	switch {

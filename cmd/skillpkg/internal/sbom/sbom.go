@@ -181,6 +181,9 @@ func properties(entry lockfile.Entry) *[]cdx.Property {
 	if entry.Collection {
 		add("collection", "true")
 	}
+	if entry.Plugin {
+		add("plugin", "true")
+	}
 	if entry.Editable {
 		add("editable", "true")
 	}

@@ -1,0 +1,258 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"skillpkg/install/internal/check"
+	"skillpkg/install/internal/patch"
+	"skillpkg/install/internal/project"
+	"skillpkg/install/internal/target"
+	"skillpkg/internal/agent"
+	"skillpkg/internal/discovery"
+	"skillpkg/internal/plugin"
+	"skillpkg/internal/report"
+	"skillpkg/skill"
+)
+
+// A split holds the plugins' skills, by their folders in a directory that splits plugins.
+type split struct {
+	skills map[skill.Name]splitSkill
+	// lost says why a plugin's files could not be had.
+	lost map[skill.Name]error
+}
+
+type splitSkill struct {
+	plugin check.Item
+	tree   skill.Sum
+}
+
+// split takes the skills out of the plugins, if any directory needs that. A skill whose
+// name is taken gets its plugin's before it.
+func (d *Directories) split(ctx context.Context, items []check.Item, mayFetch bool) split {
+	result := split{map[skill.Name]splitSkill{}, map[skill.Name]error{}}
+	taken := map[string]bool{}
+	for _, item := range items {
+		taken[item.Name.Folded()] = !item.Leaves() && !item.Entry.Plugin
+	}
+	for _, item := range items {
+		if item.Err != nil {
+			item.Entry, item.Installed = item.Old, item.Old.InstalledTree()
+		}
+		if !item.Entry.Plugin || !slices.ContainsFunc(d.Listed, agent.Target.SplitsPlugins) {
+			continue
+		}
+		whole, cached := d.store.Tree(item.Installed)
+		var err error
+		switch {
+		case cached:
+		case mayFetch && item.Err == nil && !item.Options.Disabled():
+			whole, err = d.store.Installed(ctx, item.Entry)
+		default:
+			continue
+		}
+		if err == nil {
+			err = result.add(d.store, item, whole, taken)
+		}
+		if err != nil {
+			result.lost[item.Name] = err
+		}
+	}
+	return result
+}
+
+func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken map[string]bool) error {
+	for _, folder := range plugin.SkillFolders(whole.Files()) {
+		var files []skill.File
+		for _, file := range whole.Files() {
+			if inside, ok := strings.CutPrefix(file.Path, folder+"/"); ok {
+				files = append(files, skill.File{Path: inside, Data: file.Data, Executable: file.Executable})
+			}
+		}
+		tree, err := skill.NewTree(files)
+		if err != nil {
+			return err
+		}
+		name := cmp.Or(discovery.NearestName(patch.StatedName(tree)), discovery.NearestName(path.Base(folder)), item.Name)
+		for taken[name.Folded()] {
+			name = item.Name + "-" + name
+		}
+		// Front matter that takes no name stays as it is, and the agent goes by the folder.
+		if renamed, err := patch.Rename(tree, name); err == nil {
+			tree = renamed
+		}
+		if err := store.Put(tree); err != nil {
+			return err
+		}
+		s.skills[name], taken[name.Folded()] = splitSkill{item, tree.Sum()}, true
+	}
+	return nil
+}
+
+// wantsIn returns what a listed directory should hold of the plugins' skills.
+func (s split) wantsIn(dir agent.Target) map[skill.Name]target.Want {
+	wants := map[skill.Name]target.Want{}
+	for name, one := range s.skills {
+		if item := one.plugin; dir.SplitsPlugins() && dir.Serves(true, onlyFor(item.Options)) {
+			wants[name] = target.Want{
+				Tree: one.tree, Source: item.Entry.Source, FormerSource: item.Old.Source, Disabled: item.Options.Disabled(), Skipped: item.Err != nil,
+			}
+		}
+	}
+	return wants
+}
+
+// splitOfLock is the split of the stored lock.
+func (d *Directories) splitOfLock(ctx context.Context) split {
+	locked, _ := d.lockedSplit.Get(ctx, struct{}{}, func() (split, error) {
+		return d.split(ctx, check.Items(d.state, d.state.Locked()), true), nil
+	})
+	return locked
+}
+
+// isSplitOff reports whether a folder is, or may be, a skill of one of the stored lock's plugins.
+func (d *Directories) isSplitOff(ctx context.Context, dir agent.Target, name skill.Name) bool {
+	if !dir.SplitsPlugins() || !slices.Contains(project.PathsOf(d.Listed), dir.Dir) {
+		return false
+	}
+	locked := d.splitOfLock(ctx)
+	_, wanted := locked.wantsIn(dir)[name]
+	return wanted || len(locked.lost) > 0
+}
+
+// SplitCopies is [Directories.Copies] for the folders that a plugin's skills have by themselves.
+func (d *Directories) SplitCopies(ctx context.Context, item check.Item) (copies []target.Copy, _ error) {
+	if !item.Entry.Plugin {
+		return nil, nil
+	}
+	locked := d.splitOfLock(ctx)
+	for _, dir := range d.Listed {
+		inspector, err := d.inspector(ctx, dir.Dir)
+		if err != nil {
+			return nil, err
+		}
+		wants := locked.wantsIn(dir)
+		for _, name := range slices.Sorted(maps.Keys(wants)) {
+			if locked.skills[name].plugin.Name != item.Name {
+				continue
+			}
+			found, err := inspector.Inspect(name, wants[name])
+			if err := errors.Join(err, found.Unchecked); err != nil {
+				return copies, err
+			}
+			copies = append(copies, found)
+		}
+	}
+	return copies, locked.lost[item.Name]
+}
+
+// SplitTree returns the locked files of a folder that [Directories.SplitCopies] gives, or nil.
+func (d *Directories) SplitTree(ctx context.Context, folder string) *skill.Tree {
+	tree, _ := d.store.Tree(d.splitOfLock(ctx).skills[skill.Name(filepath.Base(folder))].tree)
+	return tree
+}
+
+// placements returns the settings that the items' plugins need with a directory.
+func (d *Directories) placements(dir agent.Target, items []check.Item) (placements []target.Placement) {
+	var names []skill.Name
+	for _, item := range items {
+		entry := item.Entry
+		if item.Err != nil {
+			entry = item.Old
+		}
+		if entry.Plugin && !item.Options.Disabled() && dir.NeedsSettings(onlyFor(item.Options)) {
+			names = append(names, item.Name)
+		}
+	}
+	for _, setting := range d.state.Selection().Settings(dir, names) {
+		placements = append(placements, target.Placement{Name: setting.Plugin, Path: setting.Path, Key: setting.Key, Value: setting.Value})
+	}
+	return placements
+}
+
+// CheckSettings refuses each plugin of the stored lock that lacks a setting which it needs.
+func (d *Directories) CheckSettings() error {
+	var errs []error
+	items := check.Items(d.state, d.state.Locked())
+	for _, dir := range d.Listed {
+		for _, wanted := range d.placements(dir, items) {
+			if wanted.IsInPlace(d.state.Bounds) {
+				continue
+			}
+			message := "Copilot will not load it, since " + wanted.Shown(d.state.Shown) + " is not as the lock needs it"
+			errs = append(errs, report.About(wanted.Name, report.Refusal(report.Drift, message, report.Run[string]("run", "install").With("--force"))))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// addPlugins completes what a listed directory should hold.
+func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.Dir) {
+	into.Placements, into.FormerPlacements = d.placements(dir, d.sorted()), d.placements(dir, d.formerItems())
+	maps.Copy(into.Wants, d.skills.wantsIn(dir))
+
+	// Which skills a failed plugin has may be unknown, so none goes in the meantime.
+	hasFailed := func(item check.Item) bool { return item.Err != nil && item.Old.Plugin }
+	if inspector, err := d.inspector(ctx, dir.Dir); err == nil && dir.SplitsPlugins() && slices.ContainsFunc(d.sorted(), hasFailed) {
+		for _, name := range inspector.Recorded() {
+			if _, known := into.Wants[name]; !known && d.formerSkills.skills[name].tree == "" {
+				into.Wants[name] = target.Want{Skipped: true}
+			}
+		}
+	}
+}
+
+func (d decider) formerItems() []check.Item { return check.Items(d.state.Stored, d.state.Locked()) }
+
+// owner returns the plugin whose skill has a folder's name, or else that name.
+func (d decider) owner(folder skill.Name) skill.Name {
+	if item := d.items[folder]; item != nil && !item.Leaves() && !item.Entry.Plugin {
+		return folder
+	}
+	return cmp.Or(d.skills.skills[folder].plugin.Name, d.formerSkills.skills[folder].plugin.Name, folder)
+}
+
+// ownerIn is [decider.owner] for a folder whose directory is known.
+func (d decider) ownerIn(dir string, folder skill.Name) (_ skill.Name, isSplitOff bool) {
+	splits := slices.ContainsFunc(d.Listed, func(listed agent.Target) bool { return listed.Dir == dir && listed.SplitsPlugins() })
+	if item := d.items[folder]; !splits && item != nil && (item.Entry.Name != "" || item.Old.Name != "") {
+		return folder, false
+	}
+	owner := d.item(d.owner(folder))
+	return owner.Name, owner.Entry.Plugin || owner.Old.Plugin
+}
+
+// describePlugins says what the agents lack of the plugins that are new or changed, and
+// which settings stay as the user has made them.
+func (d decider) describePlugins(folders *target.Plan) {
+	for _, placed := range folders.Placed() {
+		if placed.Edited {
+			where := target.Placement{Path: placed.Path, Key: placed.Key}.Shown(d.state.Shown)
+			d.item(placed.Name).Note(report.Other, "your own value for "+where+" is kept", d.resetFix(*d.item(placed.Name), "to archive and replace it, run"))
+		}
+	}
+	for _, item := range d.items {
+		if !item.Entry.Plugin || item.Err != nil || item.Options.Disabled() || item.Entry.SameContent(item.Old) {
+			continue
+		}
+		var ids []string
+		for _, dir := range d.Listed {
+			ids = append(ids, dir.WithoutParts(onlyFor(item.Options))...)
+		}
+		tree, cached := d.store.Tree(item.Installed)
+		if !cached || len(ids) == 0 {
+			continue
+		}
+		if parts := plugin.PartsOf(tree.Files()); len(parts) > 0 {
+			message := fmt.Sprintf("only its skills reach %s, and not its %s", strings.Join(ids, ", "), strings.Join(parts, ", "))
+			item.Note(report.Plugin, message, report.Advice("claude-code and github-copilot load all of a plugin"))
+		}
+	}
+}

@@ -1,0 +1,247 @@
+package plugin
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"skillpkg/internal/jsontext"
+	"skillpkg/skill"
+)
+
+// The keys of Claude's manifest that describe a plugin, and those that make it what it is.
+var (
+	describingKeys = []string{"version", "description", "author", "homepage", "repository", "license", "keywords"}
+	definingKeys   = []string{"skills", "commands", "agents", hooksKey, serversKey, "lspServers", "outputStyles", "dependencies"}
+)
+
+type object = map[string]any
+
+// JSON returns what a marketplace's entry says of its plugin, without where that lies.
+func (d Definition) JSON() string {
+	said := maps.Clone(d.keys)
+	maps.DeleteFunc(said, func(key string, _ json.RawMessage) bool {
+		return !slices.Contains(describingKeys, key) && !slices.Contains(definingKeys, key)
+	})
+	if len(said) == 0 {
+		return ""
+	}
+	return string(encode(said))
+}
+
+// Defines reports whether a marketplace's entry gives its plugin parts or dependencies.
+func (d Definition) Defines() bool {
+	return slices.ContainsFunc(definingKeys, func(key string) bool { return d.keys[key] != nil })
+}
+
+// encode takes what was decoded from JSON, which cannot fail to be encoded again.
+func encode(value any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes())
+}
+
+func indented(text []byte) []byte {
+	var out bytes.Buffer
+	if json.Indent(&out, text, "", "  ") != nil {
+		return text
+	}
+	return append(out.Bytes(), '\n')
+}
+
+func fileIn(files []skill.File, name string) ([]byte, bool) {
+	at := slices.IndexFunc(files, func(file skill.File) bool { return file.Path == name })
+	if at < 0 {
+		return nil, false
+	}
+	return files[at].Data, true
+}
+
+// objectIn is empty for a file that is missing or broken.
+func objectIn(files []skill.File, name string) object {
+	data, _ := fileIn(files, name)
+	var fields object
+	if jsontext.Decode(data, &fields) != nil || fields == nil {
+		return object{}
+	}
+	return fields
+}
+
+// A Completion makes a folder the plugin that its marketplace offers. The zero
+// value leaves it as it is.
+type Completion struct {
+	// Manifest takes the place of the folder's own, if that has one.
+	Manifest string
+	// ListedOnly leaves out the skills that Manifest does not list, which are other plugins'.
+	ListedOnly bool
+}
+
+// Complete works out what a plugin's files lack. Claude Code reads no marketplace for
+// a plugin in a skills directory, and ignores one without a manifest of its own format.
+func Complete(files []skill.File, name string, entry Definition, listedOnly bool) Completion {
+	own := objectIn(files, Manifest)
+	manifest := maps.Clone(own)
+	var said object
+	_ = json.Unmarshal([]byte(entry.JSON()), &said)
+
+	_, hasOwn := fileIn(files, Manifest)
+	switch {
+	case hasOwn && len(own) == 0:
+		// Validation names the fault.
+		return Completion{}
+	case !hasOwn:
+		manifest = translated(files)
+		fill(manifest, said, describingKeys)
+	case listedOnly:
+		delete(manifest, "skills")
+		delete(manifest, "description")
+		fill(manifest, said, describingKeys)
+	}
+	if !hasOwn || listedOnly || own["name"] == nil {
+		manifest["name"] = name
+	}
+	fill(manifest, said, definingKeys)
+	if !listedOnly && reflect.DeepEqual(manifest, own) {
+		return Completion{}
+	}
+	return Completion{Manifest: string(encode(manifest)), ListedOnly: listedOnly}
+}
+
+// fill gives a manifest the values that it lacks, and adds to its lists.
+func fill(manifest, from object, keys []string) {
+	for _, key := range keys {
+		value, own := from[key], manifest[key]
+		switch {
+		case value == nil || reflect.DeepEqual(value, own):
+		case own == nil:
+			manifest[key] = value
+		case slices.Contains(definingKeys, key):
+			manifest[key] = union(own, value)
+		}
+	}
+}
+
+func union(own, more any) any {
+	all := listOf(own)
+	for _, item := range listOf(more) {
+		if !slices.ContainsFunc(all, func(known any) bool { return reflect.DeepEqual(known, item) }) {
+			all = append(all, item)
+		}
+	}
+	if len(all) == len(listOf(own)) {
+		return own
+	}
+	return all
+}
+
+func listOf(value any) []any {
+	if list, isList := value.([]any); isList {
+		return slices.Clone(list)
+	}
+	return []any{value}
+}
+
+// claudesWords are for the terms of Agent Plugins in a server's definition.
+var claudesWords = strings.NewReplacer("${PLUGIN_ROOT}", "${CLAUDE_PLUGIN_ROOT}", "${PLUGIN_DATA}", "${CLAUDE_PLUGIN_DATA}", `"type":"streamable-http"`, `"type":"http"`)
+
+// translated returns what Claude Code can use of another agent's manifest. Hooks are
+// left out, since each agent has its own events.
+func translated(files []skill.File) object {
+	manifest := object{}
+	for _, folder := range manifestFolders {
+		fill(manifest, objectIn(files, path.Join(folder, pluginFile)), append(slices.Clip(describingKeys), "skills"))
+	}
+	if data, _ := fileIn(files, pluginFile); isAgentPlugin(data) {
+		fill(manifest, objectIn(files, pluginFile), describingKeys)
+		if servers := objectIn(files, "mcp.json")[serversKey]; servers != nil {
+			manifest[serversKey] = json.RawMessage(claudesWords.Replace(string(encode(servers))))
+		}
+	}
+	var listed pathList
+	if json.Unmarshal(encode(manifest["skills"]), &listed) == nil && len(listed) > 0 {
+		var paths []any
+		for _, folder := range listed {
+			paths = append(paths, "./"+path.Clean(folder))
+		}
+		manifest["skills"] = paths
+	}
+	return manifest
+}
+
+// Apply returns the files of the plugin. An old lock depends on what it does.
+func (c Completion) Apply(files []skill.File) []skill.File {
+	if c.Manifest == "" {
+		return files
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file skill.File) bool { return file.Path == Manifest })
+	files = append(files, skill.File{Path: Manifest, Data: indented([]byte(c.Manifest))})
+	if !c.ListedOnly {
+		return files
+	}
+	listed := listedSkills(files)
+	isListed := func(name string) bool {
+		return slices.ContainsFunc(listed, func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") })
+	}
+	others := map[string]bool{}
+	for _, file := range files {
+		if skill.IsMainFile(path.Base(file.Path)) {
+			others[path.Dir(file.Path)] = true
+		}
+	}
+	return slices.DeleteFunc(files, func(file skill.File) bool {
+		isOthers := skill.IsMainFile(file.Path)
+		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
+			isOthers = isOthers || others[folder]
+		}
+		return isOthers && !isListed(file.Path)
+	})
+}
+
+func definitionOf(files []skill.File) (own Definition) {
+	// Validation reports a manifest that cannot be read.
+	data, _ := fileIn(files, Manifest)
+	_ = jsontext.Decode(data, &own)
+	return own
+}
+
+func listedSkills(files []skill.File) (folders []string) {
+	for _, listed := range definitionOf(files).Skills {
+		folders = append(folders, path.Clean(strings.TrimSuffix(listed, skill.MainFile)))
+	}
+	return folders
+}
+
+// SkillFolders returns those of a plugin's skills: each that its manifest lists, or
+// that lies directly in a listed folder or in "skills".
+func SkillFolders(files []skill.File) (folders []string) {
+	listed := append(listedSkills(files), "skills")
+	for _, file := range files {
+		folder := path.Dir(file.Path)
+		isListed := slices.Contains(listed, folder) || slices.Contains(listed, path.Dir(folder))
+		if path.Base(file.Path) == skill.MainFile && isListed {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// PartsOf names what a plugin has beside skills.
+func PartsOf(files []skill.File) []string {
+	has := func(name string) bool {
+		return slices.ContainsFunc(files, func(file skill.File) bool { return strings.HasPrefix(file.Path+"/", name+"/") })
+	}
+	return Parts(has, definitionOf(files))
+}
+
+// Renamed returns a plugin's files with another name in its manifest.
+func Renamed(files []skill.File, name skill.Name) []skill.File {
+	manifest := objectIn(files, Manifest)
+	manifest["name"] = name
+	return Completion{Manifest: string(encode(manifest))}.Apply(files)
+}
