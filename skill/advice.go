@@ -2,6 +2,7 @@ package skill
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -45,6 +46,10 @@ func IsPrivateName(name string) bool {
 func (t *Tree) advise(front *FrontMatter) Problems {
 	var problems Problems
 	for _, file := range t.files {
+		if unfit, ok := errors.AsType[*PathError](checkForWindows(file.Path)); ok {
+			problems = append(problems, Problem{Weight: Unportable, File: file.Path,
+				Message: "its path " + unfit.Reason, Fix: "the skill can be neither installed there nor published until that is renamed"})
+		}
 		if bytes.HasPrefix(file.Data, []byte("version https://git-lfs.github.com/spec/")) {
 			problems = append(problems, Problem{Weight: Advice, File: file.Path, Line: 1,
 				Message: "this is a Git LFS pointer, and not the file itself", Fix: "take the skill from a checkout after `git lfs pull`"})

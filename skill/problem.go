@@ -12,6 +12,7 @@ type Weight string
 const (
 	Unusable      Weight = "unusable"      // no agent can load the skill
 	Uninstallable Weight = "uninstallable" // agents load it, but it can be neither published nor installed
+	Unportable    Weight = "unportable"    // Windows cannot hold it, so it is not published
 	Violation     Weight = "violation"     // it breaks the specification
 	Extension     Weight = "extension"     // agents read it, but the reference validator does not
 	Advice        Weight = "advice"        // it is allowed, and probably not what was meant
@@ -64,6 +65,7 @@ func (ps Problems) Judge(strictness Strictness) (errs, warnings Problems) {
 		switch {
 		case p.Weight == Unusable,
 			p.Weight == Uninstallable && strictness != Strict,
+			p.Weight == Unportable && strictness == Standard,
 			p.Weight == Violation && strictness != Lenient,
 			p.Weight == Extension && strictness == Strict:
 			errs = append(errs, p)

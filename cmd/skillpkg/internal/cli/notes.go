@@ -56,7 +56,9 @@ func (a *app) abridge(notes []report.Note) (shown []report.Note) {
 	var kinds []report.Kind
 	byKind := map[report.Kind][]report.Note{}
 	for _, note := range notes {
-		if note.Refuses {
+		// What a migration leaves behind is named in full, each with its own command.
+		isLeftBehind := note.Kind == report.Source && a.command.Name() == "migrate"
+		if note.Refuses || isLeftBehind {
 			shown = append(shown, note)
 			continue
 		}
