@@ -119,9 +119,12 @@ func (c *Client) download(ctx context.Context, site string, entry Entry) (*Downl
 // that very gzip. Object stores send a file as they hold it whatever was asked
 // for, and other servers put the label on every .tar.gz.
 func asPublished(body []byte, digest string) ([]byte, error) {
-	decoder, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil || newDownload(body).Digest == digest {
+	if !source.IsGzip(body) || newDownload(body).Digest == digest {
 		return body, nil
+	}
+	decoder, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
 	// With no digest to tell, a tarball stays the .tar.gz that it came as.
 	decoded := bufio.NewReader(decoder)

@@ -69,7 +69,7 @@ func newArchive(members []packed) (*archive, error) {
 
 // IsArchive reports whether data starts as a zip or a tarball does. The bytes
 // decide, since the cache keeps no name and people misname their files.
-func IsArchive(data []byte) bool { return isZip(data) || isGzip(data) || isTar(data) }
+func IsArchive(data []byte) bool { return isZip(data) || IsGzip(data) || isTar(data) }
 
 // OpenDownload returns the skills of a zip, a tarball or a lone SKILL.md. A link
 // out of an archive is refused.
@@ -79,7 +79,7 @@ func OpenDownload(data []byte) (_ *Set, err error) {
 	case isZip(data):
 		members, err = (&zipped{file: bytes.NewReader(data)}).members(int64(len(data)))
 	case IsArchive(data):
-		members, err = readTar(bytes.NewReader(data), isGzip(data))
+		members, err = readTar(bytes.NewReader(data), IsGzip(data))
 	default:
 		members = []packed{{name: skill.MainFile, size: int64(len(data)), content: inMemory(data)}}
 	}
@@ -106,7 +106,7 @@ func archiveOnDisk(location string, size int64) (*archive, error) {
 	start, _ := buffered.Peek(tarMagicEnd)
 	var members []packed
 	if IsArchive(start) && !isZip(start) {
-		members, err = readTar(buffered, isGzip(start))
+		members, err = readTar(buffered, IsGzip(start))
 	} else {
 		members, err = (&zipped{location: location}).members(size)
 	}

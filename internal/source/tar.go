@@ -28,7 +28,8 @@ func isTar(data []byte) bool {
 	return hasMagic && len(start) == tarMagicEnd
 }
 
-func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
+// IsGzip reports whether data starts as a gzip stream does.
+func IsGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
 
 func readTar(tarball io.Reader, gzipped bool) (members []packed, err error) {
 	unpacked := &io.LimitedReader{R: tarball, N: maxTarBytes}
