@@ -90,6 +90,7 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 		plan.Changes = append(plan.Changes, *changes[name])
 	}
 	notes = append(notes, r.checker(out).ContentNotes(passed, written)...)
+	notes = append(notes, r.checker(out).NeedNotes(passed, written, plan.dirs)...)
 	for _, entry := range out.lock.Sorted() {
 		notes = append(notes, r.catalogue.RecallNotes(ctx, out.state.Locked().Skills[entry.Name], entry)...)
 	}

@@ -14,6 +14,7 @@ import (
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/registry"
@@ -44,10 +45,9 @@ type Input struct {
 	name skill.Name
 	// passedOver says why the skill is published only when it is named, or is "".
 	passedOver string
-	// leadsToSkill reports whether a path leads into a skill beside this one, as
-	// far as is known without the network. sibling fetches that skill.
-	leadsToSkill func(discovery.Mention) bool
-	sibling      func(name skill.Name) (Input, error)
+	// around, if set, returns the source that the skill lies in, which is nil for one that was fetched.
+	around  func() needs.Source
+	sibling func(name skill.Name) (Input, error)
 }
 
 func (i Input) provenance() registry.Provenance {
@@ -195,7 +195,7 @@ func (p *Publisher) pluginFromDisk(ctx context.Context, ref skill.Ref, selection
 		return nil, err
 	}
 	input := diskInput(ctx, selection.folders, authoring.Skill{Found: folder, Label: found.Label, Set: found.Set})
-	input.name, input.Folder, input.leadsToSkill = skill.Name(found.Stated), "", nil
+	input.name, input.Folder, input.around = skill.Name(found.Stated), "", nil
 	input.Version, _ = skill.ParseVersion(found.Version)
 	input.Tree = func() (*skill.Tree, error) {
 		content, err := found.Read()
@@ -243,10 +243,7 @@ func diskInput(ctx context.Context, folders *source.Folders, s authoring.Skill) 
 	input.license = func(tree *skill.Tree) (licence.Licence, error) {
 		return licence.Of(tree, func() ([]skill.File, error) { return s.Set.LicencesAbove(s.Found) })
 	}
-	input.leadsToSkill = func(mention discovery.Mention) bool {
-		holder, _ := s.Neighbour(mention.Path)
-		return holder == "../"+mention.Sibling()
-	}
+	input.around = func() needs.Source { return s.Around() }
 	input.sibling = func(name skill.Name) (Input, error) {
 		sibling, err := s.Sibling(folders, name)
 		if err != nil {
@@ -312,9 +309,9 @@ func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, p
 	}
 	return Input{
 		Label: string(release.Name), Version: release.Version, name: release.Name, sibling: sibling, fetched: release.Source,
-		license:      func(*skill.Tree) (licence.Licence, error) { return release.License() },
-		leadsToSkill: func(mention discovery.Mention) bool { return mention.Certain },
-		Tree:         func() (*skill.Tree, error) { return release.Files, nil },
-		Provenance:   func() registry.Provenance { return from },
+		license:    func(*skill.Tree) (licence.Licence, error) { return release.License() },
+		around:     func() needs.Source { return nil },
+		Tree:       func() (*skill.Tree, error) { return release.Files, nil },
+		Provenance: func() registry.Provenance { return from },
 	}
 }

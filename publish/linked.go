@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/needs"
 	"skillpkg/registry"
 	"skillpkg/skill"
 )
@@ -58,14 +59,14 @@ func withLinked(inputs []Input, excluded []skill.Name) []Input {
 // that the front matter does not require.
 func (i Input) unrequiredSiblings(tree *skill.Tree) (names []skill.Name) {
 	front, own, err := tree.FrontMatter()
-	if err != nil || i.leadsToSkill == nil || tree.IsPlugin() {
+	if err != nil || i.around == nil || tree.IsPlugin() {
 		return nil
 	}
 	requires, _ := front.Requires()
-	for _, mention := range discovery.Mentions(tree.Files()) {
-		name, invalid := skill.ParseName(mention.Sibling())
+	for _, folder := range needs.Siblings(needs.Paths(tree.Files(), i.around())) {
+		name, invalid := skill.ParseName(folder)
 		required := slices.ContainsFunc(requires, func(ref skill.Ref) bool { return ref.Name == name })
-		if invalid == nil && name != own && !required && !slices.Contains(names, name) && i.leadsToSkill(mention) {
+		if invalid == nil && name != own && !required && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

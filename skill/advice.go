@@ -103,7 +103,7 @@ func (t *Tree) outsideLinks() Problems {
 			}
 			seen[outside] = true
 			before, _, _ := bytes.Cut(file.Data, []byte(target))
-			link := Problem{Weight: Advice, File: file.Path, Line: 1 + bytes.Count(before, []byte("\n")),
+			link := Problem{Weight: Advice, ForAuthor: true, File: file.Path, Line: 1 + bytes.Count(before, []byte("\n")),
 				Message: fmt.Sprintf("the link %q leaves the skill", excerpt(target)), Fix: "move that file into the skill"}
 			if folder, _, inFolder := strings.Cut(outside+trailingSlash(target), "/"); inFolder {
 				link.Sibling, _ = ParseName(folder)

@@ -37,6 +37,8 @@ type Problem struct {
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// ForAuthor marks what is of no use to somebody who installs the skill.
+	ForAuthor bool `json:"-"`
 	// Sibling is the skill beside this one that a link leads into, if any.
 	Sibling Name `json:"-"`
 }

@@ -47,8 +47,8 @@ func Validate(tree *Tree, folder string) (*FrontMatter, Problems) {
 	return front, append(problems, tree.advise(front)...)
 }
 
-// CheckRequired reports a missing name or description, without which no agent
-// can list the skill.
+// CheckRequired reports a missing name or description. Without a name, a skill
+// goes by its folder's.
 func (f *FrontMatter) CheckRequired() Problems {
 	var problems Problems
 	for _, field := range [][2]string{
@@ -57,6 +57,8 @@ func (f *FrontMatter) CheckRequired() Problems {
 	} {
 		key, fix := field[0], field[1]
 		switch value := f.Get(key); {
+		case !value.Exists() && key == "name":
+			problems.add(Violation, 1, "the front matter has no name", fix)
 		case !value.Exists():
 			problems.add(Unusable, 1, "the front matter has no "+key, fix)
 		case !value.is(yaml.ScalarNode):
@@ -78,6 +80,7 @@ func (f *FrontMatter) checkKeys(problems *Problems) {
 		default:
 			problems.add(Violation, key.Line(), fmt.Sprintf("unknown key %q", excerpt(key.Text())),
 				"move it under metadata, or use one of "+strings.Join(specifiedKeys, ", "))
+			(*problems)[len(*problems)-1].ForAuthor = true
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"skillpkg/install/internal/draft"
 	"skillpkg/install/internal/resolve"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
@@ -28,6 +29,8 @@ type Release struct {
 	Description string
 	// Files is nil for a collection.
 	Files *skill.Tree
+	// Needs are what those files use and do not hold.
+	Needs []needs.Need
 	// Versions are all that the source has, newest first.
 	Versions []skill.Version
 	Status   registry.Status
@@ -111,6 +114,7 @@ func (v *View) inspect(ctx context.Context, ref skill.Ref, offer origin.Offer) (
 	if err := check.Bind(named, content.Tree); err != nil {
 		return nil, err
 	}
+	release.Needs = needs.Of(content.Tree.Files(), content.Around)
 	front, _, _ := content.Tree.FrontMatter()
 	release.Tree, release.Description = content.Tree.Sum(), front.Description()
 	return release, nil

@@ -9,13 +9,25 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
-// NearestName returns a stated name if a folder can have it, and else the
-// nearest one that can. It is "" if nothing of the name can be kept.
+var capitalised = lazy.Pattern(`^\p{Lu}\p{Ll}+$`)
+
+// IsTitle reports a name that is written for people, such as "Tide Tables" or "Tides".
+func IsTitle(stated string) bool {
+	return len(strings.Fields(stated)) > 1 || capitalised().MatchString(stated)
+}
+
+// NearestName returns a stated name if it is fit for a folder, and else the
+// nearest one that is. It is "" if nothing of the name can be kept.
 func NearestName(stated string) skill.Name {
-	if name, err := skill.ParseName(stated); err == nil {
+	if IsTitle(stated) {
+		// Other installers do so, and the links of its neighbours count on it.
+		stated = strings.ToLower(stated)
+	}
+	if name, err := skill.ParseName(stated); err == nil && !IsTitle(stated) {
 		return name
 	}
 	words := strings.FieldsFunc(norm.NFKC.String(stated), func(r rune) bool {

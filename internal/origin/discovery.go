@@ -38,8 +38,8 @@ type Found struct {
 	Copies []string
 	// These are what the source says of the skill, and are not checked.
 	Description, Plugin, Version string
-	// Needs, if set, reads the skill and says what it refers to outside its folder.
-	Needs func() ([]Need, error)
+	// Linked, if set, reads the skill and returns those beside it that it refers to.
+	Linked func() ([]Found, error)
 	// Err says why this skill cannot be used. The others are not affected.
 	Err error
 }
@@ -61,10 +61,16 @@ func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query discove
 		// What is taken beside that is a plugin that is one skill.
 		ref.Plugin, ref.Name = false, ""
 	}
+	takesRoot := selection.Wholesale && query.All && len(selection.Taken) > 0 && selection.Taken[0].Path == ""
 	for _, taken := range selection.Taken {
 		found, err := set.At(taken.Path)
 		if err != nil {
 			return Discovery{}, fmt.Errorf("%s: %w", ref.Source, err)
+		}
+		if takesRoot && taken.Path != "" && livesByRoot(found) {
+			taken.PassedOver = discovery.Nested
+			result.PassedOver = append(result.PassedOver, taken.Offer)
+			continue
 		}
 		result.Skills = append(result.Skills, describe(set, found, ref, taken))
 	}
@@ -75,7 +81,7 @@ func chooseIn(ctx context.Context, set *source.Set, ref skill.Ref, query discove
 func describe(set *source.Set, found *source.Found, ref skill.Ref, offer discovery.Taken) Found {
 	described := Found{
 		Ref: ref, Path: cmp.Or(found.Path, "."), Description: offer.Description, Plugin: offer.Plugin, Version: offer.Version,
-		Needs: func() ([]Need, error) { return needsOf(set, found, ref) },
+		Linked: func() ([]Found, error) { return linkedTo(set, found, ref) },
 	}
 	upstream, err := found.Name()
 	switch {

@@ -4,41 +4,38 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
-// A Need is something outside its folder that a skill refers to.
-type Need struct {
-	discovery.Mention
-	// Sibling is the skill beside it that the path leads into, or nil.
-	Sibling *Found
-}
-
-// needsOf reads a skill, and looks up in its source what it refers to.
-func needsOf(set *source.Set, found *source.Found, ref skill.Ref) ([]Need, error) {
+// linkedTo reads a skill, and returns those beside it that it refers to.
+func linkedTo(set *source.Set, found *source.Found, ref skill.Ref) (linked []Found, _ error) {
 	content, err := found.Read("")
 	if err != nil {
 		return nil, err
 	}
-	var needs []Need
-	for _, mention := range discovery.Mentions(content.Tree.Files()) {
-		need := Need{Mention: mention}
-		if mention.Path != "" {
-			holder, exists := found.Neighbour(mention.Path)
-			if !exists && !mention.Certain {
-				continue
-			}
-			// Installed skills lie side by side, so no other path would lead there.
-			if holder == "../"+mention.Sibling() {
-				need.Sibling = siblingOf(set, found, holder, ref)
-			}
+	for _, folder := range needs.Siblings(needs.Paths(content.Tree.Files(), found.Around())) {
+		if sibling := siblingOf(set, found, "../"+folder, ref); sibling != nil {
+			linked = append(linked, *sibling)
 		}
-		needs = append(needs, need)
 	}
-	return needs, nil
+	return linked, nil
+}
+
+// livesByRoot reports whether a skill runs a script of the one at the top of its
+// source. That one brings it along, and a copy by itself would not work.
+func livesByRoot(found *source.Found) bool {
+	// A skill that cannot be read fails when it is pinned.
+	main, _ := found.Main()
+	list := needs.Paths([]skill.File{{Path: skill.MainFile, Data: main}}, found.Around())
+	return slices.ContainsFunc(list, func(need needs.Need) bool {
+		isRoots := need.Form == needs.FromTop || need.Form == needs.Relative && need.Sibling == ""
+		return isRoots && needs.IsScript(need.Name)
+	})
 }
 
 // siblingOf returns nil for a skill that could not be installed.

@@ -70,6 +70,10 @@ func fetchIn(set *source.Set, entry lockfile.Entry) (Fetched, error) {
 			Published: func(context.Context) ([]skill.File, error) { return found.Published() },
 			Licences:  func(context.Context) ([]skill.File, error) { return set.LicencesAbove(found) },
 		}
+		// What a download holds at its top was taken out of its surroundings.
+		if kind := entry.Source.Kind(); kind != skill.Site && (kind != skill.Download || found.Path != "") {
+			content.Around = found.Around()
+		}
 		for _, omission := range read.Omitted {
 			content.Notes = append(content.Notes, omission.Error()+", so it is left out")
 		}

@@ -122,7 +122,7 @@ func (o *gitOrigin) discoverByOwnVersions(ctx context.Context, ref skill.Ref, qu
 	for i := range result.Skills {
 		found := &result.Skills[i]
 		// What it refers to on the default branch says nothing of that version.
-		found.Needs = nil
+		found.Linked = nil
 		if found.Err == nil {
 			_, found.Err = Best(ctx, o, found.Ref)
 		}

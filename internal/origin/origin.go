@@ -11,6 +11,7 @@ import (
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/needs"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -84,6 +85,8 @@ type Content struct {
 	Layers []string
 	// Notes say what the skill lacks here, such as a link that was left out.
 	Notes []string
+	// Around is what the skill lies in, or nil where it came by itself.
+	Around needs.Source
 	// Published, if set, reads the files exactly as the source has them, which
 	// is what a signature among them covers.
 	Published func(ctx context.Context) ([]skill.File, error)

@@ -8,9 +8,8 @@ const (
 	Finding       Kind = "finding"        // the scan's; the rule
 	Validation    Kind = "validation"     // a problem of its format
 	Hooks         Kind = "hooks"          // hooks or servers to which nobody has agreed
-	Plugin        Kind = "plugin"         // a skill that an agent also loads as a plugin
-	Sibling       Kind = "sibling"        // a link to a skill that is not installed; its name
-	Linked        Kind = "linked"         // skills beside it that it refers to; their references, a line each
+	Plugin        Kind = "plugin"         // a skill that is also a plugin, or that lacks a part of its own
+	Sibling       Kind = "sibling"        // a link to a skill that is not required
 	Outside       Kind = "outside"        // what it needs, and does not travel with it
 	Source        Kind = "source"         // what a source left out, or lacks
 	SourceChanged Kind = "source-changed" // a folder that is no longer what was locked
@@ -97,6 +96,7 @@ const (
 	Shadowed   Kind = "shadowed"   // two different skills have one name
 	Unloadable Kind = "unloadable" // an agent does not load a skill
 	Program    Kind = "program"    // a required program is missing
+	Package    Kind = "package"    // a Python or Node package is missing
 	Variable   Kind = "variable"   // a required variable is not set
 	Budget     Kind = "budget"     // the descriptions pass an agent's room
 	Unused     Kind = "unused"     // an option or a patch applies to nothing

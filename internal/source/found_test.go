@@ -42,9 +42,9 @@ func TestMainAndName(t *testing.T) {
 	saved := "\ufeff" + strings.ReplaceAll(mainOf("ｐdf"), "\n", "\r\n")
 	inEveryStore(t, layout{
 		"a/skill.md": saved, "b/SKILL.md": "-> README.md", "b/README.md": saved,
-		"c/SKILL.md": "---\ndescription: x\n---\n", "d/SKILL.md": "../../x/SKILL.md", "e/SKILL.md": "-> README.md",
+		"c/SKILL.md": "---\nname: ''\n---\n", "d/SKILL.md": "../../x/SKILL.md", "e/SKILL.md": "-> README.md",
 	}, func(t *testing.T, set *Set) {
-		for i, want := range []string{"", "", "has no name", "unresolved git link", "does not exist"} {
+		for i, want := range []string{"", "", "name is empty", "unresolved git link", "does not exist"} {
 			name, err := set.Skills[i].Name()
 			if wantError(t, err, want); err == nil && (name != "pdf" || string(must(set.Skills[i].Main())) != saved) {
 				t.Errorf("got %q", name)

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"runtime"
 	"strings"
 
@@ -48,6 +49,9 @@ func (f *Found) readHead() head {
 	front, problems := skill.ParseFrontMatter(data)
 	if front != nil {
 		h.Stated = strings.TrimSpace(front.Get("name").Text())
+		if !front.Get("name").Exists() {
+			h.Stated = f.Folder
+		}
 		h.Description, h.Version = front.Description(), front.StatedVersion()
 		h.Internal = strings.EqualFold(front.Get("metadata").Get("internal").Text(), "true")
 		h.Tracked = discovery.IsTracked(front.Metadata())
@@ -56,8 +60,12 @@ func (f *Found) readHead() head {
 	if faults, _ := problems.Judge(skill.Lenient); len(faults) > 0 {
 		h.err, h.Fault = &skill.InvalidError{Problems: faults}, faults[0].Message
 	}
-	if h.Stated != "" {
+	switch {
+	case h.Stated != "":
 		h.name, h.err = skill.ParseName(h.Stated)
+	case h.err == nil:
+		h.Fault = "the front matter has no name, and the skill has no folder to take one from"
+		h.err = errors.New(h.Fault)
 	}
 	return h
 }

@@ -200,24 +200,3 @@ func licenceEntries(files store, folder string) ([]entry, error) {
 	isOther := func(e entry) bool { return e.kind != kindFile || !licence.IsFile(e.name()) }
 	return slices.DeleteFunc(slices.Clone(entries), isOther), err
 }
-
-// Neighbour returns what lies at a path that is relative to a skill's folder,
-// within its commit, zip or checkout. That is the folder of the skill that holds
-// the path, relative in the same way, or "" if no skill does.
-func (f *Found) Neighbour(relative string) (holder string, exists bool) {
-	files, own := f.files, f.root.path
-	if f.Dir != "" {
-		// Nothing is copied from here, so the way out of a checkout may be taken.
-		files, own = aboveSkill(f.Dir)
-	}
-	name := joinInside(own, relative)
-	if _, err := reach(files, name); err != nil || holds(own, name) {
-		return "", false
-	}
-	for folder := name; !holds(folder, own); folder = parent(folder) {
-		if _, err := reach(files, folder+"/"+skill.MainFile); err == nil {
-			holder = folder
-		}
-	}
-	return relativePath(own, holder), true
-}

@@ -174,18 +174,6 @@ func joinInside(folder, relative string) string {
 	return ""
 }
 
-// relativePath returns the way from one folder to another, or "" for no other.
-func relativePath(from, to string) string {
-	if to == "" {
-		return ""
-	}
-	up := ""
-	for ; !holds(from, to); from = parent(from) {
-		up += "../"
-	}
-	return up + strings.TrimPrefix(to[len(from):], "/")
-}
-
 // mainFile returns the SKILL.md among the entries of one folder.
 func mainFile(entries []entry) (entry, bool) {
 	for _, name := range []string{skill.MainFile, strings.ToLower(skill.MainFile)} {

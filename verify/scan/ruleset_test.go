@@ -19,7 +19,7 @@ import (
 var parsers = []string{"github.com/yuin/goldmark", "golang.org/x/text", "mvdan.cc/sh/v3", "go.yaml.in/yaml/v3"}
 
 // ruleSetOf digests the code and data of the scan and of every engine below it,
-// the readers of text and of plugins, and the versions of Go and of the parsers.
+// the readers of text, plugins and packages, and the versions of Go and of the parsers.
 func ruleSetOf(module fs.FS) (string, error) {
 	digest := sha256.New()
 	visit := func(name string, entry fs.DirEntry, err error) error {
@@ -33,7 +33,7 @@ func ruleSetOf(module fs.FS) (string, error) {
 		}
 		return digestFile(digest, module, name)
 	}
-	for _, folder := range []string{"verify/scan", "internal/bom", "internal/plugin"} {
+	for _, folder := range []string{"verify/scan", "internal/bom", "internal/plugin", "internal/needs/packages"} {
 		if err := fs.WalkDir(module, folder, visit); err != nil {
 			return "", err
 		}
@@ -82,11 +82,12 @@ func TestRuleSetCoversEnginesDataAndParsers(t *testing.T) {
 	const engine, words = "verify/scan/internal/prose/a.go", "verify/scan/internal/prose/words.txt"
 	digestWith := func(name, content string) string {
 		module := fstest.MapFS{
-			engine:                 {Data: []byte("package a\nconst n = 1\n")},
-			words:                  {Data: []byte("ignore\n")},
-			"internal/bom/bom.go":  {Data: []byte("package bom\n")},
-			"internal/plugin/a.go": {Data: []byte("package plugin\n")},
-			"go.mod":               {Data: []byte("mvdan.cc/sh/v3 v3.1.0\nexample.com/other v1.0.0\n")},
+			engine:                         {Data: []byte("package a\nconst n = 1\n")},
+			words:                          {Data: []byte("ignore\n")},
+			"internal/bom/bom.go":          {Data: []byte("package bom\n")},
+			"internal/plugin/a.go":         {Data: []byte("package plugin\n")},
+			"internal/needs/packages/a.go": {Data: []byte("package packages\n")},
+			"go.mod":                       {Data: []byte("mvdan.cc/sh/v3 v3.1.0\nexample.com/other v1.0.0\n")},
 		}
 		module[name] = &fstest.MapFile{Data: []byte(content)}
 		digest, err := ruleSetOf(module)

@@ -11,6 +11,7 @@ import (
 	"skillpkg/install/internal/patch"
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -26,6 +27,9 @@ type proof struct {
 	// notes are about its content. They are kept with the verdict, so that
 	// whichever run writes the skill can show them.
 	notes []report.Note
+	// needs are those of the files to install, as seen in what lies around them upstream.
+	needs  []needs.Need
+	around needs.Source
 }
 
 // fetch passes one item through its signature, digests, name, version and licence,
@@ -115,6 +119,7 @@ func (s *Store) checkContent(ctx context.Context, item *Item, content origin.Con
 	if !item.Entry.Editable {
 		item.Entry.Tree = item.Upstream
 	}
+	item.proof.around = content.Around
 	for _, text := range content.Notes {
 		item.proof.note(report.Note{Kind: report.Source, Message: text})
 	}
@@ -169,6 +174,10 @@ func Bind(entry lockfile.Entry, tree *skill.Tree) error {
 	// A renamed skill may state a name that no folder can have.
 	if front != nil && entry.RenamedFrom != "" && patch.StatedName(tree) == entry.RenamedFrom {
 		name, err = skill.Name(entry.RenamedFrom), nil
+	}
+	// One that states none goes by its folder, which an artifact does not have.
+	if front != nil && !front.Get("name").Exists() && !origin.TraitsOf(entry.Source).Artifacts {
+		name, err = skill.Name(entry.UpstreamName()), nil
 	}
 	switch {
 	case err != nil:

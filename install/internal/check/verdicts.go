@@ -12,13 +12,12 @@ import (
 	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
-	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
 
 // checksVersion rises when a check is added or tightened, so that what an
 // earlier release passed is checked again.
-const checksVersion = 3
+const checksVersion = 4
 
 // verdicts remembers which entries have passed on this machine, so that a run
 // with nothing to do checks nothing.
@@ -70,6 +69,12 @@ func (c Checker) Remember(items []Item) error {
 		if err != nil {
 			return err
 		}
+		// A list that a failed look-up has cut short must not pass for the whole.
+		if around := item.proof.around; around == nil || around.Err() == nil {
+			if err := cache.Store(c.State.Cache, cache.Verdicts, needsKey(item.Entry), item.proof.needs); err != nil {
+				return err
+			}
+		}
 		var signatures []string
 		for _, signature := range trust.Used(item.proof.trust) {
 			signatures = append(signatures, cache.Digest(signature))
@@ -92,12 +97,8 @@ func (c Checker) ContentNotes(items []Item, written project.Names) (notes []repo
 			found, _ = cache.Load[[]report.Note](c.State.Cache, cache.Verdicts, key)
 		}
 		for _, note := range found {
-			// Discovery tells of a skill's siblings, with the references that add them.
-			_, isInstalled := c.Lock.Skills[skill.Name(note.Subject)]
-			if note.Kind != report.Sibling || !isInstalled && origin.TraitsOf(item.Entry.Source).Artifacts {
-				note.Skill = item.Name
-				notes = append(notes, note)
-			}
+			note.Skill = item.Name
+			notes = append(notes, note)
 		}
 	}
 	return notes

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -55,6 +56,7 @@ func (c Checker) vet(item *Item, tree *skill.Tree) error {
 	before := c.predecessor(item.Old, now)
 	item.Scanned = Scanned{Report: now.report, Gained: now.report.Capabilities.Gained(before.report.Capabilities)}
 	item.proof.notes = append(item.proof.notes, notesOn(tolerated, now.report)...)
+	item.proof.needs = needs.Of(tree.Files(), item.proof.around)
 	c.applyExceptions(item, now, before)
 	hooksErr := c.checkHooks(item, tree, before.tree)
 	if c.ReportOnly {
@@ -104,11 +106,9 @@ func notesOn(problems skill.Problems, found scan.Report) (notes []report.Note) {
 	for _, problem := range problems {
 		// The problem is the author's to mend, so the advice would not help.
 		problem.Fix = ""
-		next := report.Note{Kind: report.Validation, Message: problem.String()}
-		if problem.Sibling != "" {
-			next.Kind, next.Subject = report.Sibling, string(problem.Sibling)
+		if !problem.ForAuthor {
+			notes = append(notes, report.Note{Kind: report.Validation, Message: problem.String()})
 		}
-		notes = append(notes, next)
 	}
 	for _, finding := range found.Findings {
 		notes = append(notes, report.Note{Kind: report.Finding, Message: fmt.Sprint(finding), Subject: finding.Rule})

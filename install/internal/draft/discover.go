@@ -97,6 +97,9 @@ func (d *drafter) discover(ctx context.Context, typed, ref skill.Ref) (origin.Di
 	if ref.Plugin {
 		return discovery, report.About(typed.Name, err)
 	}
+	for i, found := range discovery.Skills {
+		discovery.Skills[i] = d.asLocked(found)
+	}
 	if d.wish.Choose.Only != nil {
 		wanted := project.SetOf(d.wish.Choose.Only)
 		discovery.Skills = slices.DeleteFunc(discovery.Skills, func(found origin.Found) bool { return !wanted[found.Name()] })
@@ -201,4 +204,13 @@ func (d *drafter) withoutRenamed(skills []origin.Found) []origin.Found {
 		isRenamed := found.As != "" || d.draft.Locked().Skills[name].RenamedFrom != ""
 		return installed && isRenamed && name != found.Name() && !origin.TraitsOf(at.source).Artifacts
 	})
+}
+
+// asLocked leaves a skill the folder that it was locked with, where that is its title.
+func (d *drafter) asLocked(found origin.Found) origin.Found {
+	entry := d.draft.Locked().Skills[found.Ref.Name]
+	if entry.Source == found.Ref.Source && found.As == discovery.NearestName(string(entry.Name)) {
+		found.As = ""
+	}
+	return found
 }

@@ -48,6 +48,7 @@ func passedOverText(offers []discovery.Offer) string {
 		text string
 	}{
 		{discovery.Sample, "in tests, examples or templates"},
+		{discovery.Nested, "inside the skill at the top, whose scripts they run"},
 		{discovery.Internal, "marked internal"},
 		{discovery.Installed, "that it has installed from others"},
 		{discovery.Unusable, "with an unusable SKILL.md"},
@@ -70,6 +71,9 @@ func renameNote(found origin.Found) report.Note {
 	why := "another plugin has a skill of that name"
 	if found.Plugin == "" {
 		why = "its source lists it under this name"
+	}
+	if discovery.IsTitle(string(found.Ref.Name)) {
+		why = "that is a title, and links to it name its folder"
 	}
 	if _, err := skill.ParseName(string(found.Ref.Name)); err != nil {
 		why = "no folder can have that name"

@@ -104,7 +104,7 @@ func discover(ctx context.Context, origins *origin.Set, s Skill, query discovery
 	for i := range skills {
 		skills[i].Ref.GitRef, skills[i].Ref.Range = s.Ref.GitRef, s.Ref.Range
 		// The set that it would read ends with this call.
-		skills[i].Needs = nil
+		skills[i].Linked = nil
 	}
 	return skills, err
 }

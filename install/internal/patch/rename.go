@@ -79,6 +79,11 @@ func renamings(text []byte, front *skill.FrontMatter, name skill.Name) [][]byte 
 	written := yamlText(string(name))
 	replaced := func(start, end int, with string) []byte { return slices.Concat(text[:start], []byte(with), text[end:]) }
 
+	if !front.Get("name").Exists() {
+		end := len(head) - len(bytes.TrimLeft(head, " \t\r\n"))
+		end += bytes.IndexByte(head[end:], '\n') + 1
+		return [][]byte{replaced(end, end, "name: "+written+"\n")}
+	}
 	var texts [][]byte
 	from := startOfLine(head, front.Get("name").Line())
 	for range maxMentions {

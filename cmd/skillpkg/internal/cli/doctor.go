@@ -17,9 +17,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "doctor", Short: "Find what keeps skills from working",
 		Long: `Looks for drift from the lock, skills that an agent drops or replaces with
-another copy, missing programs, variables and files, disabled requirements,
-unused patches, CRLF from git, and descriptions that pass an agent's room. Each
-problem comes with a fix, and any makes it exit with 1.`,
+another copy, missing files, parts of plugins, packages, programs and variables,
+disabled requirements, unused patches, CRLF from git, and descriptions that pass
+an agent's room. Each problem comes with a fix, and any makes it exit with 1.`,
 		Example: "  skillpkg doctor --budget 5000",
 		Args:    takes(0, 0),
 	}

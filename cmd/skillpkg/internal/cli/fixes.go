@@ -104,9 +104,11 @@ func (a *app) wordsOf(fix report.Fix) []string {
 // argv gives the whole command line of a fix that has been fitted, or nil for advice.
 func (a *app) argv(fix report.Fix) []string {
 	switch {
-	case fix.Program != nil:
-		// The program is git, whose -C is the same as ours.
+	case fix.Program != nil && fix.Program[0] == "git":
+		// Its -C is the same as ours.
 		return slices.Concat(fix.Program[:1], a.given("-C"), fix.Program[1:])
+	case fix.Program != nil:
+		return fix.Program
 	case fix.Command != nil:
 		settings := a.given("-C", "--plain-http", "--ca-file", "--trusted-root", "--policy")
 		return slices.Concat([]string{"skillpkg"}, settings, a.wordsOf(fix))

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/query"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -93,6 +94,7 @@ type info struct {
 	Skills []string      `json:"skills,omitempty"`
 	Parts  []string      `json:"parts,omitempty"`
 	Starts []plugin.Hook `json:"starts,omitempty"`
+	Needs  []needs.Need  `json:"needs,omitempty"`
 	scan.Report
 
 	release *query.Release
@@ -102,7 +104,7 @@ func infoOf(release *query.Release) (info, error) {
 	described := info{
 		Entry: withDigest(release.Entry), Description: release.Description, Versions: append([]skill.Version{}, release.Versions...),
 		Yanked: release.Status.Yanked, Deprecated: release.Status.Deprecated, Signatures: report.Strings(release.Signatures), release: release,
-		Upstream: release.Provenance.Source, UpstreamCommit: release.Provenance.Revision,
+		Upstream: release.Provenance.Source, UpstreamCommit: release.Provenance.Revision, Needs: release.Needs,
 	}
 	if release.Refusal != nil {
 		described.Refusal = release.Refusal.Error()
@@ -178,6 +180,7 @@ func (a *app) printInfo(i info) {
 		c.field("not trusted", strings.Replace(refusal, string(i.Source), "it", 1))
 	}
 	c.field("requires", strings.Join(i.Requires, ", "))
+	c.field("needs", a.listed(report.Strings(i.Needs)))
 	a.printCapabilities("", i.Capabilities)
 	a.printFindings(i.Findings)
 }

@@ -81,10 +81,10 @@ func (a *app) abridge(notes []report.Note) (shown []report.Note) {
 var headings = map[report.Kind]string{
 	report.Finding:       "findings of the scan",
 	report.Validation:    "problems that agents tolerate",
-	report.Sibling:       "links to skills that are not installed",
+	report.Sibling:       "links to skills that are not required",
 	report.Source:        "notes on what was left out",
 	report.Renamed:       "renames",
-	report.Linked:        "references to skills that are not installed",
+	report.Plugin:        "notes on plugins",
 	report.Outside:       "references to what is not installed with a skill",
 	report.SourceChanged: "folders that have changed since they were locked",
 	report.Unverified:    "signatures that no trust rule checks",

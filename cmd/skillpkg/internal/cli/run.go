@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -14,10 +15,12 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "run NAME SCRIPT [-- ARG...]", Short: "Run a script of an installed skill",
-		Long: `Runs a .py, .sh, .ps1, .bat, .cmd or .js file of a skill in the current folder,
-with the skill's env defaults. Output, signals and the exit code are the
-script's own. A locked skill must still match its lock, with its patch if it
-has one; kept files may differ, and are not run.
+		Long: `Runs a .py, .sh, .ps1, .bat, .cmd, .js, .mjs, .cjs or .ts file of a skill in the
+current folder, with the skill's env defaults. A script with a PEP 723 header
+goes through uv run --offline, if uv is installed. Missing packages are named
+first. Output, signals and the exit code are the script's own. A locked skill
+must still match its lock, with its patch if it has one; kept files may differ,
+and are not run.
 
 This is no sandbox: the script can do all that you can.`,
 		Example: "  skillpkg run pdf scripts/pages.sh -- report.pdf",
@@ -31,7 +34,7 @@ This is no sandbox: the script can do all that you can.`,
 			if err != nil {
 				return err
 			}
-			if err := place.CheckNotKept(path); err != nil {
+			if err := cmp.Or(place.CheckNotKept(path), project.Selection().CheckScript(path)); err != nil {
 				return err
 			}
 			command, err := script.Command(place.Dir, path, args[2:], a.Environ)
@@ -42,6 +45,7 @@ This is no sandbox: the script can do all that you can.`,
 				// No lock covers __pycache__, so Python must not look there.
 				command.Env = append(command.Env, "PYTHONPYCACHEPREFIX="+cache.Cache{Dir: project.Cache.Dir}.Path(cache.Bytecode, string(place.Tree)))
 			}
+			a.warn(script.MissingFor(ctx, place.Dir, path, a.Environ)...)
 			a.close()
 			err = script.Become(command)
 			if exit, ok := errors.AsType[*exec.ExitError](err); ok {

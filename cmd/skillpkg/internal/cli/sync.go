@@ -73,7 +73,7 @@ func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.
 	if s.done != nil {
 		err = errors.Join(err, s.done(plan))
 	}
-	return errors.Join(err, failuresOf(plan.Skipped))
+	return errors.Join(err, s.offerFixes(ctx, plan.Warnings), failuresOf(plan.Skipped))
 }
 
 // A skippedError is the failure of a skill that the command went on without.

@@ -2,20 +2,16 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"skillpkg/cmd/skillpkg/internal/script"
 	"skillpkg/install/query"
-	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -148,43 +144,17 @@ func (e *examination) checkRecalls(ctx context.Context) {
 	}
 }
 
-// checkMentions finds what a skill depends on that does not travel with it.
-func (e *examination) checkMentions(c query.Copy) {
+// checkLacks finds what a skill needs and does not have. An edited copy has been told of already.
+func (e *examination) checkLacks(ctx context.Context, c query.Copy) {
 	if c.State != query.CopyOK {
 		return
 	}
-	var absent []string
-	siblings := false
-	copyIn := report.Run("copy what it needs into the skill, point to it there, and record that with", "patch", c.Name).Later()
-	for _, mention := range discovery.Mentions(c.Files()) {
-		switch {
-		case !mention.Certain:
-		case mention.Variable == "":
-			if e.isAbsent(filepath.Join(c.Dir, mention.Path)) && !slices.Contains(absent, mention.Path) {
-				absent = append(absent, mention.Path)
-				siblings = siblings || mention.Sibling() != ""
-			}
-		case !e.isPlugin(c.Name):
-			e.add(report.Outside, c.Name, fmt.Sprintf("it uses %s, which is set only inside a plugin", mention.Variable), copyIn)
-		}
+	list, err := e.Project.Needs(ctx, c)
+	if note := fmt.Sprintf("%s: %v; `skillpkg install` does", c.Name, err); err != nil && !slices.Contains(e.Notes, note) {
+		e.Notes = append(e.Notes, note)
 	}
-	if siblings {
-		copyIn.Why = "install those that are skills from the same source; otherwise " + copyIn.Why
+	for _, note := range slices.Concat(e.Project.Lacks(c, list), script.Missing(ctx, c.Dir, list, e.environ)) {
+		note.Skill = c.Name
+		e.addNote(note)
 	}
-	if len(absent) > 0 {
-		e.add(report.Outside, c.Name, "it refers to what was not installed with it: "+strings.Join(absent, ", "), copyIn)
-	}
-}
-
-func (e *examination) isPlugin(name skill.Name) bool {
-	return slices.ContainsFunc(e.Plugins, func(plugin agent.Plugin) bool { return plugin.Skill == name })
-}
-
-// isAbsent takes a path outside the project for absent, without looking.
-func (e *examination) isAbsent(path string) bool {
-	if _, err := e.bounds.Resolve(path); err != nil {
-		return true
-	}
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }

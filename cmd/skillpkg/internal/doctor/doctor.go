@@ -88,7 +88,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 				e.add(report.Unloadable, c.Name, fault.String(), report.Run("mend that in "+c.Dir+", and record it with", "patch", c.Name).Later())
 			}
 		}
-		e.checkMentions(c)
+		e.checkLacks(ctx, c)
 	}
 	e.checkIgnored(ctx, copies)
 	e.checkFolders(ctx)

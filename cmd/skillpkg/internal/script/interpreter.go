@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/needs/packages"
+	"skillpkg/skill"
 )
 
 // An interpreter is the first of some programs that is installed.
@@ -22,6 +25,22 @@ type system struct {
 	lookPath  func(program string) (string, error)
 }
 
+func thisSystem() system { return system{runtime.GOOS == "windows", exec.LookPath} }
+
+// uvFor returns the path of uv, if that is installed and the file is a script with a PEP 723 header.
+func (s system) uvFor(path string) string {
+	if packages.RegistryOf(path) != packages.PyPI {
+		return ""
+	}
+	// A script that cannot be read fails when it is run.
+	data, _ := confine.ReadFile(path, skill.MaxBytes)
+	if _, hasHeader := packages.Inline(data); !hasHeader {
+		return ""
+	}
+	uv, _ := s.lookPath("uv")
+	return uv
+}
+
 func (s system) interpreterFor(path string) (interpreter, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".py":
@@ -32,8 +51,11 @@ func (s system) interpreterFor(path string) (interpreter, error) {
 		return interpreter{programs: []string{"python3", "python"}}, nil
 	case ".sh":
 		return interpreter{programs: append(s.gitsBash(), "bash", "sh")}, nil
-	case ".js":
+	case ".js", ".mjs", ".cjs":
 		return interpreter{programs: []string{"node"}}, nil
+	case ".ts":
+		// Node reads TypeScript by itself from 22.18 on.
+		return interpreter{programs: []string{"tsx", "node"}}, nil
 	case ".ps1":
 		// Windows' default policy runs no script. This lifts it for the one process,
 		// and an organisation's group policy still holds.
@@ -41,7 +63,7 @@ func (s system) interpreterFor(path string) (interpreter, error) {
 	case ".bat", ".cmd":
 		return interpreter{programs: []string{"cmd"}, isBatch: true}, nil
 	}
-	return interpreter{}, fmt.Errorf("%s is no .py, .sh, .ps1, .bat, .cmd or .js file", filepath.Base(path))
+	return interpreter{}, fmt.Errorf("%s is no .py, .sh, .ps1, .bat, .cmd, .js, .mjs, .cjs or .ts file", filepath.Base(path))
 }
 
 // gitsBash returns where Git for Windows may have its bash. Its installer puts
@@ -106,6 +128,9 @@ func batchLine(path string, args []string) (string, error) {
 }
 
 func (s system) command(path string, args []string) (*exec.Cmd, error) {
+	if uv := s.uvFor(path); uv != "" {
+		return exec.Command(uv, slices.Concat([]string{"run", "--offline", "--script", path}, args)...), nil
+	}
 	runner, err := s.interpreterFor(path)
 	if err != nil {
 		return nil, err

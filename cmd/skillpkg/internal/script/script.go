@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -116,7 +115,7 @@ func LocateScript(dir, name string) (string, error) {
 // Command returns the command for the script at path, of the skill in dir. Its
 // environment is environ over the skill's defaults.
 func Command(dir, path string, args, environ []string) (*exec.Cmd, error) {
-	command, err := system{runtime.GOOS == "windows", exec.LookPath}.command(path, args)
+	command, err := thisSystem().command(path, args)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"skillpkg/internal/needs/packages"
 	"skillpkg/verify/scan/internal/ascii"
 	"skillpkg/verify/scan/internal/hosts"
 	"skillpkg/verify/scan/internal/language"
@@ -89,6 +90,13 @@ func (u *unit) checkPackageFile() {
 		}
 	case name == "package.json":
 		u.checkNodePackage()
+	case name == "pyproject.toml" || strings.HasSuffix(name, ".py") && strings.Contains(u.doc.Text, "# /// script"):
+		registry, required := packages.Declared(name, []byte(u.doc.Text))
+		f := u.newFlow(inScript)
+		for _, spec := range required {
+			spec, _, _ = strings.Cut(spec, ";")
+			f.requirePackage(registry, strings.ReplaceAll(spec, " ", ""))
+		}
 	}
 }
 

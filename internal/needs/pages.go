@@ -1,0 +1,109 @@
+package needs
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"skillpkg/internal/bom"
+	"skillpkg/internal/discovery"
+	"skillpkg/internal/lazy"
+	"skillpkg/skill"
+)
+
+// A page is a file that an agent reads or runs, without its comments.
+type page struct {
+	path       string
+	isMarkdown bool
+	lines      []line
+}
+
+type line struct {
+	text string
+	// inCode is set in a script, and between the fences of Markdown.
+	inCode bool
+}
+
+const (
+	// Longer files are data or bundles, and longer lines are minified.
+	maxPageBytes = 512 << 10
+	maxLineBytes = 4 << 10
+
+	scriptTypes = ".py .sh .bash .zsh .ps1 .js .mjs .cjs .ts .rb .pl"
+	// forPeople are the pages that no agent is led to.
+	forPeople = "readme changelog contributing license claude"
+)
+
+var (
+	// hedge marks a line as an example, or as one way of several.
+	hedge = lazy.Pattern(`(?i)\b(for example|for instance|example:|fall(s|ing)? ?back|optional(ly)?\b|not required|(if|when|where) (it is |it's )?(available|present|installed|it exists))`)
+	// forTests matches the name of a script that only its author runs.
+	forTests = lazy.Pattern(`^(test_|conftest\.)|[._](test|spec|config|d)\.\w+$`)
+)
+
+func (p page) isMain() bool { return skill.IsMainFile(p.path) }
+
+func (l line) isHedged() bool { return hedge().MatchString(l.text) }
+
+// IsScript reports whether a file's name is that of a script.
+func IsScript(name string) bool { return isOneOf(strings.ToLower(path.Ext(name)), scriptTypes) }
+
+func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+
+// isSample reports whether a file is there to be copied or tested, and not to be run where it lies.
+func isSample(name string) bool {
+	return discovery.HoldsSamples(path.Dir(name)) || strings.Contains("/"+name, "/node_modules/") || forTests().MatchString(path.Base(name))
+}
+
+// pagesOf puts SKILL.md first, so that a need is told by its mention there.
+func pagesOf(files []skill.File) (pages []page) {
+	for _, file := range files {
+		name := strings.ToLower(path.Base(file.Path))
+		stem, _, _ := strings.Cut(name, ".")
+		isMarkdown := path.Ext(name) == ".md"
+		isRead := isMarkdown && !isOneOf(stem, forPeople)
+		isRun := IsScript(name) || bytes.HasPrefix(file.Data, []byte("#!"))
+		if !isRead && !isRun || isSample(file.Path) || len(file.Data) > maxPageBytes {
+			continue
+		}
+		next := page{path: file.Path, isMarkdown: isMarkdown}
+		next.read(string(bom.Decode(file.Data)))
+		if next.isMain() {
+			pages = slices.Insert(pages, 0, next)
+		} else {
+			pages = append(pages, next)
+		}
+	}
+	return pages
+}
+
+func (p *page) read(text string) {
+	inCode, inDocstring := !p.isMarkdown, false
+	isPython := path.Ext(p.path) == ".py"
+	for text := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(text)
+		switch {
+		case p.isMarkdown && (strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")):
+			inCode = !inCode
+		case isPython && (strings.Count(text, `"""`)+strings.Count(text, "'''"))%2 == 1:
+			inDocstring = !inDocstring
+		case inDocstring, trimmed == "", len(text) > maxLineBytes, isComment(trimmed, inCode):
+		default:
+			p.lines = append(p.lines, line{strings.TrimRight(withoutComment(text, inCode), " \t\r\n"), inCode})
+		}
+	}
+}
+
+func isComment(text string, inCode bool) bool {
+	starts := func(mark string) bool { return strings.HasPrefix(text, mark) }
+	return starts("<!--") || inCode && slices.ContainsFunc([]string{"#", "//", "/*", "* ", `"""`}, starts)
+}
+
+func withoutComment(text string, inCode bool) string {
+	if inCode {
+		text, _, _ = strings.Cut(text, " # ")
+		text, _, _ = strings.Cut(text, " // ")
+	}
+	return text
+}
