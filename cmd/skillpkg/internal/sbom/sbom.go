@@ -120,9 +120,8 @@ func packageURL(entry lockfile.Entry) *purl.PackageURL {
 		qualifiers["tag"] = cmp.Or(entry.Ref, entry.Version.Tag())
 		return build(purl.TypeOCI, "", strings.ToLower(path.Base(location)), entry.Digest, "")
 	case skill.Git:
-		repository, onGitHub := strings.CutPrefix(strings.ToLower(location), "https://github.com/")
-		if onGitHub {
-			return build(purl.TypeGithub, path.Dir(repository), path.Base(repository), entry.Commit, entry.Path)
+		if found, ok := repositoryAt(location); ok {
+			return build(found.kind, found.namespace, found.name, entry.Commit, entry.Path)
 		}
 		qualifiers["vcs_url"] = string(entry.Source) + "@" + entry.Commit
 	case skill.Download:

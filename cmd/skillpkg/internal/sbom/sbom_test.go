@@ -127,7 +127,7 @@ pkg:oci/pdf@sha256:HEX?repository_url=ghcr.io%2Facme%2Fskills%2Fpdf&tag=1.2.3
 pkg:oci/set@sha256:HEX
 pkg:generic/site?checksum=sha256:HEX&download_url=https:%2F%2Fexample.com%2Fs.zip
 pkg:generic/zip?checksum=sha256:HEX&download_url=https:%2F%2Fexample.com%2Fa.zip%3Fv%3D1%26w%3D2#zip
-pkg:generic/notes?vcs_url=git%2Bhttps:%2F%2Fexample.com%2Fa.git%40COMMIT
+pkg:git/example.com/a.git@COMMIT
 project -> skill:set skill:zip
 skill:pdf -> skill:hub
 skill:set -> skill:pdf`
