@@ -111,6 +111,18 @@ func (tags Tags) Versions() map[skill.Version]string {
 	return versions
 }
 
+// ConfirmsTag reports whether a registry says that a tag is at a digest. It asks
+// with HEAD, which Docker Hub does not count as a pull. Not every registry answers
+// that, so after false only [Repository.Manifest] tells where the tag is.
+func (r *Repository) ConfirmsTag(ctx context.Context, tag, digest string) bool {
+	remote, isRemote := r.store.(*remoteStore)
+	if !isRemote {
+		return false
+	}
+	found, err := remote.library().Resolve(remote.scoped(ctx), tag)
+	return err == nil && found.Digest.String() == digest
+}
+
 // Manifest fetches the manifest with a tag or a digest.
 func (r *Repository) Manifest(ctx context.Context, reference string) (*Manifest, error) {
 	if err := checkReference(reference); err != nil {

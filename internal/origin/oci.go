@@ -295,6 +295,10 @@ func (o *ociOrigin) Tagged(ctx context.Context, entry lockfile.Entry) (Tag, erro
 	if !listed {
 		return tag, nil
 	}
+	if o.repository.ConfirmsTag(ctx, reference, entry.Digest) {
+		tag.Now = entry.Digest
+		return tag, nil
+	}
 	manifest, err := o.manifest(ctx, reference)
 	if err != nil {
 		return Tag{}, err
