@@ -13,6 +13,7 @@ import (
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/licence"
 	"skillpkg/internal/needs"
 	"skillpkg/internal/report"
@@ -285,7 +286,7 @@ func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, p
 	from := registry.Provenance{Revision: cmp.Or(release.Commit, release.Digest)}
 	switch release.Source.Kind() {
 	case skill.Git:
-		from.Source = source.WebAddress(release.Source.Location())
+		from.Source = remote.WebAddress(release.Source.Location())
 	case skill.Remote:
 		from.Source = "oci://" + string(release.Source)
 	case skill.Site, skill.Download:

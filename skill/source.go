@@ -70,6 +70,16 @@ func (s Source) Kind() Kind {
 
 func isHost(element string) bool { return element == "localhost" || strings.ContainsAny(element, ".:") }
 
+// Same reports whether two sources are one, however GitHub's names are capitalised.
+func (s Source) Same(other Source) bool { return s.folded() == other.folded() }
+
+func (s Source) folded() Source {
+	if strings.HasPrefix(string(s), gitPrefix+gitHubURL) {
+		return Source(strings.ToLower(string(s)))
+	}
+	return s
+}
+
 // IsOCI reports whether the source is a repository of OCI artifacts.
 func (s Source) IsOCI() bool {
 	kind := s.Kind()
@@ -176,6 +186,7 @@ func (n Namespace) Contains(source Source) bool {
 	if source.Kind() == Download && Source(n).Kind() == Site {
 		source = sitePrefix + source
 	}
+	n, source = Namespace(Source(n).folded()), source.folded()
 	below, ok := strings.CutPrefix(string(source), strings.TrimSuffix(string(n), "/")+"/")
 	return string(source) == string(n) || ok && !climbs().MatchString(below)
 }

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +38,23 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Message) }
 
+// Complaint returns what a server said as a failure of that command.
+func Complaint(command, text string) *Error {
+	text = text[:min(len(text), maxComplaintBytes)]
+	return &Error{Command: command, Message: summarize(text, errors.New("the server refused"))}
+}
+
+// Says reports whether git failed with a message that matches.
+func Says(err error, what *regexp.Regexp) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && what.MatchString(failure.Message)
+}
+
+var fullID = lazy.Pattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+
+// IsID reports whether a text is the whole id of an object.
+func IsID(text string) bool { return fullID().MatchString(text) }
+
 // IsNoRepository reports whether git failed because what looked like a checkout is none.
 func IsNoRepository(err error) bool {
 	failure, failed := errors.AsType[*Error](err)
@@ -60,15 +79,22 @@ type Runner struct {
 	Patience   Patience
 	Unattended bool
 	Progress   func(done, total int)
+	Redirected func(address string)
 
 	added   []string // further variables
 	options []string // what goes before the subcommand
-	input   string
+	input   func() io.Reader
 }
 
 // Feeding returns a runner that gives git this standard input.
 func (r Runner) Feeding(input string) Runner {
-	r.input = input
+	r.input = func() io.Reader { return strings.NewReader(input) }
+	return r
+}
+
+// Reading returns a runner for one git, whose standard input is a stream.
+func (r Runner) Reading(input io.Reader) Runner {
+	r.input = func() io.Reader { return input }
 	return r
 }
 
@@ -89,7 +115,7 @@ func (r Runner) Setting(variables ...string) Runner {
 	return r
 }
 
-// Command prepares git for a caller that talks to it through pipes.
+// Command prepares git, and does not start it.
 func (r Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
 	inert := []string{"--no-replace-objects", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false",
 		"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "protocol.allow=never"}
@@ -114,7 +140,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	output, complaint := &capped{room: maxOutputBytes, strict: true}, &capped{room: maxComplaintBytes}
-	heard := &listener{Patience: r.Patience, complaints: complaint, progress: r.Progress, waiting: r.Patience.AfterFirstPacket}
+	heard := &listener{Patience: r.Patience, complaints: complaint, progress: r.Progress, redirected: r.Redirected, waiting: r.Patience.AfterFirstPacket}
 	if r.Patience.Limit > 0 {
 		r = r.Setting(traceVariables...)
 		heard.watch(func() { cancel(&SilenceError{r.Patience.Limit}) })
@@ -122,8 +148,8 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	}
 	cmd := r.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = output, heard
-	if r.input != "" {
-		cmd.Stdin = strings.NewReader(r.input)
+	if r.input != nil {
+		cmd.Stdin = r.input()
 	}
 	err := cmd.Run()
 	// The last line may lack its end.

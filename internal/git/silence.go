@@ -39,11 +39,9 @@ var traceVariables = []string{"GIT_TRACE_PACKET=2", "GIT_TRACE_CURL=2", "GIT_TRA
 
 var (
 	tracedLine = lazy.Pattern(`^(packet: |== Info|=> Send|<= Recv)`)
-	// asksForPassword is the answer after which git waits for the user or a helper.
-	asksForPassword = lazy.Pattern(`^<= Recv header: HTTP/\S+ 40[17]`)
-	receiving       = lazy.Pattern(`^Receiving objects: +\d+% \((\d+)/(\d+)\)`)
+	receiving  = lazy.Pattern(`^Receiving objects: +\d+% \((\d+)/(\d+)\)`)
 	// chatter is progress, and the list of what was fetched.
-	chatter = lazy.Pattern(`^(remote: )?([A-Z][a-z]+( [a-z]+)*: +\d|Total \d)|^From |^ [ *+=t-] |^warning: (filtering not|redirecting to)`)
+	chatter = lazy.Pattern(`^(remote: )?([A-Z][a-z]+( [a-z]+)*: +\d|Total \d)|^From |^ [ *+=t-] |^warning: redirecting to`)
 )
 
 // A listener reads what git prints while it talks to a remote. It keeps the
@@ -52,6 +50,7 @@ type listener struct {
 	Patience
 	complaints io.Writer
 	progress   func(done, total int)
+	redirected func(address string)
 
 	mu    sync.Mutex
 	alarm *time.Timer // nil while nothing is watched
@@ -110,11 +109,11 @@ func (l *listener) Write(p []byte) (int, error) {
 func (l *listener) endLine() {
 	line := l.line
 	l.line = l.line[:0]
-	switch {
-	case asksForPassword().Match(line):
-		l.waiting = true
-	case bytes.HasPrefix(line, []byte("=> Send")), bytes.HasPrefix(line, []byte("packet: ")):
+	if bytes.HasPrefix(line, []byte("packet: ")) {
 		l.waiting = false
+	}
+	if address, ok := bytes.CutPrefix(line, []byte("warning: redirecting to ")); ok && l.redirected != nil {
+		l.redirected(string(address))
 	}
 	if counts := receiving().FindSubmatch(line); counts != nil && l.progress != nil {
 		done, _ := strconv.Atoi(string(counts[1]))

@@ -7,6 +7,8 @@ import (
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/git/remote"
+	"skillpkg/internal/report"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -41,8 +43,11 @@ func (gitKind) open(set *Set, from skill.Source) Origin {
 func newGit(config Config) *source.Git {
 	network := config.Network
 	return &source.Git{
-		Cache: config.Cache, Offline: network.Offline, Env: network.Environ,
-		Interactive: network.Interactive, Timeout: network.Timeout, Log: config.Log, Progress: config.Progress,
+		Cache: config.Cache, Progress: config.Progress,
+		Options: remote.Options{
+			Dir: config.Dir, Env: network.Environ, Offline: network.Offline, Interactive: network.Interactive,
+			Timeout: network.Timeout, CAFiles: network.CAFiles, Log: config.Log, Warn: config.Warn,
+		},
 	}
 }
 
@@ -84,6 +89,9 @@ func (o *gitOrigin) discoverAt(ctx context.Context, commit string, ref skill.Ref
 	if err != nil {
 		return Discovery{}, err
 	}
+	if query.All && !query.List && ref.Skill == "" && query.Plugin == "" {
+		set.ExpectAll()
+	}
 	return chooseIn(ctx, set, ref, query)
 }
 
@@ -97,13 +105,24 @@ func (o *gitOrigin) Offers(ctx context.Context, question Question) ([]Offer, err
 	if commit != question.GitRef {
 		offer.Ref = question.GitRef
 	}
-	return []Offer{offer}, err
+	return []Offer{offer}, withoutRef(err, offer)
+}
+
+// withoutRef gives the way on from a branch, tag or commit that the repository lacks.
+func withoutRef(err error, offer Offer) error {
+	missing, isMissing := errors.AsType[*source.NoSuchRefError](err)
+	selector := cmp.Or(offer.Path, string(offer.Name))
+	if !isMissing || missing.Ref == "" || selector == "" {
+		return err
+	}
+	fix := report.Run("if it was renamed or dropped, follow the default branch with", "install", skill.Ref{Source: offer.Source, Skill: selector}.Target())
+	return report.Wrap(report.Source, err, fix.Then(", or name another with --ref"))
 }
 
 func (o *gitOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, error) {
 	set, err := o.git.Open(ctx, o.source, offer.Commit)
 	if err != nil {
-		return lockfile.Entry{}, err
+		return lockfile.Entry{}, withoutRef(err, offer)
 	}
 	return pinIn(set, offer)
 }

@@ -2,6 +2,7 @@ package origin
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -78,6 +79,10 @@ func (o *gitOrigin) Gained(ctx context.Context, ref skill.Ref, commits []string)
 	known := map[skill.Name]bool{}
 	for _, commit := range commits {
 		earlier, err := o.offeredAt(ctx, commit)
+		if _, isLost := errors.AsType[*source.NoSuchRefError](err); isLost {
+			// What a commit that was pushed away offered can no longer be told.
+			return nil, nil
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -43,8 +43,8 @@ type Config struct {
 	// Touch is called before anything is fetched into the cache.
 	Touch func(context.Context)
 
-	Log      func(message string)
-	Progress func(stage string, done, total int)
+	Log, Warn func(message string)
+	Progress  func(stage string, done, total int)
 }
 
 // Network says how to reach what is not a registry.
@@ -56,6 +56,8 @@ type Network struct {
 	Timeout     time.Duration
 	// PlainHTTP reports whether a host may be reached without TLS.
 	PlainHTTP func(host string) bool
+	// CAFiles names the certificates that the user trusts for a host.
+	CAFiles func(host string) []string
 }
 
 // A Set holds the origins of one call. What they learn ends with it, so that

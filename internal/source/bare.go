@@ -6,27 +6,40 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
-// pinPrefix names a ref per fetched commit. Git writes it only once the commit's
-// folders have arrived, so it tells a whole fetch from an interrupted one.
-const pinPrefix = "refs/pins/"
+const (
+	// pinPrefix names a ref per fetched commit. It is written only once the commit's
+	// folders have arrived, so it tells a whole fetch from an interrupted one.
+	pinPrefix = "refs/pins/"
+	// tipsFile lists the commits whose history has been fetched. No name of a
+	// branch is kept, since two may differ only in case.
+	tipsFile = "tips"
+	// shallowFile is git's list of the commits that lack their parents.
+	shallowFile = "shallow"
+	// wholeHistory is a depth. Unlike git's own for that, it does not also ask for
+	// the parents of pinned commits, which the remote may since have lost.
+	wholeHistory = 1_000_000_000
+	// refsAtOnce keeps a command line within the limit of Windows.
+	refsAtOnce = 150
+)
 
 var (
-	// refusesObject is how git, JGit and a plain web server decline to send
-	// one commit or file by itself, and how a git before 2.29 declines to ask.
-	refusesObject = lazy.Pattern(`not our ref|unadvertised object|not valid|couldn't find remote ref|not support shallow|unknown option`)
+	// refusesObject is how git, JGit and a plain web server decline to send one commit or file by itself.
+	refusesObject = lazy.Pattern(`not our ref|unadvertised object|not valid|couldn't find remote ref|not support shallow`)
 	// onlyServesFiles is how git reports a plain web server.
 	onlyServesFiles = lazy.Pattern(`not support shallow`)
 	// lacksObjects is how a repository with missing files fails to send any.
@@ -91,53 +104,73 @@ func commitOf(ctx context.Context, runner git.Runner, name string) string {
 	return commit
 }
 
-func (b *bare) isPinned(ctx context.Context, commit string) bool {
-	return commitOf(ctx, b.git, pinPrefix+commit) == commit
+// ids returns those that a file of the copy lists.
+func (b *bare) ids(file string) []string {
+	text, _ := os.ReadFile(filepath.Join(b.dir, file))
+	return slices.DeleteFunc(strings.Fields(string(text)), func(word string) bool { return !git.IsID(word) })
 }
+
+// setIDs replaces a file of the copy at one stroke. It is not synced: a damaged copy is fetched again.
+func (b *bare) setIDs(file string, ids ...string) error {
+	location, draft := filepath.Join(b.dir, file), filepath.Join(b.dir, "ids.lock")
+	if len(ids) == 0 {
+		return os.RemoveAll(location)
+	}
+	lines := strings.Join(slices.Compact(slices.Sorted(slices.Values(ids))), "\n") + "\n"
+	if err := os.WriteFile(draft, []byte(lines), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, location)
+}
+
+func (b *bare) isPinned(commit string) bool { return slices.Contains(b.ids(pinPrefix+commit), commit) }
 
 // obtain makes sure of a commit, and returns the git that can read it.
 func (b *bare) obtain(ctx context.Context, commit string) (git.Runner, error) {
-	if b.isPinned(ctx, commit) {
+	if b.isPinned(commit) {
 		return b.git, nil
 	}
-	return b.update(ctx, commit, func(from *remote) error { return b.fetchCommit(ctx, from, commit) })
+	return b.update(ctx, commit, func(from *remote.Remote) error { return b.fetchCommit(ctx, from, commit) })
 }
 
-func (b *bare) fetchCommit(ctx context.Context, from *remote, commit string) error {
-	if b.isPinned(ctx, commit) {
+func (b *bare) fetchCommit(ctx context.Context, from *remote.Remote, commit string) error {
+	if b.isPinned(commit) {
 		return nil
 	}
 	// A shallow fetch would cut off a history that is in use.
 	if !b.hasHistory || commitOf(ctx, b.git, commit) != commit {
 		b.of.log("fetching %.12s of %s", commit, shown(b.source))
-		err := b.fetch(ctx, from, "", "--depth=1", remoteName, "+"+commit+":"+pinPrefix+commit)
-		if !says(err, refusesObject()) {
+		err := b.fetch(ctx, from, remote.Request{Want: []string{commit}, Depth: 1})
+		if errors.Is(err, remote.ErrPlain) {
+			// Naming the commits that we have would tell the server that we have their files.
+			err = from.FetchPlainly(ctx, b.receiving().With("-c", "fetch.negotiationAlgorithm=noop"), []string{"--depth=1"}, commit)
+		}
+		if git.Says(err, refusesObject()) {
+			err = b.fetchHistory(ctx, from)
+		}
+		if err != nil {
 			return err
 		}
-	}
-	if err := b.fetchHistory(ctx, from); err != nil {
-		return err
 	}
 	if commitOf(ctx, b.git, commit) != commit {
 		return &NoSuchRefError{commit}
 	}
-	_, err := b.git.Run(ctx, "update-ref", pinPrefix+commit, commit)
-	return err
+	return b.setIDs(pinPrefix+commit, commit)
 }
 
 // history makes sure of every commit, and returns the git that can read them.
 // One of them must start with the digits.
 func (b *bare) history(ctx context.Context, digits string) (git.Runner, error) {
-	return b.update(ctx, digits, func(from *remote) error { return b.fetchHistory(ctx, from) })
+	return b.update(ctx, digits, func(from *remote.Remote) error { return b.fetchHistory(ctx, from) })
 }
 
 // renew fetches a commit into an empty copy, in place of one that is damaged or
 // whose server will not complete it. Once emptied, the copy is not emptied again.
 func (b *bare) renew(ctx context.Context, commit string, whole bool) (git.Runner, error) {
-	return b.update(ctx, commit, func(from *remote) error {
+	return b.update(ctx, commit, func(from *remote.Remote) error {
 		if !b.renewed || whole && !b.wantsWhole {
 			b.wantsWhole = b.wantsWhole || whole
-			if err := b.empty(ctx); err != nil {
+			if err := b.empty(); err != nil {
 				return err
 			}
 		}
@@ -145,17 +178,17 @@ func (b *bare) renew(ctx context.Context, commit string, whole bool) (git.Runner
 	})
 }
 
-func (b *bare) empty(ctx context.Context) error {
+func (b *bare) empty() error {
 	b.of.log("starting a new copy of %s", shown(b.source))
 	b.renewed, b.hasHistory = true, false
 	if err := os.RemoveAll(b.dir); err != nil {
 		return err
 	}
-	return b.prepare(ctx)
+	return b.prepare()
 }
 
 // alone runs work while nobody else changes the copy.
-func (b *bare) alone(ctx context.Context, work func(*remote) error) error {
+func (b *bare) alone(ctx context.Context, work func(*remote.Remote) error) error {
 	from, err := b.of.reach(ctx, b.source)
 	if err != nil {
 		return err
@@ -169,29 +202,33 @@ func (b *bare) alone(ctx context.Context, work func(*remote) error) error {
 		return err
 	}
 	defer release()
-	return work(from)
+	err = work(from)
+	if err != nil {
+		b.sweep()
+	}
+	return err
 }
 
 // update runs fetch alone on the copy, and checks that it brought the wanted
 // commit. It returns the git that can read it.
-func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote) error) (runner git.Runner, err error) {
+func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote.Remote) error) (runner git.Runner, err error) {
 	runner = b.git
-	err = b.alone(ctx, func(from *remote) error {
-		err := b.prepare(ctx)
+	err = b.alone(ctx, func(from *remote.Remote) error {
+		err := b.prepare()
 		if err == nil {
 			err = fetch(from)
 		}
 		if err != nil && !b.renewed && b.isDamaged(ctx) {
-			if err := b.empty(ctx); err != nil {
+			if err := b.empty(); err != nil {
 				return err
 			}
 			err = fetch(from)
 		}
-		if from.folder != "" && says(err, lacksObjects()) {
+		if from.Folder != "" && git.Says(err, lacksObjects()) {
 			// A partial clone on this machine may still hold all of a skill.
-			runner, err = runner.Setting(borrowFrom(from.folder)), nil
+			runner, err = runner.Setting(borrowFrom(from.Folder)), nil
 		}
-		if err == nil && !strings.HasPrefix(commitOf(ctx, runner, wanted), wanted) {
+		if err == nil && !b.isPinned(wanted) && !strings.HasPrefix(commitOf(ctx, runner, wanted), wanted) {
 			return whyNot(ctx, runner, wanted)
 		}
 		return err
@@ -226,51 +263,39 @@ func borrowFrom(folder string) string {
 	return "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(objects)
 }
 
-func says(err error, what *regexp.Regexp) bool {
-	failure, ok := errors.AsType[*git.Error](err)
-	return ok && what.MatchString(failure.Message)
-}
-
-// prepare creates the copy, or clears what a killed git left in it.
-func (b *bare) prepare(ctx context.Context) error {
-	// Holding our own lock, we know that these have no owner.
+// sweep removes what a fetch that was cut off has left. Its caller holds the copy alone.
+func (b *bare) sweep() {
 	_ = fs.WalkDir(os.DirFS(b.dir), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if strings.HasSuffix(name, ".lock") {
+		if strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".temp") || strings.HasPrefix(path.Base(name), "tmp_") {
 			_ = os.Remove(filepath.Join(b.dir, name))
 		}
 		return nil
 	})
-	if err := os.MkdirAll(b.dir, 0o700); err != nil {
-		return err
+}
+
+// prepare creates the copy, or completes it. That is all that `git init` would do, without a process.
+func (b *bare) prepare() error {
+	b.sweep()
+	config := "[core]\nrepositoryformatversion = 0\nbare = true\n"
+	if b.hash != "sha1" {
+		config = "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = " + b.hash + "\n"
 	}
-	// Initialising again is harmless, and completes an interrupted first time.
-	_, err := b.git.Setting("GIT_DEFAULT_HASH="+b.hash).Run(ctx, "init", "--quiet", "--bare", "--template=")
+	err := errors.Join(os.MkdirAll(filepath.Join(b.dir, "objects", "pack"), 0o700), os.MkdirAll(filepath.Join(b.dir, pinPrefix), 0o700))
+	for name, text := range map[string]string{"HEAD": "ref: refs/heads/main\n", "config": config} {
+		// Another run may be reading a file that is right already.
+		if old, _ := os.ReadFile(filepath.Join(b.dir, name)); err == nil && len(old) == 0 {
+			err = os.WriteFile(filepath.Join(b.dir, name), []byte(text), 0o600)
+		}
+	}
 	return err
 }
 
-// remoteName is the repository's name while it is fetched from. It is never
-// written into the copy's configuration: a git that knew where to get a missing
-// file would fetch each by itself, and would do so offline.
-const remoteName = "skillpkg"
-
-func (b *bare) fetch(ctx context.Context, from *remote, input string, args ...string) error {
-	const filter = "blob:none"
-	setting := "remote." + remoteName + "."
-	// One pack is much faster to write than a file per object.
-	runner := from.git.With("--git-dir", b.dir, "-c", "fetch.unpackLimit=1").Feeding(input)
-	options := []string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}
-	if !b.wantsWhole {
-		runner = runner.With("-c", setting+"promisor=true", "-c", setting+"partialCloneFilter="+filter).Setting("GIT_NO_LAZY_FETCH=1")
-		options = append(options, "--filter="+filter)
-	}
-	if input != "" {
-		// Naming the commits that we have would tell the server that we have their files.
-		runner = runner.With("-c", "fetch.negotiationAlgorithm=noop")
-	}
+// receiving returns the git that writes what arrives.
+func (b *bare) receiving() git.Runner {
+	runner := b.git
 	runner.Patience.Received = b.packBytes
 	runner.Progress = func(done, total int) { b.of.progress("Fetching "+shown(b.source), done, total) }
-	_, err := runner.Run(ctx, slices.Concat(options, args)...)
-	return err
+	return runner
 }
 
 // packBytes measures the copy's packs, with one that is arriving.
@@ -284,30 +309,74 @@ func (b *bare) packBytes() (total int64) {
 	return total
 }
 
+// fetch makes one request, and notes which commits it has left without their parents.
+func (b *bare) fetch(ctx context.Context, from *remote.Remote, request remote.Request) error {
+	request.Whole = b.wantsWhole
+	shallow, err := from.Fetch(ctx, b.receiving(), request)
+	if err != nil || request.Depth == 0 {
+		return err
+	}
+	if request.Depth != wholeHistory {
+		shallow = append(shallow, b.ids(shallowFile)...)
+	}
+	return b.setIDs(shallowFile, shallow...)
+}
+
 // fetchFiles brings the files that have these ids, in one request.
 func (b *bare) fetchFiles(ctx context.Context, ids []string) error {
-	return b.alone(ctx, func(from *remote) error {
+	return b.alone(ctx, func(from *remote.Remote) error {
 		b.of.log("fetching %d files of %s", len(ids), shown(b.source))
-		return b.fetch(ctx, from, strings.Join(ids, "\n")+"\n", "--no-write-fetch-head", "--stdin", remoteName)
+		return b.fetch(ctx, from, remote.Request{Want: ids})
 	})
 }
 
 // fetchHistory brings every commit of every branch and tag.
-func (b *bare) fetchHistory(ctx context.Context, from *remote) error {
+func (b *bare) fetchHistory(ctx context.Context, from *remote.Remote) error {
 	if b.hasHistory {
 		return nil
 	}
-	b.of.log("fetching the history of %s", shown(b.source))
-	args := []string{"--prune", "--update-shallow", remoteName, "+refs/heads/*:refs/upstream/heads/*", "+refs/tags/*:refs/upstream/tags/*"}
-	// Unlike --unshallow, a depth does not also ask for the parents of pinned
-	// commits, which the remote may since have lost.
-	err := b.fetch(ctx, from, "", append([]string{"--depth=1000000000"}, args...)...)
-	if says(err, onlyServesFiles()) {
-		// Git walks such a server itself. Told that objects may be missing, it
-		// would start another fetch for each, without end.
-		b.wantsWhole = true
-		err = b.fetch(ctx, from, "", args...)
+	listed, err := from.Refs(ctx, remote.Named)
+	if err != nil {
+		return err
 	}
-	b.hasHistory = err == nil
-	return err
+	names := map[string]string{}
+	for name, commit := range listed {
+		if strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") {
+			names[commit] = name
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	b.of.log("fetching the history of %s", shown(b.source))
+	tips := slices.Sorted(maps.Keys(names))
+	err = b.fetch(ctx, from, remote.Request{Want: tips, Have: b.ids(tipsFile), Shallow: b.ids(shallowFile), Depth: wholeHistory})
+	if errors.Is(err, remote.ErrPlain) {
+		err = b.fetchHistoryPlainly(ctx, from, names)
+	}
+	if err != nil {
+		return err
+	}
+	b.hasHistory = true
+	return b.setIDs(tipsFile, tips...)
+}
+
+// fetchHistoryPlainly is given the name of a ref for each commit.
+func (b *bare) fetchHistoryPlainly(ctx context.Context, from *remote.Remote, names map[string]string) error {
+	var refspecs []string
+	for commit, name := range names {
+		refspecs = append(refspecs, "+"+name+":refs/tips/"+commit)
+	}
+	options := []string{"--update-shallow", "--depth=" + strconv.Itoa(wholeHistory)}
+	for batch := range slices.Chunk(refspecs, refsAtOnce) {
+		err := from.FetchPlainly(ctx, b.receiving(), options, batch...)
+		if git.Says(err, onlyServesFiles()) {
+			options = nil
+			err = from.FetchPlainly(ctx, b.receiving(), options, batch...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

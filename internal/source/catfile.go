@@ -2,7 +2,6 @@ package source
 
 import (
 	"bufio"
-	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,7 +9,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"os/exec"
 
 	"skillpkg/internal/git"
 )
@@ -25,10 +23,8 @@ var errDamaged = errors.New("is missing from the repository, or damaged")
 type catFile struct {
 	git git.Runner
 
-	process  *exec.Cmd
-	requests io.WriteCloser
-	answers  *bufio.Reader
-	output   io.Closer
+	process *git.Process
+	answers *bufio.Reader
 }
 
 // object passes use the content of an object. Git does not check that against
@@ -40,7 +36,7 @@ func (c *catFile) object(name, wantType string, use func(int64, io.Reader) error
 		}
 	}
 	// A git that has died on a damaged object shows as an answer that makes no sense.
-	_, _ = io.WriteString(c.requests, name+"\n")
+	_, _ = io.WriteString(c.process.Input, name+"\n")
 	header, _ := c.answers.ReadString('\n')
 	var id, objectType string
 	var size int64
@@ -74,27 +70,15 @@ func newHash(id string) hash.Hash {
 }
 
 func (c *catFile) start() (err error) {
-	// The process outlives the call that opened the commit.
-	process := c.git.Command(context.Background(), "cat-file", "--batch")
-	c.requests, err = process.StdinPipe()
-	if err != nil {
-		return err
+	c.process, err = c.git.Start("cat-file", "--batch")
+	if err == nil {
+		c.answers = bufio.NewReaderSize(c.process.Output, 64<<10)
 	}
-	output, err := process.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := process.Start(); err != nil {
-		return err
-	}
-	c.process, c.output, c.answers = process, output, bufio.NewReaderSize(output, 64<<10)
-	return nil
+	return err
 }
 
-// stop closes both pipes, which ends git whether it is reading or writing.
 func (c *catFile) stop() {
 	if c.process != nil {
-		_, _ = c.requests.Close(), c.output.Close()
 		_ = c.process.Wait()
 		c.process = nil
 	}

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,11 +38,11 @@ func (r repo) cached(g *Git, source skill.Source, commit, name string) bool {
 
 func TestOnlyNeededFilesAreFetchedInFewBatches(t *testing.T) {
 	r, commit := manySkills(t)
-	source, sessions := r.serve(nil)
+	source, requests := r.serve(nil)
 	g := newGit(t)
 	must(must(must(g.Open(t.Context(), source, commit)).Select("s1")).Tree())
-	if !r.cached(g, source, commit, "shared/s1") || r.cached(g, source, commit, "skills/s2/SKILL.md") || sessions.Load() != 3 {
-		t.Errorf("one skill took %d requests, or brought another", sessions.Load())
+	if !r.cached(g, source, commit, "shared/s1") || r.cached(g, source, commit, "skills/s2/SKILL.md") || requests.Load() != 3 {
+		t.Errorf("one skill took %d requests, or brought another", requests.Load())
 	}
 
 	offline := again(t, g)
@@ -54,7 +53,7 @@ func TestOnlyNeededFilesAreFetchedInFewBatches(t *testing.T) {
 		t.Errorf("offline, a skill that was not fetched gives %v", err)
 	}
 
-	sessions.Store(0)
+	requests.Store(0)
 	g = newGit(t)
 	set = must(g.Open(t.Context(), source, commit))
 	g.Expect(source, placesOf(set.Skills)...)
@@ -62,16 +61,16 @@ func TestOnlyNeededFilesAreFetchedInFewBatches(t *testing.T) {
 	for _, found := range set.Skills {
 		must(found.Tree())
 	}
-	if r.cached(g, source, commit, "video") || sessions.Load() != 4 {
-		t.Errorf("ten skills took %d requests, or brought what is none of theirs", sessions.Load())
+	if r.cached(g, source, commit, "video") || requests.Load() != 3 {
+		t.Errorf("ten skills took %d requests, or brought what is none of theirs", requests.Load())
 	}
 
-	sessions.Store(0)
+	requests.Store(0)
 	for _, found := range must(newGit(t).Open(t.Context(), source, commit)).Skills {
 		must(found.Tree())
 	}
-	if sessions.Load() != 2+maxBatches {
-		t.Errorf("ten skills that were not announced took %d requests", sessions.Load())
+	if requests.Load() != 2+maxBatches {
+		t.Errorf("ten skills that were not announced took %d requests", requests.Load())
 	}
 }
 
@@ -132,8 +131,9 @@ func TestFailedFetchKeepsAGoodCopy(t *testing.T) {
 
 func TestCacheThatCannotBeWritten(t *testing.T) {
 	r := newRepo(t)
+	r.git("config", "uploadpack.allowFilter", "true")
 	first, second, g := r.commit(version(1)), r.commit(version(2)), newGit(t)
-	source, sessions := r.serve(nil)
+	source, requests := r.serve(nil)
 	wantVersion(t, g, source, first, 1)
 	// A file in the folder's place stops even root.
 	locks := filepath.Join(g.Cache.Dir, "locks")
@@ -143,8 +143,8 @@ func TestCacheThatCannotBeWritten(t *testing.T) {
 	wantVersion(t, g, source, second, 2)
 	scratch := g.scratch
 	g.Close()
-	if _, err := os.Stat(scratch); scratch == "" || err == nil || sessions.Load() != 2 {
-		t.Errorf("%d requests, and the temporary folder %q: %v", sessions.Load(), scratch, err)
+	if _, err := os.Stat(scratch); scratch == "" || err == nil || requests.Load() != 4 {
+		t.Errorf("%d requests, and the temporary folder %q: %v", requests.Load(), scratch, err)
 	}
 }
 
@@ -238,7 +238,7 @@ func TestHistory(t *testing.T) {
 		r.env = []string{fmt.Sprintf("GIT_COMMITTER_DATE=%d-01-01T00:00:00Z", 2020+year)}
 		commits = append(commits, r.commit(files))
 	}
-	source, sessions := r.serve(nil)
+	source, requests := r.serve(nil)
 	g, newest := newGit(t), commits[4]
 	holding := func(text string) func(State) (bool, error) {
 		return func(state State) (bool, error) {
@@ -251,8 +251,8 @@ func TestHistory(t *testing.T) {
 			t.Errorf("version %s is at %q, want %q", text, got, want)
 		}
 	}
-	if sessions.Load() != 4 {
-		t.Errorf("the search took %d requests", sessions.Load())
+	if requests.Load() != 5 {
+		t.Errorf("the search took %d requests", requests.Load())
 	}
 	wantList(t, must(g.Subjects(t.Context(), source, commits[1], newest, "pdf", 5)), "change", "change")
 	for year, want := range map[int]string{2019: "", 2022: commits[2], 2030: newest} {
@@ -273,13 +273,4 @@ func TestReleases(t *testing.T) {
 		got = append(got, release.Version.String())
 	}
 	wantList(t, got, "1.0.0", "1.5.0", "1.4.0", "1.3.0", "1.2.0", "1.1.0")
-}
-
-func TestGitThatCannotAskForSingleFiles(t *testing.T) {
-	r, commit := manySkills(t)
-	// Before 2.29, fetch had no --stdin.
-	script := "#!/bin/sh\ncase \"$*\" in *fetch*--stdin*) echo \"error: unknown option 'stdin'\" >&2; exit 129;; esac\nexec '" + must(exec.LookPath("git")) + "' \"$@\"\n"
-	t.Setenv("PATH", layout{"git*": script}.folder(t)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	tree := must(must(must(newGit(t).Open(t.Context(), r.source(), commit)).Select("s3")).Tree())
-	wantList(t, pathsOf(tree.Files()), "SKILL.md", "link", "own")
 }

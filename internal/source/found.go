@@ -15,6 +15,8 @@ import (
 const (
 	specialFile = "is a device, a pipe or another special file"
 	isSubmodule = "is a git submodule, whose files are in another repository"
+	// IsLFSPointer is the reason of an [Omission].
+	IsLFSPointer = "is only a Git LFS pointer (for the file itself, clone with git-lfs and use that folder)"
 )
 
 var tooDeep = fmt.Sprintf("is more than %d levels deep", skill.MaxDepth)
@@ -87,13 +89,15 @@ type Content struct {
 }
 
 // Tree reads the skill's files, as package ignore tells them from the rest. A
-// link within the commit, zip or checkout becomes a copy. Any other link, and a
-// submodule, is an [*Omission].
+// link within the commit, zip or checkout becomes a copy. Any other link, a
+// submodule and a pointer of Git LFS are each an [*Omission].
 func (f *Found) Tree() (*skill.Tree, error) {
 	files, packed, err := f.readFiles(asItIs)
 	if err != nil {
 		return nil, err
 	}
+	_, pointers := f.withoutPointers(files)
+	packed.omitted = append(packed.omitted, pointers...)
 	if len(packed.omitted) > 0 {
 		return nil, &packed.omitted[0]
 	}
@@ -125,14 +129,35 @@ func (f *Found) readAs(way reading, locked skill.Sum) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
+	whole, pointers := f.withoutPointers(files)
+	if len(pointers) > 0 && locked != "" {
+		// Earlier releases took a pointer for the file, and their locks restore what they pinned.
+		if tree, err := f.treeOf(files, locked); err == nil && tree.Sum() == locked {
+			return &Content{Tree: tree, Omitted: packed.omitted, LeftOut: packed.leftOut}, nil
+		}
+	}
+	tree, err := f.treeOf(whole, locked)
+	return &Content{Tree: tree, Omitted: append(packed.omitted, pointers...), LeftOut: packed.leftOut}, err
+}
+
+func (f *Found) treeOf(files []skill.File, locked skill.Sum) (*skill.Tree, error) {
 	tree, err := skill.NewTree(files)
-	if err != nil {
-		return nil, err
+	if err == nil && f.Dir != "" && tree.Sum() != locked {
+		return f.portable(tree, locked, onWindows)
 	}
-	if f.Dir != "" && tree.Sum() != locked {
-		tree, err = f.portable(tree, locked, onWindows)
+	return tree, err
+}
+
+// withoutPointers sets apart the pointers of Git LFS. A copy of an installed skill keeps those that it has.
+func (f *Found) withoutPointers(files []skill.File) (whole []skill.File, pointers []Omission) {
+	for _, file := range files {
+		if file.IsLFSPointer() && f.shipped == nil {
+			pointers = append(pointers, Omission{file.Path, IsLFSPointer})
+		} else {
+			whole = append(whole, file)
+		}
 	}
-	return &Content{Tree: tree, Omitted: packed.omitted, LeftOut: packed.leftOut}, err
+	return whole, pointers
 }
 
 // ReadAnew is [Found.Read] for a new lock entry, in place of one with the previous

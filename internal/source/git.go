@@ -1,26 +1,22 @@
 package source
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/git"
-	"skillpkg/internal/lazy"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/parallel"
 	"skillpkg/skill"
 )
 
 // ErrOffline reports that the network would have been needed.
-var ErrOffline = errors.New("that needs the network, which is switched off")
+var ErrOffline = remote.ErrOffline
 
 // Git reads skills from repositories, through bare copies in the cache. In its
 // lifetime it lists each repository once and fetches each commit once, so each
@@ -28,21 +24,11 @@ var ErrOffline = errors.New("that needs the network, which is switched off")
 // for concurrent use, and must not be copied.
 type Git struct {
 	Cache cache.Cache
-	// Offline allows only cached commits, and repositories on this machine.
-	Offline bool
-	// Interactive lets git and ssh ask for passwords on the terminal.
-	Interactive bool
-	// Env is git's whole environment; nil is this process's.
-	Env []string
-	// Timeout is how long a server may be silent. Zero means 30 seconds.
-	Timeout time.Duration
-	// Log, if set, hears of each use of a remote and of each wait.
-	Log func(string)
+	remote.Options
 	// Progress, if set, hears how many of a fetch's objects have arrived.
 	Progress func(stage string, done, total int)
 
-	remotes  parallel.Memo[skill.Source, *remote]
-	refs     parallel.Memo[skill.Source, refs]
+	remotes  remote.Pool
 	sets     parallel.Memo[pin, *Set]
 	commits  parallel.Memo[pin, *objects]
 	copies   parallel.Memo[string, *bare]
@@ -60,16 +46,6 @@ type pin struct {
 	source skill.Source
 	commit string
 }
-
-// A remote is a repository whose address was found acceptable.
-type remote struct {
-	address string
-	// folder is where the repository lies, if it is on this machine.
-	folder string
-	git    git.Runner
-}
-
-var fullCommit = lazy.Pattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (g *Git) log(format string, args ...any) {
 	if g.Log != nil {
@@ -106,39 +82,8 @@ func canWrite(dir string) bool {
 }
 
 // reach returns the means to talk to a repository.
-func (g *Git) reach(ctx context.Context, source skill.Source) (*remote, error) {
-	return g.remotes.Get(ctx, source, func() (*remote, error) {
-		address := source.Location()
-		if _, err := transportOf(address); err != nil {
-			return nil, err
-		}
-		writable, err := g.writableCache(ctx)
-		if err != nil {
-			return nil, err
-		}
-		// Naming a repository that does not exist keeps git from taking the
-		// configuration of the one that we were started in. The folder above it
-		// must exist, or git fails as it tests an includeIf "gitdir:" section.
-		runner := git.Runner{Env: g.Env}.With("--git-dir", filepath.Join(writable.Folder(cache.Git), "none"))
-		// With a named remote, an includeIf "hasconfig:remote.*.url:" section applies.
-		runner = runner.With("-c", "remote."+remoteName+".url="+address)
-		// The user's url.insteadOf decides where the address really leads.
-		actual, err := runner.Run(ctx, "ls-remote", "--get-url", "--", address)
-		if err != nil {
-			return nil, err
-		}
-		way, err := transportOf(actual)
-		if err != nil {
-			return nil, err
-		}
-		found := &remote{address: address, git: allowing(runner, way, g.Interactive, cmp.Or(g.Timeout, 30*time.Second))}
-		if way == overFile {
-			found.folder = localPath(actual)
-		} else if g.Offline {
-			return nil, ErrOffline
-		}
-		return found, nil
-	})
+func (g *Git) reach(ctx context.Context, source skill.Source) (*remote.Remote, error) {
+	return g.remotes.Reach(ctx, source.Location(), g.Options)
 }
 
 // Expect says that the skills in these folders of a repository will be read,
@@ -205,7 +150,7 @@ func (g *Git) objectsOf(ctx context.Context, source skill.Source, commit string)
 	return files, nil
 }
 
-// Close ends the processes that read commits.
+// Close ends the processes that read commits, and its own conversations.
 func (g *Git) Close() {
 	g.mu.Lock()
 	readers, scratch := g.readers, g.scratch
@@ -214,6 +159,7 @@ func (g *Git) Close() {
 	for _, files := range readers {
 		files.close()
 	}
+	g.remotes.Close()
 	if scratch != "" {
 		_ = os.RemoveAll(scratch)
 	}

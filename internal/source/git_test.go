@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/skill"
 )
 
@@ -24,17 +25,15 @@ import (
 // sees each request first, and returns false if it has answered.
 func (r repo) serve(gate func(http.ResponseWriter, *http.Request) bool) (skill.Source, *atomic.Int32) {
 	backend := &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: append(gitEnv(r.env...), "GIT_PROJECT_ROOT="+r.dir, "GIT_HTTP_EXPORT_ALL=1")}
-	sessions := new(atomic.Int32)
+	requests := new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if strings.HasSuffix(request.URL.Path, "/info/refs") {
-			sessions.Add(1)
-		}
+		requests.Add(1)
 		if gate == nil || gate(w, request) {
 			backend.ServeHTTP(flushing{w}, request)
 		}
 	}))
 	r.t.Cleanup(server.Close)
-	return skill.Source("git+" + server.URL + "/.git"), sessions
+	return skill.Source("git+" + server.URL + "/.git"), requests
 }
 
 func version(n int) layout { return layout{"pdf/SKILL.md": mainOf("pdf"), "pdf/n": fmt.Sprint(n)} }
@@ -53,7 +52,7 @@ func wantVersion(t *testing.T, g *Git, source skill.Source, commit string, n int
 
 // again returns a later run with the same cache.
 func again(t *testing.T, g *Git) *Git {
-	next := &Git{Cache: g.Cache, Env: g.Env}
+	next := &Git{Cache: g.Cache, Options: remote.Options{Env: g.Env}}
 	t.Cleanup(next.Close)
 	return next
 }
@@ -126,8 +125,9 @@ func TestTagLimit(t *testing.T) {
 
 func TestOneListingAndOneShallowFetch(t *testing.T) {
 	r := newRepo(t)
+	r.git("config", "uploadpack.allowFilter", "true")
 	old, commit := r.commit(version(1)), r.commit(version(2))
-	source, sessions := r.serve(nil)
+	source, requests := r.serve(nil)
 	g := newGit(t)
 	var group sync.WaitGroup
 	for range 8 {
@@ -137,8 +137,8 @@ func TestOneListingAndOneShallowFetch(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if sessions.Load() != 2 || commitOf(t.Context(), must(g.copyOf(t.Context(), source, old)).git, old) != "" {
-		t.Errorf("%d sessions, or history was fetched", sessions.Load())
+	if requests.Load() != 3 || commitOf(t.Context(), must(g.copyOf(t.Context(), source, old)).git, old) != "" {
+		t.Errorf("%d requests, or history was fetched", requests.Load())
 	}
 
 	offline := again(t, g)
@@ -147,8 +147,8 @@ func TestOneListingAndOneShallowFetch(t *testing.T) {
 	wantVersion(t, again(t, g), source, commit, 2)
 	_, openErr := offline.Open(t.Context(), source, old)
 	_, listErr := offline.Resolve(t.Context(), source, "main")
-	if !errors.Is(openErr, ErrOffline) || !errors.Is(listErr, ErrOffline) || sessions.Load() != 2 {
-		t.Errorf("offline: %v; %v; %d sessions", openErr, listErr, sessions.Load())
+	if !errors.Is(openErr, ErrOffline) || !errors.Is(listErr, ErrOffline) || requests.Load() != 3 {
+		t.Errorf("offline: %v; %v; %d requests", openErr, listErr, requests.Load())
 	}
 	wantVersion(t, offline, r.source(), old, 1)
 }
@@ -156,15 +156,16 @@ func TestOneListingAndOneShallowFetch(t *testing.T) {
 func TestRunsShareTheCache(t *testing.T) {
 	r := newRepo(t)
 	commits := []string{r.commit(version(0)), r.commit(version(1)), r.commit(version(2))}
-	source, sessions := r.serve(nil)
+	source, requests := r.serve(nil)
 	g := newGit(t)
 	var group sync.WaitGroup
 	for i := range 6 {
 		group.Go(func() { wantVersion(t, again(t, g), source, commits[i%3], i%3) })
 	}
 	group.Wait()
-	if sessions.Load() != 3 {
-		t.Errorf("%d fetches of 3 commits", sessions.Load())
+	// Each learns first that this server has no filters.
+	if requests.Load() != 3*3 {
+		t.Errorf("%d requests for 3 commits", requests.Load())
 	}
 }
 
@@ -180,7 +181,7 @@ func TestServerThatSendsOnlyItsTips(t *testing.T) {
 	g.Log = func(line string) { log = append(log, line) }
 	wantVersion(t, g, source, tip, 2)
 	wantVersion(t, g, source, old, 1)
-	if len(log) != 3 || !strings.Contains(log[2], "history") {
+	if len(log) != 4 || !strings.Contains(log[3], "history") {
 		t.Errorf("got log %q", log)
 	}
 }
@@ -272,7 +273,7 @@ func TestCredentialsAndInsteadOf(t *testing.T) {
 		return password == "right"
 	})
 	_, err := newGit(t).Tags(t.Context(), source)
-	wantError(t, err, "terminal prompts disabled")
+	wantError(t, err, "keeps it private")
 
 	const alias = "https://127.0.0.1:1/skills"
 	rewrite := func(to string) string { return fmt.Sprintf("[url %q]\ninsteadOf=%s\n", to, alias) }
@@ -300,27 +301,13 @@ func TestSSH(t *testing.T) {
 
 func TestLoopbackRedirectIsNotFollowed(t *testing.T) {
 	r := newRepo(t)
-	target, sessions := r.serve(nil)
+	target, requests := r.serve(nil)
 	source, _ := r.serve(func(w http.ResponseWriter, request *http.Request) bool {
 		http.Redirect(w, request, strings.TrimSuffix(target.Location(), "/.git")+request.URL.RequestURI(), http.StatusFound)
 		return false
 	})
-	if _, err := newGit(t).Tags(t.Context(), source); err == nil || sessions.Load() != 0 {
-		t.Errorf("got %v after %d sessions", err, sessions.Load())
-	}
-}
-
-func TestTransports(t *testing.T) {
-	for address, want := range map[string]transport{
-		"https://example.com/a": overHTTPS, "ssh://git@example.com:22/a": overSSH, "git@example.com:a/b.git": overSSH, "example.com:/a": overSSH,
-		"file:///a": overFile, "http://127.0.0.1:8/a": overHTTP, "http://localhost/a": overHTTP, "http://[::1]:8/a": overHTTP,
-		"http://example.com/a": "", "http://127.0.0.1.example.com/a": "", "http://localhost@example.com/a": "", "git://example.com/a": "",
-		"ext::sh -c x": "", "fd::3": "", "HTTPS://example.com/a": "", "--upload-pack=x": "", "-o:x": "", "example.com:-x": "",
-		"ssh://-oProxyCommand=x/a": "", "ssh://-u@example.com/a": "", "origin": "", "../a": "", "": "", "https://example.com/a\nb": "",
-	} {
-		if got, err := transportOf(address); got != want || (err == nil) != (want != "") {
-			t.Errorf("transportOf(%q) = %q, %v", address, got, err)
-		}
+	if _, err := newGit(t).Tags(t.Context(), source); err == nil || requests.Load() != 0 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
 	}
 }
 

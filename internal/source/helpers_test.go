@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/git/remote"
 	"skillpkg/skill"
 )
 
@@ -102,7 +103,7 @@ func fileSource(dir string) skill.Source {
 func (r repo) source() skill.Source { return fileSource(r.dir) }
 
 func newGit(t testing.TB, env ...string) *Git {
-	g := &Git{Cache: cache.Cache{Dir: t.TempDir()}, Env: gitEnv(env...)}
+	g := &Git{Cache: cache.Cache{Dir: t.TempDir()}, Options: remote.Options{Env: gitEnv(env...)}}
 	t.Cleanup(g.Close)
 	return g
 }

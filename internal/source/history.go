@@ -22,7 +22,7 @@ type past struct {
 
 // obtain makes sure of one commit, which may be on no branch.
 func (g *Git) obtain(ctx context.Context, source skill.Source, commit string) (past, error) {
-	if !fullCommit().MatchString(commit) {
+	if !git.IsID(commit) {
 		return past{}, fmt.Errorf("%q is not a full commit id", commit)
 	}
 	held, err := g.copyOf(ctx, source, commit)

@@ -95,7 +95,7 @@ func (v *inventory) read() error {
 	for _, found := range skills {
 		wanted = append(wanted, found.main)
 	}
-	if err := files.expect(wanted); err != nil {
+	if err := files.expect(slices.Concat(wanted, v.set.likelyNext(wanted))); err != nil {
 		return err
 	}
 	if err := readHeads(skills, v.stop); err != nil {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/skill"
 )
 
@@ -154,7 +155,7 @@ func (o *objects) fetch(files []entry) error {
 	}
 	o.batches++
 	err := o.copy.fetchFiles(o.ctx, slices.Sorted(maps.Keys(wanted)))
-	unobtainable := says(err, refusesObject()) || says(err, lacksObjects())
+	unobtainable := errors.Is(err, remote.ErrPlain) || git.Says(err, refusesObject()) || git.Says(err, lacksObjects())
 	if err != nil && o.renewals < maxRenewals && (unobtainable || o.copy.isDamaged(o.ctx)) {
 		if err := o.renew(unobtainable); err != nil {
 			return err

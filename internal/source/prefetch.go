@@ -15,31 +15,56 @@ func prefetch(files store, skills []*Found) error {
 		return nil
 	}
 	own, linking, err := filesOf(skills)
-	if err != nil || !commit.lacksAny(own) && len(linking) == 0 {
+	if err != nil {
 		return err
 	}
-	if commit.lacksAny(own) {
-		expected := commit.announced()
-		// A request must be made, so those that are known to follow join it.
-		announced, alsoLinking, err := filesOf(expected)
-		if err != nil {
-			return err
-		}
-		linking = append(linking, alsoLinking...)
-		if err := commit.expect(slices.Concat(own, announced, licencesAbove(slices.Concat(skills, expected)))); err != nil {
-			return err
-		}
+	if !commit.lacksAny(own) && !commit.lacksAny(reachedBy(linking)) {
+		return nil
+	}
+	// A request must be made, so those that are known to follow join it.
+	expected := commit.announced()
+	announced, alsoLinking, err := filesOf(expected)
+	if err != nil {
+		return err
+	}
+	if err := commit.expect(slices.Concat(own, announced, licencesAbove(slices.Concat(skills, expected)))); err != nil {
+		return err
 	}
 	// Only the links' own content says what else is needed.
-	var linked []entry
-	for _, found := range linking {
+	return commit.expect(reachedBy(append(linking, alsoLinking...)))
+}
+
+// reachedBy returns the files of skills, with those that their links lead to.
+func reachedBy(skills []*Found) (files []entry) {
+	for _, found := range skills {
 		// A skill that cannot be surveyed fails when it is read.
 		packed, _ := found.survey(asItIs)
 		for _, kept := range packed.kept {
-			linked = append(linked, kept.entry)
+			files = append(files, kept.entry)
 		}
 	}
-	return commit.expect(linked)
+	return files
+}
+
+// fewFiles is about as many files of skills as arrive in the time of one more round trip.
+const fewFiles = 100
+
+// ExpectAll says that every skill will be read, so that their files can come with the first request.
+func (s *Set) ExpectAll() { s.wantsAll.Store(true) }
+
+// likelyNext returns the files that are worth adding to a request for those that
+// discovery reads: all the skills' own, if all are wanted or they are few.
+func (s *Set) likelyNext(wanted []entry) []entry {
+	commit, ok := s.files.(*objects)
+	if !ok || !commit.lacksAny(wanted) {
+		return nil
+	}
+	// A failure shows when a skill is read.
+	own, _, _ := filesOf(s.Skills)
+	if len(own) > fewFiles && !s.wantsAll.Load() {
+		return nil
+	}
+	return append(own, licencesAbove(s.Skills)...)
 }
 
 // filesOf returns the files and links in the skills' folders, and the skills that have links.

@@ -3,13 +3,10 @@ package source
 import (
 	"cmp"
 	"context"
-	"net/netip"
-	"net/url"
-	"os/exec"
-	"strings"
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/lazy"
 )
 
@@ -46,7 +43,7 @@ func standingOf(ctx context.Context, runner git.Runner) standing {
 	if inside, _ := runner.Run(ctx, "rev-parse", "--is-inside-work-tree"); inside != "true" {
 		return standing{}
 	}
-	known := standing{url: originAddress(ctx, runner)}
+	known := standing{url: remote.OriginAddress(ctx, runner)}
 	// Status runs filters, and the folder may be a stranger's with its .git.
 	settings, err := runner.Run(ctx, "config", "--null", "--show-scope", "--list")
 	if err != nil || ownFilter().MatchString(settings) {
@@ -65,74 +62,4 @@ func standingOf(ctx context.Context, runner git.Runner) standing {
 	known.head, known.committed, known.changed = head, withFolders(git.Records(folders)), withFolders(changes)
 	known.committed[""], known.changed[""] = true, len(changes) > 0
 	return known
-}
-
-// originAddress undoes the abbreviations that mean something on this machine
-// only: git's url.insteadOf, and the aliases of ssh.
-func originAddress(ctx context.Context, runner git.Runner) string {
-	origin, _ := runner.Run(ctx, "config", "--get", "remote.origin.url")
-	if way, _ := transportOf(origin); way != overHTTPS {
-		expanded, _ := runner.Run(ctx, "ls-remote", "--get-url", "origin")
-		if WebAddress(expanded) != "" {
-			origin = expanded
-		}
-	}
-	remote := parseRemote(origin)
-	if way, _ := transportOf(origin); way != overSSH || remote == nil {
-		return WebAddress(origin)
-	}
-	remote.Host = realHost(ctx, remote.Hostname())
-	if !strings.Contains(remote.Host, ".") {
-		return ""
-	}
-	return WebAddress(remote.String())
-}
-
-var sshHostname = lazy.Pattern(`(?m)^hostname (\S+)`)
-
-// realHost asks ssh what a host's name stands for, which connects to nothing.
-func realHost(ctx context.Context, alias string) string {
-	settings, _ := exec.CommandContext(ctx, "ssh", "-G", "--", alias).Output()
-	match := sshHostname().FindSubmatch(settings)
-	if match == nil {
-		return alias
-	}
-	// A name says more to a reader than the private address behind it.
-	if _, err := netip.ParseAddr(string(match[1])); err == nil {
-		return alias
-	}
-	return string(match[1])
-}
-
-// webHosts gives the site of the hosts that serve only ssh.
-var webHosts = map[string]string{"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com", "altssh.bitbucket.org": "bitbucket.org"}
-
-var azureOverSSH = lazy.Pattern(`^(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)/v3/([^/]+/[^/]+)/([^/]+)$`)
-
-func parseRemote(remote string) *url.URL {
-	if match := scpAddress().FindStringSubmatch(remote); match != nil {
-		remote = "ssh://" + match[1] + "/" + strings.TrimPrefix(match[2], "/")
-	}
-	parsed, err := url.Parse(remote)
-	if err != nil || parsed.Hostname() == "" || parsed.Scheme == string(overFile) {
-		return nil
-	}
-	return parsed
-}
-
-// WebAddress returns the https form of a remote's address, or "".
-func WebAddress(remote string) string {
-	parsed := parseRemote(remote)
-	if parsed == nil {
-		return ""
-	}
-	host, folder := parsed.Host, strings.TrimSuffix(strings.TrimRight(parsed.Path, "/"), ".git")
-	if parsed.Scheme != string(overHTTPS) {
-		// The port belongs to the other protocol.
-		host = strings.TrimSuffix(host, ":"+parsed.Port())
-	}
-	if match := azureOverSSH().FindStringSubmatch(host + folder); match != nil {
-		host, folder = "dev.azure.com", "/"+match[1]+"/_git/"+match[2]
-	}
-	return (&url.URL{Scheme: "https", Host: cmp.Or(webHosts[host], host), Path: folder}).String()
 }

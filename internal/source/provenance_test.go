@@ -53,21 +53,6 @@ func TestProvenanceAsksGitOncePerCheckout(t *testing.T) {
 	}
 }
 
-func TestWebAddress(t *testing.T) {
-	for remote, want := range map[string]string{
-		"https://me:token@example.com:8443/a/b.git/?key=1": "https://example.com:8443/a/b",
-		"ssh://git@example.com:22/a/b.git":                 "https://example.com/a/b",
-		"example.com:/a/b":                                 "https://example.com/a/b",
-		"ssh://git@ssh.github.com:443/a/b.git":             "https://github.com/a/b",
-		"git@ssh.dev.azure.com:v3/org/My%20Project/r":      "https://dev.azure.com/org/My%20Project/_git/r",
-		"/srv/git/a": "", "../a": "", "file:///srv/a": "", "file://host/a": "", `C:\a`: "", "": "",
-	} {
-		if got := WebAddress(remote); got != want {
-			t.Errorf("WebAddress(%q) = %q", remote, got)
-		}
-	}
-}
-
 func TestProvenanceUndoesAbbreviations(t *testing.T) {
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	ssh := layout{"ssh*": "#!/bin/sh\ncase $3 in work) echo hostname ssh.github.com;; git.example.com) echo hostname 10.0.0.1;; *) echo hostname $3;; esac\n"}.folder(t)

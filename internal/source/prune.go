@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -24,9 +25,10 @@ func (g *Git) Prune(ctx context.Context, source skill.Source, commits []string) 
 		return nil
 	}
 	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
-	commits = slices.DeleteFunc(commits, func(commit string) bool { return !fullCommit().MatchString(commit) || !old.isPinned(ctx, commit) })
+	commits = slices.DeleteFunc(commits, func(commit string) bool { return !git.IsID(commit) || !old.isPinned(commit) })
 	refs, err := old.git.Run(ctx, "for-each-ref", "--format=%(refname)")
-	if err == nil && len(strings.Fields(refs)) == len(commits) {
+	if err == nil && len(strings.Fields(refs)) == len(commits) && len(old.ids(tipsFile)) == 0 {
+		old.sweep()
 		return nil
 	}
 	defer os.RemoveAll(fresh.dir)
@@ -44,7 +46,7 @@ func (g *Git) Prune(ctx context.Context, source skill.Source, commits []string) 
 
 // takeFrom fills an empty copy with some commits of another.
 func (b *bare) takeFrom(ctx context.Context, old *bare, commits []string) error {
-	if err := errors.Join(os.RemoveAll(b.dir), b.prepare(ctx)); err != nil {
+	if err := errors.Join(os.RemoveAll(b.dir), b.prepare()); err != nil {
 		return err
 	}
 	ids, err := old.git.Run(ctx, slices.Concat([]string{"rev-list", "--objects", "--missing=allow-any", "--no-walk"}, commits)...)
@@ -52,22 +54,12 @@ func (b *bare) takeFrom(ctx context.Context, old *bare, commits []string) error 
 		return err
 	}
 	base := filepath.Join(b.dir, "objects", "pack", "pack")
-	name, err := old.git.Feeding(ids+"\n").Run(ctx, "pack-objects", "--quiet", base)
-	if err != nil {
+	if _, err := old.git.Feeding(ids+"\n").Run(ctx, "pack-objects", "--quiet", base); err != nil {
 		return err
 	}
-	// The first mark lets files be missing, and the second the commits' parents.
-	err = errors.Join(
-		os.WriteFile(base+"-"+name+".promisor", nil, 0o600),
-		os.WriteFile(filepath.Join(b.dir, "shallow"), []byte(strings.Join(commits, "\n")+"\n"), 0o600),
-	)
-	if err != nil {
-		return err
-	}
-	var pins strings.Builder
+	err = b.setIDs(shallowFile, commits...)
 	for _, commit := range commits {
-		pins.WriteString("create " + pinPrefix + commit + " " + commit + "\n")
+		err = errors.Join(err, b.setIDs(pinPrefix+commit, commit))
 	}
-	_, err = b.git.Feeding(pins.String()).Run(ctx, "update-ref", "--stdin")
 	return err
 }

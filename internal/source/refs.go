@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 
+	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
@@ -29,42 +31,38 @@ func (e *NoSuchRefError) Error() string {
 // refs maps HEAD and the full names of refs to commits.
 type refs map[string]string
 
-func parseRefs(listing string) refs {
-	listed := refs{}
-	for line := range strings.Lines(listing) {
-		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		// "^{}" marks the commit behind an annotated tag.
-		if name, peeled := strings.CutSuffix(name, "^{}"); fullCommit().MatchString(id) && (peeled || listed[name] == "") {
-			listed[name] = id
-		}
-	}
-	return listed
-}
-
 // find reads a name as git does, which puts tags before branches.
 func (r refs) find(name string) string {
 	return cmp.Or(r[name], r["refs/"+name], r["refs/tags/"+name], r["refs/heads/"+name])
 }
 
-func (g *Git) list(ctx context.Context, source skill.Source) (refs, error) {
-	listed, err := g.refs.Get(ctx, source, func() (refs, error) {
-		from, err := g.reach(ctx, source)
-		if err != nil {
-			return nil, err
-		}
-		g.log("listing %s", shown(source))
-		listing, err := from.git.Run(ctx, "ls-remote", "--", from.address)
-		return parseRefs(listing), err
-	})
+func (g *Git) list(ctx context.Context, source skill.Source, which remote.Listing) (listed refs, _ error) {
+	from, err := g.reach(ctx, source)
+	if err == nil {
+		listed, err = from.Refs(ctx, which)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", shown(source), err)
 	}
 	return listed, nil
 }
 
+// listFor lists as few refs as can tell what a name means.
+func (g *Git) listFor(ctx context.Context, source skill.Source, name string) (refs, error) {
+	if name == "" || name == "HEAD" {
+		return g.list(ctx, source, remote.Head)
+	}
+	listed, err := g.list(ctx, source, remote.Named)
+	// Other refs, such as pull/7/head, lie in folders.
+	if err == nil && listed.find(name) == "" && strings.Contains(name, "/") {
+		return g.list(ctx, source, remote.All)
+	}
+	return listed, err
+}
+
 // Tags returns the commit of each tag.
 func (g *Git) Tags(ctx context.Context, source skill.Source) (map[string]string, error) {
-	listed, err := g.list(ctx, source)
+	listed, err := g.list(ctx, source, remote.Named)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +81,7 @@ func (g *Git) Tags(ctx context.Context, source skill.Source) (map[string]string,
 // IsBranchAt reports whether a name, "" being the default branch, is a branch
 // that stands at the commit.
 func (g *Git) IsBranchAt(ctx context.Context, source skill.Source, name, commit string) (bool, error) {
-	listed, err := g.list(ctx, source)
+	listed, err := g.listFor(ctx, source, name)
 	isTag := listed["refs/tags/"+name] != "" || strings.HasPrefix(name, "refs/tags/")
 	return !isTag && listed.find(cmp.Or(name, "HEAD")) == commit, err
 }
@@ -96,10 +94,10 @@ var abbreviatedCommit = lazy.Pattern(`^[0-9a-fA-F]{4,64}$`)
 // that no branch of that name can stand in for it.
 func (g *Git) Resolve(ctx context.Context, source skill.Source, ref string) (commit string, err error) {
 	commit = strings.ToLower(ref)
-	if fullCommit().MatchString(commit) {
+	if git.IsID(commit) {
 		return commit, nil
 	}
-	listed, err := g.list(ctx, source)
+	listed, err := g.listFor(ctx, source, ref)
 	if err != nil {
 		return "", err
 	}
@@ -141,10 +139,13 @@ func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (
 		page = parent(page)
 	}
 	first, rest, _ := strings.Cut(page, "/")
-	if fullCommit().MatchString(first) || page == "" {
+	if git.IsID(first) || page == "" {
 		return first, rest, nil
 	}
-	listed, err := g.list(ctx, source)
+	if first == "HEAD" {
+		return first, rest, nil
+	}
+	listed, err := g.list(ctx, source, remote.Named)
 	if err != nil {
 		return "", "", err
 	}

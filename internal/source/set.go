@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/parallel"
@@ -28,6 +29,8 @@ type Set struct {
 	licences parallel.Memo[string, []skill.File]
 	// nested has the skills inside other skills that were asked for, by path.
 	nested sync.Map
+	// wantsAll is set by [Set.ExpectAll].
+	wantsAll atomic.Bool
 }
 
 // IsSkill reports whether the source has a SKILL.md at its top.

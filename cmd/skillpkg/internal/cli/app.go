@@ -18,6 +18,7 @@ import (
 	"skillpkg/install"
 	"skillpkg/install/query"
 	"skillpkg/internal/agent"
+	"skillpkg/internal/git/remote"
 )
 
 // A Process is all that the command takes from the outside.
@@ -80,7 +81,10 @@ func Run(ctx context.Context, process Process) int {
 	a := newApp(process)
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, process.Args...))
-	command, err := root.ExecuteContextC(ctx)
+	// However many calls a command makes, it connects and signs in to each repository once.
+	var conversations remote.Pool
+	defer conversations.Close()
+	command, err := root.ExecuteContextC(conversations.Share(ctx))
 	a.close()
 	if err != nil && !a.started {
 		// The flags may have been read only in part.

@@ -31,6 +31,8 @@ var topics = []struct {
 	{report.Finding, findingFixes},
 	{report.Source, siteFixes},
 	{report.Source, sourceFixes},
+	{report.Source, gitFixes},
+	{report.Denied, gitDeniedFixes},
 	{report.Directory, linkFixes},
 	{report.Lock, lockFixes},
 	{report.Validation, validationFixes},

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/report"
 	"skillpkg/internal/site"
 	"skillpkg/internal/source"
@@ -69,6 +70,8 @@ func networkFixes(command *cobra.Command, err error) []report.Fix {
 		return []report.Fix{report.Drop("", "--offline")}
 	case is[*tls.CertificateVerificationError](err):
 		return pass("for a registry with a private CA,", "--ca-file", "FILE")
+	case remote.IsUntrusted(err):
+		return pass("for a git server with a private CA,", "--ca-file", "FILE")
 	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err):
 		return pass("for a registry without TLS,", "--plain-http")
 	case errors.Is(err, os.ErrDeadlineExceeded), is[*git.SilenceError](err):

@@ -1,11 +1,10 @@
-package source
+package remote
 
 import (
 	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"skillpkg/internal/git"
 	"skillpkg/internal/lazy"
@@ -46,27 +45,6 @@ func transportOf(address string) (transport, error) {
 		}
 	}
 	return "", fmt.Errorf("%q is not an https, ssh or file address", shown)
-}
-
-// allowing returns a runner that may use that transport and no other.
-func allowing(r git.Runner, way transport, interactive bool, silence time.Duration) git.Runner {
-	if way != overFile {
-		r.Patience = git.Patience{Limit: silence, AfterFirstPacket: interactive && way == overSSH}
-		r.Unattended = !interactive
-	}
-	r = r.With("-c", "protocol."+string(way)+".allow=always")
-	if way == overHTTP {
-		// A redirect could lead off this machine.
-		r = r.With("-c", "http.followRedirects=false")
-	}
-	if interactive {
-		return r
-	}
-	if way == overSSH {
-		// Unlike a BatchMode option, this leaves the user's ssh command alone.
-		r = r.Setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
-	}
-	return r.Setting("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
 }
 
 // localPath returns the folder of an address that is reached over file.

@@ -1,0 +1,104 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"skillpkg/internal/git"
+	"skillpkg/internal/lazy"
+)
+
+// These are how git reports what HTTP has brought.
+var (
+	wantsCredential = lazy.Pattern(`could not read (Username|Password)|Authentication failed`)
+	badStatus       = lazy.Pattern(`(?:returned error: |RPC failed; HTTP )(\d{3})`)
+	notFound        = lazy.Pattern(`repository '.*' not found`)
+	untrusted       = lazy.Pattern(`(?i)certificate`)
+)
+
+// IsUntrusted reports whether git has refused a server's certificate.
+func IsUntrusted(err error) bool { return git.Says(err, untrusted()) }
+
+// FetchPlainly runs `git fetch` in the repository that into works in.
+func (r *Remote) FetchPlainly(ctx context.Context, into git.Runner, options []string, refspecs ...string) error {
+	into = into.With(r.settings.byFolder()...).With("-c", "remote.origin.url="+r.address)
+	// One pack is much faster to write than a file per object.
+	into = into.With("-c", "fetch.unpackLimit=1")
+	args := slices.Concat([]string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}, options, []string{"origin"}, refspecs)
+	return r.persist(ctx, func() error {
+		_, err := r.runPlainly(ctx, into, args...)
+		return err
+	})
+}
+
+// listPlainly lists once for all choices, since git would fetch every ref for each.
+func (r *Remote) listPlainly(ctx context.Context) (map[string]string, error) {
+	if r.greeted == nil {
+		listing, err := r.runPlainly(ctx, r.git, "ls-remote", "origin")
+		if err != nil {
+			return nil, err
+		}
+		r.greeted = parseRefs(strings.Split(listing, "\n"))
+	}
+	return r.greeted, nil
+}
+
+// runPlainly runs a git that may use the remote's transport and no other.
+func (r *Remote) runPlainly(ctx context.Context, runner git.Runner, args ...string) (string, error) {
+	received := runner.Patience.Received
+	runner = r.patient(runner).With("-c", "protocol."+string(r.way)+".allow=always")
+	runner.Patience.Received = received
+	if r.web == nil {
+		return runner.Run(ctx, args...)
+	}
+	w := r.web
+	// Git asks nobody for a credential, and so stores none. It is handed the one that we hold.
+	runner = silenced(runner).With("-c", "credential.helper=")
+	if w.credential != nil {
+		const helper = `!f() { printf 'username=%s\npassword=%s\n' "$SKILLPKG_GIT_USER" "$SKILLPKG_GIT_PASSWORD"; }; f`
+		runner = runner.With("-c", "credential."+w.origin()+".helper="+helper)
+		runner = runner.Setting("SKILLPKG_GIT_USER="+w.credential.user, "SKILLPKG_GIT_PASSWORD="+w.credential.password)
+	}
+	if !w.followsRedirects {
+		runner = runner.With("-c", "http.followRedirects=false")
+	}
+	if r.caFile > 0 {
+		runner = runner.Setting("GIT_SSL_CAINFO=" + r.caFiles()[r.caFile-1])
+	}
+	var movedTo string
+	runner.Redirected = func(address string) { movedTo = address }
+	output, err := runner.Run(ctx, args...)
+	if to, failure := url.Parse(movedTo); movedTo != "" && failure == nil {
+		if err := w.move(to.JoinPath(greetingPath)); err != nil {
+			return "", err
+		}
+	}
+	return output, r.plainError(err)
+}
+
+// plainError gives a failure of git over HTTP the meaning that it has in a conversation.
+func (r *Remote) plainError(err error) error {
+	failure, ok := errors.AsType[*git.Error](err)
+	switch {
+	case !ok:
+		return err
+	case git.Says(err, wantsCredential()):
+		return errUnauthorized
+	case git.Says(err, notFound()):
+		return r.web.statusError(http.StatusNotFound, nil, nil)
+	case IsUntrusted(err) && r.caFile < len(r.caFiles()):
+		// Git takes one file, in place of its own.
+		r.caFile++
+		return errAgain
+	}
+	if match := badStatus().FindStringSubmatch(failure.Message); match != nil {
+		status, _ := strconv.Atoi(match[1])
+		return r.web.statusError(status, nil, nil)
+	}
+	return err
+}

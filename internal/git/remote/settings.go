@@ -1,0 +1,155 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"skillpkg/internal/git"
+)
+
+// settings are git's, in the order in which it reads them.
+type settings []setting
+
+type setting struct{ file, key, value string }
+
+// get returns the value that counts, or "".
+func (s settings) get(key string) string {
+	for _, one := range slices.Backward(s) {
+		if one.key == key {
+			return one.value
+		}
+	}
+	return ""
+}
+
+// in returns the settings whose keys start so.
+func (s settings) in(section string) settings {
+	return slices.DeleteFunc(slices.Clone(s), func(one setting) bool { return !strings.HasPrefix(one.key, section) })
+}
+
+// byFolder returns the options that include again what an includeIf "gitdir:" section
+// has brought in. A git that works in the cache would miss those files.
+func (s settings) byFolder() (options []string) {
+	for i := 1; i < len(s); i++ {
+		section, next := s[i-1], s[i]
+		wasIncluded := next.file != section.file && path.Base(next.file) == path.Base(filepath.ToSlash(section.value))
+		if strings.HasPrefix(section.key, "includeif.gitdir") && wasIncluded {
+			options = append(options, "-c", "include.path="+next.file)
+		}
+	}
+	return options
+}
+
+// parseSetting reads a record of `git config -z`. A key without a value is true.
+func parseSetting(file, record string) setting {
+	key, value, hasValue := strings.Cut(record, "\n")
+	if !hasValue {
+		value = "true"
+	}
+	return setting{file, key, value}
+}
+
+func isFalse(value string) bool {
+	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+}
+
+// configure learns the user's settings for the address, and chooses the line.
+func (r *Remote) configure(ctx context.Context) error {
+	if _, err := transportOf(r.address); err != nil {
+		return err
+	}
+	r.Timeout = cmp.Or(r.Timeout, 30*time.Second)
+	if r.Env == nil {
+		r.Env = os.Environ()
+	}
+	// Git is told of a clone in the project, which does not exist. So includeIf
+	// sections apply by folder and by address, and the project's own settings do not.
+	r.git = git.Runner{Env: r.Env}.With("--git-dir", absentClone(r.Dir), "-c", "remote.origin.url="+r.address)
+	listing, err := r.git.Run(ctx, "config", "-z", "--list", "--show-origin")
+	if err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(git.Records(listing), 2) {
+		r.settings = append(r.settings, parseSetting(strings.TrimPrefix(pair[0], "file:"), pair[len(pair)-1]))
+	}
+	r.actual = r.address
+	if len(r.settings.in("url.")) > 0 {
+		r.actual, err = r.git.Run(ctx, "ls-remote", "--get-url", "--", r.address)
+		if err != nil {
+			return err
+		}
+	}
+	r.way, err = transportOf(r.actual)
+	if err != nil {
+		return err
+	}
+	switch r.way {
+	case overFile:
+		r.Folder = localPath(r.actual)
+		r.line = r.localPipe()
+	case overSSH:
+		r.line = r.sshPipe()
+	default:
+		r.line, err = r.webLine(ctx)
+	}
+	if version := r.settings.get("protocol.version"); version == "0" || version == "1" {
+		r.line = nil
+	}
+	return err
+}
+
+// absentClone returns a path that does not exist, as near to dir as can be. The
+// folder above it must exist, or git fails as it tests an includeIf "gitdir:" section.
+func absentClone(dir string) string {
+	for {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() || dir == filepath.Dir(dir) {
+			return filepath.Join(dir, ".skillpkg-clone")
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// lookupEnv reads git's environment, in which the last of a name counts.
+func (r *Remote) lookupEnv(wanted string) (string, bool) {
+	for _, variable := range slices.Backward(r.Env) {
+		name, value, _ := strings.Cut(variable, "=")
+		if name == wanted || runtime.GOOS == "windows" && strings.EqualFold(name, wanted) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// getenv returns the first of the variables that is not empty.
+func (r *Remote) getenv(names ...string) string {
+	for _, name := range names {
+		if value, _ := r.lookupEnv(name); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// patient returns a git that gives up on silence, and that asks nothing unless it may.
+func (r *Remote) patient(runner git.Runner) git.Runner {
+	if r.way == overFile {
+		return runner
+	}
+	runner.Patience = git.Patience{Limit: r.Timeout, AfterFirstPacket: r.Interactive && r.way == overSSH}
+	if r.Interactive {
+		return runner
+	}
+	runner.Unattended = true
+	if r.way == overSSH {
+		// Unlike a BatchMode option, this leaves the user's ssh command alone.
+		runner = runner.Setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
+	}
+	return runner.Setting("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+}
