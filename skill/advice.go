@@ -50,7 +50,7 @@ func (t *Tree) advise(front *FrontMatter) Problems {
 			problems = append(problems, Problem{Weight: Unportable, File: file.Path,
 				Message: "its path " + unfit.Reason, Fix: "the skill can be neither installed there nor published until that is renamed"})
 		}
-		if bytes.HasPrefix(file.Data, []byte("version https://git-lfs.github.com/spec/")) {
+		if file.IsLFSPointer() {
 			problems = append(problems, Problem{Weight: Advice, File: file.Path, Line: 1,
 				Message: "this is a Git LFS pointer, and not the file itself", Fix: "take the skill from a checkout after `git lfs pull`"})
 		}

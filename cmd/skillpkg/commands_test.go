@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -236,7 +237,11 @@ func controlRegistry(ts *testscript.TestScript, args []string) {
 	case "heal":
 		registry.Intercept(nil)
 	case "stall":
-		registry.Intercept(func(_ http.ResponseWriter, request *http.Request, _ http.Handler) { <-request.Context().Done() })
+		registry.Intercept(func(_ http.ResponseWriter, request *http.Request, _ http.Handler) {
+			// A server notices that its client has gone only once it has read the body.
+			_, _ = io.Copy(io.Discard, request.Body)
+			<-request.Context().Done()
+		})
 	case "fail":
 		status, err := strconv.Atoi(args[2])
 		ts.Check(err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 
 	"skillpkg/install/internal/patch"
@@ -88,13 +89,27 @@ func Open(state *project.State, world World, consent Consent, keeping project.Ke
 	s.Origins = origin.NewSet(origin.Config{
 		Dir: state.Dir, Cache: state.Cache, Registry: s.Registry, Allow: state.Policy.AllowSource, Judge: s.Verifier,
 		Folders: &source.Folders{Keep: s.Kept, Released: s.released()},
-		Touch:   s.UseCache, Log: world.Registry.Log, Progress: world.Progress,
+		Touch:   s.UseCache, Log: world.Registry.Log, Warn: world.Registry.Warn, Progress: world.Progress,
 		Network: origin.Network{
 			Offline: offline, Interactive: world.Interactive, Environ: state.Env.Environ, Timeout: world.Registry.Timeout,
 			PlainHTTP: func(host string) bool { return world.Host.PlainHTTP || state.User.Hosts[host].PlainHTTP },
+			CAFiles: func(host string) []string {
+				hosts := world.hosts(state)
+				return slices.DeleteFunc([]string{hosts[""].CAFile, hosts[host].CAFile}, func(file string) bool { return file == "" })
+			},
 		},
 	})
 	return s
+}
+
+// hosts returns the settings of each host, and under "" those of all.
+func (w World) hosts(state *project.State) map[string]registry.Host {
+	env := state.Env
+	hosts := map[string]registry.Host{"": {PlainHTTP: w.Host.PlainHTTP, CAFile: confine.From(state.WorkDir, w.Host.CAFile)}}
+	for name, host := range state.User.Hosts {
+		hosts[name] = registry.Host{PlainHTTP: host.PlainHTTP, CAFile: confine.From(env.ConfigDir, env.ExpandHome(host.CAFile))}
+	}
+	return hosts
 }
 
 func (w World) client(state *project.State) *registry.Client {
@@ -104,10 +119,7 @@ func (w World) client(state *project.State) *registry.Client {
 	options.DockerConfig = filepath.Join(cmp.Or(env.Get("DOCKER_CONFIG"), filepath.Join(env.Home, ".docker")), "config.json")
 	options.AuthFiles = podmanFiles(env)
 	options.GitHubToken = env.Get("GITHUB_TOKEN")
-	options.Hosts = map[string]registry.Host{"": {PlainHTTP: w.Host.PlainHTTP, CAFile: confine.From(state.WorkDir, w.Host.CAFile)}}
-	for name, host := range state.User.Hosts {
-		options.Hosts[name] = registry.Host{PlainHTTP: host.PlainHTTP, CAFile: confine.From(env.ConfigDir, env.ExpandHome(host.CAFile))}
-	}
+	options.Hosts = w.hosts(state)
 	options.Mirrors = map[skill.Namespace]skill.Namespace{}
 	for upstream, typed := range state.User.Mirrors {
 		mirror := state.Rebased(skill.Source(typed), env.ConfigDir)

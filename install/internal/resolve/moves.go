@@ -24,7 +24,7 @@ func (r resolver) checkMoves(lock *lockfile.Lock) error {
 		old, wasLocked := r.old.Skills[entry.Name]
 		_, listed := r.graph.roots[entry.Name]
 		asked := slices.Contains(r.Removed, entry.Name) || listed && len(wasRequired[entry.Name]) > 0
-		if wasLocked && old.Source != entry.Source && !asked {
+		if wasLocked && !old.Source.Same(entry.Source) && !asked {
 			fix := report.Run("choose its source yourself, as with", "install", skill.Ref{Name: entry.Name, Source: entry.Source}.String())
 			if listed {
 				fix = report.Run("to change its source, first run", "remove", entry.Name)
