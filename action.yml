@@ -9,7 +9,7 @@ inputs:
     description: Set it to "false" to get only the command and its cache.
     default: "true"
   token:
-    description: A token for private packages. It is offered to ghcr.io alone.
+    description: A token for private packages and repositories. It is offered to ghcr.io and github.com alone.
     default: ${{ github.token }}
 
 runs:

@@ -27,6 +27,8 @@ HTTP_PORT = %[1]s
 ROOT_URL = http://127.0.0.1:%[1]s/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+[repository]
+ENABLE_PUSH_CREATE_USER = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL

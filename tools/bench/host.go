@@ -28,10 +28,12 @@ const (
 	connectDelay = 2 * requestDelay
 )
 
-// A host serves a registry over TLS and HTTP/2. Programs reach it through a proxy
+// A host serves a registry and a forge over TLS and HTTP/2. Programs reach it through a proxy
 // on loopback, which hands each connection over whole and refuses other hosts.
 type host struct {
 	registry      *registrytest.Registry
+	forge         forge
+	connections   atomic.Int64
 	server, proxy *httptest.Server
 	delayed       atomic.Bool
 	// overHTTP1 counts the requests that did not use HTTP/2.
@@ -52,7 +54,7 @@ func startHost(dir string) (*host, error) {
 		h.tunnel(w, request, tunnels.accepted)
 	}))
 	authority := filepath.Join(dir, "authority.pem")
-	h.environ = []string{"HTTPS_PROXY=" + h.proxy.URL, "HTTP_PROXY=" + h.proxy.URL, "SSL_CERT_FILE=" + authority}
+	h.environ = []string{"HTTPS_PROXY=" + h.proxy.URL, "HTTP_PROXY=" + h.proxy.URL, "SSL_CERT_FILE=" + authority, "GIT_SSL_CAINFO=" + authority}
 	credential := strings.ReplaceAll(string(h.registry.DockerConfig(registrytest.Password)), h.registry.Host, hostName)
 	return h, errors.Join(
 		os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: h.server.Certificate().Raw}), 0o666),
@@ -67,6 +69,10 @@ func (h *host) serve(w http.ResponseWriter, request *http.Request) {
 	if h.delayed.Load() {
 		time.Sleep(requestDelay)
 	}
+	if strings.HasPrefix(request.URL.Path, forgePath) {
+		h.forge.serve(w, request, h.delayed.Load())
+		return
+	}
 	h.registry.ServeHTTP(w, request)
 }
 
@@ -75,6 +81,7 @@ func (h *host) tunnel(w http.ResponseWriter, request *http.Request, accepted cha
 		w.WriteHeader(http.StatusForbidden)
 		return
 	}
+	h.connections.Add(1)
 	if h.delayed.Load() {
 		time.Sleep(connectDelay)
 	}

@@ -16,7 +16,7 @@ import (
 // settings are the flags.
 type settings struct {
 	binary, baseline, skills string
-	oneSkill, allSkills      string
+	repositories             string
 	seed                     uint64
 	rounds                   int
 	keep                     bool
@@ -40,8 +40,7 @@ func main() {
 	flag.StringVar(&s.binary, "binary", "./skillpkg", "the binary to measure")
 	flag.StringVar(&s.baseline, "baseline", "", "another `binary`, to compare an install with nothing to do")
 	flag.StringVar(&s.skills, "skills", "", "the skills `command` from npm, to compare installs from git")
-	flag.StringVar(&s.oneSkill, "git-one", "", "a local git repository and one of its skills, as `DIR#NAME`")
-	flag.StringVar(&s.allSkills, "git-all", "", "a local git repository `DIR` to install whole")
+	flag.StringVar(&s.repositories, "git", "", "a `folder` of bare repositories, each NAME.git. Run with no network: skills calls its makers")
 	flag.Uint64Var(&s.seed, "seed", 1, "the seed of the workload")
 	flag.IntVar(&s.rounds, "rounds", 7, "how often to run each case")
 	flag.BoolVar(&s.keep, "keep", false, "keep the scratch folder")
@@ -56,7 +55,7 @@ func main() {
 }
 
 func run(s settings, chosen []string) (err error) {
-	for _, path := range []*string{&s.binary, &s.baseline, &s.skills, &s.oneSkill, &s.allSkills} {
+	for _, path := range []*string{&s.binary, &s.baseline, &s.skills, &s.repositories} {
 		if *path == "" {
 			continue
 		}

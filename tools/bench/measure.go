@@ -26,8 +26,10 @@ type trial struct {
 	// prepare and check are not timed, and may be nil.
 	prepare, run, check func() error
 
-	times, cpuTimes  []time.Duration
-	requests, peakKB int
+	times, cpuTimes               []time.Duration
+	connections, requests, peakKB int
+	// installed names the skills that the last round took from git.
+	installed []string
 
 	mu sync.Mutex
 	// cpu is what the programs of the current round have used, with their children.
@@ -75,6 +77,8 @@ func (b *bench) once(t *trial) error {
 		}
 	}
 	b.host.registry.Requests()
+	b.host.forge.requests.Store(0)
+	b.host.connections.Store(0)
 	t.cpu = 0
 	start := time.Now()
 	if err := t.run(); err != nil {
@@ -82,7 +86,8 @@ func (b *bench) once(t *trial) error {
 	}
 	t.times = append(t.times, time.Since(start))
 	t.cpuTimes = append(t.cpuTimes, t.cpu)
-	t.requests = max(t.requests, len(b.host.registry.Requests()))
+	t.requests = max(t.requests, len(b.host.registry.Requests())+int(b.host.forge.requests.Load()))
+	t.connections = max(t.connections, int(b.host.connections.Load()))
 	if count := b.host.overHTTP1.Load(); count > 0 {
 		return fmt.Errorf("%d requests did not use HTTP/2", count)
 	}
@@ -103,6 +108,7 @@ func (b *bench) command(dir, program string, args ...string) *exec.Cmd {
 	command.Dir = dir
 	command.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "SKILLPKG_CACHE_DIR=" + filepath.Join(dir, "cache"), "COSIGN_PASSWORD=", "GIT_CONFIG_NOSYSTEM=1",
+		"DISABLE_TELEMETRY=1", "DO_NOT_TRACK=1",
 	}, b.host.environ...)
 	return command
 }
@@ -119,13 +125,14 @@ func execute(commands ...*exec.Cmd) error {
 
 // execute counts a command's CPU time. It is safe for concurrent use.
 func (t *trial) execute(command *exec.Cmd) error {
-	if err := execute(command); err != nil {
+	err := execute(command)
+	if command.ProcessState == nil {
 		return err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	return nil
+	return err
 }
 
 // executeWatched also asks Linux for the peak of memory while the command runs.

@@ -5,6 +5,7 @@ package draft
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -145,6 +146,13 @@ func (d *drafter) completeRoots(ctx context.Context) error {
 }
 
 func (d *drafter) complete(ctx context.Context, ref skill.Ref) (skill.Ref, error) {
+	// A project keeps one spelling of each repository: the one that it has.
+	for _, name := range slices.Sorted(maps.Keys(d.draft.Roots)) {
+		if known := d.draft.Roots[name].Source; known.Same(ref.Source) {
+			ref.Source = known
+			break
+		}
+	}
 	from, err := d.origins.For(ctx, ref.Source)
 	history, hasHistory := from.(origin.History)
 	if !hasHistory {

@@ -132,7 +132,7 @@ func (w *web) move(to *url.URL) error {
 		return strings.ToLower(address.Host + strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), ".git"))
 	}
 	if name(next) != name(w.base) && w.of.Warn != nil {
-		w.of.Warn(fmt.Sprintf("%s has moved to %s, and its old name may be given to someone else: write the new address in skillpkg.toml, and run `skillpkg install`", w.base, next))
+		w.of.Warn(fmt.Sprintf("%s has moved to %s, and its old name may be given to someone else: remove its skills, and install them from the new address", w.base, next))
 	}
 	w.base = next
 	return nil
