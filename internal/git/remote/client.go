@@ -44,7 +44,7 @@ func (r *Remote) webLine(ctx context.Context) (line, error) {
 	headers := 0
 	if all := r.settings.in("http."); len(all) > 0 {
 		// Git fails where none applies to the address.
-		listing, _ := r.git.Run(ctx, "config", "-z", "--get-urlmatch", "http", r.actual)
+		listing, _ := r.git.With(r.byFolder...).Run(ctx, "config", "-z", "--get-urlmatch", "http", r.actual)
 		for _, record := range git.Records(listing) {
 			own = append(own, parseSetting("", strings.TrimPrefix(record, "http.")))
 		}

@@ -26,7 +26,7 @@ func IsUntrusted(err error) bool { return git.Says(err, untrusted()) }
 
 // FetchPlainly runs `git fetch` in the repository that into works in.
 func (r *Remote) FetchPlainly(ctx context.Context, into git.Runner, options []string, refspecs ...string) error {
-	into = into.With(r.settings.byFolder()...).With("-c", "remote.origin.url="+r.address)
+	into = into.With(r.byFolder...).With("-c", "remote.origin.url="+r.address)
 	// One pack is much faster to write than a file per object.
 	into = into.With("-c", "fetch.unpackLimit=1")
 	args := slices.Concat([]string{"fetch", "--progress", "--no-tags", "--no-recurse-submodules"}, options, []string{"origin"}, refspecs)

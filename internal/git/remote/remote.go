@@ -126,7 +126,9 @@ type Remote struct {
 	way             transport
 	settings        settings
 	// git has the settings that a clone in the project would have.
-	git      git.Runner
+	git git.Runner
+	// byFolder are the options that give those settings to any other git.
+	byFolder []string
 	listings parallel.Memo[Listing, map[string]string]
 
 	// turn holds a token during a request, and guards the rest.

@@ -192,6 +192,9 @@ func TestSettingsForTheProjectsFolderApply(t *testing.T) {
 		w.git("init", "-q", "work")
 		w.git("config", "--file", "work.inc", "http.extraHeader", "Authorization: Basic bWU6cmlnaHQ=")
 		w.git("config", "--global", "includeIf.gitdir:~/work/.path", "work.inc")
+		w.git("config", "--file", "play.inc", "url.https://example.com/none.insteadOf", "https://example.com/r")
+		w.git("config", "--file", "play.inc", "http.proxy", "http://127.0.0.1:1")
+		w.git("config", "--global", "includeIf.gitdir:~/play/.path", "play.inc")
 		// A clone would not read the settings of the project itself.
 		w.git("-C", "work", "config", "url.https://example.com/none.insteadOf", "https://example.com/r")
 		var pool Pool

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -34,17 +33,41 @@ func (s settings) in(section string) settings {
 	return slices.DeleteFunc(slices.Clone(s), func(one setting) bool { return !strings.HasPrefix(one.key, section) })
 }
 
-// byFolder returns the options that include again what an includeIf "gitdir:" section
-// has brought in. A git that works in the cache would miss those files.
-func (s settings) byFolder() (options []string) {
-	for i := 1; i < len(s); i++ {
-		section, next := s[i-1], s[i]
-		wasIncluded := next.file != section.file && path.Base(next.file) == path.Base(filepath.ToSlash(section.value))
-		if strings.HasPrefix(section.key, "includeif.gitdir") && wasIncluded {
-			options = append(options, "-c", "include.path="+next.file)
-		}
+// readSettings lists what a clone in the project would read.
+func (r *Remote) readSettings(ctx context.Context) error {
+	r.settings = nil
+	listing, err := r.git.With(r.byFolder...).Run(ctx, "config", "-z", "--list", "--show-origin")
+	for pair := range slices.Chunk(git.Records(listing), 2) {
+		r.settings = append(r.settings, parseSetting(strings.TrimPrefix(pair[0], "file:"), pair[len(pair)-1]))
 	}
-	return options
+	return err
+}
+
+// includeByFolder finds the files that includeIf "gitdir:" sections bring in for the project.
+// `git config` misses them, since it wants a clone that exists, and so does a git in the cache.
+func (r *Remote) includeByFolder(ctx context.Context) error {
+	// This listing has them, but cannot be taken apart as safely.
+	whole, err := r.git.Run(ctx, "var", "-l")
+	if err != nil {
+		return err
+	}
+	for i, section := range r.settings {
+		// Where nothing is brought in, the same setting follows in both. Ours for the remote is the last.
+		if !strings.HasPrefix(section.key, "includeif.gitdir") || i+1 == len(r.settings) {
+			continue
+		}
+		next := r.settings[i+1]
+		passedOver := section.key + "=" + section.value + "\n" + next.key
+		if strings.Contains(whole, passedOver+"="+next.value+"\n") || strings.Contains(whole, passedOver+"\n") {
+			continue
+		}
+		file := section.value
+		if !filepath.IsAbs(file) && !strings.HasPrefix(file, "~") {
+			file = filepath.Join(filepath.Dir(section.file), file)
+		}
+		r.byFolder = append(r.byFolder, "-c", "include.path="+file)
+	}
+	return r.readSettings(ctx)
 }
 
 // parseSetting reads a record of `git config -z`. A key without a value is true.
@@ -72,12 +95,12 @@ func (r *Remote) configure(ctx context.Context) error {
 	// Git is told of a clone in the project, which does not exist. So includeIf
 	// sections apply by folder and by address, and the project's own settings do not.
 	r.git = git.Runner{Env: r.Env}.With("--git-dir", absentClone(r.Dir), "-c", "remote.origin.url="+r.address)
-	listing, err := r.git.Run(ctx, "config", "-z", "--list", "--show-origin")
+	err := r.readSettings(ctx)
+	if err == nil && len(r.settings.in("includeif.gitdir")) > 0 {
+		err = r.includeByFolder(ctx)
+	}
 	if err != nil {
 		return err
-	}
-	for pair := range slices.Chunk(git.Records(listing), 2) {
-		r.settings = append(r.settings, parseSetting(strings.TrimPrefix(pair[0], "file:"), pair[len(pair)-1]))
 	}
 	r.actual = r.address
 	if len(r.settings.in("url.")) > 0 {
