@@ -50,7 +50,7 @@ func (v *View) Outdated(ctx context.Context) ([]Outdated, error) {
 	}
 	v.warnOfMirrors()
 	// A new dependency needs consent only when it is really fetched.
-	update, err := v.catalogue.Resolve(ctx, v.State, resolve.Query{UpdateAll: true, PassOverNew: true})
+	update, err := v.catalogue.Resolve(ctx, v.State, resolve.Query{UpdateAll: true, PassOverNew: true, OnlyAsks: true})
 	if err != nil {
 		return nil, err
 	}

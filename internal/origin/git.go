@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strconv"
+	"strings"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/discovery"
@@ -133,4 +136,28 @@ func (o *gitOrigin) Fetch(ctx context.Context, entry lockfile.Entry) (Fetched, e
 		return Fetched{}, err
 	}
 	return fetchIn(set, entry)
+}
+
+// Pointers names the files of Git LFS that an entry's skill lacks, as far as the
+// cache has its commit. It uses no network.
+func (s *Set) Pointers(ctx context.Context, entry lockfile.Entry) []string {
+	if s.config.Allow(entry.Source) != nil {
+		return nil
+	}
+	fetched, err := (&gitOrigin{s.offline, entry.Source}).Fetch(ctx, entry)
+	if err != nil {
+		return nil
+	}
+	content, err := fetched.Unpack(ctx)
+	if err != nil {
+		return nil
+	}
+	notes := slices.DeleteFunc(content.Notes, func(note string) bool { return !strings.Contains(note, source.IsLFSPointer) })
+	for _, file := range content.Tree.Files() {
+		// An earlier release has locked the pointer itself.
+		if file.IsLFSPointer() {
+			notes = append(notes, strconv.Quote(file.Path)+" "+source.IsLFSPointer)
+		}
+	}
+	return notes
 }

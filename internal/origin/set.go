@@ -65,6 +65,8 @@ type Network struct {
 type Set struct {
 	config Config
 	git    *source.Git
+	// offline reads only what the cache has of a repository.
+	offline *source.Git
 
 	mu      sync.Mutex
 	origins map[skill.Source]Origin
@@ -72,7 +74,9 @@ type Set struct {
 
 // NewSet contacts nobody. The caller must close the set.
 func NewSet(config Config) *Set {
-	return &Set{config: config, git: newGit(config), origins: map[skill.Source]Origin{}}
+	offline := newGit(config)
+	offline.Offline = true
+	return &Set{config: config, git: newGit(config), offline: offline, origins: map[skill.Source]Origin{}}
 }
 
 // For is the only way to a source, and so the place where allowed-sources holds.
@@ -106,7 +110,10 @@ func (s *Set) Expect(offers []Offer) {
 }
 
 // Close ends the processes that the origins have started.
-func (s *Set) Close() { s.git.Close() }
+func (s *Set) Close() {
+	s.git.Close()
+	s.offline.Close()
+}
 
 // Cached lists the files and folders of the cache that an entry needs.
 func Cached(store cache.Cache, entry lockfile.Entry) []string {

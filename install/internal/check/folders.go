@@ -5,8 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
@@ -14,7 +12,6 @@ import (
 	"skillpkg/internal/git"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
-	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -65,10 +62,10 @@ func (s *Store) released() (released []git.Private) {
 
 // CheckFolder reads the folder or zip of an entry as it is today, and returns what there
 // is to say of it. It refuses an entry that pins a file which is no longer the skill's,
-// as the first releases did with private and ignored ones.
+// as the first releases did with private and ignored ones. Of a commit it names only the pointers of Git LFS.
 func (s *Store) CheckFolder(ctx context.Context, entry lockfile.Entry) (notes []string, _ error) {
-	if entry.Commit != "" && s.World.Registry.Offline {
-		return s.pointersIn(ctx, entry), nil
+	if entry.Commit != "" {
+		return s.Origins.Pointers(ctx, entry.Upstream()), nil
 	}
 	mayRead := origin.TraitsOf(entry.Source).InPlace && s.state.CheckSource(entry, s.state.Locked()) == nil
 	if !mayRead {
@@ -99,20 +96,4 @@ func (s *Store) CheckFolder(ctx context.Context, entry lockfile.Entry) (notes []
 	}
 	message := report.List("the lock pins files that are private, ignored by git, or no longer in its folder", strays)
 	return nil, report.About(entry.Name, report.Refusal(report.SourceChanged, message, report.Run("lock it without them, with", "update", entry.Name)))
-}
-
-// pointersIn names the files of Git LFS that a skill lacks, as far as the cache has its commit.
-func (s *Store) pointersIn(ctx context.Context, entry lockfile.Entry) []string {
-	content, err := s.Origins.Read(ctx, entry.Upstream())
-	if err != nil || content.Tree == nil {
-		return nil
-	}
-	notes := slices.DeleteFunc(content.Notes, func(note string) bool { return !strings.Contains(note, source.IsLFSPointer) })
-	for _, file := range content.Tree.Files() {
-		// An earlier release has locked the pointer itself.
-		if file.IsLFSPointer() {
-			notes = append(notes, strconv.Quote(file.Path)+" "+source.IsLFSPointer)
-		}
-	}
-	return notes
 }

@@ -102,7 +102,9 @@ func (r resolver) offered(ctx context.Context, n need) ([]candidate, error) {
 			offer.FormerTree = locked.Tree
 		}
 		candidates[i] = candidate{offer: offer}
-		if isLocked && question.Versions && offer.Version == locked.Version && locked.Ref == "" {
+		isSameVersion := question.Versions && offer.Version == locked.Version && locked.Ref == ""
+		isSameCommit := r.OnlyAsks && !question.Versions && offer.Commit != "" && offer.Commit == locked.Commit
+		if isLocked && (isSameVersion || isSameCommit) {
 			candidates[i] = lockedCandidate(locked)
 		}
 	}

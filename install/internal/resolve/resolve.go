@@ -36,6 +36,8 @@ type Query struct {
 	Imported map[skill.Name]origin.Offer
 	// PassOverNew leaves out a requirement in a new namespace, where it would be refused.
 	PassOverNew bool
+	// OnlyAsks takes the lock's word for a commit that has not moved, and so fetches nothing of it.
+	OnlyAsks bool
 }
 
 // A Resolution is what the phase gives.
