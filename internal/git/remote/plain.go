@@ -18,7 +18,7 @@ var (
 	wantsCredential = lazy.Pattern(`could not read (Username|Password)|Authentication failed`)
 	badStatus       = lazy.Pattern(`(?:returned error: |RPC failed; HTTP )(\d{3})`)
 	notFound        = lazy.Pattern(`repository '.*' not found`)
-	untrusted       = lazy.Pattern(`(?i)certificate`)
+	untrusted       = lazy.Pattern(`(?i)SSL certificate|certificate (verif|subject)|issuer certificate|self.signed certificate|SEC_E_UNTRUSTED_ROOT`)
 )
 
 // IsUntrusted reports whether git has refused a server's certificate.
