@@ -265,3 +265,25 @@ func TestGzipBombs(t *testing.T) {
 		}
 	}
 }
+
+func TestToolHivesPluginIsReadWhole(t *testing.T) {
+	t.Parallel()
+	layout := newLayout(t)
+	files := tarOf(skill.PluginFile, `{"name": "kit"}`, "commands/hello.md", "Say hello.", "skills/pdf/SKILL.md", mainFile("pdf"))
+	image := putImage(t, layout, configPart(ocispec.MediaTypeImageConfig, "{}"), part{ocispec.MediaTypeImageLayerGzip, "plugin.tar.gz", gzipOf(files), false})
+	index := putManifest(t, layout, manifestBody{
+		MediaType: ocispec.MediaTypeImageIndex, ArtifactType: "dev.toolhive.plugins.v1", Manifests: []ocispec.Descriptor{image.descriptor()},
+	})
+
+	tree := must(layout.Pull(t.Context(), index, "kit")).Tree
+	if !index.IsPlugin() || index.IsCollection() || !tree.IsPlugin() || len(tree.Files()) != 3 {
+		t.Errorf("got %v", tree.Entries())
+	}
+	if packed := must(Pack(tree, PackOptions{})).Manifest; packed.body.ArtifactType != "application/vnd.skillpkg.plugin.v1" {
+		t.Errorf("it is packed as %s", packed.body.ArtifactType)
+	}
+	// An artifact that does not call itself a plugin gives its skill, as locks have it.
+	if must(layout.Pull(t.Context(), image, "pdf")).Tree.IsPlugin() {
+		t.Error("the image alone is taken for a plugin")
+	}
+}

@@ -58,11 +58,11 @@ var scriptExtensions = []string{
 // canKeep is false for what an agent follows or runs, which must stay as checked.
 func canKeep(shipped skill.Entry) bool {
 	isScript := shipped.Executable || slices.Contains(scriptExtensions, strings.ToLower(path.Ext(shipped.Path)))
-	return !isScript && !skill.IsMainFile(path.Base(shipped.Path))
+	return !isScript && !skill.IsMainFile(path.Base(shipped.Path)) && shipped.Path != skill.PluginFile
 }
 
 // Unkeepable returns the shipped files that match the patterns and are never
-// kept all the same: each SKILL.md, and the scripts.
+// kept all the same: each SKILL.md, a plugin's manifest, and the scripts.
 func Unkeepable(keep []string, shipped []skill.Entry) []string {
 	return matching(keep, slices.DeleteFunc(slices.Clone(shipped), canKeep))
 }

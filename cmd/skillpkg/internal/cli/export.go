@@ -131,7 +131,10 @@ func (e *exporter) zipOf(ctx context.Context, project *openProject, names []skil
 		return nil, err
 	}
 	for _, name := range names {
-		file, _ := trees[name].File(skill.MainFile)
+		file, isSkill := trees[name].File(skill.MainFile)
+		if !isSkill {
+			continue
+		}
 		for _, warning := range agent.UploadWarnings(name, file.Data) {
 			e.warn(warning)
 		}
@@ -152,6 +155,9 @@ func (e *exporter) writeSite(ctx context.Context, project *openProject, names []
 	names = withRequired(lock, names)
 	if len(names) == 0 {
 		return errors.New("the lock has no enabled skill to export")
+	}
+	if at := slices.IndexFunc(names, func(name skill.Name) bool { return lock.Skills[name].Plugin }); at >= 0 {
+		return report.Failure(report.Source, string(names[at])+" is a plugin, and a site's index lists only skills", report.Advice("publish it to a registry, with push --plugin"))
 	}
 	trees, err := e.trees(ctx, project, names)
 	if err != nil {
@@ -181,7 +187,7 @@ func (e *exporter) writeSite(ctx context.Context, project *openProject, names []
 // change a team's site.
 func enabledSkills(optionsOf func(skill.Name) lockfile.Options, lock *lockfile.Lock) (names []skill.Name) {
 	for _, entry := range lock.Sorted() {
-		if !entry.Collection && !optionsOf(entry.Name).Disabled() {
+		if !entry.Collection && !entry.Plugin && !optionsOf(entry.Name).Disabled() {
 			names = append(names, entry.Name)
 		}
 	}
