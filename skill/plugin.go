@@ -101,6 +101,11 @@ func validatePlugin(tree *Tree) (*FrontMatter, Problems) {
 	if _, err := front.Requires(); err != nil {
 		c.add(Uninstallable, "dependencies", err.Error(), "write a plugin's name")
 	}
+	for _, item := range front.Get("dependencies").List() {
+		if strings.Contains(item.Text(), "@") || item.Get("marketplace").Exists() {
+			c.reject("dependencies", "names a marketplace, and a plugin in a skills directory has none", "write the name alone")
+		}
+	}
 	c.checkTypes()
 	for _, key := range []string{"skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles"} {
 		for _, listed := range append(front.Get(key).List(), front.Get(key)) {
@@ -128,18 +133,11 @@ func (c *pluginCheck) reject(key, fault, fix string) {
 }
 
 func (c *pluginCheck) checkTypes() {
-	for _, key := range []string{"version", "description", "homepage", "repository", "license"} {
-		if isOtherThan[string](c.fields, key) {
-			c.reject(key, "is not a string", "write it as one, in quotes")
-		}
+	if isOtherThan[string](c.fields, "version") {
+		c.reject("version", "is not a string", "put it in quotes")
 	}
-	for _, key := range []string{"keywords", "dependencies"} {
-		if isOtherThan[[]any](c.fields, key) {
-			c.reject(key, "is not a list", "put it in square brackets")
-		}
-	}
-	if isOtherThan[map[string]any](c.fields, "author") {
-		c.reject("author", "is not an object", `write {"name": "..."}`)
+	if isOtherThan[[]any](c.fields, "dependencies") {
+		c.reject("dependencies", "is not a list", "put it in square brackets")
 	}
 }
 

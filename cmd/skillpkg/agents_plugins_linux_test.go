@@ -33,7 +33,7 @@ func (s *stage) writePlugin(dir, version string) {
 		return fmt.Sprintf("---\nname: %s\ndescription: Is %s-of-%s.\n---\nSay hello.\n", name, part, version)
 	}
 	for name, text := range map[string]string{
-		".claude-plugin/plugin.json": fmt.Sprintf(`{"name": "kit", "version": %q, "dependencies": ["basics"]}`, version),
+		".claude-plugin/plugin.json": fmt.Sprintf(`{"name": "kit", "version": %q, "dependencies": ["basics@acme"]}`, version),
 		"skills/notes/SKILL.md":      described("notes", "skill"),
 		"commands/hello.md":          described("hello", "command"),
 		"agents/helper.md":           described("helper", "subagent"),

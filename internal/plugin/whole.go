@@ -107,10 +107,30 @@ func Complete(files []skill.File, name string, entry Definition, listedOnly bool
 		manifest["name"] = name
 	}
 	fill(manifest, said, definingKeys)
+	if listed, isList := manifest["dependencies"].([]any); isList {
+		manifest["dependencies"] = withoutMarketplaces(listed)
+	}
 	if !listedOnly && reflect.DeepEqual(manifest, own) {
 		return Completion{}
 	}
 	return Completion{Manifest: string(encode(manifest)), ListedOnly: listedOnly}
+}
+
+// withoutMarketplaces lets Claude Code find each dependency beside the plugin. It would
+// otherwise not load the plugin until it had installed that from the marketplace itself.
+func withoutMarketplaces(dependencies []any) []any {
+	plain := slices.Clone(dependencies)
+	for i, dependency := range plain {
+		switch dependency := dependency.(type) {
+		case string:
+			plain[i], _, _ = strings.Cut(dependency, "@")
+		case object:
+			dependency = maps.Clone(dependency)
+			delete(dependency, "marketplace")
+			plain[i] = dependency
+		}
+	}
+	return plain
 }
 
 // fill gives a manifest the values that it lacks, and adds to its lists.
