@@ -27,7 +27,9 @@ func (f *Found) ReadCompleted(locked skill.Sum, complete func([]skill.File) []sk
 	if err != nil {
 		return nil, err
 	}
-	return f.contentOf(complete(files), packed, locked)
+	whole, pointers := f.withoutPointers(files)
+	tree, err := f.treeOf(complete(whole), locked)
+	return &Content{Tree: tree, Omitted: append(packed.omitted, pointers...), LeftOut: packed.leftOut}, err
 }
 
 // LocatePlugin is [discovery.Catalogue.LocatePlugin] for the set.
@@ -54,15 +56,4 @@ func (s *Set) ReadPlugin(located *discovery.Plugin, previous skill.Sum) (_ *Foun
 		return completion.Apply(files)
 	})
 	return found, content, completion, err
-}
-
-func (f *Found) contentOf(files []skill.File, packed *survey, locked skill.Sum) (*Content, error) {
-	tree, err := skill.NewTree(files)
-	if err != nil {
-		return nil, err
-	}
-	if f.Dir != "" && tree.Sum() != locked {
-		tree, err = f.portable(tree, locked, onWindows)
-	}
-	return &Content{Tree: tree, Omitted: packed.omitted, LeftOut: packed.leftOut}, err
 }
