@@ -3,7 +3,7 @@
 # deprecate: installers trust this workflow, so a recall from another would not count.
 #
 # Copy this file to .github/workflows/, and set two repository variables:
-#   SKILLPKG_REPOSITORY  OWNER/NAME of a repository that holds skillpkg's source
+#   SKILLPKG_REPOSITORY  OWNER/NAME of a public repository that holds skillpkg's source
 #   SKILLPKG_COMMIT      the full hash of the commit to build
 #
 # Installers pin this file's path and the default branch, so renaming either
