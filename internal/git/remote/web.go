@@ -161,14 +161,15 @@ func (w *web) send(ctx context.Context, address *url.URL, body []byte, use func(
 		request.Header[name] = values
 	}
 	response, err := w.client.Do(request)
-	if err == nil {
+	switch {
+	case err == nil:
 		defer response.Body.Close()
 		answer := bufio.NewReaderSize(io.TeeReader(response.Body, dog), 64<<10)
 		err = use(response, answer)
 		_, _ = io.CopyN(io.Discard, answer, maxUnreadBytes)
-	} else if w.proven {
+	case w.proven:
 		err = &passingError{error: errors.Unwrap(err)}
-	} else {
+	default:
 		// Git may know a certificate or a way through a proxy that Go does not.
 		err = ErrPlain
 	}
