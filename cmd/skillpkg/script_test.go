@@ -66,7 +66,7 @@ const (
 func scratchEnviron(work string) []string {
 	home := filepath.Join(work, "home")
 	return []string{
-		"HOME=" + home, "USERPROFILE=" + home, "HTTPS_PROXY=" + deadProxy, "HTTP_PROXY=" + deadProxy, "NO_PROXY=127.0.0.1",
+		"HOME=" + home, "USERPROFILE=" + home, "HTTPS_PROXY=" + deadProxy, "HTTP_PROXY=" + deadProxy, "NO_PROXY=127.0.0.1", "SKILLPKG_INDEX=" + deadProxy,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		// The race detector otherwise sleeps for a second in every process, and
 		// leaves the exit code alone when the command fails for a reason of its own.

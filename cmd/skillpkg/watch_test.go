@@ -63,7 +63,7 @@ func TestWatchInstallsEachSave(t *testing.T) {
 		t.Helper()
 		save(name, text)
 		for installed(name) != text {
-			await("Done")
+			await("Copied")
 		}
 	}
 

@@ -43,7 +43,7 @@ func (v *View) Audit(ctx context.Context) ([]report.Note, error) {
 func contentNotes(item check.Item) []report.Note {
 	item.Notes = nil
 	for _, finding := range item.Scanned.Findings {
-		note := report.Note{Skill: item.Name, Kind: report.Finding, Message: finding.String()}
+		note := report.Note{Skill: item.Name, Kind: report.Finding, Message: finding.String(), Subject: finding.Rule}
 		if finding.Verdict == scan.Block && !slices.Contains(item.Scanned.Passes, finding.Rule) {
 			note.Refuses, note.Fixes = true, []report.Fix{report.Run[string]("", "install").Then(" shows the flagged lines, and how to accept them")}
 		}

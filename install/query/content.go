@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"time"
 
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/decide"
@@ -120,4 +121,14 @@ func (v *View) Licenses(ctx context.Context, lock *lockfile.Lock) (map[skill.Nam
 // two of its entries, newest first. A source with no history has none.
 func (v *View) Subjects(ctx context.Context, old, next lockfile.Entry, limit int) ([]string, error) {
 	return v.catalogue.Subjects(ctx, old, next, limit)
+}
+
+// Date returns the day that an entry's commit states, or zero for a source with no history.
+func (v *View) Date(ctx context.Context, entry lockfile.Entry) (time.Time, error) {
+	from, err := v.store.Origins.For(ctx, entry.Source)
+	past, hasHistory := from.(origin.History)
+	if err != nil || !hasHistory {
+		return time.Time{}, err
+	}
+	return past.Date(ctx, entry)
 }

@@ -40,7 +40,9 @@ type PolicyError struct {
 	File, Key string
 	// OfProject is set if the file is the project's own manifest.
 	OfProject bool
-	Err       error
+	// Allowed is the file's allowed-sources, if that is the key.
+	Allowed []skill.Namespace
+	Err     error
 }
 
 func (e *PolicyError) Error() string { return fmt.Sprintf("%v (%s in %s)", e.Err, e.Key, e.File) }
@@ -52,7 +54,11 @@ func (e *PolicyError) Unwrap() error { return e.Err }
 func (p Policy) Refuse(key string, demands func(lockfile.Policy) bool, err error) error {
 	for _, layer := range p.layers() {
 		if demands(layer.Policy) {
-			return &PolicyError{File: layer.File, Key: key, OfProject: layer.File == p.Project.File, Err: err}
+			refusal := &PolicyError{File: layer.File, Key: key, OfProject: layer.File == p.Project.File, Err: err}
+			if key == "allowed-sources" {
+				refusal.Allowed = layer.AllowedSources
+			}
+			return refusal
 		}
 	}
 	return nil
@@ -123,7 +129,7 @@ func (e *PolicyError) HowToChange() string {
 	if e.OfProject {
 		return fmt.Sprintf("change %s in %s", e.Key, e.File)
 	}
-	return fmt.Sprintf("whoever keeps %s can change %s there: no flag or project loosens it", e.File, e.Key)
+	return fmt.Sprintf("no flag loosens %s: ask whoever keeps %s", e.Key, e.File)
 }
 
 func isExclusive(layer lockfile.Policy) bool { return layer.Exclusive }

@@ -55,9 +55,9 @@ func (c Checker) vet(item *Item, tree *skill.Tree) error {
 	now := scannedTree{tree, scan.Files(tree.Files()).WithBlocking(c.State.Policy.BlockingRules())}
 	before := c.predecessor(item.Old, now)
 	item.Scanned = Scanned{Report: now.report, Gained: now.report.Capabilities.Gained(before.report.Capabilities)}
-	item.proof.notes = append(item.proof.notes, notesOn(tolerated, now.report)...)
 	item.proof.needs = needs.Of(tree.Files(), item.proof.around)
 	c.applyExceptions(item, now, before)
+	item.proof.notes = append(item.proof.notes, notesOn(tolerated, item.unaccepted(now.report.Findings))...)
 	hooksErr := c.checkHooks(item, tree, before.tree)
 	if c.ReportOnly {
 		item.Scanned.UnagreedHooks = hooksErr
@@ -102,7 +102,7 @@ func (c Checker) scanStored(sums ...skill.Sum) scannedTree {
 	return scannedTree{}
 }
 
-func notesOn(problems skill.Problems, found scan.Report) (notes []report.Note) {
+func notesOn(problems skill.Problems, findings []scan.Finding) (notes []report.Note) {
 	for _, problem := range problems {
 		// The problem is the author's to mend, so the advice would not help.
 		problem.Fix = ""
@@ -110,7 +110,7 @@ func notesOn(problems skill.Problems, found scan.Report) (notes []report.Note) {
 			notes = append(notes, report.Note{Kind: report.Validation, Message: problem.String()})
 		}
 	}
-	for _, finding := range found.Findings {
+	for _, finding := range findings {
 		notes = append(notes, report.Note{Kind: report.Finding, Message: fmt.Sprint(finding), Subject: finding.Rule})
 	}
 	return notes

@@ -101,9 +101,10 @@ func (e *effects) ofSecondCopy() {
 func (e *effects) onProject(added project.Names) {
 	before, now := e.state.Stored.Manifest, e.state.Manifest
 	servesMore := before.Agents != nil && len(now.Agents) > len(before.Agents)
-	if len(e.wish.Adapt.For) > 0 && servesMore && len(e.lock.Skills) > len(added) {
+	if len(e.wish.Add) > 0 && servesMore && len(e.lock.Skills) > len(added) {
 		agents := strings.Join(now.Agents[len(before.Agents):], ", ")
-		e.say("", report.Other, "", "the project now serves "+agents+" too, with every skill that is not limited to other agents")
+		e.say("", report.Other, "", "the project now serves "+agents+" too, with every skill that is not limited to other agents",
+			report.Advice("to keep a skill from it, install that skill again with --for and the agents that should have it"))
 	}
 	rescoped := now.Workspace != before.Workspace || !slices.Equal(now.Channels, before.Channels)
 	if rescoped && len(e.state.Locked().Skills) > 0 {

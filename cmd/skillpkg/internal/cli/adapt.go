@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -85,22 +84,27 @@ func checkAdaptFlags(request install.Request) error {
 	return nil
 }
 
-// choiceLines say what a request has chosen, which no change to the lock shows.
-func (s *syncer) choiceLines(plan *install.Plan) (lines []string) {
+// A choice is what a request has chosen, which no change to the lock shows.
+type choice struct {
+	verb verb
+	text string
+}
+
+func (s *syncer) choices(plan *install.Plan) (choices []choice) {
 	request := s.request.Adapt
 	whose := ""
 	if request.Local {
 		whose = ", for you alone"
 	}
 	for _, name := range request.Disable {
-		lines = append(lines, fmt.Sprintf("%-8s %s%s", "disabled", name, whose))
+		choices = append(choices, choice{verbDisable, string(name) + whose})
 	}
 	for _, name := range request.Enable {
-		lines = append(lines, fmt.Sprintf("%-8s %s%s", "enabled", name, whose))
+		choices = append(choices, choice{verbEnable, string(name) + whose})
 	}
 	for _, name := range request.Keeping() {
-		patterns := strings.Join(plan.Manifest.Options[name].Keep, ", ")
-		lines = append(lines, fmt.Sprintf("%-8s %s: %s", "keeping", name, cmp.Or(patterns, "nothing")))
+		patterns := inFull(plan.Manifest.Options[name].Keep)
+		choices = append(choices, choice{verbKeep, about(string(name), cmp.Or(patterns, "nothing"))})
 	}
-	return lines
+	return choices
 }

@@ -44,13 +44,15 @@ that nobody has agreed to, or a release younger than min-age.`,
 }
 
 // printNotice prints to stdout, since an audit's notes are its result.
-func (a *app) printNotice(notice report.Note) {
-	label := "note"
-	if notice.Refuses {
-		label = "fail"
+func (a *app) printNotice(same cause) {
+	label, colour := "note  ", yellow
+	if same[0].Refuses {
+		label, colour = "fail  ", red
 	}
-	a.record(told{Hints: a.fixesJSON(notice.Fixes)})
-	a.console.printf("%s  %s", label, about(string(notice.Skill), notice.Message))
+	for _, notice := range same {
+		a.record(told{Hints: a.fixesJSON(notice.Fixes)})
+	}
+	a.console.headed(label, colour, same.String())
 }
 
 type noticeJSON struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,8 +22,11 @@ type console struct {
 	stdout, stderr io.Writer
 	// A width is zero where lines are left whole, so that a pipe can search them.
 	outWidth, errWidth int
-	redraws, colours   bool
-	quiet              bool
+	// Colours are stderr's, and outColours stdout's.
+	redraws, colours, outColours bool
+	quiet                        bool
+	// home is written as ~ in messages, unless it is empty.
+	home string
 	// logged is set where stdout may be read by a CI runner.
 	logged bool
 
@@ -38,7 +42,12 @@ func newConsole(stdout, stderr io.Writer, getenv func(string) string) *console {
 	c := &console{stdout: stdout, stderr: stderr, outWidth: widthOf(stdout), errWidth: widthOf(stderr)}
 	c.logged = isUnderRunner(getenv) && !isFile(stdout)
 	c.redraws = c.errWidth > 0 && getenv("TERM") != "dumb"
-	c.colours = c.redraws && getenv("TERM") != "" && getenv("NO_COLOR") == ""
+	mayColour := getenv("TERM") != "" && getenv("TERM") != "dumb" && getenv("NO_COLOR") == ""
+	c.colours, c.outColours = mayColour && c.errWidth > 0, mayColour && c.outWidth > 0
+	// The shells of Windows would not read a ~ back.
+	if runtime.GOOS != "windows" {
+		c.home = strings.TrimRight(getenv("HOME"), "/")
+	}
 	if columns, err := strconv.Atoi(getenv("COLUMNS")); err == nil && columns > 0 {
 		c.outWidth, c.errWidth = columns, columns
 	}
@@ -130,7 +139,34 @@ func printArray[T any](c *console, items []T) error {
 	return err
 }
 
-const red, yellow, cyan = "31", "33", "36"
+const bold, red, green, yellow, cyan = "1", "1;31", "1;32", "1;33", "1;36"
+
+// painted colours the label with which a text starts.
+func painted(text, label, colour string) string {
+	word := strings.TrimSpace(label)
+	rest, isWhole := strings.CutPrefix(text, word)
+	if word == "" || !isWhole {
+		return text
+	}
+	return "\x1b[" + colour + "m" + word + "\x1b[0m" + rest
+}
+
+// homely writes ~ for the home folder at the start of a word, where a shell reads it back.
+func (c *console) homely(text string) string {
+	if c.home == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, " "+c.home+"/", " ~/")
+}
+
+// headed prints a line of the result, with its label in colour.
+func (c *console) headed(label, colour, text string) {
+	line := wrap(harmless(c.homely(label+text)), c.outWidth)
+	if c.outColours {
+		line = painted(line, label, colour)
+	}
+	c.write(c.stdout, line+"\n")
+}
 
 // talk indents every further line, so that none can pass for a message of its own.
 func (c *console) talk(label, colour, message string) {
@@ -140,9 +176,9 @@ func (c *console) talk(label, colour, message string) {
 			lines[i] = "  " + lines[i]
 		}
 	}
-	text := wrap(label+strings.Join(lines, "\n"), c.errWidth)
-	if word := strings.TrimSpace(label); c.colours && word != "" {
-		text = "\x1b[1;" + colour + "m" + word + "\x1b[0m" + text[len(word):]
+	text := wrap(c.homely(label+strings.Join(lines, "\n")), c.errWidth)
+	if c.colours {
+		text = painted(text, label, colour)
 	}
 	c.write(c.stderr, text+"\n")
 }
@@ -174,11 +210,12 @@ func (c *console) progress(stage string, done, total int) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	tail := "..."
 	if total > 0 {
-		c.showStatus(fmt.Sprintf("%s %d/%d", stage, done, total))
-	} else {
-		c.showStatus(stage + "...")
+		tail = fmt.Sprintf(" %d/%d", done, total)
 	}
+	// A line that wraps could not be overwritten.
+	c.showStatus(shorten(stage, c.errWidth-len(tail)-1) + tail)
 }
 
 func (c *console) endProgress() {

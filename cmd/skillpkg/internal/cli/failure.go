@@ -40,7 +40,7 @@ func isSkippable(err error) bool {
 	return !slices.ContainsFunc(report.Split(err), func(failure error) bool { return !report.Of(failure).Skippable })
 }
 
-// maxErrorsShown keeps forty failures with one cause from hiding its hint.
+// maxErrorsShown keeps forty failures from pushing the first off the screen.
 const maxErrorsShown = 10
 
 // finish prints a failure, if there is one, and all that waits for it. It returns the exit code.
@@ -63,27 +63,32 @@ var errInterrupted = report.Failure(report.Interrupted, "interrupted")
 
 // printFailures prints the hints last, each once, and returns the exit code.
 func (a *app) printFailures(err error) (code int) {
-	var hints []string
+	var notes []report.Note
 	goOn := keepGoingFixes(a.command, err)
-	ordinary := 0
 	for _, part := range report.Split(err) {
 		if silent, ok := errors.AsType[exitError](part); ok {
 			code = max(code, int(silent))
 			continue
 		}
 		note := a.noteOf(part)
-		own, hint := exitCodeOf(note), a.wordFixes(note.Fixes)
-		code = max(code, own)
+		notes = append(notes, note)
+		code = max(code, exitCodeOf(note))
 		note.Fixes = slices.Concat(note.Fixes, goOn)
 		a.record(told{Errors: a.notesJSON([]report.Note{note})})
-		if own == exitFailure && !a.verbose {
+	}
+	var hints []string
+	ordinary := 0
+	for _, same := range byCause(notes) {
+		if exitCodeOf(same[0]) == exitFailure && !a.verbose {
 			if ordinary++; ordinary > maxErrorsShown {
 				continue
 			}
 		}
-		a.console.fail(note.Error())
-		if !slices.Contains(hints, hint) {
-			hints = append(hints, hint)
+		a.console.fail(same.String())
+		for _, note := range same {
+			if hint := a.wordFixes(note.Fixes); !slices.Contains(hints, hint) {
+				hints = append(hints, hint)
+			}
 		}
 	}
 	if ordinary > maxErrorsShown {

@@ -29,8 +29,10 @@ func policyFixes(command *cobra.Command, err error) []report.Fix {
 		return advice("ask the publisher for a signature that passes; %s", refusal.HowToChange())
 	case refusal.OfProject:
 		return advice("to allow it, %s", refusal.HowToChange())
+	case len(refusal.Allowed) > 0:
+		return advice("%s allows only %s", refusal.File, inWords(report.Strings(refusal.Allowed)))
 	}
-	return advice("there is no way round this: %s", refusal.HowToChange())
+	return advice("%s", refusal.HowToChange())
 }
 
 func findingFixes(_ *cobra.Command, err error) []report.Fix {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ const (
 // warn prints warnings, or a few of each kind where they would pass a screen.
 func (a *app) warn(warnings ...report.Note) {
 	a.record(told{Warnings: a.notesJSON(warnings)})
-	a.printNotes(warnings, func(warning report.Note) { a.console.warn(warning.Error()) })
+	a.printNotes(warnings, func(same cause) { a.console.warn(same.String()) })
 }
 
 // warnOf is warn for a message that has no more to it.
@@ -32,15 +33,17 @@ func (a *app) hint(fixes ...report.Fix) {
 	a.console.hint(a.wordFixes(fixes))
 }
 
-// printNotes prints each note with say, and each piece of advice once.
-func (a *app) printNotes(notes []report.Note, say func(report.Note)) {
+// printNotes prints each cause with say, and each piece of advice once.
+func (a *app) printNotes(notes []report.Note, say func(cause)) {
 	shown := a.abridge(notes)
 	given := map[string]bool{}
-	for _, note := range shown {
-		say(note)
-		if hint := a.wordFixes(note.Fixes); !given[hint] {
-			a.console.hint(hint)
-			given[hint] = true
+	for _, same := range byCause(shown) {
+		say(same)
+		for _, note := range same {
+			if hint := a.wordFixes(note.Fixes); !given[hint] {
+				a.console.hint(hint)
+				given[hint] = true
+			}
 		}
 	}
 	if len(shown) < len(notes) {
@@ -118,5 +121,22 @@ func (a *app) sumUp(group []report.Note) report.Note {
 	if skills[0] != "" {
 		heading += " in " + count(len(skills), "skill")
 	}
-	return report.Note{Kind: group[0].Kind, Message: heading + ", such as\n  " + strings.Join(shown, "\n  "), Fixes: group[0].Fixes}
+	if group[0].Kind == report.Finding {
+		shown = byRule(group)
+	} else {
+		heading += ", such as"
+	}
+	return report.Note{Kind: group[0].Kind, Message: heading + "\n  " + strings.Join(shown, "\n  "), Fixes: group[0].Fixes}
+}
+
+// byRule gives every rule that fired a line, since two examples could hide the worst.
+func byRule(findings []report.Note) (lines []string) {
+	skills := map[string][]string{}
+	for _, finding := range findings {
+		skills[finding.Subject] = append(skills[finding.Subject], string(finding.Skill))
+	}
+	for _, rule := range slices.Sorted(maps.Keys(skills)) {
+		lines = append(lines, fmt.Sprintf("[%s] in %s", rule, report.Some(distinct(skills[rule]))))
+	}
+	return lines
 }

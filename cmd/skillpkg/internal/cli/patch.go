@@ -53,16 +53,16 @@ it with --from to finish the update.`,
 	return command
 }
 
-func (a *app) printRecordings(recordings []install.Recording) {
+func (s *syncer) printRecordings(recordings []install.Recording) {
 	for _, recording := range recordings {
 		if len(recording.Edits)+len(recording.LeftOut) > 0 {
-			a.console.printf("%-8s %s", "recorded", recording.Name)
+			s.did(verbRecord, string(recording.Name))
 		}
 		for _, edit := range recording.Edits {
-			a.console.printf("  %-9s  %s", edit.Kind, oneLine(edit.Path))
+			s.console.printf("  %-9s  %s", edit.Kind, oneLine(edit.Path))
 		}
 		for _, file := range recording.LeftOut {
-			a.console.printf("  %-9s  %s", "left out", oneLine(file))
+			s.console.printf("  %-9s  %s", "left out", oneLine(file))
 		}
 	}
 }

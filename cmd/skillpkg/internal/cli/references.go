@@ -16,7 +16,7 @@ import (
 )
 
 // spelledOut gives the abbreviations among typed references their full form. It
-// says when it takes one for GitHub's, and asks where that could be a mistake.
+// asks where taking one for GitHub's could be a mistake.
 func (a *app) spelledOut(ctx context.Context, project *openProject, args []string) ([]string, error) {
 	around := typed.Surroundings{
 		Chooses:    slices.ContainsFunc([]string{"skill", "ref", "plugin"}, a.command.Flags().Changed),
@@ -34,8 +34,6 @@ func (a *app) spelledOut(ctx context.Context, project *openProject, args []strin
 			if err := a.settleDoubt(ctx, arg, reading); err != nil {
 				return nil, err
 			}
-		} else if reading.Guessed {
-			a.console.note(fmt.Sprintf("Taking %s for %s.", arg, full[i]))
 		}
 	}
 	return full, nil

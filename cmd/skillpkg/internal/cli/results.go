@@ -37,7 +37,9 @@ func (a *app) printResults(results []publish.Result, dryRun bool) error {
 	for _, result := range results {
 		action := actionText(result.Action, dryRun)
 		tally[action]++
-		a.console.summaryf("%-9s %s", action, placeText(result))
+		if !a.console.quiet {
+			a.console.headed(fmt.Sprintf("%-9s ", action), colourOf(result.Action), placeText(result))
+		}
 		if result.Carried != nil {
 			a.console.summaryf("  %s the status over to this signer: %s", map[bool]string{false: "carried", true: "would carry"}[dryRun], statusText(result.Carried))
 		}
@@ -57,6 +59,13 @@ func (a *app) printResults(results []publish.Result, dryRun bool) error {
 		a.console.hint("--verbose lists the files that go and those that stay")
 	}
 	return nil
+}
+
+func colourOf(action publish.Action) string {
+	if action == publish.Skipped {
+		return yellow
+	}
+	return green
 }
 
 func actionText(action publish.Action, dryRun bool) string {

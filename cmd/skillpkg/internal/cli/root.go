@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,41 +21,10 @@ const rootExample = `  skillpkg install anthropics/skills        # choose among 
   skillpkg install --locked                 # in CI: the same bytes, or fail`
 
 const rootFooter = `Exit codes: 0 success, 1 failure, 2 misuse, 3 refused by trust, integrity,
-scan or policy, 130 interrupted.
+scan or policy, 130 interrupted. Scripts should read --json: the text for
+people changes between releases.
 
 "skillpkg help COMMAND" explains a command.`
-
-// printUsage names the global flags in one line, so that a command's help is
-// about that command. A template would keep the linker from dropping unused methods.
-func printUsage(command *cobra.Command) error {
-	var text strings.Builder
-	section := func(title, body string) {
-		if body != "" {
-			fmt.Fprintf(&text, "%s:\n%s\n\n", title, strings.TrimRight(body, " \n"))
-		}
-	}
-	use, last := command.UseLine(), `"skillpkg help" lists the global flags, such as -C, --json and --offline.`
-	if !command.HasParent() {
-		use, last = "skillpkg COMMAND", rootFooter
-	}
-	section("Usage", "  "+use)
-	if len(command.Aliases) > 0 {
-		section("Aliases", "  "+command.NameAndAliases())
-	}
-	section("Examples", command.Example)
-	for _, group := range command.Groups() {
-		var members strings.Builder
-		for _, member := range command.Commands() {
-			if member.GroupID == group.ID {
-				fmt.Fprintf(&members, "  %-*s %s\n", member.NamePadding(), member.Name(), member.Short)
-			}
-		}
-		section(group.Title, members.String())
-	}
-	section("Flags", command.LocalFlags().FlagUsagesWrapped(80))
-	_, err := fmt.Fprintln(command.OutOrStderr(), text.String()+last)
-	return err
-}
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{

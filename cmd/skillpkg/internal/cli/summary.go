@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,8 +11,8 @@ import (
 	"skillpkg/install/query"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
+	"skillpkg/skill"
 	"skillpkg/verify"
-	"skillpkg/verify/scan"
 )
 
 type planJSON struct {
@@ -36,84 +37,102 @@ func (s *syncer) printPlan(plan *install.Plan) (err error) {
 			warnings[i].Fixes = nil
 		}
 	}
-	switch {
-	case s.json:
+	if s.json {
 		err = printObject(s.app, planJSON{
 			s.dryRun, append([]install.Change{}, plan.Changes...),
 			append([]string{}, plan.Dirs...), plan.Rules, plan.Archives, plan.Skipped, plan.HeldBack, plan.Recordings,
 		})
-	case !s.console.quiet:
-		for _, line := range s.choiceLines(plan) {
-			s.console.printf("%s", line)
-		}
-		s.printChanges(plan.Changes)
-		s.printRecordings(plan.Recordings)
-		s.printRules(plan.Rules)
-		s.console.printf("%s", s.outcome(plan))
 	}
+	if s.json || s.console.quiet {
+		s.warn(warnings...)
+		return err
+	}
+	for _, choice := range s.choices(plan) {
+		s.did(choice.verb, choice.text)
+	}
+	s.printChanges(plan.Changes)
+	s.printRecordings(plan.Recordings)
+	s.printRules(plan.Rules)
 	s.warn(warnings...)
-	return err
+	first, rest, _ := strings.Cut(s.outcome(plan), " ")
+	s.console.headed(first+" ", bold, rest)
+	return nil
 }
 
-// printChanges gives many added skills a line each, and sums up what they can
-// do. What an update gains is always shown, since that is what a review is for.
-func (a *app) printChanges(changes []install.Change) {
+// printChanges names each source once. It gives many added skills a line each, and sums up
+// what they can do. What an update gains is always shown, since that is what a review is for.
+func (s *syncer) printChanges(changes []install.Change) {
 	added := slices.DeleteFunc(slices.Clone(changes), func(change install.Change) bool { return change.Action != install.ChangeAdded })
-	brief := len(added) > fewChanges && !a.verbose
+	brief := len(added) > fewChanges && !s.verbose
+	bySource := map[string][]install.Change{}
 	for _, change := range changes {
-		if brief && change.Action == install.ChangeAdded {
-			a.printAdded(change)
-		} else {
-			a.printChange(change)
+		from := sourceOf(change)
+		bySource[from] = append(bySource[from], change)
+	}
+	for _, from := range slices.Sorted(maps.Keys(bySource)) {
+		if from != "" {
+			s.console.headed("From ", bold, from+s.dateOf(*bySource[from][0].New))
+		}
+		for _, change := range bySource[from] {
+			s.printChange(change, brief)
 		}
 	}
 	if brief {
-		a.printTogether(added)
+		s.printTogether(added)
 	}
 }
 
-func (a *app) printAdded(change install.Change) {
-	a.console.printf("%-8s %s %s from %s", change.Action, change.Name, change.New.Label(), change.New.Source)
+// sourceOf says where new content comes from, in words that a skill's neighbours share.
+func sourceOf(change install.Change) string {
+	isMoved := change.Action == install.ChangeUpdated && (change.Old.Label() != change.New.Label() || change.Old.Source != change.New.Source)
+	if change.Action != install.ChangeAdded && !isMoved {
+		return ""
+	}
+	entry := change.New
+	from := skill.Ref{Source: entry.Source}.Target()
+	parent := strings.TrimSuffix(from, "/"+entry.UpstreamName())
+	switch {
+	case isBareCommit(*entry):
+		return from + " at " + entry.Label()
+	case entry.Source.IsOCI(), entry.Source.Kind() == skill.Path && strings.Trim(parent, "./") != "":
+		return parent
+	}
+	return from
 }
 
-// printTogether says who signed many added skills, and how far they reach.
-func (a *app) printTogether(added []install.Change) {
-	var signers, scripted, hooked, hosts, variables []string
-	for _, change := range added {
-		can := change.Gained
-		if signer := change.New.Signer; signer != (lockfile.Signer{}) {
-			signers = append(signers, signer.String())
-		}
-		if len(can.Scripts) > 0 {
-			scripted = append(scripted, string(change.Name))
-		}
-		if len(can.Hooks) > 0 {
-			hooked = append(hooked, string(change.Name))
-		}
-		hosts, variables = append(hosts, can.Hosts...), append(variables, can.Env...)
+func isBareCommit(entry lockfile.Entry) bool { return entry.Commit != "" && entry.Version.IsZero() }
+
+// dateOf words the day of a commit that has no version. It is worth no request, and no failure.
+func (s *syncer) dateOf(entry lockfile.Entry) string {
+	if !isBareCommit(entry) {
+		return ""
 	}
-	if len(signers)+len(scripted)+len(hooked)+len(hosts)+len(variables) == 0 {
-		return
+	project, err := s.open(silently, func(options *install.Options) { options.Offline = true })
+	if err != nil {
+		return ""
 	}
-	distinct := func(items []string) string { return a.listed(slices.Compact(slices.Sorted(slices.Values(items)))) }
-	a.console.printf("Of the %s added (--verbose shows each):", count(len(added), "skill"))
-	a.console.field("signed by", distinct(signers))
-	a.console.field("with scripts", distinct(scripted))
-	a.console.field("with hooks", distinct(hooked))
-	a.console.field("hosts", distinct(hosts))
-	a.console.field("variables", distinct(variables))
+	date, err := project.Date(s.command.Context(), entry)
+	if err != nil || date.IsZero() {
+		return ""
+	}
+	return date.Format(" (2006-01-02)")
 }
 
-func (a *app) printRules(rules []lockfile.Rule) {
+// silently is for a look at the sources that must not disturb the screen.
+func silently(options *install.Options) {
+	options.Interactive, options.Warn, options.Log, options.Progress = false, func(string) {}, nil, nil
+}
+
+func (s *syncer) printRules(rules []lockfile.Rule) {
 	shown := rules
-	if len(rules) > fewChanges+1 && !a.verbose {
+	if len(rules) > fewChanges+1 && !s.verbose {
 		shown = rules[:fewChanges]
 	}
 	for _, rule := range shown {
-		a.console.printf("%-8s %s: %s", "trusted", rule.Namespace, verify.Describe(rule))
+		s.did(verbTrust, rule.Namespace+": "+verify.Describe(rule))
 	}
 	if more := len(rules) - len(shown); more > 0 {
-		a.console.printf("%-8s and %d more, which are in %s", "trusted", more, lockfile.ManifestName)
+		s.did(verbTrust, fmt.Sprintf("and %d more, which are in %s", more, lockfile.ManifestName))
 	}
 }
 
@@ -125,32 +144,44 @@ func about(name, message string) string {
 	return name + ": " + message
 }
 
-func (a *app) printChange(change install.Change) {
-	start := fmt.Sprintf("%-8s %s", change.Action, change.Name)
+func (s *syncer) printChange(change install.Change, brief bool) {
+	name := string(change.Name)
 	switch change.Action {
 	case install.ChangeAdded:
-		a.printAdded(change)
-		if change.New.Signer != (lockfile.Signer{}) {
-			a.console.field("signed by", change.New.Signer.String())
-		}
-		a.printCapabilities("", change.Gained)
+		s.printAdded(change, brief)
 	case install.ChangeUpdated:
-		a.console.printf("%s %s", start, movement(*change.Old, *change.New))
-		a.printChangedHooks(change.ChangedHooks)
-		a.printSignerChange(change.Old.Signer, change.New.Signer)
-		a.printCapabilities("new ", change.Gained)
+		s.did(verbUpdate, name+" "+movement(*change.Old, *change.New))
+		s.printChangedHooks(change.ChangedHooks)
+		s.printSignerChange(change.Old.Signer, change.New.Signer)
+		s.printCapabilities("new ", change.Gained)
 	case install.ChangeRemoved:
-		a.console.printf("%s %s", start, cmp.Or(change.Old.Label(), "from "+lockfile.ManifestName))
+		s.did(verbRemove, name+" "+cmp.Or(change.Old.Label(), "from "+lockfile.ManifestName))
 	case install.ChangeRestored:
 		if change.New.Editable {
-			a.console.printf("%-8s %s from %s", "copied", change.Name, change.New.Source)
+			s.did(verbCopy, name+" from "+string(change.New.Source))
 		} else {
-			a.console.printf("%s %s", start, change.New.Label())
+			s.did(verbRestore, name+" "+change.New.Label())
 		}
 	}
 	if change.Action != install.ChangeRemoved && len(change.Pruned) > 0 {
-		a.console.printf("%-8s %s from %s", "pruned", change.Name, strings.Join(change.Pruned, ", "))
+		s.did(verbPrune, name+" from "+inFull(change.Pruned))
 	}
+}
+
+func (s *syncer) printAdded(change install.Change, brief bool) {
+	text := string(change.Name)
+	// The source's line has the commit.
+	if !isBareCommit(*change.New) {
+		text += " " + change.New.Label()
+	}
+	s.did(verbAdd, text)
+	if brief {
+		return
+	}
+	if change.New.Signer != (lockfile.Signer{}) {
+		s.console.field("signed by", change.New.Signer.String())
+	}
+	s.printCapabilities("", s.withScriptsCounted(change.Gained))
 }
 
 // movement says what an update moves: the release, or else how it is adapted.
@@ -178,54 +209,5 @@ func (a *app) printSignerChange(old, next lockfile.Signer) {
 	if !old.Same(next) {
 		a.console.field("old signer", old.String())
 		a.console.field("new signer", next.String())
-	}
-}
-
-func (a *app) printCapabilities(prefix string, can scan.Capabilities) {
-	can = can.RareFirst()
-	a.console.field(prefix+"scripts", a.listed(can.Scripts))
-	a.console.field(prefix+"programs", a.listed(can.Programs))
-	a.console.field(prefix+"packages", a.listed(can.Packages))
-	// These reach beyond the skill, so none is left out.
-	a.console.field(prefix+"hosts", strings.Join(can.Hosts, ", "))
-	if len(can.UnknownHosts) > 0 {
-		a.console.field(prefix+"network", "an address that cannot be told, in "+a.listed(can.UnknownHosts))
-	}
-	a.console.field(prefix+"variables", strings.Join(can.Env, ", "))
-	a.console.field(prefix+"tools", strings.Join(can.AllowedTools, ", "))
-	for _, hook := range can.Hooks {
-		a.console.field(prefix+"hook", hook)
-	}
-}
-
-func (s *syncer) outcome(plan *install.Plan) string {
-	skills, plugins := 0, 0
-	for _, entry := range plan.Lock.Skills {
-		if entry.Plugin {
-			plugins++
-		} else if !entry.Collection {
-			skills++
-		}
-	}
-	place := strings.Join(plan.Dirs, ", ")
-	if s.request.LockOnly {
-		place = lockfile.LockName
-	}
-	state := count(skills, "skill") + " in " + place
-	if plugins > 0 && skills == 0 {
-		state = count(plugins, "plugin") + " in " + place
-	} else if plugins > 0 {
-		state = count(plugins, "plugin") + " and " + state
-	}
-	if len(plan.Skipped) > 0 {
-		state += fmt.Sprintf(", and %d left out", len(plan.Skipped))
-	}
-	switch {
-	case s.dryRun:
-		return "Dry run: nothing was changed."
-	case len(plan.Changes)+len(s.choiceLines(plan)) == 0:
-		return "Nothing to change: " + state
-	default:
-		return "Done: " + state
 	}
 }

@@ -84,6 +84,15 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
+// inWords joins items as a sentence does.
+func inWords(items []string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return inFull(items)
+	}
+	return inFull(items[:last]) + " and " + items[last]
+}
+
 func sizeText(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
 
 // shellWord quotes text for a command that the user is invited to type.
