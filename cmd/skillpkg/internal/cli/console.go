@@ -152,8 +152,9 @@ func painted(text, label, colour string) string {
 }
 
 // homely writes ~ for the home folder at the start of a word, where a shell reads it back.
-func (c *console) homely(text string) string {
-	if c.home == "" {
+// A pipe, whose width is zero, gets whole paths: its reader may be no shell.
+func (c *console) homely(text string, width int) string {
+	if c.home == "" || width == 0 {
 		return text
 	}
 	return strings.ReplaceAll(text, " "+c.home+"/", " ~/")
@@ -161,7 +162,7 @@ func (c *console) homely(text string) string {
 
 // headed prints a line of the result, with its label in colour.
 func (c *console) headed(label, colour, text string) {
-	line := wrap(harmless(c.homely(label+text)), c.outWidth)
+	line := wrap(harmless(c.homely(label+text, c.outWidth)), c.outWidth)
 	if c.outColours {
 		line = painted(line, label, colour)
 	}
@@ -176,7 +177,7 @@ func (c *console) talk(label, colour, message string) {
 			lines[i] = "  " + lines[i]
 		}
 	}
-	text := wrap(c.homely(label+strings.Join(lines, "\n")), c.errWidth)
+	text := wrap(c.homely(label+strings.Join(lines, "\n"), c.errWidth), c.errWidth)
 	if c.colours {
 		text = painted(text, label, colour)
 	}

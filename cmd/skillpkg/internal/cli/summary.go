@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,6 +101,14 @@ func sourceOf(change install.Change) string {
 
 func isBareCommit(entry lockfile.Entry) bool { return entry.Commit != "" && entry.Version.IsZero() }
 
+// nameAndVersion leaves out a bare commit, which says nothing without its source and its date.
+func nameAndVersion(entry lockfile.Entry) string {
+	if isBareCommit(entry) {
+		return string(entry.Name)
+	}
+	return string(entry.Name) + " " + entry.Label()
+}
+
 // dateOf words the day of a commit that has no version. It is worth no request, and no failure.
 func (s *syncer) dateOf(entry lockfile.Entry) string {
 	if !isBareCommit(entry) {
@@ -155,12 +162,16 @@ func (s *syncer) printChange(change install.Change, brief bool) {
 		s.printSignerChange(change.Old.Signer, change.New.Signer)
 		s.printCapabilities("new ", change.Gained)
 	case install.ChangeRemoved:
-		s.did(verbRemove, name+" "+cmp.Or(change.Old.Label(), "from "+lockfile.ManifestName))
+		if change.Old.Label() == "" {
+			s.did(verbRemove, name+" from "+lockfile.ManifestName)
+		} else {
+			s.did(verbRemove, nameAndVersion(*change.Old))
+		}
 	case install.ChangeRestored:
 		if change.New.Editable {
 			s.did(verbCopy, name+" from "+string(change.New.Source))
 		} else {
-			s.did(verbRestore, name+" "+change.New.Label())
+			s.did(verbRestore, nameAndVersion(*change.New))
 		}
 	}
 	if change.Action != install.ChangeRemoved && len(change.Pruned) > 0 {
@@ -169,12 +180,7 @@ func (s *syncer) printChange(change install.Change, brief bool) {
 }
 
 func (s *syncer) printAdded(change install.Change, brief bool) {
-	text := string(change.Name)
-	// The source's line has the commit.
-	if !isBareCommit(*change.New) {
-		text += " " + change.New.Label()
-	}
-	s.did(verbAdd, text)
+	s.did(verbAdd, nameAndVersion(*change.New))
 	if brief {
 		return
 	}
