@@ -72,11 +72,12 @@ func (a *app) printValidation(result authoring.Validation) {
 			warnings = append(warnings, about(result.Path, problem.String()))
 		}
 	}
-	if result.Valid && result.Plugin {
+	switch {
+	case result.Valid && result.Plugin:
 		a.console.summaryf("Valid plugin: %s", result.Path)
-	} else if result.Valid {
+	case result.Valid:
 		a.console.summaryf("Valid skill: %s", result.Path)
-	} else {
+	default:
 		a.console.talk("", "", failure)
 	}
 	for _, warning := range warnings {
