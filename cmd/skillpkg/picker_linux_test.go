@@ -3,12 +3,15 @@ package main
 import (
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -47,6 +50,9 @@ func onTerminal(t *testing.T, work string, args ...string) *terminal {
 	term.command = exec.CommandContext(t.Context(), "skillpkg", args...)
 	term.command.Dir = filepath.Join(work, "project")
 	term.command.Env = append(scratchEnviron(work), "PATH="+os.Getenv("PATH"), "TERM=xterm")
+	if index, err := os.ReadFile(filepath.Join(work, "index")); err == nil {
+		term.command.Env = append(term.command.Env, "SKILLPKG_INDEX="+string(index))
+	}
 	term.command.Stdin, term.command.Stdout, term.command.Stderr = term.device, term.device, term.device
 	term.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	term.check(term.command.Start())
@@ -131,6 +137,25 @@ func marketplace(t *testing.T) (work string) {
 	return work
 }
 
+// standInIndex serves one hit to the terminals of work, and makes the repository that it names.
+func standInIndex(t *testing.T, work string) (asked *atomic.Int32) {
+	asked = new(atomic.Int32)
+	index := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		asked.Add(1)
+		fmt.Fprint(w, `{"skills": [{"name": "notes", "source": "acme/skills", "installs": 3}]}`)
+	}))
+	t.Cleanup(index.Close)
+	desk{t}.write(index.URL, work, "index")
+	desk{t}.write("---\nname: notes\ndescription: Takes notes.\n---\n", work, "up/notes/SKILL.md")
+	desk{t}.write("[url \""+work+"/up\"]\ninsteadOf = https://github.com/acme/skills\n", work, "home/.gitconfig")
+	commit := exec.Command("sh", "-ec", "git init -q; git add .; git commit -qm one")
+	commit.Dir, commit.Env = filepath.Join(work, "up"), append(scratchEnviron(work), "PATH="+os.Getenv("PATH"))
+	if output, err := commit.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return asked
+}
+
 func wantPicked(t *testing.T, work string, want ...string) {
 	t.Helper()
 	var got []string
@@ -149,32 +174,59 @@ func TestPicker(t *testing.T) {
 	t.Run("search and mark", func(t *testing.T) {
 		work := marketplace(t)
 		term := onTerminal(t, work, "install", "../source")
-		term.await("Which of these 40 skills and 1 plugin?")
-		// Each skill has one line, with its plugin and the start of its description.
-		lines := strings.Split(term.await("chat: skill-06"), "\n")
-		if row := strings.TrimSpace(lines[len(lines)-2]); !strings.Contains(row, `chat: skill-04  Job 04 \x{1b}[31mis long`) || !strings.HasSuffix(row, "...") || len([]rune(row)) > 80 {
-			t.Errorf("a row is %q", row)
-		}
-		term.press(" /Job 33\r \r")
+		term.await("which of these 40 skills and 1 plugin?")
+		term.await(`Job 04 \x{1b}[31mis long`)
+		term.press("skill-00 \x15Job 33 \r")
 		term.await("Added 2 skills")
 		term.ends(0)
 		wantPicked(t, work, "skill-00", "skill-33")
 	})
-	t.Run("enter alone", func(t *testing.T) {
+	t.Run("enter takes a row only after a move", func(t *testing.T) {
 		work := marketplace(t)
+		desk{t}.write("curl https://api.example.com", work, "source/plugins/chat/skills/skill-02/run.sh")
 		term := onTerminal(t, work, "install", "../source")
 		term.await("skill-06")
-		term.press("j\r")
+		term.press("/chat\r\r\x0e")
+		term.await("api.example.com")
+		term.press("\r")
 		term.await("Added 1 skill")
 		term.ends(0)
 		wantPicked(t, work, "skill-02")
+	})
+	for _, args := range [][]string{{"search", "notes"}, {"install", "notes@^1"}} {
+		t.Run("the public index after a yes to "+args[0], func(t *testing.T) {
+			work := marketplace(t)
+			asked := standInIndex(t, work)
+			term := onTerminal(t, work, args...)
+			term.await("[y/N]")
+			if asked.Load() != 0 {
+				t.Error("the index was asked before the answer")
+			}
+			term.press("y\r")
+			term.await("github:acme/skills/notes")
+			term.press(" \r")
+			term.await("Added 1 skill")
+			term.ends(0)
+			wantPicked(t, work, "notes")
+		})
+	}
+	t.Run("no to the public index", func(t *testing.T) {
+		work := marketplace(t)
+		asked := standInIndex(t, work)
+		term := onTerminal(t, work, "install", "notes")
+		term.await("[y/N]")
+		term.press("\r")
+		term.ends(1)
+		if asked.Load() != 0 {
+			t.Error("the index was asked")
+		}
 	})
 	t.Run("a plugin", func(t *testing.T) {
 		work := marketplace(t)
 		desk{t}.write("Say hello.", work, "source/plugins/mail/commands/hello.md")
 		term := onTerminal(t, work, "install", "../source", "--agent", "codex")
-		term.await("mail (plugin: 20 skills, commands)")
-		term.press("\r")
+		term.await("(20 skills, commands)")
+		term.press("mail \r")
 		term.await("Added 1 plugin")
 		term.ends(0)
 		wantPicked(t, work, "mail")

@@ -83,6 +83,12 @@ func (p Policy) AllowSource(source skill.Source) error {
 	return p.RefuseUnsigned(fmt.Errorf("%w: %s carries no signature", ErrSourceNotAllowed, source))
 }
 
+// AllowIndex refuses the public index wherever the sources are limited to a list.
+func (p Policy) AllowIndex() error {
+	limits := func(layer lockfile.Policy) bool { return layer.AllowedSources != nil }
+	return p.Refuse("allowed-sources", limits, errors.New("the public index may not be asked"))
+}
+
 // Covers reports whether a source lies in one of the namespaces.
 func Covers(namespaces []skill.Namespace, source skill.Source) bool {
 	return slices.ContainsFunc(namespaces, func(namespace skill.Namespace) bool { return namespace.Contains(source) })

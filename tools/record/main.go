@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
-const columns, rows = 100, 20
+const columns, rows = 80, 22
 
 // setting makes github:acme/skills from the examples and a few more skills, and
 // a script that gives pdf a new power upstream.
@@ -69,13 +71,14 @@ func record(binary string) ([]frame, error) {
 func (s *session) play() {
 	s.press("skillpkg install acme/skills", "$ skillpkg install acme/skills", 1.5)
 	s.press("Enter", "triage", 2)
-	s.press("Down", "", 0.5)
-	s.press("Down", "", 0.7)
-	s.press("Space", "", 1.5)
-	s.press("Enter", "Done:", 3)
+	s.press("p", "", 0.3)
+	s.press("d", "", 0.3)
+	s.press("f", "pdfinfo", 2.5)
+	s.press("Space", "1 marked", 1.5)
+	s.press("Enter", "Added", 3)
 	s.run("sh", "-ec", changeUpstream)
 	s.press("skillpkg update", "$ skillpkg update", 1.5)
-	s.press("Enter", "FONTS_KEY\nDone:", 6)
+	s.press("Enter", "FONTS_KEY\nUpdated", 6)
 }
 
 // A session is a shell in a tmux server of its own. After a failure it does nothing more.
@@ -114,8 +117,8 @@ func (s *session) press(keys, awaited string, seconds float64) {
 	var screen string
 	for range tries {
 		time.Sleep(pause)
-		screen = s.tmux("capture-pane", "-p")
-		if s.err != nil || strings.Contains(screen, awaited) {
+		screen = s.tmux("capture-pane", "-p", "-e")
+		if s.err != nil || strings.Contains(ansi.Strip(screen), awaited) {
 			s.frames = append(s.frames, frame{screen, seconds})
 			return
 		}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
 )
 
@@ -40,15 +42,36 @@ func animation(frames []frame) string {
 	return svg.String() + "</svg>\n"
 }
 
+// The sequences with which tmux sets a style, and what the program's own look like in the picture.
+var (
+	styled  = regexp.MustCompile(`(?:\x1b\[([0-9;]*)m)?([^\x1b]*)`)
+	colours = map[string]string{"2": "#8b919c", "31": "#ff7b72", "32": "#7ee787", "33": "#e3b341", "36": "#76d7ea"}
+)
+
 func writeScreen(svg *strings.Builder, screen string) {
+	// A style lasts beyond the end of its line.
+	colour, weight := "inherit", "normal"
 	for row, line := range strings.Split(screen, "\n") {
-		if strings.TrimSpace(line) == "" {
-			continue
+		var spans strings.Builder
+		for _, piece := range styled.FindAllStringSubmatch(line, -1) {
+			for code := range strings.SplitSeq(piece[1], ";") {
+				switch code {
+				case "0":
+					colour, weight = "inherit", "normal"
+				case "1":
+					weight = "bold"
+				case "39":
+					colour = "inherit"
+				default:
+					colour = cmp.Or(colours[code], colour)
+				}
+			}
+			if piece[2] != "" {
+				fmt.Fprintf(&spans, `<tspan fill="%s" font-weight="%s">%s</tspan>`, colour, weight, html.EscapeString(piece[2]))
+			}
 		}
-		colour := ""
-		if strings.HasPrefix(line, "$") {
-			colour = ` fill="#7ec9ff"`
+		if spans.Len() > 0 {
+			fmt.Fprintf(svg, `<text x="%d" y="%d" xml:space="preserve">%s</text>`+"\n", margin, margin+(row+1)*cellHeight-5, spans.String())
 		}
-		fmt.Fprintf(svg, `<text x="%d" y="%d" xml:space="preserve"%s>%s</text>`+"\n", margin, margin+(row+1)*cellHeight-5, colour, html.EscapeString(line))
 	}
 }

@@ -38,7 +38,7 @@ A reference is one of:
 			if err != nil {
 				return err
 			}
-			return a.withFolderHint(a.withFirstStep(s.installChosen(ctx, project, pick, full), project, args), args)
+			return a.withFolderHint(s.searchInstead(ctx, project, s.installChosen(ctx, project, pick, full)), args)
 		}),
 	}
 	command.Flags().BoolVar(&s.request.Locked, "locked", false, "fail on a missing or stale lock or on local edits, and write neither manifest nor lock")

@@ -75,7 +75,7 @@ func (s *syncer) outcome(plan *install.Plan) string {
 			text += " " + where + " " + place
 		}
 	case len(s.choices(plan))+len(plan.Rules) > 0:
-		text = s.tense(verb{past: "saved", plain: "save"}) + " that choice"
+		text = s.tense(verb{past: "saved", plain: "save"}) + " your choice"
 	default:
 		text = "nothing to change: " + counted(plan.Lock.Sorted()) + " in " + place
 	}

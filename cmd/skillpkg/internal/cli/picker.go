@@ -5,23 +5,69 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
-	"charm.land/huh/v2"
-	"golang.org/x/term"
-
+	"skillpkg/cmd/skillpkg/internal/menu"
 	"skillpkg/install/query"
 	"skillpkg/internal/discovery"
 	"skillpkg/skill"
+	"skillpkg/verify/scan"
 )
+
+// canPick reports whether a person is there to see the picker, and wants questions.
+func (a *app) canPick() bool { return a.canAsk() && a.console.redraws && !a.json && !a.yes }
+
+// pick returns the indexes of the rows that the user chooses.
+func (a *app) pick(ctx context.Context, title string, rows []menu.Row) ([]int, error) {
+	for i, row := range rows {
+		rows[i].Name, rows[i].Group, rows[i].Description = oneLine(row.Name), oneLine(row.Group), oneLine(row.Description)
+	}
+	a.console.endProgress()
+	terminal := menu.Terminal{In: a.Stdin, Out: a.Stderr, Environ: a.Environ, Colours: a.console.colours}
+	chosen, err := menu.Run(ctx, terminal, oneLine(title), rows)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, menu.ErrInterrupted):
+		// The picker reads Ctrl-C as a key, so no signal has ended the context.
+		return nil, errInterrupted
+	}
+	return chosen, err
+}
+
+// powersIn fetches a skill into the cache when the picker asks what it can do.
+func (a *app) powersIn(project *openProject, ref skill.Ref) func(context.Context) []menu.Detail {
+	return func(ctx context.Context) (details []menu.Detail) {
+		releases, err := project.Inspect(ctx, ref, false)
+		if err != nil {
+			return []menu.Detail{{Label: "unread", Text: oneLine(err.Error())}}
+		}
+		if len(releases) == 0 || releases[0].Files == nil {
+			return nil
+		}
+		found := scan.Files(releases[0].Files.Files())
+		var rules []string
+		for _, finding := range found.Findings {
+			rules = append(rules, finding.Rule)
+		}
+		findings := power{"findings", inFull(distinct(rules))}
+		for _, power := range slices.Insert(a.powersOf(a.withScriptsCounted(found.Capabilities), inFull), 0, findings) {
+			if power.text != "" {
+				details = append(details, menu.Detail{Label: power.label, Text: oneLine(power.text)})
+			}
+		}
+		if details == nil {
+			return []menu.Detail{{Label: "powers", Text: "the scan found no script, program, host or variable"}}
+		}
+		return details
+	}
+}
 
 // mayPick reports whether the user could be asked to choose among a source's skills.
 func (s *syncer) mayPick() bool {
 	request := s.request
-	canShow := s.canAsk() && s.console.redraws && !s.json && !s.yes
-	if !canShow || len(request.Add) != 1 || request.All || request.Locked || request.Choose.Plugin != "" || request.Adapt.As != "" {
+	if !s.canPick() || len(request.Add) != 1 || request.All || request.Locked || request.Choose.Plugin != "" || request.Adapt.As != "" {
 		return false
 	}
 	ref := request.Add[0]
@@ -47,18 +93,25 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error
 	if len(listing.Skills) <= 1 && len(plugins) == 0 {
 		return s.syncOrWatch(ctx, project)
 	}
-	chosen, err := s.pick(ctx, listing.Skills, plugins, project.Manifest.Skills)
+	reader, err := s.open(silently)
+	if err != nil {
+		return err
+	}
+	title := fmt.Sprintf("Install which of these %d skills?", len(listing.Skills))
+	if len(plugins) > 0 {
+		title = fmt.Sprintf("Install which of these %s and %s?", count(len(listing.Skills), "skill"), count(len(plugins), "plugin"))
+	}
+	grouped := sortByPlugin(listing.Skills) || len(plugins) > 0
+	chosen, err := s.pick(ctx, title, slices.Concat(s.pluginRows(reader, ref, plugins), s.skillRows(reader, ref, listing.Skills, grouped)))
 	if err != nil {
 		return err
 	}
 	s.request.Add = nil
-	for _, name := range chosen {
-		if plugin, isPlugin := strings.CutPrefix(string(name), pluginMark); isPlugin {
-			whole := ref
-			whole.Plugin, whole.Skill = true, plugin
-			s.request.Add = append(s.request.Add, whole)
+	for _, at := range chosen {
+		if at < len(plugins) {
+			s.request.Add = append(s.request.Add, wholePlugin(ref, plugins[at].Name))
 		} else {
-			s.request.Choose.Only = append(s.request.Choose.Only, name)
+			s.request.Choose.Only = append(s.request.Choose.Only, listing.Skills[at-len(plugins)].Name)
 		}
 	}
 	if len(s.request.Choose.Only) > 0 {
@@ -67,81 +120,35 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error
 	return s.syncOrWatch(ctx, project)
 }
 
-// pluginMark goes before a plugin's name among the picker's choices. No skill's name has a slash.
-const pluginMark = "plugin/"
-
-// pick returns the skills that the user marks, or else the one under the cursor.
-func (a *app) pick(ctx context.Context, skills []query.Listed, plugins []query.ListedPlugin, installed map[skill.Name]skill.Ref) ([]skill.Name, error) {
-	// The frame, the cursor and the mark take these columns, and the title and the keys these lines.
-	const margin, heading = 8, 4
-	width, height := a.console.errWidth, 24
-	if file, ok := a.Stderr.(*os.File); ok {
-		if _, rows, err := term.GetSize(int(file.Fd())); err == nil && rows > heading {
-			height = rows
-		}
-	}
-	title := fmt.Sprintf("Which of these %d skills?", len(skills))
-	// A plugin of this source comes before its skills, and one from elsewhere after them.
-	var options, elsewhere []huh.Option[skill.Name]
-	for _, plugin := range plugins {
-		title = fmt.Sprintf("Which of these %s and %s?", count(len(skills), "skill"), count(len(plugins), "plugin"))
-		label := fmt.Sprintf("%s (plugin: %s)  %s", plugin.Name, cmp.Or(plugin.Holds(), "elsewhere"), plugin.Description)
-		option := huh.NewOption(shorten(oneLine(label), width-margin), skill.Name(pluginMark+plugin.Name))
-		if plugin.Source == "" {
-			options = append(options, option)
-		} else {
-			elsewhere = append(elsewhere, option)
-		}
-	}
-	options = slices.Concat(options, pickerOptions(skills, installed, width-margin), elsewhere)
-	var chosen []skill.Name
-	field := huh.NewMultiSelect[skill.Name]().
-		Title(title).
-		Description("space marks, ctrl+a marks all, / searches, enter installs, ctrl+c cancels").
-		Options(options...).
-		Height(min(len(options)+heading, height-1)).
-		Value(&chosen)
-	form := huh.NewForm(huh.NewGroup(field)).WithInput(a.Stdin).WithOutput(a.Stderr).
-		WithWidth(width).WithShowHelp(false).WithTheme(huh.ThemeFunc(huh.ThemeBase))
-	err := form.RunWithContext(ctx)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	// The picker reads Ctrl-C as a key, so no signal has ended the context.
-	if errors.Is(err, huh.ErrUserAborted) {
-		return nil, errInterrupted
-	}
-	if hovered, ok := field.Hovered(); ok && len(chosen) == 0 {
-		chosen = append(chosen, hovered)
-	}
-	if err == nil && len(chosen) == 0 {
-		err = errors.New("no skill was chosen")
-	}
-	return chosen, err
+func wholePlugin(ref skill.Ref, name string) skill.Ref {
+	ref.Plugin, ref.Skill = true, name
+	return ref
 }
 
-// pickerOptions gives each skill one line. Its plugin is on that line, so that
-// searching for the plugin finds the whole group.
-func pickerOptions(skills []query.Listed, installed map[skill.Name]skill.Ref, width int) []huh.Option[skill.Name] {
-	grouped := sortByPlugin(skills)
-	labels, widest := make([]string, len(skills)), 0
-	for i, s := range skills {
-		labels[i] = oneLine(string(s.Name))
-		if grouped && s.Plugin != "" {
-			labels[i] = shorten(oneLine(s.Plugin), width/4) + ": " + labels[i]
+func (a *app) pluginRows(project *openProject, ref skill.Ref, plugins []query.ListedPlugin) (rows []menu.Row) {
+	for _, plugin := range plugins {
+		description := fmt.Sprintf("(%s) %s", cmp.Or(plugin.Holds(), "elsewhere"), plugin.Description)
+		row := menu.Row{Name: plugin.Name, Group: "Whole plugins", Description: description}
+		// Another source is contacted only once the user has agreed.
+		if plugin.Source == "" {
+			row.Details = a.powersIn(project, wholePlugin(ref, plugin.Name))
 		}
-		widest = max(widest, columnsOf(labels[i]))
+		rows = append(rows, row)
 	}
-	// One long name must not push every description off the screen.
-	widest = min(widest, width/2)
-	options := make([]huh.Option[skill.Name], len(skills))
-	for i, s := range skills {
-		description := oneLine(s.Description)
-		if _, ok := installed[s.Name]; ok {
-			description = "(installed) " + description
+	return rows
+}
+
+func (a *app) skillRows(project *openProject, ref skill.Ref, skills []query.Listed, grouped bool) (rows []menu.Row) {
+	for _, listed := range skills {
+		ref.Skill = cmp.Or(listed.Path, string(listed.Name))
+		row := menu.Row{Name: string(listed.Name), Description: listed.Description, Details: a.powersIn(project, ref)}
+		if grouped {
+			row.Group = cmp.Or(listed.Plugin, "Skills")
 		}
-		padding := strings.Repeat(" ", max(widest-columnsOf(labels[i]), 0))
-		options[i] = huh.NewOption(shorten(labels[i]+padding+"  "+description, max(width, columnsOf(labels[i])+len("  ..."))), s.Name)
+		if _, has := project.Manifest.Skills[listed.Name]; has {
+			row.Description = "(installed) " + row.Description
+		}
+		rows = append(rows, row)
 	}
-	return options
+	return rows
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"skillpkg/cmd/skillpkg/internal/typed"
 	"skillpkg/internal/nearest"
 	"skillpkg/internal/report"
-	"skillpkg/registry"
 	"skillpkg/skill"
 )
 
@@ -60,21 +58,6 @@ const firstSource = "github:anthropics/skills"
 func hasNoRegistry(project *openProject) bool {
 	namespace, err := project.Namespace("")
 	return err == nil && namespace == skill.LocalRegistry
-}
-
-// firstSteps say how to get skills where nothing has been set up.
-var firstSteps = []report.Fix{
-	report.Run("only this machine's local registry is set up. Try a public repository with", "install", firstSource).With("--list"),
-	report.Run("or let it serve names and searches with", "registry add anthropic", firstSource).With("--default"),
-}
-
-// withFirstStep leads somewhere from a bare name that no registry has been set up for.
-func (a *app) withFirstStep(err error, project *openProject, args []string) error {
-	missing, ok := errors.AsType[*registry.NotFoundError](err)
-	if !ok || len(args) != 1 || !skill.LocalRegistry.Contains(missing.Source) || !hasNoRegistry(project) {
-		return err
-	}
-	return report.Wrap(report.Registry, err, firstSteps...)
 }
 
 // withNearestName guesses which of the project's skills a name that it lacks meant.

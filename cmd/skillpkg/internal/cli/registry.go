@@ -26,7 +26,7 @@ func (a *app) registryCommand() *cobra.Command {
 		Long: `Edits [registries] in the manifest. A source is a registry's namespace, a git
 repository or a site. NAME/pdf then stands for its skill pdf, and "search" looks
 there. With --default, a bare pdf does too. Nobody is contacted.`,
-		Example: `  skillpkg registry add anthropic github:anthropics/skills --default
+		Example: `  skillpkg registry add default github:anthropics/skills
   skillpkg registry add acme ghcr.io/acme/skills -g
   skillpkg registry list`,
 		ValidArgs: []string{"list", "add", "remove"}, Args: takes(0, 3),

@@ -15,7 +15,8 @@ const rootHelp = `skillpkg installs Agent Skills from git, sites, OCI registries
 pins them in a lock, and checks and scans each one before it is written.`
 
 // The examples work on a machine where nothing has been set up.
-const rootExample = `  skillpkg install anthropics/skills        # choose among a repository's skills
+const rootExample = `  skillpkg search pdf --public              # find a skill
+  skillpkg install anthropics/skills        # choose among a repository's skills
   skillpkg install anthropics/skills@pdf    # or name one
   skillpkg update                           # see what each can newly do
   skillpkg install --locked                 # in CI: the same bytes, or fail`

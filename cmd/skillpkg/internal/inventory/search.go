@@ -28,6 +28,42 @@ type Hit struct {
 	// Holds words a plugin's parts, where they are known.
 	Plugin bool   `json:"plugin,omitempty"`
 	Holds  string `json:"holds,omitempty"`
+	// Elsewhere is set for a plugin that its marketplace takes from another source.
+	Elsewhere bool `json:"-"`
+	// Public is set for a hit of the public index, which counts its Installs.
+	Public   bool `json:"public,omitempty"`
+	Installs int  `json:"installs,omitempty"`
+	// Reference is the arguments that install takes for it, whichever registry is the default.
+	Reference []string `json:"reference"`
+}
+
+// Ref returns the reference of a hit.
+func (h Hit) Ref() skill.Ref {
+	if h.Source.IsOCI() {
+		// The repository gives the name, as it does when it is typed. The artifact's own is only a claim.
+		ref, _ := skill.ParseRef(string(h.Source))
+		return ref
+	}
+	return skill.Ref{Source: h.Source, Skill: h.Name, Plugin: h.Plugin}
+}
+
+// Merge joins lists of hits. It keeps the first of those that are the same, and fills in Reference.
+func Merge(lists ...[]Hit) []Hit {
+	seen := map[string]bool{}
+	var all []Hit
+	for _, hit := range slices.Concat(lists...) {
+		ref := hit.Ref()
+		hit.Reference = []string{ref.Target()}
+		if ref.Plugin {
+			hit.Reference = []string{skill.Ref{Source: hit.Source}.Target(), "--plugin", hit.Name}
+		}
+		key := strings.Join(hit.Reference, " ")
+		if !seen[key] {
+			all = append(all, hit)
+		}
+		seen[key] = true
+	}
+	return all
 }
 
 // A Lister returns the skills of a git repository or a site.
@@ -47,7 +83,7 @@ func Search(ctx context.Context, client *registry.Client, list Lister, namespace
 	lacking := func(text string) int {
 		return len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(strings.ToLower(text), word) }))
 	}
-	hits := slices.DeleteFunc(slices.Concat(lists...), func(hit Hit) bool { return hit.Name == "" || lacking(hit.Name+" "+hit.Description) > 0 })
+	hits := slices.DeleteFunc(Merge(lists...), func(hit Hit) bool { return hit.Name == "" || lacking(hit.Name+" "+hit.Description) > 0 })
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Or(lacking(a.Name)-lacking(b.Name), cmp.Compare(a.Name, b.Name)) })
 	return hits, errors.Join(errs...)
 }
@@ -91,5 +127,8 @@ func newest(ctx context.Context, client *registry.Client, source skill.Source) (
 		return Hit{}, err
 	}
 	_, deprecated := status.IsDeprecated(version)
-	return Hit{cmp.Or(manifest.Name(), path.Base(source.Location())), source, version, manifest.Description(), manifest.IsCollection(), deprecated, manifest.IsPlugin(), ""}, nil
+	return Hit{
+		Name: cmp.Or(manifest.Name(), path.Base(source.Location())), Source: source, Version: version, Description: manifest.Description(),
+		Collection: manifest.IsCollection(), Deprecated: deprecated, Plugin: manifest.IsPlugin(),
+	}, nil
 }

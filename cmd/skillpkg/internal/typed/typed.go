@@ -131,7 +131,9 @@ func (s Surroundings) doubt(written string, ref skill.Ref) Doubt {
 	if _, err := os.Stat(filepath.Join(s.Dir, filepath.FromSlash(written))); err == nil {
 		return FolderExists
 	}
-	if slices.ContainsFunc(s.Registries, func(name string) bool { return name != "default" }) {
+	// No registry's skill is written OWNER/REPO@SKILL.
+	_, ending, _ := strings.Cut(written, "@")
+	if !isSkillName(ending) && slices.ContainsFunc(s.Registries, func(name string) bool { return name != "default" }) {
 		return NamedRegistries
 	}
 	if !ref.Range.IsZero() {

@@ -24,6 +24,8 @@ func TestParse(t *testing.T) {
 		{"acme/skills#fix/x@My Notes", "", "github:acme/skills/My Notes#ref=fix/x", true, Certain},
 		{"pdf=acme/skills#ref=v1", "", "pdf=github:acme/skills#ref=v1", true, Certain},
 		{"acme/pdf@^1", "", "github:acme/pdf@^1", true, HasRange},
+		{"acme/skills@pdf", "default oss", "github:acme/skills/pdf", true, Certain},
+		{"osss/pdf@latest", "default oss", "github:osss/pdf", true, NamedRegistries},
 		{"osss/pdf", "default oss", "github:osss/pdf", true, NamedRegistries},
 		{"skills/pdf", "", "github:skills/pdf", true, FolderExists},
 		{"github:acme/skills@pdf", "oss", "github:acme/skills/pdf", false, Certain},
