@@ -30,7 +30,11 @@ func policyFixes(command *cobra.Command, err error) []report.Fix {
 	case refusal.OfProject:
 		return advice("to allow it, %s", refusal.HowToChange())
 	case len(refusal.Allowed) > 0:
-		return advice("%s allows only %s", refusal.File, inWords(report.Strings(refusal.Allowed)))
+		var places []string
+		for _, namespace := range refusal.Allowed {
+			places = append(places, placeName(namespace))
+		}
+		return advice("%s allows only %s", refusal.File, inWords(places))
 	}
 	return advice("%s", refusal.HowToChange())
 }

@@ -36,7 +36,11 @@ func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfi
 		if state == "" && (isUnknown[s.Name] || isUnknown[""]) {
 			state = "unknown"
 		}
-		rows = append(rows, []string{string(s.Name), versionCell(s), string(s.Source), signerCell(s.Signer), cmp.Or(state, "ok"), s.Description})
+		source := string(s.Source)
+		if a.console.outWidth > 0 {
+			source = skill.Ref{Source: s.Source}.Target()
+		}
+		rows = append(rows, []string{string(s.Name), versionCell(s), source, signerCell(s.Signer), cmp.Or(state, "ok"), s.Description})
 	}
 	if a.json || len(standings) == 0 || a.console.outWidth == 0 {
 		return printRows(a, standings, rows, "The project has no skills.")
@@ -83,9 +87,7 @@ func (c *console) tableWithCaptions(rows [][]string) {
 	for _, row := range rows {
 		cells = append(cells, slices.Clone(row[:last]))
 	}
-	var aligned strings.Builder
-	(&console{stdout: &aligned}).table(cells)
-	lines := slices.Collect(strings.Lines(aligned.String()))
+	lines := aligned(cells, c.outWidth)
 	for i, row := range rows[1:] {
 		if caption := oneLine(row[last]); caption != "" {
 			lines[i+1] += shorten("  "+caption, c.outWidth) + "\n"

@@ -130,8 +130,8 @@ func (a *app) askIndex(ctx context.Context, project *openProject, index, text st
 	client := site.New(site.Options{Transport: project.Registry().Transport(), PlainHTTP: func(string) bool { return a.options.PlainHTTP }})
 	suggestions, unusable, err := client.Search(ctx, index, text)
 	if err != nil {
-		fix := report.Drop("search only your registries by leaving out --public", "--public")
-		return nil, report.Failure(report.Network, "the public index could not be searched: "+err.Error(), fix)
+		return nil, report.Failure(report.Network, "the public index could not be searched: "+err.Error(),
+			report.Advice("try again later; a repository that you know can be installed without it"))
 	}
 	if unusable > 0 {
 		a.warnOf(fmt.Sprintf("the public index gave %s with no usable name or source", count(unusable, "hit")))

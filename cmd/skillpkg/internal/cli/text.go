@@ -58,7 +58,7 @@ func wrap(text string, columns int) string {
 	return strings.Join(lines, "\n")
 }
 
-// wrapLine keeps a command in backticks whole, so that it can be copied.
+// wrapLine keeps a command in backticks whole, and a consent with its value, so that they can be copied.
 // Chinese has no spaces, and breaks after any character.
 func wrapLine(line string, columns, indent int) string {
 	if columns == 0 || utf8.RuneCountInString(line)*2 <= columns {
@@ -66,7 +66,7 @@ func wrapLine(line string, columns, indent int) string {
 	}
 	var wrapped strings.Builder
 	used := 0
-	for _, word := range regexp.MustCompile("\\s*(?:\\p{Han}\\p{P}*|(?:`[^`]*`|[^\\s\\p{Han}])+)").FindAllString(line, -1) {
+	for _, word := range regexp.MustCompile("\\s*(?:\\p{Han}\\p{P}*|(?:`[^`]*`|--(?:allow-finding|allow-hooks|accept-source) |[^\\s\\p{Han}])+)").FindAllString(line, -1) {
 		if used > indent && used+columnsOf(word) > columns {
 			word, used = strings.Repeat(" ", indent)+strings.TrimLeft(word, " \t"), 0
 			wrapped.WriteByte('\n')

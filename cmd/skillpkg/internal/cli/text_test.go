@@ -48,3 +48,10 @@ func TestShellWord(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLongCellDoesNotWrapEveryRow(t *testing.T) {
+	lines := aligned([][]string{{"a", "short", "ok"}, {"b", strings.Repeat("x", 36), "fine"}}, 40)
+	if want := "a  short" + strings.Repeat(" ", 28) + "ok\n"; lines[0] != want || !strings.HasSuffix(lines[1], "x\n    fine\n") {
+		t.Errorf("got %q", lines)
+	}
+}

@@ -25,7 +25,7 @@ func TestParse(t *testing.T) {
 		{"pdf=acme/skills#ref=v1", "", "pdf=github:acme/skills#ref=v1", true, Certain},
 		{"acme/pdf@^1", "", "github:acme/pdf@^1", true, HasRange},
 		{"acme/skills@pdf", "default oss", "github:acme/skills/pdf", true, Certain},
-		{"osss/pdf@latest", "default oss", "github:osss/pdf", true, NamedRegistries},
+		{"osss/pdf@^1", "default oss", "github:osss/pdf@^1", true, NamedRegistries},
 		{"osss/pdf", "default oss", "github:osss/pdf", true, NamedRegistries},
 		{"skills/pdf", "", "github:skills/pdf", true, FolderExists},
 		{"github:acme/skills@pdf", "oss", "github:acme/skills/pdf", false, Certain},
