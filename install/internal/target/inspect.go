@@ -148,8 +148,9 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 		result.Edits = found.editsFrom(expected)
 	}
 	// A disabled skill's edits can wait only while they are edits to the wanted version.
-	wasOtherVersion := recorded.Owner != "" && len(expected) > 0 && sumOf(found.unkept(recorded.Files)) != sumOf(found.unkept(expected))
-	holdsBackUpdate := result.State == Edited && wasOtherVersion
+	// The records list the version that was written, so one with no list is another.
+	wasOtherVersion := sumOf(found.unkept(recorded.Files)) != sumOf(found.unkept(expected))
+	holdsBackUpdate := result.State == Edited && recorded.Owner != "" && want.Tree != "" && wasOtherVersion
 	switch {
 	case want.Disabled && !holdsBackUpdate:
 		result.State = disabledState(result.State, live.exists, recorded.Owner != "")
