@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +50,9 @@ func playMended(s *stage) {
 	warnings := s.install(filepath.Join(s.root, "skills"), "--all")
 	active := s.compare(1)
 	for name := range descriptions {
-		if warned := strings.Contains(warnings, name+": "+s.agent.Name+" will not load it"); warned == slices.Contains(active, name) {
+		// Skills with one cause share a warning.
+		warning := regexp.MustCompile(name + `[a-z, ]*: ` + regexp.QuoteMeta(s.agent.Name) + " will not load it")
+		if warned := warning.MatchString(warnings); warned == slices.Contains(active, name) {
 			s.Errorf("%q are offered, and install says of %s:\n%s", active, name, warnings)
 		}
 		if strings.Contains(warnings, "`skillpkg patch "+name+" --quote`") {

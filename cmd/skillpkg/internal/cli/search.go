@@ -73,7 +73,7 @@ func (s *syncer) search(ctx context.Context, project *openProject, text string, 
 		s.hint(s.furtherAfield(project, text)...)
 	case len(found.hits) > 0 && found.isPublic && !s.json:
 		first := found.hits[0].Reference
-		s.hint(report.Run("check one with", "info", first...), report.Run("and take it with", "install", first...))
+		s.hint(report.Run("check one with", "info", first...), report.Run("and take it with", "install", first...).Later())
 	}
 	return errors.Join(err, found.err)
 }
@@ -148,7 +148,8 @@ func (a *app) furtherAfield(project *openProject, text string) (fixes []report.F
 		return nil
 	}
 	if text != "" {
-		fixes = append(fixes, report.Run("ask the public index with", "search", strings.Fields(text)...).With("--public"))
+		// It waits, since a program that follows fixes must not send the words away unasked.
+		fixes = append(fixes, report.Run("ask the public index with", "search", strings.Fields(text)...).With("--public").Later())
 	}
 	if hasNoRegistry(project) {
 		// A registry with any other name would make OWNER/REPO doubtful.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillpkg/install"
 	"skillpkg/install/query"
@@ -68,9 +69,13 @@ func (s *syncer) printChanges(changes []install.Change) {
 		from := sourceOf(change)
 		bySource[from] = append(bySource[from], change)
 	}
+	// A date is worth no request.
+	cached := sync.OnceValues(func() (*openProject, error) {
+		return s.open(silently, func(options *install.Options) { options.Offline = true })
+	})
 	for _, from := range slices.Sorted(maps.Keys(bySource)) {
 		if from != "" {
-			s.console.headed("From ", bold, from+s.dateOf(*bySource[from][0].New))
+			s.console.headed("From ", bold, from+s.dateOf(cached, *bySource[from][0].New))
 		}
 		for _, change := range bySource[from] {
 			s.printChange(change, brief)
@@ -109,12 +114,12 @@ func nameAndVersion(entry lockfile.Entry) string {
 	return string(entry.Name) + " " + entry.Label()
 }
 
-// dateOf words the day of a commit that has no version. It is worth no request, and no failure.
-func (s *syncer) dateOf(entry lockfile.Entry) string {
+// dateOf words the day of a commit that has no version. It is left out where it cannot be read.
+func (s *syncer) dateOf(open func() (*openProject, error), entry lockfile.Entry) string {
 	if !isBareCommit(entry) {
 		return ""
 	}
-	project, err := s.open(silently, func(options *install.Options) { options.Offline = true })
+	project, err := open()
 	if err != nil {
 		return ""
 	}
