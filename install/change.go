@@ -30,6 +30,8 @@ type Change struct {
 	Gained scan.Capabilities `json:"gained,omitzero"`
 	// ChangedHooks are the hooks and servers that are new or changed, and the changed files that they can reach.
 	ChangedHooks []string `json:"changed_hooks,omitempty"`
+	// KeptArchived is set if its kept files go into an archive, and not to its new source.
+	KeptArchived bool `json:"kept_archived,omitempty"`
 }
 
 // The actions of a [Change]. The first three change the lock, and the last two
@@ -57,7 +59,7 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 		plan.Dirs = append(plan.Dirs, out.state.Shown(dir))
 	}
 	slices.Sort(plan.Dirs)
-	changes, written := lockChanges(out.state.Locked(), out.lock), project.Names{}
+	changes, written := lockChanges(r.lockOnDisk(), out.lock), project.Names{}
 	for _, name := range r.request.Remove {
 		// Such a skill had been written into the manifest, and never locked.
 		if _, stays := out.lock.Skills[name]; !stays && changes[name] == nil && !r.dropped.skills[name] {
@@ -98,6 +100,13 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 	if r.request.KeepGoing {
 		plan.Skipped = r.dropped.failures
 	}
+}
+
+func (r *run) lockOnDisk() *lockfile.Lock {
+	if r.undoing != nil {
+		return r.undoing.now.Locked()
+	}
+	return r.base.Locked()
 }
 
 // notes are those about the run as a whole.
@@ -148,6 +157,7 @@ func addFolder(changes map[skill.Name]*Change, folder target.Outcome, dir string
 		change.Pruned = slices.Compact(append(change.Pruned, dir))
 		return
 	}
+	change.KeptArchived = change.KeptArchived || folder.ShedsKept
 	change.Dirs = slices.Compact(append(change.Dirs, dir))
 	if change.Action == ChangePruned {
 		entry := lock.Skills[folder.Name]

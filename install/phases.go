@@ -26,6 +26,8 @@ type run struct {
 	request Request
 	// imported is set for a request that takes over from another tool.
 	imported *migrate.Import
+	// undoing is set for a request that undoes.
+	undoing *undoing
 	// forReal is unset where nothing but the cache may be written.
 	forReal bool
 
@@ -59,7 +61,7 @@ type outcome struct {
 
 // start reads the project. The run's store must be closed.
 func (p *Project) start(request Request) (*run, error) {
-	base, err := p.read(request.settings())
+	base, undoing, err := p.baseOf(request)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +70,23 @@ func (p *Project) start(request Request) (*run, error) {
 	}
 	store := check.Open(base, p.world, request.consent(), request.Adapt.KeepChange())
 	return &run{
-		request: request, base: base, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, p.world.Progress),
+		request: request, undoing: undoing, base: base, store: store, catalogue: resolve.NewCatalogue(store.Origins, store.Verifier, p.world.Progress),
 		wish: request.wish(), dropped: newDropped(request.Exclude, request.Update), passed: map[skill.Name]passedItem{},
 	}, nil
+}
+
+// baseOf returns the state that a request starts from, with its settings made.
+func (p *Project) baseOf(request Request) (*project.State, *undoing, error) {
+	if !request.Undo {
+		base, err := p.read(request.settings())
+		return base, nil, err
+	}
+	undoing, err := p.undoing(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	base, err := request.settings().Apply(undoing.earlier)
+	return base, undoing, err
 }
 
 // plan reports every failure together. Where the request goes on without the skills
@@ -150,6 +166,9 @@ func (r *run) round(ctx context.Context) (out outcome, err error) {
 	}
 	out.lock, out.notes, out.unsettled = resolution.Lock, resolution.Notes, resolution.Unsettled
 	out.state = out.state.Apply(r.dropped.without(resolution.Edits)...)
+	if r.request.Adapt.Replace {
+		out.state = out.state.Apply(r.dropped.without(draft.Distrusting(out.state, out.lock))...)
+	}
 	// A first plugin may need a further directory.
 	if out.lock.HasPlugins() {
 		if out.dirs, err = r.directories(out.state, out.lock); err != nil {
@@ -181,12 +200,15 @@ func (r *run) directories(state *project.State, lock *lockfile.Lock) (*decide.Di
 }
 
 func (r *run) resolve(ctx context.Context, state *project.State) (resolve.Resolution, error) {
-	if r.request.Locked {
+	if r.request.Locked || r.request.Undo {
 		return resolve.Resolution{Lock: state.Locked().Clone()}, r.checkAddsNothing(state)
 	}
 	query := resolve.Query{
 		Update: r.request.Update, UpdateAll: r.request.UpdateAll, Latest: r.request.Latest,
 		Added: r.drafted.Added, Removed: r.request.Remove, Held: r.dropped.skills,
+	}
+	if r.request.Adapt.Replace {
+		query.Replaced = slices.Collect(maps.Keys(r.drafted.Added))
 	}
 	if r.drafted.Finishing != nil {
 		query.Resumed = r.drafted.Finishing.After
@@ -286,7 +308,10 @@ func (r *run) rules() decide.Rules {
 	rules := decide.Rules{
 		Force: request.Force, Frozen: request.Locked, NamesChannels: len(request.Channels) > 0,
 		Named:   slices.Concat(request.Remove, request.Update, wish.Named(), slices.Collect(maps.Keys(r.drafted.Added))),
-		Disable: wish.Disable, Keep: wish.Keep, DropKeep: wish.DropKeep, Quotes: wish.Quote,
+		Disable: wish.Disable, Keep: wish.Keep, DropKeep: wish.DropKeep, Quotes: wish.Quote, CarryKept: request.CarryKept,
+	}
+	if r.undoing != nil {
+		rules.Named = r.undoing.changed()
 	}
 	rules.ReachesAll = len(rules.Named)+len(request.Add) == 0
 	if r.imported != nil {

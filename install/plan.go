@@ -53,10 +53,12 @@ type Plan struct {
 	patches  adapt.Files
 	// files change together with the folders, in their order.
 	files []target.File
+	// gitignore is empty unless the project's .gitignore changes too. An undo works it out anew.
+	gitignore []target.File
 	// dirs are the skills directories to remember. If the plan has seen them all,
 	// any others are forgotten once it is done.
-	dirs                 []string
-	seenAll, writesLocal bool
+	dirs                         []string
+	seenAll, writesLocal, undoes bool
 }
 
 // Plan works out and checks what a request would change. It writes only to the
@@ -71,7 +73,11 @@ func (p *Project) plan(request Request, makePlan func(*run) (*Plan, error)) (*Pl
 		return nil, err
 	}
 	defer r.store.Close()
-	return makePlan(r)
+	plan, err := makePlan(r)
+	if request.Undo {
+		err = withoutDetours(err)
+	}
+	return plan, err
 }
 
 // Sync plans and applies a request, holding the project's lock throughout.
@@ -108,6 +114,14 @@ func (r *run) planOf(ctx context.Context, out outcome) (*Plan, error) {
 		}
 		plan.Rules = out.state.NewRules()
 	}
+	if r.undoing != nil {
+		r.undoing.rebase(plan)
+	}
+	if !r.request.Locked && !r.request.LockOnly {
+		if err := plan.addGitignore(); err != nil {
+			return nil, err
+		}
+	}
 	r.describe(ctx, plan, out)
 	return plan, nil
 }
@@ -131,6 +145,34 @@ func (plan *Plan) addFiles(unsettled []skill.Name) (err error) {
 	return errors.Join(localErr, manifestErr, lockErr)
 }
 
+// addGitignore keeps the block of the project's .gitignore true, and takes it out once it is not wanted.
+func (plan *Plan) addGitignore() error {
+	state := plan.state
+	file := target.File{Path: state.Path(git.IgnoreFile)}
+	var err error
+	if file.Old, err = state.Bounds.ReadFile(file.Path, lockfile.MaxBytes); err == nil {
+		file.New, err = git.WithBlock(file.Old, plan.decision.Ignored)
+	}
+	if err == nil && file.Changes() {
+		plan.gitignore = []target.File{file}
+	}
+	if !state.Manifest.Gitignore {
+		return nil
+	}
+	return err
+}
+
+// remember notes a change for undo. The change has been made, so a failure is only a warning.
+func (plan *Plan) remember() {
+	// This person's file may be edited by hand without standing in the way of an undo.
+	files := slices.DeleteFunc(slices.Clone(plan.files), func(file target.File) bool {
+		return file.Path == plan.state.Path(lockfile.LocalName) && !file.Changes()
+	})
+	if err := plan.state.RememberChange(files); err != nil {
+		plan.Warnings = append(plan.Warnings, report.Warning(report.Undo, "", "this change cannot be undone: "+err.Error()))
+	}
+}
+
 // Apply makes the plan's changes, using no network. If it fails, every skill,
 // the manifest and the lock are as they were, unless the error says what is left
 // to the next install. If it is killed, each skill is wholly old or wholly new.
@@ -147,13 +189,13 @@ func (plan *Plan) Apply(ctx context.Context) error {
 func (plan *Plan) apply(ctx context.Context) error {
 	state := plan.state
 	commit := target.Commit{
-		Files: plan.files, Bounds: state.Bounds, ArchiveDir: filepath.Join(state.Env.DataDir, "displaced"),
+		Files: slices.Concat(plan.files, plan.gitignore), Bounds: state.Bounds, ArchiveDir: filepath.Join(state.Env.DataDir, "displaced"),
 		Remember: func(done bool) error { return state.Remember(plan.dirs, done && plan.seenAll) },
 		Progress: func(total int) func() { return plan.world.Counter("Writing", total) },
 		Warn:     plan.world.Registry.Warn,
 	}
 	// A crash between these and the manifest could not be mended without a journal.
-	if len(plan.patches.Changes) > 0 || plan.writesLocal || plan.replacesConsent() {
+	if len(plan.patches.Changes) > 0 || plan.writesLocal || plan.undoes || plan.replacesConsent() {
 		commit.Journal = state.Journal()
 	}
 	savedPatches, err := plan.patches.SaveDisplaced(commit.ArchiveDir)
@@ -167,6 +209,7 @@ func (plan *Plan) apply(ctx context.Context) error {
 	plan.Archives = slices.Concat(result.Archives, savedPatches)
 	plan.Warnings = append(plan.Warnings, result.Warnings...)
 	if err == nil {
+		plan.remember()
 		plan.Warnings = append(plan.Warnings, plan.decision.Guard.Run(ctx)...)
 	}
 	if result.Leftover != nil {

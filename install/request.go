@@ -23,13 +23,21 @@ type Request struct {
 	All bool
 	// Choose says more about which skills of a source to take.
 	Choose draft.Choice
-	Remove []skill.Name
+	// CarryKept names the skills whose kept files may pass to another source.
+	// Those of any other are archived when its source changes.
+	CarryKept []skill.Name
+	Remove    []skill.Name
 	// Update names the skills to move to the newest version in range, and
 	// UpdateAll moves every one. Latest also moves their ranges.
 	Update            []skill.Name
 	UpdateAll, Latest bool
 	// Adapt changes how skills are adapted.
 	Adapt draft.Adaptation
+
+	// Undo goes back to before the last change of the manifest, the lock or the patches.
+	// Loosen names the namespaces whose trust rules it may loosen.
+	Undo   bool
+	Loosen []string
 
 	// Exclude names skills to leave as they are, and not to add.
 	Exclude []skill.Name
@@ -54,6 +62,8 @@ type Request struct {
 	Agents, Dirs []string
 	Workspace    string
 	Channels     []string
+	// Gitignore makes the project's .gitignore name the folders that are written, from now on.
+	Gitignore bool
 
 	// AcceptSigner and AllowUnsigned consent to an artifact that no trust rule
 	// matches, and write a rule for its repository. They override no rule.
@@ -77,8 +87,8 @@ type Request struct {
 
 func (r Request) settings() draft.Settings {
 	return draft.Settings{
-		Agents: r.Agents, Dirs: r.Dirs, Workspace: r.Workspace, Channels: r.Channels, Local: r.Adapt.Local, Detect: !r.Locked && !r.LockOnly,
-		Trust: r.Trust, AcceptSources: r.AcceptSources, AllowFolders: r.AllowFolders, MinAge: r.MinAge,
+		Agents: r.Agents, Dirs: r.Dirs, Workspace: r.Workspace, Channels: r.Channels, Local: r.Adapt.Local, Detect: !r.Locked && !r.LockOnly && !r.Undo,
+		Trust: r.Trust, AcceptSources: r.AcceptSources, AllowFolders: r.AllowFolders, MinAge: r.MinAge, Gitignore: r.Gitignore,
 	}
 }
 
@@ -102,7 +112,7 @@ func (r Request) tends() []skill.Name {
 
 // check refuses a request that cannot apply to a project.
 func (r Request) check(state *project.State) error {
-	if !state.Exists() && (len(r.Add) == 0 || r.Locked) {
+	if !state.Exists() && !r.Undo && (len(r.Add) == 0 || r.Locked) {
 		return project.ErrNoManifest
 	}
 	if !r.Locked {

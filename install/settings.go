@@ -32,8 +32,14 @@ func (p *Project) edit(ctx context.Context, settings draft.Settings, change func
 			return err
 		}
 		// A transaction with no directories fails if the manifest has changed since it was read.
-		_, err = new(target.Plan).Apply(ctx, target.Commit{Files: []target.File{file}, Bounds: p.place.Bounds})
-		return err
+		files := []target.File{file}
+		if _, err := new(target.Plan).Apply(ctx, target.Commit{Files: files, Bounds: p.place.Bounds}); err != nil {
+			return err
+		}
+		if err := p.place.RememberChange(files); err != nil {
+			p.warn("this change cannot be undone: " + err.Error())
+		}
+		return nil
 	})
 }
 

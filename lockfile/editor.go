@@ -175,6 +175,11 @@ func (e *Editor) SetText(key, value string) {
 	e.applyAlone(change{path: []string{key}, value: quote(value)})
 }
 
+// SetTrue sets a top-level switch, such as gitignore.
+func (e *Editor) SetTrue(key string) {
+	e.applyAlone(change{path: []string{key}, value: "true"})
+}
+
 // SetList replaces a top-level list, such as channels.
 func (e *Editor) SetList(key string, values []string) {
 	e.applyAlone(change{path: []string{key}, value: quoteList(values)})

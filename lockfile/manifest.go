@@ -27,6 +27,8 @@ type Manifest struct {
 	Channels  []string
 	// DescriptionBudget is how many characters of descriptions the agents keep.
 	DescriptionBudget int
+	// Gitignore keeps a block in the project's .gitignore that names the installed folders.
+	Gitignore bool
 
 	// Registries may also name git repositories and sites.
 	Registries map[string]skill.Namespace
@@ -87,6 +89,7 @@ type manifestDocument struct {
 	Workspace         string             `toml:"workspace"`
 	Channels          []string           `toml:"channels"`
 	DescriptionBudget int                `toml:"description-budget"`
+	Gitignore         bool               `toml:"gitignore"`
 	AcceptedSources   []string           `toml:"accepted-sources"`
 	AllowedDirs       []string           `toml:"allowed-dirs"`
 	Registries        map[string]string  `toml:"registries"`
@@ -99,7 +102,7 @@ type manifestDocument struct {
 }
 
 var topLevelKeys = []string{
-	"agents", "dirs", "workspace", "channels", "description-budget",
+	"agents", "dirs", "workspace", "channels", "description-budget", "gitignore",
 	"require-signatures", "allowed-sources", "accepted-sources", "allowed-dirs",
 	"min-age", "allowed-licenses", "exclusive", "blocking-rules",
 }
@@ -210,6 +213,7 @@ func (r *manifestReader) read(d manifestDocument) *Manifest {
 	options := r.options(d.Options)
 	m := &Manifest{
 		Agents: d.Agents, Dirs: d.Dirs, Workspace: d.Workspace, Channels: d.Channels, DescriptionBudget: d.DescriptionBudget,
+		Gitignore:       d.Gitignore,
 		Policy:          r.policy(d.policyDocument),
 		Exceptions:      d.Exceptions,
 		AcceptedSources: r.prefixes("accepted-sources", d.AcceptedSources),

@@ -109,8 +109,9 @@ type Gain struct {
 }
 
 // Gained returns the skills that the repositories of the manifest's skills offer
-// now, did not offer at the locked commits, and that the project lacks.
-func (v *View) Gained(ctx context.Context) ([]Gain, error) {
+// now, did not offer at the locked commits, and that the project lacks. Only the
+// repositories of the skills that pass the filter are asked.
+func (v *View) Gained(ctx context.Context, filter func(skill.Name) bool) ([]Gain, error) {
 	if _, err := v.current(); err != nil {
 		return nil, err
 	}
@@ -121,7 +122,9 @@ func (v *View) Gained(ctx context.Context) ([]Gain, error) {
 			continue
 		}
 		whole := skill.Ref{Source: root.Source, Range: root.Range, GitRef: root.GitRef}
-		followed[whole.Target()] = whole
+		if filter(name) {
+			followed[whole.Target()] = whole
+		}
 		if !slices.Contains(commits[root.Source], commit) {
 			commits[root.Source] = append(commits[root.Source], commit)
 		}

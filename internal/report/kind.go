@@ -42,6 +42,8 @@ const (
 	NeedsSkipped Kind = "needs-skipped" // a skill that is left out because another is; that one
 	Skipped      Kind = "skipped"       // a failure that did not stop a command about other skills
 	WholeProject Kind = "whole-project" // a setting that also moves earlier skills
+	Undo         Kind = "undo"          // a change that cannot be undone, or not without consent
+	Gained       Kind = "gained"        // skills that a repository has come to offer; the reference
 	Home         Kind = "home"          // a project in the home folder
 )
 

@@ -70,6 +70,7 @@ func (c *chooser) any() step {
 		{9, c.add}, {7, c.install}, {6, c.update}, {3, c.remove}, {4, c.disable}, {4, c.enable},
 		{6, c.patch}, {4, c.keep}, {3, c.lock}, {3, c.verify}, {1, c.trust}, {2, c.cleanCache},
 		{20, c.edit}, {2, c.delete}, {1, c.handwrite}, {3, c.setAgents}, {12, c.release}, {2, c.policy}, {11, c.branch},
+		{6, c.undo}, {5, c.replace},
 	}
 	total := 0
 	for _, choice := range choices {
@@ -159,6 +160,17 @@ func (c *chooser) update() step {
 }
 
 func (c *chooser) remove() step { return c.command("remove", c.focus, c.force()) }
+
+func (c *chooser) undo() step { return c.command("undo", c.force()) }
+
+// replace gives the skill in focus the source of another, under its own name.
+func (c *chooser) replace() step {
+	name := c.pick("ga", "oa", "fa", "fb")
+	if isPlugin(c.focus) || c.focus == set {
+		return c.undo()
+	}
+	return c.command("install", c.reference(name), "--as="+c.focus, "--replace", c.maybe(30, "--carry-kept="+c.focus), c.force())
+}
 
 func (c *chooser) local() string {
 	if c.scope.name == user.name {

@@ -55,7 +55,7 @@ func (w *world) checkLines(m move) *violation {
 	return nil
 }
 
-// checkPatches holds that a patch loses lines only when it is dropped, or goes with its skill.
+// checkPatches holds that a patch loses lines only when it is dropped or undone, or goes with its skill.
 func (w *world) checkPatches(m move) *violation {
 	if len(m.args) == 0 {
 		return nil
@@ -65,7 +65,7 @@ func (w *world) checkPatches(m move) *violation {
 		for name, patch := range m.before.below(s.patches()) {
 			owner := strings.TrimSuffix(name, path.Ext(name))
 			_, stays := s.locked(m.after)[skill.Name(owner)]
-			isDropped := m.is("patch") && m.passed("--drop") && slices.Contains(m.args, owner)
+			isDropped := m.is("undo") || m.is("patch") && m.passed("--drop") && slices.Contains(m.args, owner)
 			// A patch that a merge has left, and that the manifest does not name, is no longer the skill's.
 			isNamed := strings.Contains(m.before[s.manifest()].text, digestOf(patch.text))
 			lost := w.lost(snapshot{name: patch}, snapshot{name: after[name]})

@@ -128,7 +128,7 @@ func (w *world) playAndCheck(s step) (result, *violation) {
 	done := w.play(s)
 	m := move{done, before, w.look()}
 	for _, check := range []func(move) *violation{
-		w.checkExit, w.checkLines, w.checkPatches, w.checkUnchanged, w.checkSecondInstall, w.checkViews, w.checkFixes,
+		w.checkExit, w.checkLines, w.checkPatches, w.checkUnchanged, w.checkSecondInstall, w.checkViews, w.checkUndo, w.checkFixes,
 	} {
 		broken := check(m)
 		w.restore(m.after)

@@ -52,6 +52,17 @@ func FilesOf(state *project.State, items []check.Item) (Files, error) {
 	return files, nil
 }
 
+// Restoring returns the changes that put earlier patch files back. Each displaces the present one.
+func Restoring(changes []target.File) Files {
+	files := Files{Changes: changes, displaced: map[skill.Name][]byte{}}
+	for _, change := range changes {
+		if change.Old != nil {
+			files.displaced[skill.Name(strings.TrimSuffix(filepath.Base(change.Path), ".patch"))] = change.Old
+		}
+	}
+	return files
+}
+
 // SaveDisplaced keeps the patches that would be lost, and returns their new paths.
 // It harms nothing if the change then fails.
 func (f Files) SaveDisplaced(dir string) (saved []string, _ error) {

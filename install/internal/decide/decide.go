@@ -15,6 +15,7 @@ import (
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
@@ -33,6 +34,8 @@ type Rules struct {
 	// Disable are the skills that are being disabled, and Keep and DropKeep the patterns that come and go.
 	Disable        []skill.Name
 	Keep, DropKeep map[skill.Name][]string
+	// CarryKept are the skills whose kept files may pass to another source.
+	CarryKept []skill.Name
 	// Quotes is set if a new patch holds only quotes, and so takes in no edits.
 	Quotes        bool
 	NamesChannels bool
@@ -46,6 +49,8 @@ type Decision struct {
 	Items   []check.Item
 	Folders *target.Plan
 	Guard   CommitGuard
+	// Ignored are the folders for the project's .gitignore, as slash paths from it.
+	Ignored []string
 	// Owner returns the skill or plugin whose folder an outcome is about.
 	Owner func(target.Outcome) skill.Name
 }
@@ -91,7 +96,12 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 		name, _ := d.ownerIn(folder.Dir, folder.Name)
 		return name
 	}
-	return Decision{Items: d.sorted(), Folders: folders, Guard: d.commitGuard(lock, folders), Owner: owner}, err
+	guard := d.commitGuard(lock, folders)
+	ignored, personal := d.ignored(lock)
+	for _, folder := range personal {
+		guard.kept = append(guard.kept, git.Private{Path: folder})
+	}
+	return Decision{Items: d.sorted(), Folders: folders, Guard: guard, Ignored: ignored, Owner: owner}, err
 }
 
 func (d decider) sorted() (items []check.Item) {
@@ -181,6 +191,10 @@ func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) targ
 	wanted := target.Dir{Path: dir.Dir, Host: dir.On(occasion), Dropped: dropped, Wants: wants}
 	if !dropped {
 		d.addPlugins(ctx, dir, &wanted)
+	}
+	for name, want := range wanted.Wants {
+		want.TakesKept = slices.Contains(d.CarryKept, name) || slices.Contains(d.CarryKept, d.owner(name))
+		wanted.Wants[name] = want
 	}
 	return wanted
 }

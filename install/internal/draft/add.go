@@ -114,7 +114,12 @@ func (d *drafter) addRoot(found origin.Found) error {
 		// The locked folder stays the skill's, whichever copy would be chosen today.
 		ref.Skill = existing.Skill
 	} else if listed {
-		if err := d.checkSameSkill(existing, found); err != nil {
+		err := d.checkSameSkill(existing, found)
+		if err != nil && d.wish.Adapt.Replace && !d.Added[ref.Name] {
+			d.replaceRoot(ref, upstream)
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -150,7 +155,10 @@ func isCopyOf(listed skill.Ref, locked lockfile.Entry, found origin.Found) bool 
 
 // checkSameSkill refuses a skill from another source or folder than the listed one.
 func (d *drafter) checkSameSkill(listed skill.Ref, found origin.Found) error {
-	fixes := []report.Fix{report.Run("to change its source, first run", "remove", listed.Name)}
+	fixes := []report.Fix{report.Pass("to put this one in its place,", "--replace")}
+	if d.Added[listed.Name] {
+		fixes[0] = report.Advice("name only one of the two")
+	}
 	if len(d.wish.Add) == 1 && !d.wish.All {
 		fixes = append(fixes, report.Pass("or to have both,", "--as", "NAME"))
 	}

@@ -20,6 +20,9 @@ import (
 type Adaptation struct {
 	// As is the name to install the one added skill under.
 	As skill.Name
+	// Replace moves each added skill that the project has to the new source, with its
+	// options and its patch, and without the old source's consents and exceptions.
+	Replace bool
 	// For gives the added skills to these agents only. "*" undoes that.
 	For []string
 	// ForEach does the same for single skills, where they are new to the manifest. It adds no agent to the project.

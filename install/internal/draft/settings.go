@@ -16,6 +16,8 @@ type Settings struct {
 	Agents, Dirs, Channels []string
 	Workspace              string
 	Local                  bool
+	// Gitignore has git ignore the folders that are written.
+	Gitignore bool
 	// Detect lists the agents that are in use, unless the manifest says something of its own.
 	Detect bool
 
@@ -52,6 +54,9 @@ func (s Settings) Apply(state *project.State) (*project.State, error) {
 	undecided := d.Manifest.Agents == nil && len(d.Manifest.Dirs)+len(s.Dirs)+len(agents) == 0
 	if undecided && s.Detect {
 		agents = agent.OrUniversal(agent.Detect(d.Env.ForAgents(), d.Dir, d.IsGlobal()), nil)
+	}
+	if s.Gitignore {
+		d.SetGitignore()
 	}
 	d.AddAgents(agents)
 	d.SetHostScope(s.Workspace, s.Channels)

@@ -83,7 +83,11 @@ func (f editedFile) change(path string, edit func([]byte) *lockfile.Editor) (tar
 
 // ManifestFile returns the change that the edits make to the manifest.
 func (s *State) ManifestFile() (target.File, error) {
-	return s.manifestFile.change(s.ManifestPath(), lockfile.Edit)
+	file, err := s.manifestFile.change(s.ManifestPath(), func(text []byte) *lockfile.Editor { return lockfile.Edit(s.expanded(text)) })
+	if len(s.manifestFile.splices) > 0 {
+		file.New = s.abbreviated(file.New)
+	}
+	return file, err
 }
 
 // LocalFile returns the change that the edits make to this person's own file.
@@ -209,6 +213,14 @@ func (d *Draft) SetHostScope(workspace string, channels []string) {
 	if len(channels) > 0 && !slices.Equal(channels, d.Manifest.Channels) {
 		d.Manifest.Channels = channels
 		d.manifestFile.add(func(e *lockfile.Editor) { e.SetList("channels", channels) })
+	}
+}
+
+// SetGitignore has git ignore the folders that are written, from now on.
+func (d *Draft) SetGitignore() {
+	if !d.Manifest.Gitignore {
+		d.Manifest.Gitignore = true
+		d.manifestFile.add(func(e *lockfile.Editor) { e.SetTrue("gitignore") })
 	}
 }
 

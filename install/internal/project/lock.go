@@ -127,5 +127,6 @@ func (s *State) LockFile(lock *lockfile.Lock, unsettled []skill.Name) (target.Fi
 		}
 		file.New = lockfile.ConflictBytes(lock, other)
 	}
+	file.New = s.abbreviated(file.New)
 	return file, nil
 }

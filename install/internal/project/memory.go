@@ -59,7 +59,8 @@ func (p Place) KnownLocks() (locks []*lockfile.Lock) {
 			continue
 		}
 		data, _ = confine.ReadFile(filepath.Join(known.Dir, lockfile.LockName), lockfile.MaxBytes)
-		if lock, err := lockfile.ParseLock(data); err == nil {
+		other := Place{Env: p.Env, Dir: known.Dir}
+		if lock, err := lockfile.ParseLock(other.expanded(data)); err == nil {
 			locks = append(locks, lock)
 		}
 	}

@@ -24,7 +24,7 @@ type StoredPatch struct {
 // ReadPatch reads a skill's patch, which may be large, and so is no part of a [State].
 func (p Place) ReadPatch(name skill.Name) StoredPatch {
 	path := p.Path(lockfile.PatchPath(name))
-	data, err := p.Bounds.ReadFile(path, patch.MaxPatchBytes)
+	data, err := p.readFile(path, patch.MaxPatchBytes)
 	return StoredPatch{Name: name, Path: path, Data: data, Err: err, shown: p.Shown(path)}
 }
 

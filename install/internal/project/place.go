@@ -45,6 +45,8 @@ type Place struct {
 	ChosenRegistry string
 
 	policyFile string
+	// restored holds, by path, the files that are read as an undo would leave them.
+	restored map[string][]byte
 }
 
 // Find reads no file. Where there is no manifest, the project is an empty one where the search started.

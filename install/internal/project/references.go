@@ -83,6 +83,10 @@ func (s *State) Expand(ref skill.Ref) (skill.Ref, error) {
 	if err != nil || !ref.NamesVersion() {
 		return known, err
 	}
+	if ref.GitRef != "" && known.Source.Kind() == skill.Git {
+		known.GitRef, known.Range = ref.GitRef, skill.Range{}
+		return known, nil
+	}
 	traits := origin.TraitsOf(known.Source)
 	if !traits.Ranges || !traits.Artifacts && ref.Range.IsZero() {
 		return ref, fmt.Errorf("%s comes from %s, which has no such versions", ref.Name, known.Source)

@@ -77,7 +77,7 @@ func (p Place) Read() (*State, error) {
 	}
 	var lockErr, err error
 	s.lockData, lockErr = p.read(lockfile.LockName)
-	s.lock = sync.OnceValue(func() storedLock { return parseLock(s.lockData, lockErr, s.Manifest) })
+	s.lock = sync.OnceValue(func() storedLock { return parseLock(p.expanded(s.lockData), lockErr, s.Manifest) })
 	s.Roots = s.expandRoots()
 	s.Policy.Organisation, err = readPolicy(p)
 	return s, err
@@ -88,16 +88,17 @@ func (s *State) Exists() bool { return s.manifestFile.old != nil }
 
 // read returns one of the project's own files, or nil if there is none.
 func (p Place) read(name string) ([]byte, error) {
-	return p.Bounds.ReadFile(p.Path(name), lockfile.MaxBytes)
+	return p.readFile(p.Path(name), lockfile.MaxBytes)
 }
 
 func (s *State) readUser() error {
-	path := filepath.Join(s.Env.ConfigDir, lockfile.ManifestName)
-	data, err := confine.ReadFile(path, lockfile.MaxBytes)
+	own := Place{Env: s.Env, Dir: s.Env.ConfigDir, restored: s.restored}
+	path := own.ManifestPath()
+	data, err := own.read(lockfile.ManifestName)
 	if err != nil {
 		return err
 	}
-	if s.User, err = lockfile.ParseUserManifest(data); err != nil {
+	if s.User, err = lockfile.ParseUserManifest(own.expanded(data)); err != nil {
 		return located(err, path)
 	}
 	if !s.IsGlobal() {
@@ -114,7 +115,7 @@ func (s *State) readProject() (err error) {
 	if s.IsGlobal() {
 		parse = lockfile.ParseUserManifest
 	}
-	if s.Manifest, err = parse(s.manifestFile.old); err != nil {
+	if s.Manifest, err = parse(s.expanded(s.manifestFile.old)); err != nil {
 		return err
 	}
 	s.Policy.Project = trust.Layer{Policy: s.Manifest.Policy, File: s.Shown(s.ManifestPath()), Dir: s.Dir}

@@ -19,15 +19,15 @@ import (
 func (r resolver) checkMoves(lock *lockfile.Lock) error {
 	var errs []error
 	folders := map[string]skill.Name{}
-	wasRequired := r.old.Requirers()
+	wasRequired, replaced := r.old.Requirers(), lock.Required(r.Replaced...)
 	for _, entry := range lock.Sorted() {
 		old, wasLocked := r.old.Skills[entry.Name]
 		_, listed := r.graph.roots[entry.Name]
-		asked := slices.Contains(r.Removed, entry.Name) || listed && len(wasRequired[entry.Name]) > 0
+		asked := replaced[entry.Name] || slices.Contains(r.Removed, entry.Name) || listed && len(wasRequired[entry.Name]) > 0
 		if wasLocked && !old.Source.Same(entry.Source) && !asked {
 			fix := report.Run("choose its source yourself, as with", "install", skill.Ref{Name: entry.Name, Source: entry.Source}.String())
 			if listed {
-				fix = report.Run("to change its source, first run", "remove", entry.Name)
+				fix = report.Run("to change its source, run", "install", entry.Name).With("--replace")
 			}
 			errs = append(errs, project.SourceMoved(entry.Name, old.Source, entry.Source, fix))
 		}

@@ -29,6 +29,8 @@ type Query struct {
 	// Added and Removed are the skills that the user has just named so.
 	Added   project.Names
 	Removed []skill.Name
+	// Replaced are the skills that may change their source, with all that they require.
+	Replaced []skill.Name
 	// Held are the skills to leave as they are locked, or out if they are not.
 	Held project.Names
 	// Resumed takes the place of locked entries, and Imported holds what another tool had pinned.

@@ -79,7 +79,7 @@ func (p *Plan) Apply(ctx context.Context, commit Commit) (Result, error) {
 			tx.result.Warnings = append(tx.result.Warnings, d.Host.WarningsAfter(nil, nil)...)
 		}
 	}
-	tx.placed = slices.DeleteFunc(slices.Clone(p.placed), func(file *placedFile) bool { return !file.changes() })
+	tx.placed = slices.DeleteFunc(slices.Clone(p.placed), func(file *placedFile) bool { return !file.Changes() })
 	if len(tx.dirs) == 0 && len(tx.changingFiles()) == 0 {
 		return tx.result, tx.Remember(true)
 	}

@@ -35,7 +35,7 @@ func (tx *transaction) archiveWhatIsLost(m *move) error {
 		}
 		return tx.archiveDisplaced(s.name, old.path, nil)
 	}
-	if s.action == remove {
+	if s.action == remove || s.shedsKept() {
 		kept, err := listKept(old)
 		if err != nil {
 			return err

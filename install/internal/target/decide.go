@@ -99,6 +99,12 @@ func (s *step) filesIfUnchanged() []stamped {
 
 func (v *Survey) settleEnabled(s *step) error {
 	forces := v.request.forces(s.name)
+	// Kept files leave only with their folder.
+	if s.shedsKept() && s.action == keep {
+		s.action = write
+	} else if s.shedsKept() && s.action == keepEdited {
+		s.action = refuse
+	}
 	s.action, s.forced = overrule(s.action, s.want.Tree != "", forces, v.request.EditsFail)
 	stays := s.action == keep || s.action == keepEdited
 	unchecked := stays && v.request.EditsFail && s.found.gitErr != nil

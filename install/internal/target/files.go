@@ -22,7 +22,8 @@ type File struct {
 	New []byte
 }
 
-func (f File) changes() bool {
+// Changes reports whether the file is written or deleted.
+func (f File) Changes() bool {
 	return (f.Old == nil) != (f.New == nil) || !bytes.Equal(f.Old, f.New)
 }
 
@@ -52,7 +53,7 @@ func fileHolds(path string, content []byte) (bool, error) {
 func (tx *transaction) projectDir() string { return filepath.Dir(tx.request.Manifest) }
 
 func (tx *transaction) changingFiles() []File {
-	return slices.DeleteFunc(slices.Clone(tx.Files), func(file File) bool { return !file.changes() })
+	return slices.DeleteFunc(slices.Clone(tx.Files), func(file File) bool { return !file.Changes() })
 }
 
 func (tx *transaction) replaceFiles() error {

@@ -52,10 +52,12 @@ func (tx *transaction) fill(ctx context.Context, m *move) error {
 
 // shippedToWrite lists the wanted files that the new folder does not get from the old.
 func (s *step) shippedToWrite() []stamped {
-	switch s.action {
-	case park:
+	switch {
+	case s.action == park:
 		return nil
-	case write:
+	case s.shedsKept():
+		return slices.Clone(s.files)
+	case s.action == write:
 		return slices.Concat(s.found.unkept(s.files), s.found.lacksKept(s.files))
 	}
 	return s.found.lacksKept(s.wanted)
@@ -63,6 +65,9 @@ func (s *step) shippedToWrite() []stamped {
 
 // pathsToCarry lists what the new folder gets from the old.
 func (s *step) pathsToCarry() []string {
+	if s.shedsKept() {
+		return nil
+	}
 	if s.action != write && !s.forced {
 		return []string{"."}
 	}

@@ -24,6 +24,14 @@ func (s *step) formerSource() skill.Source {
 	return cmp.Or(s.before.Source, s.want.FormerSource, s.want.Source)
 }
 
+// shedsKept reports whether the kept files, which may hold keys, were another source's.
+func (s *step) shedsKept() bool {
+	// An absolute path changes by itself when a home folder is moved.
+	homeMoved := s.want.FormerSource == s.want.Source && filepath.IsAbs(string(s.want.Source)) && filepath.IsAbs(string(s.formerSource()))
+	changesSource := !s.formerSource().Same(s.want.Source) && !homeMoved
+	return changesSource && s.want.Tree != "" && !s.want.Disabled && !s.want.TakesKept && len(s.found.kept) > 0
+}
+
 // incoming lists the wanted files by which a folder is read. Packages that only
 // the new version ships are not among them: those in the folder are the user's.
 func (s *step) incoming() []stamped {

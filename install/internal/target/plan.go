@@ -26,6 +26,8 @@ type Outcome struct {
 	Written bool
 	// Removed is set if it leaves the directory, as a disabled skill's does too.
 	Removed bool
+	// ShedsKept is set if its kept files are archived, since it has another source now.
+	ShedsKept bool
 	// Edits are the user's, and stay in the folder.
 	Edits []Edit
 	// Parked is set if edits or kept files leave with a disabled skill.
@@ -100,6 +102,7 @@ func (p *Plan) Outcomes() []Outcome {
 				outcome.NewlyOurs = !s.ours()
 			}
 			_, outcome.Stray = slices.BinarySearch(d.strays, s.name)
+			outcome.ShedsKept = s.action == write && s.shedsKept()
 			outcome.Parked = s.newlyParked()
 			outcome.StillLoaded = s.want.Disabled && s.action == leave && s.live != nil && s.live.sum != ""
 			stays := outcome.Stray || outcome.StillLoaded || len(outcome.Edits) > 0

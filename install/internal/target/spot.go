@@ -174,7 +174,7 @@ func (f *placedFile) prune(key []string) {
 	for up := range f.countMade(key) {
 		above := key[:len(key)-up-1]
 		document, err := jsonedit.Parse(f.New)
-		if err != nil || !f.changes() || !document.IsEmpty(above) {
+		if err != nil || !f.Changes() || !document.IsEmpty(above) {
 			return
 		}
 		if len(above) == 0 {

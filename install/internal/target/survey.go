@@ -197,5 +197,5 @@ func (v *Survey) needsTree(s *step) bool {
 	}
 	mayBeForced := (s.action == keepEdited || s.found.gitErr != nil) && v.request.forces(s.name)
 	lacksKept := len(s.found.lacksKept(s.wanted)) > 0
-	return s.action == write || s.action == refuse || mayBeForced || lacksList || lacksKept
+	return s.action == write || s.action == refuse || mayBeForced || lacksList || lacksKept || s.shedsKept()
 }

@@ -63,6 +63,9 @@ func (s *syncer) syncOrWatch(ctx context.Context, project *openProject) error {
 	if s.watches {
 		return s.watch(ctx, project)
 	}
+	if s.request.Adapt.Replace {
+		return s.syncMoving(ctx, project)
+	}
 	return s.sync(ctx, project)
 }
 
@@ -74,6 +77,8 @@ func checkAdaptFlags(request install.Request) error {
 	switch {
 	case adaptation.As != "" && (len(request.Add) != 1 || request.All):
 		return misuse("--as goes with one skill")
+	case request.Adapt.Replace && len(request.Add) == 0:
+		return misuse("--replace needs the skill's new source")
 	case len(adaptation.For) > 0 && len(request.Add) == 0:
 		return misuse("--for needs the skills that it is for, such as pdf")
 	case adaptation.Editable && (len(request.Add) == 0 || slices.ContainsFunc(request.Add, isNoFolder)):

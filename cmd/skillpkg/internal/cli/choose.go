@@ -118,6 +118,32 @@ func (p picker) refs(args []string) (refs []skill.Ref, _ error) {
 	return refs, nil
 }
 
+// refsIn is refs where --ref may also move the project's skills from git, by their names.
+func (p picker) refsIn(project *openProject, args []string) (refs []skill.Ref, _ error) {
+	if p.gitRef == "" || len(args) == 0 || len(p.skills) > 0 || p.plugin != "" {
+		return p.refs(args)
+	}
+	for _, arg := range args {
+		if project.Roots[skill.Name(arg)].Source.Kind() == skill.Git {
+			name := skill.Name(arg)
+			refs = append(refs, skill.Ref{Name: name, Source: skill.Source(name.Repository()), GitRef: p.gitRef})
+			continue
+		}
+		if entry := project.Locked().Skills[skill.Name(arg)]; entry.Source.Kind() == skill.Git {
+			// A dependency becomes one of the manifest's skills.
+			arg = skill.Ref{Name: entry.Name, Source: entry.Source, Skill: entry.Path}.String()
+		} else if entry.Name != "" {
+			return nil, misuse("--ref goes with a skill from git, and %s comes from %s", arg, entry.Source)
+		}
+		more, err := p.refs([]string{arg})
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, more...)
+	}
+	return refs, nil
+}
+
 // takeFurtherValues reads "SOURCE -s a b -a x y" as other installers do, and
 // returns the sources. Beside --skill, a bare name could mean nothing else.
 func (s *syncer) takeFurtherValues(pick *picker, args []string) (sources []string) {
@@ -147,7 +173,7 @@ func (s *syncer) installChosen(ctx context.Context, project *openProject, pick p
 	if pick.skillsOnly && pick.plugin == "" {
 		return misuse("--skills-only goes with --plugin")
 	}
-	refs, err := pick.refs(args)
+	refs, err := pick.refsIn(project, args)
 	if err != nil {
 		return err
 	}

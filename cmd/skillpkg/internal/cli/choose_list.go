@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/install/query"
 	"skillpkg/internal/report"
+	"skillpkg/skill"
 )
 
 // printListings prints what the request's references offer, as one list.
@@ -90,11 +91,17 @@ func sortByPlugin(skills []query.Listed) bool {
 }
 
 // noteGains mentions the skills that the project's repositories have gained.
-func (a *app) noteGains(ctx context.Context, project *openProject) error {
-	gains, err := project.Gained(ctx)
+func (a *app) noteGains(ctx context.Context, project *openProject, filter func(skill.Name) bool) error {
+	gains, err := project.Gained(ctx, filter)
 	for _, gain := range gains {
-		a.console.note(fmt.Sprintf("%s has gained %s: %s.", gain.Ref.Target(), count(len(gain.Skills), "skill"), a.listed(report.Strings(gain.Skills))))
-		a.hint(installFrom("take one with", gain.Ref, "").With("--skill", string(gain.Skills[0])))
+		message := fmt.Sprintf("%s has gained %s: %s.", gain.Ref.Target(), count(len(gain.Skills), "skill"), a.listed(report.Strings(gain.Skills)))
+		fix := installFrom("take one with", gain.Ref, "").With("--skill", string(gain.Skills[0]))
+		if a.json {
+			a.warn(report.Note{Kind: report.Gained, Subject: gain.Ref.Target(), Message: message, Fixes: []report.Fix{fix}})
+			continue
+		}
+		a.console.note(message)
+		a.hint(fix)
 	}
 	return err
 }

@@ -16,24 +16,33 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "diff NAME [VERSION]", Short: "Show a patch and local edits, or what an update would change",
+		Use: "diff NAME... [VERSION]", Short: "Show a patch and local edits, or what an update would change",
 		Long: `With a name alone, shows its patch, and then how its folders differ from the
 lock. With a version, a range, a git ref or "latest", shows what moving to that
 would change: signer, capabilities, requirements, and then a unified diff.
-Secrets are masked.`,
+Secrets are masked.` + groupHelp,
 		Example: `  skillpkg diff pdf
   skillpkg diff pdf latest`,
-		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
+		Args: takes(1, unlimited), ValidArgsFunction: a.completeSkills,
 		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
-			names, err := parseNames(args[:1])
+			args, wanted := cutVersion(project, args)
+			names, err := project.group(args)
 			if err != nil {
 				return err
 			}
-			reviews, err := a.reviews(ctx, project, names[0], args[1:])
-			switch {
-			case err != nil:
-				return err
-			case a.json:
+			var reviews []review.Review
+			for _, name := range names {
+				// A collection has no folder of its own to be edited.
+				if len(names) > 1 && len(wanted) == 0 && project.Locked().Skills[name].Collection {
+					continue
+				}
+				more, err := a.reviews(ctx, project, name, wanted)
+				if err != nil {
+					return err
+				}
+				reviews = append(reviews, more...)
+			}
+			if a.json {
 				return printArray(a.console, reviews)
 			}
 			for i, r := range reviews {
@@ -43,11 +52,14 @@ Secrets are masked.`,
 				a.printReview(r)
 			}
 			switch {
+			case len(names) > 1 && len(reviews) == 0:
+				a.console.note("None of them has local edits.")
+			case len(names) > 1:
 			case len(reviews) == 0:
 				a.console.note(string(names[0]) + " has no local edits.")
 			case len(reviews) == 1 && reviews[0].Patch:
 				a.console.note(string(names[0]) + " has no local edits beyond its patch.")
-			case len(args) == 1:
+			case len(wanted) == 0:
 				return a.offerToAdopt(ctx, project, names[0])
 			}
 			return nil
@@ -55,6 +67,16 @@ Secrets are masked.`,
 	}
 	a.globalFlag(command)
 	return command
+}
+
+// cutVersion takes the last of several arguments for a version, unless it stands for skills of the project.
+func cutVersion(project *openProject, args []string) (group, version []string) {
+	last := len(args) - 1
+	_, noSkill := project.filter(args[last:])
+	if last > 0 && (noSkill != nil || args[last] == "*" || args[last] == "latest") {
+		return args[:last], args[last:]
+	}
+	return args, nil
 }
 
 func (a *app) reviews(ctx context.Context, project *openProject, name skill.Name, wanted []string) ([]review.Review, error) {

@@ -22,20 +22,23 @@ disabled by itself, and disabling a set disables its members.`,
 
 func (a *app) enableCommand() *cobra.Command {
 	s := &syncer{app: a}
-	return s.switching(&s.request.Adapt.Enable, &cobra.Command{
+	command := s.switching(&s.request.Adapt.Enable, &cobra.Command{
 		Use: "enable NAME...", Short: "Bring disabled skills back",
 		Long: `Puts disabled skills back into the directories, with their edits and kept files.
 With --local, it does so for you even where the project has disabled them.`,
 		Example: "  skillpkg enable pdf",
 	})
+	s.carryFlag(command)
+	return command
 }
 
 // switching completes a command that puts the names it is given into names.
 func (s *syncer) switching(names *[]skill.Name, command *cobra.Command) *cobra.Command {
+	command.Long += groupHelp
 	command.Args = takes(1, unlimited)
 	command.ValidArgsFunction = s.completeSkills
 	command.RunE = s.inProject(func(ctx context.Context, project *openProject, args []string) (err error) {
-		if *names, err = parseNames(args); err != nil {
+		if *names, err = project.group(args); err != nil {
 			return err
 		}
 		return s.sync(ctx, project)

@@ -15,7 +15,7 @@ var rareFlags = []struct{ title, names string }{
 	{"Adapting", "as editable watch local"},
 	{"Other places", "dir workspace channel gitignore"},
 	{"When something stands in the way", "force keep-going replace frozen strict lenient"},
-	{"Consent", "accept-signer accept-source allow-finding allow-folder allow-hooks allow-unsigned"},
+	{"Consent", "accept-signer accept-source allow-finding allow-folder allow-hooks allow-unsigned carry-kept loosen"},
 	{"Signing without a key", "device identity-token signing-config"},
 }
 

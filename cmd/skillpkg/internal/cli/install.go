@@ -44,6 +44,9 @@ A reference is one of:
 	command.Flags().BoolVar(&s.request.Locked, "locked", false, "fail on a missing or stale lock or on local edits, and write neither manifest nor lock")
 	command.Flags().BoolVar(&s.request.Locked, "frozen", false, "the same as --locked")
 	command.Flags().Var(namesFlag(&s.request.Update), "update", "also let the locked skill with this `NAME` move")
+	command.Flags().BoolVar(&s.request.Adapt.Replace, "replace", false, "put it in the place of the skill of that name, with its options and patch")
+	command.Flags().BoolVar(&s.request.Gitignore, "gitignore", false, "keep the installed folders in the project's .gitignore from now on")
+	s.carryFlag(command)
 	s.declare(command)
 	s.forceFlag(command)
 	a.registryFlag(command)
@@ -51,6 +54,11 @@ A reference is one of:
 	s.adaptFlags(command)
 	pick.declareForInstall(command)
 	targetFlags(command, &s.request)
+	for _, other := range []string{"locked", "frozen", "local"} {
+		command.MarkFlagsMutuallyExclusive("replace", other)
+		command.MarkFlagsMutuallyExclusive("gitignore", other)
+	}
+	command.MarkFlagsMutuallyExclusive("gitignore", "global")
 	return command
 }
 

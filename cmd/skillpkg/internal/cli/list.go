@@ -19,17 +19,20 @@ func (a *app) listCommand() *cobra.Command {
 	var tree bool
 	var view viewer
 	command := &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Short: "List the locked skills, or those that an agent sees",
+		Use: "list [NAME...]", Aliases: []string{"ls"}, Short: "List the locked skills, or those that an agent sees",
 		Long: `Lists what the lock pins: each skill's version, source, signer and description,
 and whether it is patched, edited, disabled or yanked. It uses no network, and
 so knows only of the recalls that an earlier command has seen.
 
 With --agent it lists every skill that the agent finds, whoever installed it,
-and says which it offers to its model, and why not the others.`,
+and says which it offers to its model, and why not the others.` + groupHelp,
 		Example: `  skillpkg list --tree
   skillpkg list --agent qwenpaw --channel discord`,
-		Args: takes(0, 0),
-		RunE: func(command *cobra.Command, _ []string) error {
+		ValidArgsFunction: a.completeSkills,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 && (tree || view.isAsked()) {
+				return misuse("--tree and --agent show every skill, and take no names")
+			}
 			project, err := a.openOffline()
 			if err != nil {
 				return err
@@ -41,8 +44,12 @@ and says which it offers to its model, and why not the others.`,
 			if err != nil {
 				return err
 			}
+			isAsked, err := project.filter(args)
+			if err != nil {
+				return a.withNearestName(err, project)
+			}
 			if !tree || a.json {
-				return a.listLocked(command.Context(), project, lock)
+				return a.listLocked(command.Context(), project, lock, isAsked)
 			}
 			for _, line := range inventory.Down(inventory.Edges(project.Manifest, lock)) {
 				a.printLine(line, labelled(lock, line.Requires))

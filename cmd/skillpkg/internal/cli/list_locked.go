@@ -12,7 +12,7 @@ import (
 	"skillpkg/skill"
 )
 
-func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfile.Lock) error {
+func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfile.Lock, isAsked func(skill.Name) bool) error {
 	installed, err := a.inventory(project)
 	if err != nil {
 		return err
@@ -21,6 +21,7 @@ func (a *app) listLocked(ctx context.Context, project *openProject, lock *lockfi
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	standings = slices.DeleteFunc(standings, func(s inventory.Standing) bool { return !isAsked(s.Name) })
 	// A failure that is no one skill's has the name "".
 	isUnknown := map[skill.Name]bool{}
 	for _, failure := range report.Split(err) {

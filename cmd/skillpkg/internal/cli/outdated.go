@@ -17,14 +17,23 @@ import (
 func (a *app) outdatedCommand() *cobra.Command {
 	var exitCode bool
 	command := &cobra.Command{
-		Use: "outdated", Short: "Show the skills that have newer versions",
+		Use: "outdated [NAME...]", Short: "Show the skills that have newer versions",
 		Long: `Shows each skill's locked version, the one that "update" would give (wanted),
-and the newest of all (latest). It changes nothing.`,
-		Example: "  skillpkg outdated",
-		Args:    takes(0, 0),
-		RunE: a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
+and the newest of all (latest). It changes nothing.` + groupHelp,
+		Example:           "  skillpkg outdated",
+		ValidArgsFunction: a.completeSkills,
+		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
+			isAsked, err := project.filter(args)
+			if err != nil {
+				return err
+			}
 			a.console.progress("Asking the sources", 0, 0)
 			skills, err := project.Outdated(ctx)
+			skills = slices.DeleteFunc(skills, func(s query.Outdated) bool { return !isAsked(s.Name) })
+			err = errors.Join(slices.DeleteFunc(report.Split(err), func(failure error) bool {
+				name := report.Of(failure).Skill
+				return name != "" && !isAsked(name)
+			})...)
 			rows := [][]string{{"NAME", "CURRENT", "WANTED", "LATEST"}}
 			for _, s := range skills {
 				rows = append(rows, []string{string(s.Name), currentOf(s), cmp.Or(s.Wanted, "none"), cmp.Or(s.Latest, "none")})
@@ -36,7 +45,7 @@ and the newest of all (latest). It changes nothing.`,
 			err = errors.Join(printRows(a, skills, rows, "Every skill is up to date."), err)
 			a.noteOutdated(skills)
 			if err == nil && !a.json {
-				err = a.noteGains(ctx, project)
+				err = a.noteGains(ctx, project, isAsked)
 			}
 			if exitCode && len(skills) > 0 {
 				return errors.Join(err, exitError(exitFailure))

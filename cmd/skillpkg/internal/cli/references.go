@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ func (a *app) spelledOut(ctx context.Context, project *openProject, args []strin
 	around := typed.Surroundings{
 		Chooses:    slices.ContainsFunc([]string{"skill", "ref", "plugin"}, a.command.Flags().Changed),
 		Dir:        ".",
-		Registries: slices.Concat(slices.Collect(maps.Keys(project.Manifest.Registries)), slices.Collect(maps.Keys(project.User.Registries))),
+		Registries: project.registryNames(),
 	}
 	full := slices.Clone(args)
 	for i, arg := range args {
@@ -60,8 +59,12 @@ func hasNoRegistry(project *openProject) bool {
 	return err == nil && namespace == skill.LocalRegistry
 }
 
-// withNearestName guesses which of the project's skills a name that it lacks meant.
+// withNearestName guesses which skill a name that the project lacks meant: one of the user's own, or one spelt alike.
 func (a *app) withNearestName(err error, project *openProject) error {
+	return a.withOwnSkills(withNearestSpelling(err, project), project)
+}
+
+func withNearestSpelling(err error, project *openProject) error {
 	if !report.Is(err, report.NotInstalled) || len(report.Split(err)) != 1 {
 		return err
 	}
@@ -74,7 +77,7 @@ func (a *app) withNearestName(err error, project *openProject) error {
 		known = append(known, string(entry.Name))
 	}
 	near := nearest.To(string(report.Of(err).Skill), known)
-	if len(near) == 0 || slices.Contains(known, string(report.Of(err).Skill)) {
+	if len(near) == 0 || is[*noMatchError](err) || slices.Contains(known, string(report.Of(err).Skill)) {
 		return err
 	}
 	return report.Wrap(report.NotInstalled, err, report.Run[string](didYouMean(near), "list").Then(" shows them all"))

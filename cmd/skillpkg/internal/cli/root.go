@@ -48,7 +48,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(a.prepared(command))
 		}
 	}
-	group("Install", a.installCommand(), a.updateCommand(), a.removeCommand(), a.lockCommand(), a.initCommand(), a.migrateCommand())
+	group("Install", a.installCommand(), a.updateCommand(), a.removeCommand(), a.undoCommand(), a.lockCommand(), a.initCommand(), a.migrateCommand())
 	group("Adapt", a.patchCommand(), a.keepCommand(), a.disableCommand(), a.enableCommand())
 	group("Look", a.listCommand(), a.outdatedCommand(), a.whyCommand(), a.infoCommand(), a.searchCommand(), a.diffCommand())
 	group("Check", a.trustCommand(), a.verifyCommand(), a.auditCommand(), a.doctorCommand(), a.sbomCommand())

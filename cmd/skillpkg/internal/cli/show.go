@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,24 +12,28 @@ import (
 	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/cmd/skillpkg/internal/script"
 	"skillpkg/internal/report"
+	"skillpkg/registry"
+	"skillpkg/skill"
 )
 
 func (a *app) showCommand() *cobra.Command {
+	s := &syncer{app: a}
+	var pick picker
 	var raw bool
 	command := &cobra.Command{
-		Use: "show NAME [FILE]", Short: "Print a skill's instructions, or one of its files",
-		Long: `Prints the instructions of an installed skill, without their front matter, or a
-file of it. It follows no path or link out of the skill, and prints no kept
-file.`,
+		Use: "show REF [FILE]", Short: "Print a skill's instructions, or one of its files",
+		Long: `Prints the instructions of a skill, without their front matter, or a file of it.
+It follows no path or link out of the skill, and prints no kept file.
+
+A skill that is not installed is fetched, verified and scanned as install would,
+and only the cache is written. Of a plugin, it then lists the files.`,
 		Example: `  skillpkg show pdf
-  skillpkg show pdf references/forms.md`,
+  skillpkg show pdf references/forms.md
+  skillpkg show anthropics/skills@pdf`,
 		Args: takes(1, 2), ValidArgsFunction: a.completeSkills,
 		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
-			place, err := a.find(ctx, project, args[0])
-			if err != nil {
-				return err
-			}
-			data, err := readShown(place, args[1:])
+			found, err := s.read(ctx, project, pick, args)
+			data := found.data
 			switch {
 			case err != nil:
 				return err
@@ -35,7 +42,8 @@ file.`,
 			case !review.IsText(data):
 				return report.Failure(report.Other, args[len(args)-1]+" is not UTF-8 text", report.Pass("", "--raw").Then(" for its bytes"))
 			case a.json:
-				return printObject(a, showJSON{args[0], place.Dir, string(data)})
+				found.Text = string(data)
+				return printObject(a, found.showJSON)
 			default:
 				a.console.data(string(data))
 			}
@@ -44,7 +52,40 @@ file.`,
 	}
 	command.Flags().BoolVar(&raw, "raw", false, "print the bytes, with control characters as they are")
 	a.globalFlag(command)
+	a.registryFlag(command)
+	pick.declare(command)
+	consentFlags(command, &s.request)
+	// One skill is read, and nothing of it is started.
+	_ = command.Flags().MarkHidden("all")
+	_ = command.Flags().MarkHidden("allow-hooks")
 	return command
+}
+
+// shown is what was read, and where.
+type shown struct {
+	showJSON
+	data []byte
+}
+
+// read prefers the installed skill of a name to the default registry's.
+func (s *syncer) read(ctx context.Context, project *openProject, pick picker, args []string) (shown, error) {
+	chooses := slices.ContainsFunc([]string{"skill", "ref", "plugin", "all", "registry"}, s.command.Flags().Changed)
+	if chooses || strings.ContainsAny(args[0], `/\:@`) || args[0] == "." || skill.IsArchive(args[0]) {
+		return s.readReference(ctx, project, pick, args)
+	}
+	place, err := s.find(ctx, project, args[0])
+	if report.Is(err, report.NotInstalled) {
+		found, readErr := s.readReference(ctx, project, pick, args)
+		isNowhere := is[*registry.NotFoundError](readErr) || errors.Is(readErr, skill.ErrNoSkill) || is[usageError](readErr)
+		if !isNowhere {
+			return found, readErr
+		}
+	}
+	if err != nil {
+		return shown{}, err
+	}
+	data, err := readShown(place, args[1:])
+	return shown{showJSON{Name: args[0], Dir: place.Dir}, data}, err
 }
 
 // readShown returns the named file of a skill, or else its instructions.
@@ -64,8 +105,10 @@ func readShown(place inventory.Place, files []string) ([]byte, error) {
 
 type showJSON struct {
 	Name string `json:"name"`
-	Dir  string `json:"dir"`
-	Text string `json:"text"`
+	// Dir is empty, and Source set, for a skill that is not installed.
+	Dir    string       `json:"dir"`
+	Source skill.Source `json:"source,omitempty"`
+	Text   string       `json:"text"`
 }
 
 func (a *app) find(ctx context.Context, project *openProject, name string) (inventory.Place, error) {
@@ -77,5 +120,9 @@ func (a *app) find(ctx context.Context, project *openProject, name string) (inve
 	if err != nil {
 		return inventory.Place{}, err
 	}
-	return installed.Find(ctx, names[0])
+	place, err := installed.Find(ctx, names[0])
+	if place.IsUsers {
+		a.console.note(name + " is not in this project, so your own (-g) is used.")
+	}
+	return place, err
 }

@@ -22,6 +22,8 @@ type Place struct {
 	// how the folder differs from what should be there.
 	Tree  skill.Sum
 	Drift error
+	// IsUsers is set for a skill of the user's own manifest, found from a project.
+	IsUsers bool
 	// kept are the files and folders in it that belong to this machine.
 	kept []string
 }
@@ -72,6 +74,7 @@ func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) 
 			return Place{}, err
 		}
 		if place.Dir != "" {
+			place.IsUsers = project.IsGlobal() && !inv.Project.IsGlobal()
 			return place, inv.checkBounds(project, place.Dir)
 		}
 	}

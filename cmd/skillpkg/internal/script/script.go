@@ -49,13 +49,15 @@ func (e *MissingError) Error() string {
 	return fmt.Sprintf("the skill has no file %q; it has:\n  %s", e.Name, strings.Join(e.Files, "\n  "))
 }
 
+// FilesListed is how many files a [MissingError] names.
+const FilesListed = 30
+
 func filesOf(dir string) (files []string) {
-	const listed = 30
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files = append(files, path)
 		}
-		if len(files) == listed {
+		if len(files) == FilesListed {
 			files = append(files, "...")
 			return fs.SkipAll
 		}
