@@ -27,6 +27,7 @@ type apmManifest struct {
 	Target, Targets apmTargets
 	Dependencies    apmDependencies
 	DevDependencies apmDependencies `yaml:"devDependencies"`
+	Registries      struct{ Default string }
 }
 
 type apmDependencies struct {
@@ -78,6 +79,8 @@ type apmDependency struct {
 	Skills                []string
 	Targets               apmTargets
 	ID, Name, Marketplace string
+	// short is set for a bare address with a version, which apm takes to its default registry if it has one.
+	short bool
 }
 
 func (d *apmDependency) UnmarshalYAML(node *yaml.Node) error {
@@ -94,6 +97,7 @@ func (d *apmDependency) UnmarshalYAML(node *yaml.Node) error {
 		d.Name, d.Marketplace = match[1], match[2]
 	default:
 		d.Git = node.Value
+		d.short = versionedName.MatchString(node.Value)
 	}
 	address, inAddress, _ := strings.Cut(d.Git, "#")
 	d.Git, d.Ref = address, cmp.Or(d.Ref, inAddress)
@@ -110,7 +114,9 @@ type apmLocked struct {
 	Ref        string `yaml:"resolved_ref"`
 	Tag        string `yaml:"resolved_tag"`
 	Port       int
-	// Local is the folder of a package that is in no repository.
+	// Source is "registry" for a package from a registry of apm's own.
+	Source string
+	// Local is the folder of a package that is in no repository, from that of the package that needs it.
 	Local   string     `yaml:"local_path"`
 	Skills  []string   `yaml:"skill_subset"`
 	Targets apmTargets `yaml:"target_subset"`
@@ -127,6 +133,8 @@ func (l apmLocked) dependency() apmDependency {
 	switch {
 	case l.Local != "":
 		d.Git, d.Path = "", l.Local
+	case l.Source == "registry":
+		d = apmDependency{ID: l.Repository}
 	case strings.Contains(l.Repository, ":"):
 	case l.Port != 0:
 		d.Git = fmt.Sprintf("%s:%d/%s", l.Host, l.Port, l.Repository)
@@ -140,33 +148,81 @@ func (l apmLocked) dependency() apmDependency {
 func (l apmLock) indirect() (dependencies []apmDependency) {
 	for _, locked := range l.Dependencies {
 		if locked.By != "" || locked.Depth > 1 {
+			locked.Local = l.fromProject(locked)
 			dependencies = append(dependencies, locked.dependency())
 		}
 	}
 	return dependencies
 }
 
+// fromProject returns the folder of a local package as a path from the project.
+func (l apmLock) fromProject(locked apmLocked) string {
+	folder := locked.Local
+	// The bound ends a cycle.
+	for range l.Dependencies {
+		if folder == "" || isRooted.MatchString(folder) {
+			break
+		}
+		parent := slices.IndexFunc(l.Dependencies, func(other apmLocked) bool { return other.Local != "" && other.Repository == locked.By })
+		if locked.By == "" || parent < 0 {
+			break
+		}
+		locked = l.Dependencies[parent]
+		folder = path.Join(slashed(locked.Local), slashed(folder))
+	}
+	return folder
+}
+
+// inRegistry reports whether a dependency comes from a registry of apm's own. Its name
+// then says nothing of the repository that has the same name on GitHub.
+func (l apmLock) inRegistry(d apmDependency, hasDefault bool) bool {
+	if !d.short {
+		return false
+	}
+	address, folder := splitAPMAddress(d.Git)
+	for _, locked := range l.Dependencies {
+		// The default may be set in the user's own settings, of which only the lock tells.
+		if locked.isOf(address, folder) {
+			return locked.Source == "registry"
+		}
+	}
+	return hasDefault
+}
+
 // resolved gives a marketplace's plugin its address, which only the lock has.
 func (l apmLock) resolved(d apmDependency) apmDependency {
 	for _, locked := range l.Dependencies {
 		if d.Marketplace != "" && locked.Plugin == d.Name {
-			return locked.dependency()
+			found := locked.dependency()
+			if len(d.Skills) > 0 {
+				found.Skills = d.Skills
+			}
+			if len(d.Targets) > 0 {
+				found.Targets = d.Targets
+			}
+			return found
 		}
 	}
 	return d
 }
 
-// pins reports whether the entry is that of a folder of a repository.
-func (l apmLocked) pins(address, folder string) bool {
-	sameRepository := strings.HasSuffix(bareAddress(address), bareAddress(l.Repository))
-	return sameRepository && folderOf(strings.Trim(l.Path, "/")) == folderOf(folder) && fullCommit.MatchString(l.Commit)
+// isOf reports whether the entry is that of a folder of a repository.
+func (l apmLocked) isOf(address, folder string) bool {
+	bare := bareAddress(address)
+	host, _, _ := strings.Cut(bare[1:], "/")
+	// Over ssh, Azure DevOps has a host below the one that apm records.
+	sameHost := l.Host == "" || strings.HasSuffix("."+host[strings.LastIndex(host, "@")+1:], "."+strings.ToLower(l.Host))
+	sameRepository := strings.HasSuffix(bare, bareAddress(l.Repository))
+	return sameHost && sameRepository && folderOf(strings.Trim(l.Path, "/")) == folderOf(folder)
 }
 
-// versionAtEnd finds the version in a tag such as v1.2.0 or NAME--v1.2.0.
-var versionAtEnd = regexp.MustCompile(`\d+\.\d+\.\d+([-+].*)?$`)
+// versionAtEnd finds the version in a tag such as v1.2.0, NAME--v1.2.0 or v0.5.
+var versionAtEnd = regexp.MustCompile(`\d+\.\d+\.\d+([-+].*)?$|\d+\.\d+$`)
 
 var (
 	isLocalPath   = regexp.MustCompile(`^(\.\.?|~)?[/\\]`)
+	isRooted      = regexp.MustCompile(`^(~|[A-Za-z]:)?[/\\]`)
+	versionedName = regexp.MustCompile(`^[\w-]+/[^#:]+#`)
 	inMarketplace = regexp.MustCompile(`^([\w.-]+)@([\w.-]+)(#.*)?$`)
 	userAtHost    = regexp.MustCompile(`^[^/@]+@[^/:]+:`)
 	// isRange leaves "v1.2.0" and "1.2" to be the tags or branches that apm takes them for.
@@ -187,7 +243,10 @@ func (p *reader) readAPM() error {
 	}
 	for _, dependency := range slices.Concat(manifest.Dependencies.APM, manifest.DevDependencies.APM, lock.indirect()) {
 		dependency = lock.resolved(dependency)
-		label := cmp.Or(dependency.Git, dependency.Path, dependency.ID, dependency.Name)
+		if lock.inRegistry(dependency, manifest.Registries.Default != "") {
+			dependency = apmDependency{ID: dependency.Git}
+		}
+		label := cmp.Or(dependency.Git, dependency.ID, dependency.Path, dependency.Name)
 		whole, err := dependency.convert(p, lock)
 		if err != nil {
 			p.skip(apmFile, credentials.ReplaceAllString(label, "://"), err)
@@ -221,7 +280,7 @@ func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 	case d.Marketplace != "":
 		return Skill{}, report.Failure(report.Source, fmt.Sprintf("it comes from the marketplace %q, whose address apm keeps elsewhere", d.Marketplace),
 			report.Run("with that address, run", "install", "REF").With("--plugin", d.Name))
-	case d.Git == "" && d.Path == "":
+	case d.Git == "" && (d.Path == "" || d.ID != ""):
 		return Skill{}, errors.New("it comes from a registry of apm's own")
 	case d.Git == "":
 		return p.fromFolder("", d.Path)
@@ -243,9 +302,9 @@ func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 		converted.Ref.Range, err = skill.ParseRange(d.Ref)
 	}
 	for _, locked := range lock.Dependencies {
-		if locked.pins(address, folder) {
+		if locked.isOf(address, folder) && fullCommit.MatchString(locked.Commit) {
 			converted.Commit = locked.Commit
-			converted.Version, _ = skill.VersionOfTag(versionAtEnd.FindString(cmp.Or(locked.Tag, locked.Ref)))
+			converted.Version, _ = skill.ParseVersion(versionAtEnd.FindString(cmp.Or(locked.Tag, locked.Ref)))
 		}
 	}
 	if !converted.Ref.Range.IsZero() && converted.Commit != "" && converted.Version.IsZero() {

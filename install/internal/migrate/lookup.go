@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 
 	"skillpkg/install/internal/draft"
 	"skillpkg/internal/discovery"
@@ -77,15 +76,11 @@ func (f *Findings) settle(ctx context.Context, origins *origin.Set, s *Skill) (o
 	}
 	found := skills[0]
 	wrong, isMisnamed := errors.AsType[*origin.WrongNameError](found.Err)
-	if isMisnamed && path.Base(found.Path) == string(s.Ref.Name) && !f.has(wrong.Found) {
+	if isMisnamed && path.Base(found.Path) == string(s.Ref.Name) && f.indexOf(wrong.Found) < 0 {
 		s.Ref.Name, s.Ref.Skill = wrong.Found, found.Path
 		return f.settle(ctx, origins, s)
 	}
 	return found, found.Err == nil && found.Name() == s.Ref.Name
-}
-
-func (f *Findings) has(name skill.Name) bool {
-	return slices.ContainsFunc(f.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == name.Folded() })
 }
 
 // discover looks in the commit that was installed, where that is known.

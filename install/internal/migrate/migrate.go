@@ -130,9 +130,23 @@ func (f *Findings) sort() {
 	slices.Sort(f.Dirs)
 }
 
+// indexOf returns the place of a skill in Skills, or -1.
+func (f *Findings) indexOf(name skill.Name) int {
+	return slices.IndexFunc(f.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == name.Folded() })
+}
+
+// namesake is the reason to leave a skill whose name another has taken.
+func namesake(first, second Skill) error {
+	reason := fmt.Sprintf("%s takes that skill from %s, not %s", first.From, first.Ref.Target(), second.Ref.Target())
+	return report.Failure(report.Source, reason, report.Run("to have both, run", "install", second.Ref.String()).With("--as", "NAME"))
+}
+
 // Add takes a skill of one of the Packages, and reports false if a file has named it already.
 func (f *Findings) Add(added Skill) bool {
-	if slices.ContainsFunc(f.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == added.Ref.Name.Folded() }) {
+	if at := f.indexOf(added.Ref.Name); at >= 0 {
+		if first := f.Skills[at]; !first.Ref.Source.Same(added.Ref.Source) {
+			f.skip(added.From, string(added.Ref.Name), namesake(first, added))
+		}
 		return false
 	}
 	f.matchCopies(&added)
@@ -174,8 +188,8 @@ func load[T any](p *reader, name string, decode func([]byte, any) error) (docume
 	return document, true, nil
 }
 
-func (p *reader) skip(file, name string, why error) {
-	p.leave(fmt.Errorf("%s: %q: %w", file, name, why))
+func (f *Findings) skip(file, name string, why error) {
+	f.leave(fmt.Errorf("%s: %q: %w", file, name, why))
 }
 
 // leave records what stays behind.
@@ -221,7 +235,7 @@ func (p *reader) add(file, typed string, convert func(skill.Name) (Skill, error)
 	if err == nil {
 		err = skill.CheckAddress(string(added.Ref.Source))
 	}
-	switch at := slices.IndexFunc(p.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == name.Folded() }); {
+	switch at := p.indexOf(name); {
 	case err != nil:
 		p.skip(file, typed, err)
 	case at < 0:
@@ -231,8 +245,7 @@ func (p *reader) add(file, typed string, convert func(skill.Name) (Skill, error)
 		// Gh records one install twice, and spells its ref differently in each.
 		p.Skills[at].takePin(added)
 	case p.Skills[at].Ref.String() != added.Ref.String():
-		reason := fmt.Sprintf("%s takes that skill from %s, not %s", p.Skills[at].From, p.Skills[at].Ref.Target(), added.Ref.Target())
-		p.skip(file, typed, report.Failure(report.Source, reason, report.Run("to have both, run", "install", added.Ref.String()).With("--as", "NAME")))
+		p.skip(file, typed, namesake(p.Skills[at], added))
 	default:
 		p.Skills[at].takePin(added)
 	}
