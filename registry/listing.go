@@ -182,14 +182,14 @@ func (h *host) referrers(ctx context.Context, address string) ([]ocispec.Descrip
 		if pages == 1 && page.mediaType() != ocispec.MediaTypeImageIndex {
 			return "", errors.ErrUnsupported
 		}
+		if len(all)+countDescriptors(page.body) > maxReferrers {
+			return "", errTooManyReferrers
+		}
 		var index ocispec.Index
 		if json.Unmarshal(page.body, &index) != nil {
 			return "", errors.New("the list of referrers is not an OCI index")
 		}
 		all = append(all, index.Manifests...)
-		if len(all) > maxReferrers {
-			return "", errTooManyReferrers
-		}
 		return next, nil
 	})
 	return all, err

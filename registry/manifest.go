@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,7 +77,19 @@ type manifestBody struct {
 	Annotations   map[string]string    `json:"annotations,omitempty"`
 }
 
+// countDescriptors takes no memory for them. Decoded, a list of empty ones would
+// take forty times its length. What is no JSON has none.
+func countDescriptors(data []byte) int {
+	var lists struct{ Layers, Manifests []struct{} }
+	_ = json.Unmarshal(data, &lists)
+	return len(lists.Layers) + len(lists.Manifests)
+}
+
 func parseManifest(data []byte) (*Manifest, error) {
+	// Each descriptor holds a digest, so there is no room for more.
+	if countDescriptors(data) > maxManifestBytes/sha256.Size {
+		return nil, errors.New("the answer is not an OCI manifest")
+	}
 	manifest := &Manifest{Digest: digestOf(data), raw: data}
 	if err := json.Unmarshal(data, &manifest.body); err != nil || manifest.body.SchemaVersion != 2 {
 		return nil, errors.New("the answer is not an OCI manifest")

@@ -306,3 +306,13 @@ func TestCopyKeepsDigestsAndSignatures(t *testing.T) {
 		}
 	})
 }
+
+func TestEmptyDescriptorsAreCountedUndecoded(t *testing.T) {
+	const count = maxManifestBytes/len("{},") - 20
+	index := []byte(`{"schemaVersion":2,"manifests":[{}` + strings.Repeat(",{}", count-1) + "]}")
+	if got := countDescriptors(index); got != count {
+		t.Errorf("counted %d, want %d", got, count)
+	}
+	_, err := parseManifest(index)
+	wantFailure(t, err, "not an OCI manifest")
+}

@@ -33,7 +33,7 @@ func WriteZip(w io.Writer, trees map[Name]*Tree) error {
 	if err := checkUpload(names, trees); err != nil {
 		return err
 	}
-	var packed bytes.Buffer
+	var packed upload
 	archive := zip.NewWriter(&packed)
 	for _, name := range names {
 		if err := trees[name].AddToZip(archive, name); err != nil {
@@ -43,11 +43,33 @@ func WriteZip(w io.Writer, trees map[Name]*Tree) error {
 	if err := archive.Close(); err != nil {
 		return err
 	}
-	if packed.Len() > maxUploadBytes {
-		return fmt.Errorf("%w: the zip would be longer than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUploadBytes>>20)
-	}
-	_, err := packed.WriteTo(w)
+	_, err := packed.data.WriteTo(w)
 	return err
+}
+
+// An upload holds a zip, and ends the packing once that is too long.
+type upload struct{ data bytes.Buffer }
+
+func (u *upload) Write(p []byte) (int, error) {
+	if u.data.Len()+len(p) > maxUploadBytes {
+		return 0, fmt.Errorf("%w: the zip would be longer than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUploadBytes>>20)
+	}
+	return u.data.Write(p)
+}
+
+// CheckZipSize refuses trees that together are too large for [WriteZip]. A caller
+// can ask as it loads them, and so need not hold them all.
+func CheckZipSize(trees map[Name]*Tree) error {
+	size := 0
+	for _, tree := range trees {
+		for _, file := range tree.files {
+			size += len(file.Data)
+		}
+	}
+	if size > maxUnpackedBytes {
+		return fmt.Errorf("%w: the zip would unpack to more than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUnpackedBytes>>20)
+	}
+	return nil
 }
 
 // AddToZip writes the files below the folder root, which may be empty. The bytes
@@ -73,7 +95,7 @@ func checkUpload(names []Name, trees map[Name]*Tree) error {
 	if len(names) == 0 {
 		return ErrNoSkill
 	}
-	size, folders := 0, map[string]Name{}
+	folders := map[string]Name{}
 	for _, name := range names {
 		if _, err := ParseName(string(name)); err != nil {
 			return err
@@ -85,12 +107,6 @@ func checkUpload(names []Name, trees map[Name]*Tree) error {
 			return fmt.Errorf("the names %q and %q would share a folder on macOS and Windows", other, name)
 		}
 		folders[name.Folded()] = name
-		for _, file := range trees[name].files {
-			size += len(file.Data)
-		}
 	}
-	if size > maxUnpackedBytes {
-		return fmt.Errorf("%w: the zip would unpack to more than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUnpackedBytes>>20)
-	}
-	return nil
+	return CheckZipSize(trees)
 }

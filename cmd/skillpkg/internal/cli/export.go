@@ -93,6 +93,9 @@ func (e *exporter) trees(ctx context.Context, project *openProject, names []skil
 			e.warn(report.Warning(report.Source, name, note))
 		}
 		trees[name] = tree
+		if err := skill.CheckZipSize(trees); err != nil && e.siteDir == "" {
+			return nil, err
+		}
 	}
 	return trees, nil
 }

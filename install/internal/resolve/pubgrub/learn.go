@@ -91,7 +91,7 @@ func (s *solver) learn(ctx context.Context, conflict *incompatibility) error {
 			return nil
 		}
 		c = resolvent(c, latest.cause, latest.node)
-		s.work += allocationCost * (1 + len(c.terms))
+		s.work += learningCost * (1 + len(c.terms))
 	}
 }
 

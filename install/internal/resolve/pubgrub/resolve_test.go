@@ -216,7 +216,7 @@ func pigeons(t testing.TB, holes int) *universe {
 
 // BenchmarkRefusal reaches MaxWork itself, which is slow under the race detector.
 func TestWorkLimit(t *testing.T) {
-	const limit = MaxWork / 200
+	const limit = MaxWork / 25
 	for holes, tooLarge := range map[int]bool{5: false, 12: true} {
 		u := pigeons(t, holes)
 		u.asked = map[release]bool{}

@@ -12,6 +12,9 @@ import (
 const (
 	rangeCost      = 16
 	allocationCost = 64
+	// Learning is a quarter of the work on a graph built to be hard, and a fiftieth on
+	// the hardest in BenchmarkSolve. Its weight ends the first early, and spares the second.
+	learningCost = 8 * allocationCost
 )
 
 // The order in which required packages are decided.
