@@ -66,6 +66,9 @@ type NothingOfferedError struct {
 }
 
 func (e *NothingOfferedError) Error() string {
+	if e.PassedOver == 0 && e.Plugins == 1 {
+		return "the source holds no skill itself, and lists 1 plugin"
+	}
 	if e.PassedOver == 0 {
 		return fmt.Sprintf("the source holds no skill itself, and lists %d plugins", e.Plugins)
 	}

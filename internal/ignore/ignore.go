@@ -50,6 +50,40 @@ func Parse(folder string, data []byte) Patterns {
 // ParseKeep reads a skill's keep patterns.
 func ParseKeep(keep []string) Patterns { return Parse("", []byte(strings.Join(keep, "\n"))) }
 
+// KeepBelow rewrites keep patterns for one of a package's folders, as if that were the top.
+func KeepBelow(folder string, keep []string) (below []string) {
+	for _, line := range keep {
+		rest, isNegated := strings.CutPrefix(line, "!")
+		sign := ""
+		if isNegated {
+			sign = "!"
+		}
+		isAnchored := strings.Contains(strings.TrimSuffix(rest, "/"), "/")
+		if isAnchored {
+			rest = cutFolder(strings.TrimPrefix(rest, "/"), folder)
+		}
+		if rest != "" {
+			below = append(below, sign+rest)
+		}
+	}
+	return below
+}
+
+// cutFolder returns what an anchored pattern names inside a folder, or "".
+func cutFolder(pattern, folder string) string {
+	for name := range strings.SplitSeq(folder, "/") {
+		first, rest, _ := strings.Cut(pattern, "/")
+		if first == "**" {
+			return pattern
+		}
+		if matches, _ := path.Match(first, name); !matches || rest == "" {
+			return ""
+		}
+		pattern = rest
+	}
+	return "/" + pattern
+}
+
 // Match reports whether the patterns name the slash path itself. The last
 // pattern that matches decides.
 func (p Patterns) Match(name string, isFolder bool) bool {

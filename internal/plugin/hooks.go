@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
 
@@ -60,6 +61,7 @@ func HooksOf(files []skill.File) Hooks {
 		hooks.collect(part, manifest[part.key], true)
 		hooks.collect(part, experimental[part.key], true)
 	}
+	hooks.collectStatusLine(manifest)
 	if _, isSkill := hooks.file(skill.MainFile); !isSkill {
 		hooks.collectCopilots()
 	}
@@ -69,6 +71,20 @@ func HooksOf(files []skill.File) Hooks {
 		}
 	}
 	return hooks
+}
+
+// collectStatusLine reads the one setting of a plugin's by which Claude Code runs a command.
+func (h *Hooks) collectStatusLine(manifest map[string]any) {
+	const key = "subagentStatusLine"
+	inManifest, _ := manifest["settings"].(map[string]any)
+	var inFile map[string]any
+	file, _ := h.file("settings.json")
+	_ = jsontext.Decode(file.Data, &inFile) // a broken file sets nothing
+	for _, settings := range []map[string]any{inManifest, inFile} {
+		if line := settings[key]; line != nil {
+			h.collect(part{}, map[string]any{key: line}, false)
+		}
+	}
 }
 
 // collectCopilots reads the further files from which Copilot starts things. It is
@@ -134,7 +150,7 @@ func (h *Hooks) collect(part part, value any, followPaths bool) {
 		h.declarations = append(h.declarations, string(declaration))
 		walk(part.key, "", value, func(when string, definition map[string]any) {
 			name, _ := definition["name"].(string)
-			if command := commandOf(definition); command != "" {
+			for _, command := range commandsOf(definition) {
 				h.add(Hook{When: part.label + cmp.Or(when, name), Command: command, Unpinned: comesFromNetwork(command)})
 			}
 		})
@@ -167,16 +183,25 @@ func (h *Hooks) add(hook Hook) {
 	}
 }
 
-// commandOf falls back on a definition's type, so that a kind of hook which is
+// commandKeys each hold something to run. Copilot's hooks have one for each shell
+// or system, and a remote server may have a program that gives its headers.
+var commandKeys = []string{"command", "exec", "bash", "powershell", "linux", "osx", "windows", "headersHelper"}
+
+// commandsOf falls back on a definition's type, so that a kind of hook which is
 // unknown here still needs consent.
-func commandOf(definition map[string]any) string {
-	var command string
-	for _, key := range []string{"command", "url", "prompt", "type"} {
-		text, _ := definition[key].(string)
-		command = cmp.Or(command, text)
+func commandsOf(definition map[string]any) (commands []string) {
+	for _, key := range slices.Concat(commandKeys, []string{"url", "prompt"}) {
+		if text, _ := definition[key].(string); text != "" {
+			commands = append(commands, text)
+		}
 	}
-	words := append([]string{command}, textsIn(definition["args"])...)
-	return strings.TrimSpace(strings.Join(words, " "))
+	if commands == nil {
+		kind, _ := definition["type"].(string)
+		commands = []string{kind}
+	}
+	words := append(commands[:1:1], textsIn(definition["args"])...)
+	commands[0] = strings.TrimSpace(strings.Join(words, " "))
+	return slices.DeleteFunc(commands, func(command string) bool { return command == "" })
 }
 
 // textsIn returns the strings of a JSON list.

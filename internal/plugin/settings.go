@@ -27,7 +27,11 @@ func Launches(text []byte) (hooks, servers []Launch) {
 func launchesOf(partKey string, settings map[string]any) (launches []Launch) {
 	walk(partKey, "", inAnyCase(settings, partKey), func(when string, definition map[string]any) {
 		launch := Launch{When: when, Args: textsIn(inAnyCase(definition, "args"))}
-		launch.Command, _ = inAnyCase(definition, "command").(string)
+		var commands []any
+		for _, key := range commandKeys {
+			commands = append(commands, inAnyCase(definition, key))
+		}
+		launch.Command = strings.Join(textsIn(commands), "\n")
 		launch.URL, _ = inAnyCase(definition, "url").(string)
 		if launch.Command != "" || launch.URL != "" || len(launch.Args) > 0 {
 			launches = append(launches, launch)

@@ -17,6 +17,7 @@ import (
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -32,6 +33,8 @@ type split struct {
 type splitSkill struct {
 	plugin check.Item
 	tree   skill.Sum
+	// folder is where it lies in the plugin.
+	folder string
 }
 
 // split takes the skills out of the plugins, if any directory needs that. A skill whose
@@ -72,7 +75,8 @@ func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken
 	for _, folder := range plugin.SkillFolders(whole.Files()) {
 		var files []skill.File
 		for _, file := range whole.Files() {
-			if inside, ok := strings.CutPrefix(file.Path, folder+"/"); ok {
+			// With a manifest, a skill would become a plugin whose hooks nobody has agreed to.
+			if inside, ok := strings.CutPrefix(file.Path, folder+"/"); ok && !strings.EqualFold(inside, plugin.Manifest) {
 				files = append(files, skill.File{Path: inside, Data: file.Data, Executable: file.Executable})
 			}
 		}
@@ -91,7 +95,7 @@ func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken
 		if err := store.Put(tree); err != nil {
 			return err
 		}
-		s.skills[name], taken[name.Folded()] = splitSkill{item, tree.Sum()}, true
+		s.skills[name], taken[name.Folded()] = splitSkill{item, tree.Sum(), folder}, true
 	}
 	return nil
 }
@@ -103,6 +107,7 @@ func (s split) wantsIn(dir agent.Target) map[skill.Name]target.Want {
 		if item := one.plugin; dir.SplitsPlugins() && dir.Serves(true, onlyFor(item.Options)) {
 			wants[name] = target.Want{
 				Tree: one.tree, Source: item.Entry.Source, FormerSource: item.Old.Source, Disabled: item.Options.Disabled(), Skipped: item.Err != nil,
+				Keep: ignore.KeepBelow(one.folder, item.Options.Keep),
 			}
 		}
 	}
@@ -252,6 +257,9 @@ func (d decider) describePlugins(folders *target.Plan) {
 		}
 		if parts := plugin.PartsOf(tree.Files()); len(parts) > 0 {
 			message := fmt.Sprintf("only its skills reach %s, and not its %s", strings.Join(ids, ", "), strings.Join(parts, ", "))
+			if len(plugin.SkillFolders(tree.Files())) == 0 {
+				message = fmt.Sprintf("nothing of it reaches %s, since it has only %s", strings.Join(ids, ", "), strings.Join(parts, ", "))
+			}
 			item.Note(report.Plugin, message, report.Advice("claude-code and github-copilot load all of a plugin"))
 		}
 	}

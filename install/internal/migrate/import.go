@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -72,10 +73,21 @@ func notCarried(name skill.Name, reason string, fixes ...report.Fix) report.Note
 // Failed describes a skill that stays behind because it could not be installed.
 func (im *Import) Failed(name skill.Name, err error) report.Note {
 	note := notCarried(name, report.Of(err).Message)
-	if at := slices.IndexFunc(im.Add, func(ref skill.Ref) bool { return ref.Name == name }); at >= 0 {
-		note.Fixes = []report.Fix{installLater("to try it alone, and see the ways on, run", im.Add[at])}
+	isNamed := func(ref skill.Ref) bool { return cmp.Or(ref.Name, skill.Name(ref.Skill)) == name }
+	if at := slices.IndexFunc(im.Add, isNamed); at >= 0 {
+		note.Fixes = []report.Fix{installAlone(im.Add[at])}
 	}
 	return note
+}
+
+func installAlone(ref skill.Ref) report.Fix {
+	const why = "to try it alone, and see the ways on, run"
+	if !ref.Plugin || origin.TraitsOf(ref.Source).Artifacts {
+		return installLater(why, ref)
+	}
+	selector := cmp.Or(ref.Skill, string(ref.Name))
+	ref.Name, ref.Skill = "", ""
+	return installLater(why, ref).With("--plugin", selector)
 }
 
 func readFor(place project.Place) (*Findings, error) {
@@ -152,7 +164,7 @@ func pinOf(s Skill, settled map[skill.Name]origin.Found) origin.Offer {
 	}
 	offer := origin.Offer{
 		Name: s.Ref.Name, Source: s.Ref.Source, Version: s.Version,
-		Digest: s.Digest, Commit: s.Commit, Ref: s.Ref.GitRef, Path: origin.SelectedPath(s.Ref),
+		Digest: s.Digest, Commit: s.Commit, Ref: s.Ref.GitRef, Path: origin.SelectedPath(s.Ref), Plugin: s.Ref.Plugin,
 	}
 	if offer.Commit != "" && s.Ref.Range.IsZero() {
 		offer.Version = skill.Version{}

@@ -192,14 +192,15 @@ plugins:
 func TestToolHive(t *testing.T) {
 	found := check(t, map[string]string{toolHiveFile: toolHiveText, ".github/skills/review/SKILL.md": mainOf("review")}, outcome{
 		skills: []string{
-			"ghcr.io/acme/base:v1 DIGEST", "git=github:acme/skills/skills/git#ref=main COMMIT", "ghcr.io/acme/mail:latest DIGEST",
+			"ghcr.io/acme/base:v1 DIGEST", "git=github:acme/skills/skills/git#ref=main COMMIT", "ghcr.io/acme/kit:latest", "ghcr.io/acme/mail:latest DIGEST",
 			"ghcr.io/acme/review@1.0.0 1.0.0 DIGEST .github/skills/review",
 		},
 		dirs:    []string{".github/skills"},
-		skipped: []string{"who signed its commit", "only in part", "runner", "not a SHA-256 digest", "plugin"},
+		skipped: []string{"who signed its commit", "only in part", "runner", "not a SHA-256 digest"},
 	})
 	for i, want := range []*lockfile.Rule{
 		{Namespace: "ghcr.io/acme/base", Unsigned: true},
+		nil,
 		nil,
 		{Namespace: "ghcr.io/acme/mail", Issuer: "https://example.com", Subject: `\*@example.com`},
 		{
@@ -207,7 +208,7 @@ func TestToolHive(t *testing.T) {
 			Subject: "https://github.com/acme/skills/.github/workflows/push.yml@refs/heads/main",
 		},
 	} {
-		if got := found.Skills[i]; !reflect.DeepEqual(got.Rule, want) || got.Indirect != (i == 0) {
+		if got := found.Skills[i]; !reflect.DeepEqual(got.Rule, want) || got.Indirect != (i == 0) || got.Ref.Plugin != (i == 2) {
 			t.Errorf("got %+v with %+v", got, got.Rule)
 		}
 	}

@@ -102,7 +102,11 @@ func (m marketplaces) locate(name string) (skill.Ref, error) {
 func (im *Import) addPlugin(place project.Place, found Plugin) {
 	ref := found.Ref
 	ref.Source = origin.KindOf(ref.Source).Rebased(ref.Source, place.Path)
-	if !slices.ContainsFunc(im.Add, func(other skill.Ref) bool { return other.Plugin && other.Target() == ref.Target() }) {
+	// ToolHive enables the plugins of its lock from a marketplace of its own.
+	isAdded := func(other skill.Ref) bool {
+		return other.Plugin && (other.Target() == ref.Target() || string(other.Name) == ref.Skill)
+	}
+	if !slices.ContainsFunc(im.Add, isAdded) {
 		im.Add = append(im.Add, ref)
 	}
 	im.Agents = append(im.Agents, found.Agent)

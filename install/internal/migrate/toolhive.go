@@ -11,7 +11,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -54,7 +53,17 @@ func (p *reader) readToolHive() error {
 	if lock.Version > 1 || lock.Version < 0 {
 		return unknownVersion(toolHiveFile, lock.Version, 1)
 	}
-	for _, entry := range lock.Skills {
+	p.addToolHives(lock.Skills)
+	firstPlugin := len(p.Skills)
+	p.addToolHives(lock.Plugins)
+	for i := firstPlugin; i < len(p.Skills); i++ {
+		p.Skills[i].Ref.Plugin = true
+	}
+	return nil
+}
+
+func (p *reader) addToolHives(entries []toolHiveEntry) {
+	for _, entry := range entries {
 		p.add(toolHiveFile, entry.Name, func(name skill.Name) (Skill, error) {
 			lose := func(what string) { p.skip(toolHiveFile, entry.Name, noWay("the skill is kept, but not "+what)) }
 			converted, err := entry.convert(name, lose)
@@ -62,11 +71,6 @@ func (p *reader) readToolHive() error {
 			return converted, err
 		})
 	}
-	for _, plugin := range lock.Plugins {
-		fix := report.Run("add it with", "install", skill.MaskSecrets(cmp.Or(plugin.Resolved, plugin.Source, "REF")))
-		p.skip(toolHiveFile, plugin.Name, report.Failure(report.Source, "it is a plugin, not a skill", fix))
-	}
-	return nil
 }
 
 func (e toolHiveEntry) convert(name skill.Name, lose func(string)) (Skill, error) {
