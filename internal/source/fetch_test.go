@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -273,4 +274,34 @@ func TestReleases(t *testing.T) {
 		got = append(got, release.Version.String())
 	}
 	wantList(t, got, "1.0.0", "1.5.0", "1.4.0", "1.3.0", "1.2.0", "1.1.0")
+}
+
+func TestOneRunCutsOffNoHistoryThatAnotherReads(t *testing.T) {
+	r := newRepo(t)
+	first, second, third := r.commit(version(1)), r.commit(version(2)), r.commit(version(3))
+	source, _ := r.serve(nil)
+	g := newGit(t)
+	must(g.Subjects(t.Context(), source, first, third, "", 9))
+	wantVersion(t, again(t, g), source, second, 2)
+	history := must(g.past(t.Context(), source, third))
+	wantList(t, must(history.log(t.Context(), ">%H", "", 9, third)), third, second, first)
+}
+
+func TestPackThatIsCutOffIsFetchedAgainAndLeavesNothing(t *testing.T) {
+	r, commit := manySkills(t)
+	var cut atomic.Bool
+	source, _ := r.serve(func(w http.ResponseWriter, _ *http.Request) bool {
+		if !cut.CompareAndSwap(true, false) {
+			return true
+		}
+		_, _ = io.WriteString(w, "000dpackfile\n0011\x01PACK\x00\x00\x00\x02\x00\x00\x00\x09")
+		return false
+	})
+	g := newGit(t)
+	set := must(g.Open(t.Context(), source, commit))
+	cut.Store(true)
+	must(must(set.Select("s1")).Name())
+	if left := must(filepath.Glob(filepath.Join(g.Dir(source, commit), "objects", "pack", "tmp_*"))); cut.Load() || len(left) > 0 {
+		t.Errorf("the cache keeps %q", left)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -43,18 +44,24 @@ func (r *Remote) webLine(ctx context.Context) (line, error) {
 	var own settings
 	headers := 0
 	if all := r.settings.in("http."); len(all) > 0 {
-		// Git fails where none applies to the address.
-		listing, _ := r.git.With(r.byFolder...).Run(ctx, "config", "-z", "--get-urlmatch", "http", r.actual)
+		listing, err := r.git.With(r.byFolder...).Run(ctx, "config", "-z", "--get-urlmatch", "http", r.actual)
+		failure, failed := errors.AsType[*git.Error](err)
+		noneApplies := failed && failure.Status == 1
+		if err != nil && !noneApplies {
+			return nil, err
+		}
 		for _, record := range git.Records(listing) {
 			own = append(own, parseSetting("", strings.TrimPrefix(record, "http.")))
 		}
 		headers = len(slices.DeleteFunc(all, func(one setting) bool { return !strings.HasSuffix(one.key, ".extraheader") }))
 	}
 	// A redirect from plain HTTP could lead off this machine.
-	w.followsRedirects = r.way == overHTTPS && !isFalse(own.get("followredirects"))
+	w.followsRedirects = r.way == overHTTPS && !own.isOff("followredirects")
 	isStrange := slices.ContainsFunc(own, func(one setting) bool { return !slices.Contains(understood, one.key) })
 	// Several headers add up, and git has named only the last.
-	if isStrange || r.getenv(forGitAlone...) != "" || headers > 1 && own.get("extraheader") != "" {
+	hasHeaders := headers > 1 && own.get("extraheader") != ""
+	proxy, isUsable := r.proxy(own)
+	if isStrange || hasHeaders || !isUsable || r.getenv(forGitAlone...) != "" {
 		return nil, ctx.Err()
 	}
 
@@ -70,20 +77,55 @@ func (r *Remote) webLine(ctx context.Context) (line, error) {
 		return nil, err
 	}
 	w.client = &http.Client{
-		Transport:     &http.Transport{Proxy: r.proxy(own), TLSClientConfig: security, ForceAttemptHTTP2: own.get("version") != "HTTP/1.1"},
+		Transport:     &http.Transport{Proxy: proxy, TLSClientConfig: security, ForceAttemptHTTP2: own.get("version") != "HTTP/1.1"},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return w, ctx.Err()
 }
 
-// proxy chooses as git does. An empty http.proxy switches the variables off.
-func (r *Remote) proxy(own settings) func(*http.Request) (*url.URL, error) {
-	config := httpproxy.Config{HTTPSProxy: r.getenv("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"), NoProxy: r.getenv("no_proxy", "NO_PROXY")}
-	if len(own.in("proxy")) > 0 {
-		config.HTTPSProxy = own.get("proxy")
+// proxy chooses as git does, where an empty setting switches the variables off.
+// It reports false for a proxy that Go would use in another way than git.
+func (r *Remote) proxy(own settings) (_ func(*http.Request) (*url.URL, error), isUsable bool) {
+	address := r.getenv("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
+	switch {
+	case r.settings.has("remote.origin.proxy"):
+		address = r.settings.get("remote.origin.proxy")
+	case own.has("proxy"):
+		address = own.get("proxy")
 	}
+	if address == "" || r.way != overHTTPS {
+		return nil, true
+	}
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	proxy, err := url.Parse(address)
+	// Git has another default port, more kinds of SOCKS, and other certificates for a proxy.
+	if err != nil || proxy.Port() == "" || proxy.Scheme != "http" && proxy.Scheme != "socks5h" {
+		return nil, false
+	}
+	if _, hasPassword := proxy.User.Password(); proxy.User != nil && !hasPassword {
+		// Git asks its helpers for that.
+		return nil, false
+	}
+	config := httpproxy.Config{HTTPSProxy: address, NoProxy: exemptHosts(r.getenv("no_proxy", "NO_PROXY"))}
 	choose := config.ProxyFunc()
-	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }, true
+}
+
+// exemptHosts rewrites no_proxy so that Go reads it as git's curl does. There a
+// leading dot means nothing, and a star counts only if it is the whole list.
+func exemptHosts(list string) string {
+	if list == "*" {
+		return list
+	}
+	var hosts []string
+	for _, host := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		if !strings.Contains(host, "*") {
+			hosts = append(hosts, strings.Trim(host, "."))
+		}
+	}
+	return strings.Join(hosts, ",")
 }
 
 func (r *Remote) caFiles() []string {
@@ -96,7 +138,7 @@ func (r *Remote) caFiles() []string {
 // tlsConfig trusts git's certificates, or else the system's, and the user's own beside them.
 func (r *Remote) tlsConfig(own settings) (*tls.Config, error) {
 	_, unchecked := r.lookupEnv("GIT_SSL_NO_VERIFY")
-	config := &tls.Config{InsecureSkipVerify: unchecked || isFalse(own.get("sslverify"))}
+	config := &tls.Config{InsecureSkipVerify: unchecked || own.isOff("sslverify")}
 	if bundle := cmp.Or(r.getenv("GIT_SSL_CAINFO"), own.get("sslcainfo")); bundle != "" {
 		if inHome, ok := strings.CutPrefix(bundle, "~/"); ok {
 			bundle = r.getenv("HOME") + "/" + inHome

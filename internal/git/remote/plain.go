@@ -15,7 +15,7 @@ import (
 
 // These are how git reports what HTTP has brought.
 var (
-	wantsCredential = lazy.Pattern(`could not read (Username|Password)|Authentication failed`)
+	wantsCredential = lazy.Pattern(`(could not read Username|could not read Password|Authentication failed) for '(\w+://[^/']*)`)
 	badStatus       = lazy.Pattern(`(?:returned error: |RPC failed; HTTP )(\d{3})`)
 	notFound        = lazy.Pattern(`repository '.*' not found`)
 	untrusted       = lazy.Pattern(`(?i)SSL certificate|certificate (verif|subject)|issuer certificate|self.signed certificate|SEC_E_UNTRUSTED_ROOT`)
@@ -57,18 +57,20 @@ func (r *Remote) runPlainly(ctx context.Context, runner git.Runner, args ...stri
 		return runner.Run(ctx, args...)
 	}
 	w := r.web
-	// Git asks nobody for a credential, and so stores none. It is handed the one that we hold.
-	runner = silenced(runner).With("-c", "credential.helper=")
+	// Git asks nobody for this server's credential, and so stores none. It is handed the one
+	// that we hold. The user's helpers still answer for a proxy, and for a client's certificate.
+	helperKey := "credential." + w.origin() + ".helper="
+	runner = silenced(runner).With("-c", helperKey)
 	if w.credential != nil {
 		const helper = `!f() { printf 'username=%s\npassword=%s\n' "$SKILLPKG_GIT_USER" "$SKILLPKG_GIT_PASSWORD"; }; f`
-		runner = runner.With("-c", "credential."+w.origin()+".helper="+helper)
+		runner = runner.With("-c", helperKey+helper)
 		runner = runner.Setting("SKILLPKG_GIT_USER="+w.credential.user, "SKILLPKG_GIT_PASSWORD="+w.credential.password)
 	}
 	if !w.followsRedirects {
 		runner = runner.With("-c", "http.followRedirects=false")
 	}
-	if r.caFile > 0 {
-		runner = runner.Setting("GIT_SSL_CAINFO=" + r.caFiles()[r.caFile-1])
+	if len(r.triedCAs) > 0 {
+		runner = runner.Setting("GIT_SSL_CAINFO=" + r.triedCAs[len(r.triedCAs)-1])
 	}
 	var movedTo string
 	runner.Redirected = func(address string) { movedTo = address }
@@ -84,16 +86,22 @@ func (r *Remote) runPlainly(ctx context.Context, runner git.Runner, args ...stri
 // plainError gives a failure of git over HTTP the meaning that it has in a conversation.
 func (r *Remote) plainError(err error) error {
 	failure, ok := errors.AsType[*git.Error](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
-	case git.Says(err, wantsCredential()):
+	}
+	untried := slices.DeleteFunc(r.caFiles(), func(file string) bool { return slices.Contains(r.triedCAs, file) })
+	asked := wantsCredential().FindStringSubmatch(failure.Message)
+	switch {
+	case asked != nil && strings.EqualFold(asked[2], r.web.origin()):
 		return errUnauthorized
+	case asked != nil && !strings.HasSuffix(asked[1], "Password"):
+		// A redirect has led there. A lone password may be a proxy's or a certificate's.
+		return &DeniedError{Server: asked[2], Reason: "it answered 401 Unauthorized"}
 	case git.Says(err, notFound()):
 		return r.web.statusError(http.StatusNotFound, nil, nil)
-	case IsUntrusted(err) && r.caFile < len(r.caFiles()):
+	case IsUntrusted(err) && len(untried) > 0:
 		// Git takes one file, in place of its own.
-		r.caFile++
+		r.triedCAs = append(r.triedCAs, untried[0])
 		return errAgain
 	}
 	if match := badStatus().FindStringSubmatch(failure.Message); match != nil {

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type greeting struct {
 	format string
 	// refs is set for protocol 0, which greets with all of them.
 	refs map[string]string
+	// tags has an annotated tag's own id by its commit, since protocol 0 sends only what a ref names.
+	tags map[string]string
 }
 
 // readGreeting returns [ErrPlain] for a server that cannot send a single commit.
@@ -57,7 +60,7 @@ func readGreeting(answer io.Reader) (*greeting, error) {
 	} else {
 		first, rest, _ := strings.Cut(lines[0], "\x00")
 		lines[0], abilities = first, strings.Fields(rest)
-		said.refs = parseRefs(lines)
+		said.refs, said.tags = parseRefs(lines), parseTags(lines)
 	}
 	for _, ability := range abilities {
 		if format, ok := strings.CutPrefix(ability, "object-format="); ok {
@@ -202,6 +205,20 @@ func parseRefs(lines []string) map[string]string {
 	return refs
 }
 
+// parseTags reads a greeting of protocol 0, in which a tag's commit follows the tag.
+func parseTags(lines []string) map[string]string {
+	tags := map[string]string{}
+	previous := ""
+	for _, line := range lines {
+		id, name, _ := strings.Cut(line, " ")
+		if strings.HasSuffix(name, "^{}") && git.IsID(previous) {
+			tags[id] = previous
+		}
+		previous = id
+	}
+	return tags
+}
+
 // A Request asks for objects by their ids.
 type Request struct {
 	Want []string
@@ -244,7 +261,7 @@ func (q Request) askOnce(server *greeting) ([]byte, error) {
 		return nil, ErrPlain
 	}
 	m := new(message)
-	m.add("want ", q.Want[0]+" side-band-64k")
+	m.add("want ", cmp.Or(server.tags[q.Want[0]], q.Want[0])+" side-band-64k ofs-delta")
 	m.add("deepen ", "1")
 	m.flush()
 	m.add("", "done")
@@ -259,10 +276,15 @@ func (r *Remote) Fetch(ctx context.Context, into git.Runner, request Request) (s
 		// The indexer starts while the request is on its way.
 		pack := startIndexing(ctx, into)
 		defer pack.abandon()
-		return r.exchange(ctx, request.ask, func(answer io.Reader) (err error) {
+		err := r.exchange(ctx, request.ask, func(answer io.Reader) (err error) {
 			shallow, err = readPack(answer, pack, slices.Clone(request.Shallow))
 			return err
 		})
+		if err != nil {
+			return err
+		}
+		// The time that this takes is no silence of the server's.
+		return pack.finish()
 	}
 	err := r.persist(ctx, func() error {
 		if r.line == nil {
@@ -289,7 +311,7 @@ func readPack(answer io.Reader, pack *indexer, shallow []string) ([]string, erro
 		case err != nil:
 			return nil, err
 		case ends && inPack:
-			return shallow, pack.finish()
+			return shallow, nil
 		case !inPack:
 			room -= len(data) + pktline.LenSize
 			word, id, _ := strings.Cut(strings.TrimSpace(string(data)), " ")

@@ -10,7 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -62,6 +64,8 @@ type Pool struct {
 
 	mu   sync.Mutex
 	open []*Remote
+	// moves has the new address of each repository that redirects, by its old one.
+	moves map[string]string
 }
 
 type poolKey struct{}
@@ -93,11 +97,36 @@ func (p *Pool) Reach(ctx context.Context, address string, options Options) (*Rem
 	return found, err
 }
 
-// Close ends the conversations.
-func (p *Pool) Close() {
+// Moves returns the new address of each repository that was found to have moved, by its old one.
+func (p *Pool) Moves() map[string]string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, r := range p.open {
+	return maps.Clone(p.moves)
+}
+
+func (r *Remote) noteMove(from, to string) {
+	if r.Warn != nil {
+		r.Warn(fmt.Sprintf("%s has moved to %s, and its old name may be given to someone else", from, to))
+	}
+	// The new address of a mirror is not the source's.
+	if !isSame(r.address, r.actual) {
+		return
+	}
+	r.pool.mu.Lock()
+	defer r.pool.mu.Unlock()
+	if r.pool.moves == nil {
+		r.pool.moves = map[string]string{}
+	}
+	r.pool.moves[r.address] = to
+}
+
+// Close ends the conversations.
+func (p *Pool) Close() {
+	// A request that holds its turn may need the lock.
+	p.mu.Lock()
+	open := slices.Clone(p.open)
+	p.mu.Unlock()
+	for _, r := range open {
 		r.turn <- struct{}{}
 		if r.line != nil {
 			r.line.hangUp()
@@ -140,8 +169,8 @@ type Remote struct {
 	refusesFilter bool
 	// greeted has the refs with which a server of protocol 0 began, or is nil.
 	greeted map[string]string
-	// caFile is the one of the user's own that plain git is given, counted from 1.
-	caFile int
+	// triedCAs are the user's own files that plain git was given. The last is in use.
+	triedCAs []string
 }
 
 // A passingError is a fault that may be gone at the next attempt.

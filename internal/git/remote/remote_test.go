@@ -25,10 +25,16 @@ type world struct {
 	t    *testing.T
 	home string
 	env  []string
+	// proxy is a host and a port.
+	proxy string
+	// certificate is the server's, in DER.
+	certificate []byte
 
 	mu sync.Mutex
 	// seen has the host and the password of each request that had one.
 	seen []string
+	// proxyUser has what the proxy was last given to sign in with.
+	proxyUser string
 	// gate sees each request first, and reports whether it has answered.
 	gate func(http.ResponseWriter, *http.Request) bool
 }
@@ -56,7 +62,10 @@ func newWorld(t *testing.T) *world {
 			backend.ServeHTTP(answer, request)
 		}
 	}))
-	proxy := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, _ *http.Request) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
+		w.mu.Lock()
+		w.proxyUser = request.Header.Get("Proxy-Authorization")
+		w.mu.Unlock()
 		far, err := net.Dial("tcp", server.Listener.Addr().String())
 		if err != nil {
 			return
@@ -72,6 +81,7 @@ func newWorld(t *testing.T) *world {
 	}))
 	t.Cleanup(server.Close)
 	t.Cleanup(proxy.Close)
+	w.proxy, w.certificate = proxy.Listener.Addr().String(), server.Certificate().Raw
 	w.env = append(w.env, "https_proxy="+proxy.URL)
 	return w
 }

@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,6 +29,10 @@ func (s settings) get(key string) string {
 	return ""
 }
 
+func (s settings) has(key string) bool {
+	return slices.ContainsFunc(s, func(one setting) bool { return one.key == key })
+}
+
 // in returns the settings whose keys start so.
 func (s settings) in(section string) settings {
 	return slices.DeleteFunc(slices.Clone(s), func(one setting) bool { return !strings.HasPrefix(one.key, section) })
@@ -39,6 +44,13 @@ func (r *Remote) readSettings(ctx context.Context) error {
 	listing, err := r.git.With(r.byFolder...).Run(ctx, "config", "-z", "--list", "--show-origin")
 	for pair := range slices.Chunk(git.Records(listing), 2) {
 		r.settings = append(r.settings, parseSetting(strings.TrimPrefix(pair[0], "file:"), pair[len(pair)-1]))
+	}
+	// Every git of ours is given this one, after any of the user's.
+	for i, one := range slices.Backward(r.settings) {
+		if one == (setting{"command line:", "protocol.allow", "never"}) {
+			r.settings = slices.Delete(r.settings, i, i+1)
+			break
+		}
 	}
 	return err
 }
@@ -80,7 +92,36 @@ func parseSetting(file, record string) setting {
 }
 
 func isFalse(value string) bool {
-	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+	return slices.Contains([]string{"false", "no", "off", "0", ""}, strings.ToLower(value))
+}
+
+// isOff reports a setting that is there, and false.
+func (s settings) isOff(key string) bool { return s.has(key) && isFalse(s.get(key)) }
+
+// checkAllowed refuses a protocol that the user has forbidden git.
+func (r *Remote) checkAllowed() error {
+	refusal := func(rule string) error {
+		return fmt.Errorf("git may not use the protocol %s here, because of %s", r.way, rule)
+	}
+	if list, isSet := r.lookupEnv("GIT_ALLOW_PROTOCOL"); isSet {
+		if !slices.Contains(strings.Split(list, ":"), string(r.way)) {
+			return refusal("GIT_ALLOW_PROTOCOL")
+		}
+		return nil
+	}
+	key := "protocol." + string(r.way) + ".allow"
+	if !r.settings.has(key) {
+		key = "protocol.allow"
+	}
+	policy := strings.ToLower(r.settings.get(key))
+	if policy == "never" {
+		return refusal("its setting " + key)
+	}
+	isForUsers := policy == "user" || policy == "" && r.way == overFile
+	if fromUser, isSet := r.lookupEnv("GIT_PROTOCOL_FROM_USER"); isForUsers && isSet && isFalse(fromUser) {
+		return refusal("GIT_PROTOCOL_FROM_USER")
+	}
+	return nil
 }
 
 // configure learns the user's settings for the address, and chooses the line.
@@ -110,6 +151,9 @@ func (r *Remote) configure(ctx context.Context) error {
 		}
 	}
 	r.way, err = transportOf(r.actual)
+	if err == nil {
+		err = r.checkAllowed()
+	}
 	if err != nil {
 		return err
 	}
@@ -171,8 +215,13 @@ func (r *Remote) patient(runner git.Runner) git.Runner {
 	}
 	runner.Unattended = true
 	if r.way == overSSH {
+		// A program of the user's may still answer, as it does for git over HTTP.
+		askpass := r.getenv("SSH_ASKPASS")
+		if askpass == "" || r.getenv("SSH_ASKPASS_REQUIRE") == "never" {
+			askpass = "false"
+		}
 		// Unlike a BatchMode option, this leaves the user's ssh command alone.
-		runner = runner.Setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS=false")
+		runner = runner.Setting("SSH_ASKPASS_REQUIRE=force", "SSH_ASKPASS="+askpass)
 	}
 	return runner.Setting("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
 }

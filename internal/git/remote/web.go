@@ -3,10 +3,12 @@ package remote
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -128,15 +130,15 @@ func (w *web) move(to *url.URL) error {
 	if !strings.EqualFold(next.Host, w.base.Host) {
 		w.extra, w.signing = nil, signing{}
 	}
-	name := func(address *url.URL) string {
-		return strings.ToLower(address.Host + strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), ".git"))
-	}
-	if name(next) != name(w.base) && w.of.Warn != nil {
-		w.of.Warn(fmt.Sprintf("%s has moved to %s, and its old name may be given to someone else: remove its skills, and install them from the new address", w.base, next))
+	if !isSame(next.String(), w.base.String()) {
+		w.of.noteMove(w.base.String(), next.String())
 	}
 	w.base = next
 	return nil
 }
+
+// isSame reports whether two addresses spell one repository's name.
+func isSame(a, b string) bool { return strings.EqualFold(WebAddress(a), WebAddress(b)) }
 
 // send makes a request, which is a POST if it has a body.
 func (w *web) send(ctx context.Context, address *url.URL, body []byte, use func(*http.Response, io.Reader) error) error {
@@ -154,11 +156,11 @@ func (w *web) send(ctx context.Context, address *url.URL, body []byte, use func(
 	// Some forges serve git only to an agent whose name starts so.
 	request.Header.Set("User-Agent", "git/2 (skillpkg)")
 	request.Header.Set("Git-Protocol", "version=2")
+	maps.Copy(request.Header, w.extra)
+	request.Host = cmp.Or(w.extra.Get("Host"), request.Host)
+	// There is a credential only once the user's own Authorization header was refused.
 	if w.credential != nil {
 		request.SetBasicAuth(w.credential.user, w.credential.password)
-	}
-	for name, values := range w.extra {
-		request.Header[name] = values
 	}
 	response, err := w.client.Do(request)
 	switch {
