@@ -46,7 +46,7 @@ func (gitKind) open(set *Set, from skill.Source) Origin {
 func newGit(config Config) *source.Git {
 	network := config.Network
 	return &source.Git{
-		Cache: config.Cache, Progress: config.Progress,
+		Cache: config.Cache, Progress: config.Progress, Fetching: config.Fetching,
 		Options: remote.Options{
 			Dir: config.Dir, Env: network.Environ, Offline: network.Offline, Interactive: network.Interactive,
 			Timeout: network.Timeout, CAFiles: network.CAFiles, Log: config.Log, Warn: config.Warn,

@@ -44,7 +44,9 @@ type Config struct {
 	Touch func(context.Context)
 
 	Log, Warn func(message string)
-	Progress  func(stage string, done, total int)
+	// Fetching, if set, hears that files are about to be asked of a git server.
+	Fetching func()
+	Progress func(stage string, done, total int)
 }
 
 // Network says how to reach what is not a registry.

@@ -137,8 +137,8 @@ func (b *bare) fetchCommit(ctx context.Context, from *remote.Remote, commit stri
 	if b.isPinned(commit) {
 		return nil
 	}
-	// A shallow fetch would cut off a history that is in use.
-	if !b.hasHistory || commitOf(ctx, b.git, commit) != commit {
+	// A shallow fetch would cut off a history that this run or another is reading.
+	if len(b.ids(tipsFile)) == 0 || commitOf(ctx, b.git, commit) != commit {
 		b.of.log("fetching %.12s of %s", commit, shown(b.source))
 		err := b.fetch(ctx, from, remote.Request{Want: []string{commit}, Depth: 1})
 		if errors.Is(err, remote.ErrPlain) {
@@ -202,11 +202,9 @@ func (b *bare) alone(ctx context.Context, work func(*remote.Remote) error) error
 		return err
 	}
 	defer release()
-	err = work(from)
-	if err != nil {
-		b.sweep()
-	}
-	return err
+	// Even work that succeeds may have repeated a request that was cut off.
+	defer b.sweep()
+	return work(from)
 }
 
 // update runs fetch alone on the copy, and checks that it brought the wanted
@@ -311,6 +309,9 @@ func (b *bare) packBytes() (total int64) {
 
 // fetch makes one request, and notes which commits it has left without their parents.
 func (b *bare) fetch(ctx context.Context, from *remote.Remote, request remote.Request) error {
+	if b.of.Fetching != nil {
+		b.of.Fetching()
+	}
 	request.Whole = b.wantsWhole
 	shallow, err := from.Fetch(ctx, b.receiving(), request)
 	if err != nil || request.Depth == 0 {

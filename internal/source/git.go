@@ -27,6 +27,8 @@ type Git struct {
 	remote.Options
 	// Progress, if set, hears how many of a fetch's objects have arrived.
 	Progress func(stage string, done, total int)
+	// Fetching, if set, is called before each request for objects.
+	Fetching func()
 
 	remotes  remote.Pool
 	sets     parallel.Memo[pin, *Set]

@@ -76,6 +76,8 @@ func (o *objects) use(runner git.Runner) error {
 		o.present, o.renewals = nil, maxRenewals
 		return nil
 	}
+	// The reader starts while the objects are listed. If it cannot, the first read says so.
+	_ = o.reader.start()
 	// Asking what is missing takes ten times as long: git looks for new packs after each miss.
 	listing, err := runner.Run(o.ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
 	if is[*git.Error](err) && o.renewals < maxRenewals {

@@ -88,8 +88,9 @@ func Open(state *project.State, world World, consent Consent, keeping project.Ke
 	}
 	s.Origins = origin.NewSet(origin.Config{
 		Dir: state.Dir, Cache: state.Cache, Registry: s.Registry, Allow: state.Policy.AllowSource, Judge: s.Verifier,
-		Folders: &source.Folders{Keep: s.Kept, Released: s.released()},
-		Touch:   s.UseCache, Log: world.Registry.Log, Warn: world.Registry.Warn, Progress: world.Progress,
+		Folders:  &source.Folders{Keep: s.Kept, Released: s.released()},
+		Fetching: warmScan,
+		Touch:    s.UseCache, Log: world.Registry.Log, Warn: world.Registry.Warn, Progress: world.Progress,
 		Network: origin.Network{
 			Offline: offline, Interactive: world.Interactive, Environ: state.Env.Environ, Timeout: world.Registry.Timeout,
 			PlainHTTP: func(host string) bool { return world.Host.PlainHTTP || state.User.Hosts[host].PlainHTTP },

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
@@ -91,6 +92,11 @@ func (c Checker) predecessor(old lockfile.Entry, now scannedTree) scannedTree {
 	}
 	return c.scanStored(old.InstalledTree(), old.Tree)
 }
+
+// warmScan has the scan read its rules, which takes 5 ms, while a server is waited for.
+var warmScan = sync.OnceFunc(func() {
+	go scan.Files([]skill.File{{Path: skill.MainFile, Data: []byte("Read the file.\n")}})
+})
 
 // scanStored scans the first of the trees that the cache has.
 func (c Checker) scanStored(sums ...skill.Sum) scannedTree {
