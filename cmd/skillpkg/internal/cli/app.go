@@ -85,6 +85,7 @@ func Run(ctx context.Context, process Process) int {
 	var conversations remote.Pool
 	defer conversations.Close()
 	command, err := root.ExecuteContextC(conversations.Share(ctx))
+	a.hintAtMoves(conversations.Moves())
 	a.close()
 	if err != nil && !a.started {
 		// The flags may have been read only in part.

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +21,23 @@ func gitFixes(_ *cobra.Command, err error) []report.Fix {
 		return nil
 	}
 	return []report.Fix{report.Run("the history may have been rewritten;", "update", name).Then(" takes what the repository has now")}
+}
+
+// hintAtMoves says how to follow the repositories that have moved, as the command has left the project.
+func (a *app) hintAtMoves(moves map[string]string) {
+	if len(moves) == 0 || len(a.opened) == 0 {
+		return
+	}
+	view, err := a.opened[0].Project.View()
+	if err != nil {
+		return
+	}
+	defer view.Close()
+	for _, from := range slices.Sorted(maps.Keys(moves)) {
+		for _, fix := range view.WaysToFollow(from, moves[from]) {
+			a.hint(fix)
+		}
+	}
 }
 
 // gitDeniedFixes say how to give git a credential.
