@@ -3,6 +3,7 @@ package skill
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"skillpkg/internal/lazy"
@@ -36,13 +37,18 @@ var pageForms = []pageForm{
 	// The directory skills.sh, which lists repositories of GitHub.
 	{lazy.Pattern(`^(?:https?://)?(?:www\.)?skills\.sh/([\w-]+/[\w.-]+)(?:/(?P<folder>[^/]+))?$`), gitHubURL + "${1}"},
 	// A gist, which may name a revision.
-	{lazy.Pattern(`^(?:https://)?(gist\.github\.[^/]+/(?:[\w-]+/)??[0-9a-f]{20,32})(?:\.git|/(?P<ref>[0-9a-f]{40}))?$`), "https://${1}.git"},
-	// GitHub Enterprise. Any host may have a folder named tree or blob, so an archive below one stays a download.
+	{lazy.Pattern(`^(?:https://)?(gist\.github\.[^/]+/(?:[\w-]+/)??[0-9a-f]{20,32})(?:\.git|/revisions|/(?P<ref>[0-9a-f]{40}))?$`), "https://${1}.git"},
+	// A SKILL.md on GitHub Enterprise.
 	{lazy.Pattern(`^(https?://[^/]+/[\w-]+/[\w.-]+)/(?:tree|blob)/(?P<rest>.+/(?:SKILL|skill)\.md)$`), "${1}.git"},
-	{lazy.Pattern(`^(https?://[^/]+/[\w-]+/[\w.-]+)/tree/(?P<rest>(?:.+/)?(?:[^/.]+|[^/]*\d))$`), "${1}.git"},
-	{lazy.Pattern(`^(https://(?:github\.[^/]+|[\w-]+\.ghe\.com)/[\w-]+/[\w-]+)$`), "${1}.git"},
 	// Gitea and Forgejo.
 	{lazy.Pattern(`^(https?://[^/]+(?:/[^/]+){2,3}?)/src/(?:branch|tag|commit)/(?P<rest>.+)$`), "${1}.git"},
+}
+
+// enterpriseForms are the other pages of GitHub Enterprise. Any host may have a folder
+// named tree or blob, so they leave out what is plainly a download or a clone's address.
+var enterpriseForms = []pageForm{
+	{lazy.Pattern(`^(https?://[^/]+/[\w-]+/[\w.-]+)/(?:tree|blob)/(?P<rest>.+)$`), "${1}.git"},
+	{lazy.Pattern(`^(https://(?:github\.[^/]+|[\w-]+\.ghe\.com)/[\w-]+/[\w.-]+)$`), "${1}.git"},
 }
 
 var (
@@ -59,7 +65,11 @@ func forgePage(text string) (page, bool) {
 	address, rawQuery, _ := strings.Cut(text, "?")
 	address = strings.TrimRight(address, "/")
 	query, _ := url.ParseQuery(rawQuery)
-	for _, form := range pageForms {
+	forms := pageForms
+	if !downloadAddress().MatchString(address) && !cloneAddress().MatchString(address) {
+		forms = slices.Concat(pageForms, enterpriseForms)
+	}
+	for _, form := range forms {
 		if found, ok := form.read(address); ok {
 			return found, true
 		}

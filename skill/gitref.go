@@ -17,16 +17,17 @@ var (
 	gitHubAddress = lazy.Pattern(`^(https?://)?(www\.)?github\.com/`)
 	gitHubName    = lazy.Pattern(`^\w[\w-]*/\.*[\w-][\w.-]*$`)
 	// Addresses that are plainly git's need no "git+".
-	cloneAddress = lazy.Pattern(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
-	// With another user than git, a host's dot or a path tells USER@HOST:PATH from NAME@DIGEST.
-	anyUserAddress = lazy.Pattern(`^\w[\w.-]*@([\w.-]+\.[A-Za-z][\w-]*:|[\w.-]+:.*(/|\.git\b))`)
-	// userBeforePort is a registry's address with a user, which is refused.
-	userBeforePort = lazy.Pattern(`^[^/:]+:\d+/`)
-	gitURL         = lazy.Pattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
+	cloneAddress   = lazy.Pattern(`^(git@[^/:]+:|ssh://|https?://.*\.git($|[@#]))`)
+	anyUserAddress = lazy.Pattern(`^\w[\w.-]*@[\w.-]+:`)
+	// registryLookalike is NAME@DIGEST, or a registry's address with a user, which is refused.
+	registryLookalike = lazy.Pattern(`^[^/:]+(@(?i:sha|md)\d*:\w*$|:\d+/)`)
+	// gitHubPage is what follows a repository in the address of a page that shows one ref.
+	gitHubPage = lazy.Pattern(`^(?:tree|blob|releases/tag)(?:$|/(.*))|^commit/([0-9a-f]{7,64})$`)
+	gitURL     = lazy.Pattern(`^((https?|ssh)://[\w\[][^/]*/.+|file:///.+|(\w[\w.-]*@)?\w[\w.-]*:[^:/].*)$`)
 )
 
 func isGitAddress(text string) bool {
-	if anyUserAddress().MatchString(text) && !userBeforePort().MatchString(text) {
+	if anyUserAddress().MatchString(text) && !registryLookalike().MatchString(text) {
 		return true
 	}
 	return strings.HasPrefix(text, gitPrefix) || strings.HasPrefix(text, gitHubShorthand) ||
@@ -80,12 +81,12 @@ func (r *Ref) parseGitLocation(text string, pasted bool) error {
 		return errors.New("write github:OWNER/REPO, or github:OWNER/REPO/NAME for one skill")
 	}
 	r.Source = Source(gitPrefix + gitHubURL + repository)
-	view, page, _ := strings.Cut(rest, "/")
-	if !pasted || view != "tree" && view != "blob" {
+	match := gitHubPage().FindStringSubmatch(rest)
+	if !pasted || match == nil {
 		r.Skill = rest
 		return nil
 	}
-	page, err := unescape(page)
+	page, err := unescape(match[1] + match[2])
 	r.GitPage = withoutMainFile(page)
 	return err
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
+	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
 
@@ -64,6 +66,17 @@ func (v *View) List(ctx context.Context, typed skill.Ref, plugin string) (*Listi
 		return nil, err
 	}
 	return listingOf(typed, found)
+}
+
+// LacksRef reports whether a git repository says that it has no such branch, tag or
+// commit. Any other failure is left to the command that goes on to use the reference.
+func (v *View) LacksRef(ctx context.Context, ref skill.Ref) bool {
+	from, err := v.store.Origins.For(ctx, ref.Source)
+	if err == nil {
+		_, err = from.Offers(ctx, origin.Ask(ref))
+	}
+	_, lacks := errors.AsType[*source.NoSuchRefError](err)
+	return lacks
 }
 
 func listingOf(typed skill.Ref, found origin.Discovery) (*Listing, error) {

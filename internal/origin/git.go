@@ -115,8 +115,12 @@ func (o *gitOrigin) Offers(ctx context.Context, question Question) ([]Offer, err
 func withoutRef(err error, offer Offer) error {
 	missing, isMissing := errors.AsType[*source.NoSuchRefError](err)
 	selector := cmp.Or(offer.Path, string(offer.Name))
-	if !isMissing || missing.Ref == "" || selector == "" {
+	if !isMissing || missing.Ref == "" {
 		return err
+	}
+	if selector == "" {
+		fix := report.Run("see what the default branch offers with", "install", skill.Ref{Source: offer.Source}.Target())
+		return report.Wrap(report.Source, err, fix.With("--list"))
 	}
 	fix := report.Run("if it was renamed or dropped, follow the default branch with", "install", skill.Ref{Source: offer.Source, Skill: selector}.Target())
 	return report.Wrap(report.Source, err, fix.Then(", or name another with --ref"))

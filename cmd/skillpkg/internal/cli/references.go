@@ -26,6 +26,11 @@ func (a *app) spelledOut(ctx context.Context, project *openProject, args []strin
 		if err != nil {
 			return nil, usageError{err}
 		}
+		if reading.MayBeAnchor && project.LacksRef(ctx, reading.Ref) {
+			message := fmt.Sprintf("%s has no branch or tag %q, so that is taken for a place on its page, and the default branch is used", reading.Ref.Source.Location(), reading.Ref.GitRef)
+			a.warn(report.Warning(report.Source, "", message))
+			reading.Ref.GitRef = ""
+		}
 		full[i] = reading.Ref.String()
 		if reading.Doubt != typed.Certain {
 			if err := a.settleDoubt(ctx, arg, reading); err != nil {

@@ -41,14 +41,20 @@ type Reading struct {
 	// Guessed is set when the text did not name GitHub, so the user should be told.
 	Guessed bool
 	Doubt   Doubt
+	// MayBeAnchor is set when the ref may as well be a place on the page that was
+	// pasted, such as a README's heading. Only the repository can tell.
+	MayBeAnchor bool
 }
 
 var (
 	alias = lazy.Pattern(`^[^/\\:@#=]+=`)
 	// An owner on GitHub has no dot, which tells it from a registry's host.
 	ownerAndRepo = lazy.Pattern(`^(\w[\w-]*)/[\w.-]+($|[/@#])`)
-	// browserAnchor is a place on a page. A heading of a README comes with a query, or cannot be a ref.
-	browserAnchor = lazy.Pattern(`\?.*#|#(readme$|L\d|file-|user-content-|[-%])`)
+	gitHubHost   = lazy.Pattern(`^(?i:(https?://)?(www\.)?github\.com/)`)
+	// webPage is an address that a browser may have shown, with its query and its fragment.
+	webPage = lazy.Pattern(`^((?:https?://|[\w-]+\.)[^?#]*?)/*(\?[^#]*)?(?:#(.*))?$`)
+	// plainRef is a version or a commit, or has a character that forges leave out of a heading's anchor.
+	plainRef = lazy.Pattern(`[./@+=]|(^|[-_])[vV]\d|^\d+$|^[0-9a-f]{7,}$`)
 )
 
 // Parse reads a reference as people type it: besides the forms of
@@ -57,16 +63,14 @@ var (
 func Parse(text string, around Surroundings) (Reading, error) {
 	text = strings.TrimSpace(text)
 	name := alias().FindString(text)
-	target := text[len(name):]
+	target := gitHubHost().ReplaceAllStringFunc(text[len(name):], strings.ToLower)
 	var reading Reading
+	target, mayBeAnchor := around.fromBrowser(target)
 	if project, ok := strings.CutPrefix(target, "gitlab:"); ok && strings.Contains(project, "/") && !isRegistryReference(target) {
 		target = "https://gitlab.com/" + project
 	}
 	if around.meansArchive(target) {
 		target = "./" + target
-	}
-	if around.meansRepository(target) {
-		target = "git+" + target
 	}
 	written := target
 	if around.meansGitHub(target) {
@@ -83,6 +87,7 @@ func Parse(text string, around Surroundings) (Reading, error) {
 		return Reading{}, err
 	}
 	reading.Ref = ref
+	reading.MayBeAnchor = mayBeAnchor
 	if reading.Guessed {
 		reading.Doubt = around.doubt(written, ref)
 	}
@@ -92,7 +97,39 @@ func Parse(text string, around Surroundings) (Reading, error) {
 // mayEndInRef reports whether a fragment, which a forge's address loses when it is parsed, may be a branch or a tag.
 func mayEndInRef(text string, parsed skill.Ref) bool {
 	_, fragment, _ := strings.Cut(text, "#")
-	return fragment != "" && parsed.GitPage == "" && parsed.GitRef == "" && !browserAnchor().MatchString(text)
+	return fragment != "" && parsed.GitPage == "" && parsed.GitRef == ""
+}
+
+// fromBrowser takes what a browser has added off the address of a repository's front page,
+// and leaves any other text alone. It reports whether a fragment that stays may be an anchor.
+func (s Surroundings) fromBrowser(text string) (_ string, mayBeAnchor bool) {
+	match := webPage().FindStringSubmatch(text)
+	if match == nil {
+		return text, false
+	}
+	address, query, fragment := match[1], match[2], match[3]
+	if s.meansRepository(address, fragment) {
+		address = "git+" + address
+	} else if !isFrontPage(address, query) {
+		return text, false
+	}
+	switch {
+	case plainRef().MatchString(fragment):
+		return address + "#" + fragment, false
+	case fragment == "" || fragment == "readme" || query != "":
+		return address, false
+	}
+	return address + "#" + fragment, true
+}
+
+// isFrontPage reports whether an address is that of a forge's page that names no ref.
+// A page, unlike the address to clone, may have any fragment.
+func isFrontPage(address, query string) bool {
+	bare, err := skill.ParseRef(address + "#anchor")
+	whole, _ := skill.ParseRef(address + query)
+	namesRef := whole.GitPage != "" || whole.GitRef != "" || !whole.Range.IsZero()
+	isClone := strings.HasSuffix(address, ".git")
+	return err == nil && bare.Source.Kind() == skill.Git && bare.Skill == whole.Skill && !namesRef && !isClone
 }
 
 // meansArchive reports whether the text is the relative path of an archive that exists.
@@ -103,8 +140,7 @@ func (s Surroundings) meansArchive(text string) bool {
 
 // meansRepository reports whether https://HOST/PATH, which is a registry's by
 // itself, comes with something that only a git repository has.
-func (s Surroundings) meansRepository(text string) bool {
-	address, fragment, _ := strings.Cut(text, "#")
+func (s Surroundings) meansRepository(address, fragment string) bool {
 	isWeb := strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
 	return isWeb && (s.Chooses || fragment != "") && isRegistryReference(address)
 }
@@ -148,14 +184,15 @@ func spellOut(text string) string {
 	address, fragment, _ := strings.Cut(text, "#")
 	var options []string
 	if fragment != "" && !strings.Contains(fragment, "=") {
-		branch, name, _ := strings.Cut(fragment, "@")
-		fragment = "ref=" + branch
-		if name != "" {
-			options = append(options, skillOption(name))
+		// In pdf@1.2.0, the "@" is part of a tag.
+		if at := strings.LastIndex(fragment, "@"); at >= 0 && isSkillName(fragment[at+1:]) {
+			options = append(options, skillOption(fragment[at+1:]))
+			fragment = fragment[:at]
 		}
+		fragment = "ref=" + fragment
 	}
-	// The "@" of git@HOST:PATH comes before the first slash.
-	slash := strings.Index(address, "/")
+	// The "@" after a user comes before the first slash of the path.
+	slash := strings.Index(strings.Replace(address, "://", ":::", 1), "/")
 	at := strings.LastIndex(address, "@")
 	if slash >= 0 && at > slash && isSkillName(address[at+1:]) {
 		options = append(options, skillOption(address[at+1:]))

@@ -33,6 +33,22 @@ func TestParse(t *testing.T) {
 		{"https://github.com/acme/skills#v1.0", "", "github:acme/skills#ref=v1.0", false, Certain},
 		{"https://github.com/acme/skills#readme", "", "github:acme/skills", false, Certain},
 		{"https://github.com/acme/skills?tab=readme-ov-file#usage", "", "github:acme/skills", false, Certain},
+		{"https://github.com/acme/skills?tab=readme-ov-file#v1.0", "", "github:acme/skills#ref=v1.0", false, Certain},
+		{"https://github.com/acme/skills#file-upload", "", "github:acme/skills#ref=file-upload", false, Certain},
+		{"https://GitHub.com/acme/skills#pdf@1.2.0", "", "github:acme/skills#ref=pdf%401.2.0", false, Certain},
+		{"https://github.com/acme/skills@^1#usage", "", "github:acme/skills@^1", false, Certain},
+		{"https://github.com/acme/skills/releases/tag/v1.2.0", "", "https://github.com/acme/skills/tree/v1.2.0", false, Certain},
+		{"https://github.com/acme/skills/commit/0123abc", "", "https://github.com/acme/skills/tree/0123abc", false, Certain},
+		{"https://github.com/acme/skills/commit", "", "github:acme/skills/commit", false, Certain},
+		{"https://github.a.io/o/next.js", "", "git+https://github.a.io/o/next.js.git", false, Certain},
+		{"https://github.a.io/o/r.git", "", "git+https://github.a.io/o/r.git", false, Certain},
+		{"https://a.io/o/r/tree/v1.x/.claude#usage", "", "git+https://a.io/o/r.git#page=v1.x/.claude", false, Certain},
+		{"https://a.io/o/r/tree/main/pdf.zip?v=1", "", "https://a.io/o/r/tree/main/pdf.zip?v=1", false, Certain},
+		{"https://a.io/o/r/?tab=readme-ov-file#usage", "", "git+https://a.io/o/r", false, Certain},
+		{"ssh://git@a.io:2222/b/c.git#v1", "", "git+ssh://git@a.io:2222/b/c.git#ref=v1", false, Certain},
+		{"ssh://git@a.io/b/c.git@pdf", "", "git+ssh://git@a.io/b/c.git#skill=pdf", false, Certain},
+		{"me@10.0.0.5:skills", "", "git+me@10.0.0.5:skills", false, Certain},
+		{"me@box:skills#v1", "", "git+me@box:skills#ref=v1", false, Certain},
 		{"gitlab:g/r#v1", "", "git+https://gitlab.com/g/r.git#ref=v1", false, Certain},
 		{"https://a.io/O/r#v1", "", "git+https://a.io/O/r#ref=v1", false, Certain},
 		{"org-1@a.io:b/c#v1", "", "git+org-1@a.io:b/c#ref=v1", false, Certain},
@@ -54,6 +70,30 @@ func TestParse(t *testing.T) {
 	for _, text := range []string{"acme/skills@^x1", "acme/skills@latest", "local/pdf@notes", "a.io/b/pdf@notes"} {
 		if got, err := Parse(text, Surroundings{Dir: dir}); err == nil {
 			t.Errorf("%s was read as %s", text, got.Ref)
+		}
+	}
+}
+
+func TestOnlyAPagesFragmentMayBeAnAnchor(t *testing.T) {
+	for text, want := range map[string]bool{
+		"https://github.com/o/r#usage":              true,
+		"github.com/o/r#1-getting-started":          true,
+		"https://github.com/o/r#%E5%AE%89%E8%A3%85": true,
+		"https://gitlab.com/g/r#usage":              true,
+		"https://skills.sh/o/r/pdf#installation":    true,
+		"https://a.io/o/r#usage":                    true,
+		"https://github.com/o/r#v2":                 false,
+		"https://github.com/o/r#1.2":                false,
+		"https://github.com/o/r#0123abc":            false,
+		"https://github.com/o/r#fix/x":              false,
+		"https://github.com/o/r#ref=usage":          false,
+		"https://github.com/o/r.git#usage":          false,
+		"gitlab:g/r#usage":                          false,
+		"o/r#usage":                                 false,
+	} {
+		got, err := Parse(text, Surroundings{})
+		if err != nil || got.Ref.GitRef == "" || got.MayBeAnchor != want {
+			t.Errorf("%s: got %+v, error %v", text, got, err)
 		}
 	}
 }
