@@ -93,7 +93,7 @@ func (r Request) settings() draft.Settings {
 }
 
 func (r Request) wish() draft.Wish {
-	return draft.Wish{Add: r.Add, All: r.All, Choose: r.Choose, Exclude: r.Exclude, Remove: r.Remove, Update: r.Update, Adapt: r.Adapt}
+	return draft.Wish{Add: r.Add, All: r.All, Choose: r.Choose, Exclude: r.Exclude, Remove: r.Remove, Update: r.Update, UpdateAll: r.UpdateAll, Adapt: r.Adapt}
 }
 
 func (r Request) consent() check.Consent {

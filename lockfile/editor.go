@@ -128,11 +128,11 @@ func (e *Editor) RemoveOptions(name skill.Name) {
 	e.ChangeOptions(name, func(options *Options) { *options = Options{} })
 }
 
-var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agents", "enabled", "allow-hooks", "definition"}
+var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agents", "enabled", "allow-hooks", "definition", "marketplace"}
 
 // values returns the TOML of each of optionKeys, which is empty for a key that is not set.
 func (o Options) values() [len(optionKeys)]string {
-	var renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition string
+	var renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition, marketplace string
 	if o.RenamedFrom != "" {
 		renamedFrom = quote(o.RenamedFrom)
 	}
@@ -157,7 +157,10 @@ func (o Options) values() [len(optionKeys)]string {
 	if o.Definition != "" {
 		definition = quote(o.Definition)
 	}
-	return [...]string{renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition}
+	if o.Marketplace != "" {
+		marketplace = quote(o.Marketplace)
+	}
+	return [...]string{renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition, marketplace}
 }
 
 // SetRegistry names a registry, a git repository or a site.

@@ -32,6 +32,8 @@ type Options struct {
 	AllowHooks string `toml:"allow-hooks" json:"allow_hooks,omitempty"`
 	// Definition is a plugin's entry in the marketplace that led to its source, in JSON.
 	Definition string `toml:"definition" json:"definition,omitempty"`
+	// Marketplace is the reference to that entry, which an update follows.
+	Marketplace string `toml:"marketplace" json:"marketplace,omitempty"`
 }
 
 // Disabled reports whether the skill stays out of the skills directories.
@@ -132,6 +134,10 @@ func (r *manifestReader) checkOptions(key string, options Options) {
 	}
 	if options.Definition != "" && json.Unmarshal([]byte(options.Definition), new(map[string]any)) != nil {
 		r.check(errors.New("definition holds a marketplace's entry, which is a JSON object"), "options", key, "definition")
+	}
+	if options.Marketplace != "" {
+		_, err := skill.ParseRef(options.Marketplace)
+		r.check(err, "options", key, "marketplace")
 	}
 	if options.Patch != "" && options.Editable {
 		r.check(errors.New("an editable skill takes no patch: edit its own folder"), "options", key, "patch")

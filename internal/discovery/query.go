@@ -48,6 +48,8 @@ type Lead struct {
 	Name  string
 	Ref   skill.Ref
 	Query Query
+	// Entry names the marketplace's entry that leads to a plugin in another source.
+	Entry skill.Ref
 	// Optional is set for a submodule that nobody asked for, and that may hold no skill.
 	Optional bool
 }

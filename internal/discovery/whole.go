@@ -80,9 +80,13 @@ func (c *chooser) leadTo(found *Plugin, in *market) error {
 	if found.Refused != nil {
 		return fmt.Errorf("there is no way to install the plugin %s: %w", found.Name, found.Refused)
 	}
+	entry := in.ref
+	entry.Name, entry.Skill, entry.Definition = "", found.Name, ""
 	if found.IsLocal() {
-		lead.Ref, lead.Query = in.ref, Query{}
-		lead.Ref.Name, lead.Ref.Skill, lead.Ref.Range = "", found.Name, skill.Range{}
+		lead.Ref, lead.Query = entry, Query{}
+		lead.Ref.Range = skill.Range{}
+	} else {
+		lead.Entry = entry
 	}
 	lead.Ref.Plugin = true
 	return c.lead(lead)

@@ -34,6 +34,8 @@ type Found struct {
 	As skill.Name
 	// Path is the skill's folder within the source, "." being the top.
 	Path string
+	// Entry names the marketplace's entry that led to a plugin, if that is in another source.
+	Entry skill.Ref
 	// Copies are the other folders that hold the same skill.
 	Copies []string
 	// These are what the source says of the skill, and are not checked.

@@ -32,6 +32,8 @@ func (d *drafter) addRoots(ctx context.Context) {
 			// Those that follow a plugin are its dependencies.
 			if i == 0 || !typed.Plugin {
 				found.As = cmp.Or(d.wish.Adapt.As, found.As)
+			} else if d.draft.Roots[found.Name()].Source == found.Ref.Source {
+				continue // the project has chosen its version already
 			}
 			if isNew := d.add(found); isNew || d.wish.Choose.WithLinked && d.Added[found.Name()] {
 				added = append(added, found)
@@ -73,11 +75,12 @@ func (d *drafter) add(found origin.Found) (isNew bool) {
 		d.fail("", found.Err)
 		return false
 	}
-	wasListed := d.lists(name)
+	former, wasListed := d.draft.Roots[name]
 	if err := d.addRoot(found); err != nil {
 		d.fail(name, err)
 		return false
 	}
+	d.recordEntry(found, former)
 	d.Added[name] = true
 	if wasListed {
 		return false

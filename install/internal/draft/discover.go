@@ -152,6 +152,12 @@ func (d *drafter) ask(ctx context.Context, ref skill.Ref, query discovery.Query)
 			return all, err
 		}
 		part, err := from.Discover(ctx, lead.Ref, lead.Query)
+		if len(part.Skills) > 0 {
+			part.Skills[0].Entry = lead.Entry
+		} else if len(part.Leads) > 0 && lead.Entry.Source != "" {
+			// The entry leads to a further marketplace, and it is the first that counts.
+			part.Leads[0].Entry = lead.Entry
+		}
 		all.Add(part)
 		if err != nil && (!lead.Optional || !errors.Is(err, skill.ErrNoSkill)) {
 			return all, err

@@ -28,6 +28,7 @@ type Wish struct {
 	// Exclude names skills not to add.
 	Exclude        []skill.Name
 	Remove, Update []skill.Name
+	UpdateAll      bool
 	Adapt          Adaptation
 }
 
@@ -68,6 +69,7 @@ func Run(ctx context.Context, state *project.State, origins *origin.Set, wish Wi
 	if err := d.completeRoots(ctx); err != nil {
 		return Result{}, err
 	}
+	d.followEntries(ctx)
 	d.addRoots(ctx)
 	if err := d.adapt(); err != nil {
 		return Result{}, err

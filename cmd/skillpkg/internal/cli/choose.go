@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -36,7 +37,16 @@ func (p *picker) declare(command *cobra.Command) {
 		}
 		return nil
 	}), "skill", "s", "take the skill with this `NAME` or path from the source; takes commas, and * for any text")
-	command.Flags().StringVar(&p.plugin, "plugin", "", "take the whole plugin with this `NAME` from the source")
+	command.Flags().Var(parsedFlag(func(name string) error {
+		if name == "" {
+			return errors.New("it has an empty value: is a variable unset?")
+		}
+		if p.plugin != "" && p.plugin != name {
+			return errors.New("a command takes one plugin: run it once for each")
+		}
+		p.plugin = name
+		return nil
+	}), "plugin", "take the whole plugin with this `NAME` from the source")
 	command.Flags().StringVar(&p.gitRef, "ref", "", "take this git branch, tag or commit, as `REF`")
 	command.Flags().BoolVar(&p.all, "all", false, "take every skill of the source, or of the folder that --skill names")
 }

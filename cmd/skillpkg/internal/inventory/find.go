@@ -120,6 +120,12 @@ func (inv *Inventory) findIn(ctx context.Context, project *query.View, name skil
 	if err != nil {
 		return Place{}, err
 	}
+	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return c.SplitOff })
+	if entry.Plugin && len(copies) == 0 {
+		addAgent := report.Fix{Why: "for all of it, run", Command: []string{"install"}, Global: inv.isUsers(project)}.With("--agent", "claude-code")
+		return Place{}, report.Failure(report.Plugin, "no agent here gets the folder of the plugin "+string(name),
+			report.Advice("its skills have folders of their own, and go by their own names"), addAgent)
+	}
 	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return !c.IsPresent() })
 	if len(copies) == 0 {
 		restore := report.Fix{Why: "run", Command: []string{"install"}, Global: inv.isUsers(project)}

@@ -93,9 +93,14 @@ func FrontMatter(dir string) *skill.FrontMatter {
 	return front
 }
 
-// Instructions returns SKILL.md without its front matter.
+// Instructions returns SKILL.md without its front matter. A plugin has none, and gives the list of its files.
 func Instructions(dir string) ([]byte, error) {
 	data, err := readMain(dir)
+	if missing, ok := errors.AsType[*MissingError](err); ok {
+		if _, noManifest := Locate(dir, skill.PluginFile); noManifest == nil {
+			return []byte(strings.Join(missing.Files, "\n") + "\n"), nil
+		}
+	}
 	if front, _ := skill.ParseFrontMatter(data); front != nil {
 		return front.Body(), nil
 	}
