@@ -37,7 +37,7 @@ func TestForbiddenProtocolsAreThoseOfGit(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(w.home, ".gitconfig"), []byte(c.config+"\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		w.env = append(usual[:len(usual):len(usual)], c.variable)
+		w.env = slices.Concat(usual, []string{c.variable})
 		plain := exec.CommandContext(t.Context(), "git", "ls-remote", address)
 		plain.Env, plain.Dir = w.env, w.home
 		if ours, theirs := w.list(address), plain.Run(); (ours == nil) != c.allowed || (theirs == nil) != c.allowed {
