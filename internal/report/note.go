@@ -20,6 +20,8 @@ type Note struct {
 	// Subject is the second thing that some kinds are about.
 	Subject string `json:"subject,omitempty"`
 	Fixes   []Fix  `json:"fixes,omitempty"`
+	// Accepted is set for a finding that the user has read and let pass. Only JSON repeats it.
+	Accepted bool `json:"accepted,omitempty"`
 
 	// Refuses is set for a failure that keeps the user safe, unlike one that only gets in the way.
 	Refuses bool `json:"-"`

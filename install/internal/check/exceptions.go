@@ -37,13 +37,11 @@ func (c Checker) applyExceptions(item *Item, now, before scannedTree) {
 	})
 }
 
-// unaccepted leaves out the findings that the user or the project has read and accepted.
-// Those that only the publisher accepts are still news.
-func (item *Item) unaccepted(findings []scan.Finding) []scan.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(finding scan.Finding) bool {
-		passes := finding.Verdict == scan.Block && slices.Contains(item.Scanned.Passes, finding.Rule)
-		return passes && !slices.Contains(item.proof.publisherAllows, finding.Rule)
-	})
+// isAccepted reports a finding that the user or the project has read and let pass.
+// One that only the publisher accepts is still news.
+func (item *Item) isAccepted(finding scan.Finding) bool {
+	passes := finding.Verdict == scan.Block && slices.Contains(item.Scanned.Passes, finding.Rule)
+	return passes && !slices.Contains(item.proof.publisherAllows, finding.Rule)
 }
 
 // An agreement says who lets a skill pass a rule. The request speaks for the project.

@@ -58,7 +58,7 @@ func (c Checker) vet(item *Item, tree *skill.Tree) error {
 	item.Scanned = Scanned{Report: now.report, Gained: now.report.Capabilities.Gained(before.report.Capabilities)}
 	item.proof.needs = needs.Of(tree.Files(), item.proof.around)
 	c.applyExceptions(item, now, before)
-	item.proof.notes = append(item.proof.notes, notesOn(tolerated, item.unaccepted(now.report.Findings))...)
+	item.proof.notes = append(item.proof.notes, item.notesOn(tolerated)...)
 	hooksErr := c.checkHooks(item, tree, before.tree)
 	if c.ReportOnly {
 		item.Scanned.UnagreedHooks = hooksErr
@@ -108,7 +108,7 @@ func (c Checker) scanStored(sums ...skill.Sum) scannedTree {
 	return scannedTree{}
 }
 
-func notesOn(problems skill.Problems, findings []scan.Finding) (notes []report.Note) {
+func (item *Item) notesOn(problems skill.Problems) (notes []report.Note) {
 	for _, problem := range problems {
 		// The problem is the author's to mend, so the advice would not help.
 		problem.Fix = ""
@@ -116,8 +116,8 @@ func notesOn(problems skill.Problems, findings []scan.Finding) (notes []report.N
 			notes = append(notes, report.Note{Kind: report.Validation, Message: problem.String()})
 		}
 	}
-	for _, finding := range findings {
-		notes = append(notes, report.Note{Kind: report.Finding, Message: fmt.Sprint(finding), Subject: finding.Rule})
+	for _, finding := range item.Scanned.Findings {
+		notes = append(notes, report.Note{Kind: report.Finding, Message: fmt.Sprint(finding), Subject: finding.Rule, Accepted: item.isAccepted(finding)})
 	}
 	return notes
 }

@@ -21,7 +21,8 @@ const (
 // warn prints warnings, or a few of each kind where they would pass a screen.
 func (a *app) warn(warnings ...report.Note) {
 	a.record(told{Warnings: a.notesJSON(warnings)})
-	a.printNotes(warnings, func(same cause) { a.console.warn(same.String()) })
+	news := slices.DeleteFunc(slices.Clone(warnings), func(warning report.Note) bool { return warning.Accepted })
+	a.printNotes(news, func(same cause) { a.console.warn(same.String()) })
 }
 
 // warnOf is warn for a message that has no more to it.
