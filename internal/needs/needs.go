@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -54,12 +55,15 @@ const (
 	Hook     Form = "hook"
 	Program  Form = "program"
 
-	Declared Form = "declared" // a package that a manifest or a script's header lists
-	Imported Form = "imported" // a module that a script imports, where nothing lists its packages
+	Declared   Form = "declared"   // a package that a manifest or a script's header lists
+	Imported   Form = "imported"   // a module that a script imports, where nothing lists its packages
+	Unreadable Form = "unreadable" // why a manifest or a header tells no packages
 )
 
 func (n Need) String() string {
 	switch {
+	case n.Form == Unreadable:
+		return "what " + n.File + " declares, which cannot be read"
 	case n.Kind == report.Package:
 		return n.Registry + ":" + n.Name
 	case n.Kind == report.Plugin && n.Form != Variable:
@@ -94,9 +98,15 @@ const maxNeeds = 200
 type finder struct {
 	// from is nil where the skill came without its surroundings.
 	from Source
+	// owner is its plugin, manifests are those above it, and top is the way up to the last of them.
+	owner     discovery.Owner
+	manifests map[string][]byte
+	top       string
 	// own has the skill's files and folders, and names what it may call itself.
 	own   map[string]bool
 	names []string
+	// ownBases has the names of its files, without their folders.
+	ownBases map[string]bool
 	// isAlone is set for a skill that is nothing but its SKILL.md.
 	isAlone bool
 	// looked has the paths that have been judged.
@@ -116,8 +126,12 @@ func Of(files []skill.File, from Source) []Need {
 		return f.found
 	}
 	pages := pagesOf(files)
+	mayHaveOwner := from != nil && from.Skill() != "" && !f.own[plugin.Manifest]
+	if mayHaveOwner {
+		f.findOwner()
+	}
 	f.paths(pages)
-	if from != nil && from.Skill() != "" {
+	if mayHaveOwner {
 		f.parts(pages)
 	}
 	f.packages(files, pages)
@@ -143,8 +157,9 @@ func Siblings(list []Need) (folders []string) {
 }
 
 func newFinder(files []skill.File, from Source) *finder {
-	f := &finder{from: from, own: map[string]bool{}, looked: map[string]bool{}, isAlone: len(files) == 1}
+	f := &finder{from: from, own: map[string]bool{}, ownBases: map[string]bool{}, looked: map[string]bool{}, isAlone: len(files) == 1}
 	for _, file := range files {
+		f.ownBases[path.Base(file.Path)] = true
 		for name := file.Path; name != "." && !f.own[name]; name = path.Dir(name) {
 			f.own[name] = true
 		}

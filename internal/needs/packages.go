@@ -65,7 +65,10 @@ func unguarded(lines []line) (texts []string) {
 
 // DeclaredIn returns the packages that one file declares.
 func DeclaredIn(file skill.File) (list []Need) {
-	registry, required := packages.Declared(file.Path, file.Data)
+	registry, required, err := packages.Declared(file.Path, file.Data)
+	if err != nil {
+		return []Need{{Kind: report.Package, Form: Unreadable, Name: err.Error(), File: file.Path, Registry: registry}}
+	}
 	for _, name := range required {
 		list = append(list, Need{Kind: report.Package, Form: Declared, Name: name, File: file.Path, Registry: registry})
 	}

@@ -23,6 +23,8 @@ type line struct {
 	text string
 	// inCode is set in a script, and between the fences of Markdown.
 	inCode bool
+	// inPlainFence is set between fences that name no language.
+	inPlainFence bool
 }
 
 const (
@@ -38,8 +40,8 @@ const (
 var (
 	// hedge marks a line as an example, or as one way of several.
 	hedge = lazy.Pattern(`(?i)\b(for example|for instance|example:|fall(s|ing)? ?back|optional(ly)?\b|not required|(if|when|where) (it is |it's )?(available|present|installed|it exists))`)
-	// forTests matches the name of a script that only its author runs.
-	forTests = lazy.Pattern(`^(test_|conftest\.)|[._](test|spec|config|d)\.\w+$`)
+	// forTests matches the name of a script that only its author runs, or that is there to be copied.
+	forTests = lazy.Pattern(`^(test_|conftest\.)|[._](test|spec|eval|config|d)\.\w+$|[.-]template\.(py|[cm]?js|ts)$`)
 )
 
 func (p page) isMain() bool { return skill.IsMainFile(p.path) }
@@ -53,7 +55,9 @@ func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(lis
 
 // isSample reports whether a file is there to be copied or tested, and not to be run where it lies.
 func isSample(name string) bool {
-	return discovery.HoldsSamples(path.Dir(name)) || strings.Contains("/"+name, "/node_modules/") || forTests().MatchString(path.Base(name))
+	// A hidden folder holds its maker's notes and tools.
+	isHidden := strings.Contains("/"+parent(name), "/.")
+	return isHidden || discovery.HoldsSamples(path.Dir(name)) || strings.Contains("/"+name, "/node_modules/") || forTests().MatchString(path.Base(name))
 }
 
 // pagesOf puts SKILL.md first, so that a need is told by its mention there.
@@ -79,18 +83,19 @@ func pagesOf(files []skill.File) (pages []page) {
 }
 
 func (p *page) read(text string) {
-	inCode, inDocstring := !p.isMarkdown, false
+	inCode, inDocstring, inPlainFence := !p.isMarkdown, false, false
 	isPython := path.Ext(p.path) == ".py"
 	for text := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(text)
 		switch {
 		case p.isMarkdown && (strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")):
 			inCode = !inCode
+			inPlainFence = inCode && strings.Trim(trimmed, "`~") == ""
 		case isPython && (strings.Count(text, `"""`)+strings.Count(text, "'''"))%2 == 1:
 			inDocstring = !inDocstring
 		case inDocstring, trimmed == "", len(text) > maxLineBytes, isComment(trimmed, inCode):
 		default:
-			p.lines = append(p.lines, line{strings.TrimRight(withoutComment(text, inCode), " \t\r\n"), inCode})
+			p.lines = append(p.lines, line{strings.TrimRight(withoutComment(text, inCode), " \t\r\n"), inCode, inPlainFence})
 		}
 	}
 }

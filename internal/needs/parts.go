@@ -11,80 +11,113 @@ import (
 	"skillpkg/internal/lazy"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
+	"skillpkg/skill"
 )
+
+const toolVerbs = "(?:get|list|search|create|update|delete|query|fetch|find|add|run|take|read|send|execute|use)"
 
 var (
 	// partWord is a name with what marks its kind: a slash, a plugin's name, or quotes.
 	partWord = lazy.Pattern("[`*\"']?[\\w./:@-]+")
 	// anyServer speaks of a server as one that the reader has.
-	anyServer = lazy.Pattern(`\b(uses?|call|via|using|through|requires?|with) (the )?([\w-]+ )?mcp (tools?|server)\b|^#+ .*\bmcp tools\b`)
+	anyServer = lazy.Pattern(`\b(uses?|call|via|using|through|requires?|with) (the )?([\w-]+ )?mcp (tools?|server)\b|^#+ .*\bmcp tools\b|_[a-z]+\x60 mcp tool`)
 	// notThatServer marks a line as being about some other server, or against using one.
-	notThatServer = lazy.Pattern(`\b(never|not|an?|your) (\w+ )?mcp|\b(never|not|n't) use\b`)
+	notThatServer = lazy.Pattern(`\b(never|not|an?|your) (\w+ )?mcp|\b(never|not|n't) use\b|-mcp\W? skill\b`)
 	// withoutServer says that the skill does its work all the same.
 	withoutServer = lazy.Pattern(`\b(not required|mcp.{0,20} optional|optional.{0,20} mcp|works? (standalone|without|best)|also works|(without|no) (the )?(\w+ )?mcp|fall ?back to)`)
 	callsTool     = lazy.Pattern(`(?i)\b(tools?|call|use)\b`)
-	// toolName is how servers name their tools.
-	toolName = lazy.Pattern("`(?:\\w+[_-])?(?:get|list|search|create|update|delete|query|fetch|find|add|run|take|read|send|execute)_[a-z_]+[`(]")
+	// toolName is how servers name their tools, and toolCall how a page shows the arguments of one.
+	toolName      = lazy.Pattern("`(?:\\w+[_-])?" + toolVerbs + "_[a-z_]+[`(]")
+	toolCall      = lazy.Pattern(`^\s*(` + toolVerbs + `[_A-Z]\w+)\(`)
+	qualifiedTool = lazy.Pattern("`([\\w-]+):([a-z]+[_-][\\w-]+)`")
 )
 
 // parts finds what the skill names of the plugin that it belongs to. Where there
 // is none, the folder that holds its "skills" may still have subagents and commands.
 func (f *finder) parts(pages []page) {
-	if f.own[plugin.Manifest] {
-		return
-	}
 	pages = slices.DeleteFunc(slices.Clone(pages), func(p page) bool { return !p.isMarkdown })
-	name, root, top := f.owner()
-	if name == "" {
-		var inSkills bool
-		if root, _, inSkills = strings.Cut("/"+f.from.Skill(), "/skills/"); !inSkills {
+	owner := f.owner
+	if owner.Name == "" {
+		root, _, inSkills := strings.Cut("/"+f.from.Skill(), "/skills/")
+		if !inSkills {
 			return
 		}
-		root = strings.TrimPrefix(root, "/")
+		owner.Folder = strings.TrimPrefix(root, "/")
 	}
-	f.namedParts(pages, name, root)
-	if name == "" || len(pages) == 0 {
+	// These are the plugin's declarations as --plugin would install them.
+	files := filesIn(owner.Folder, f.manifests)
+	files = plugin.Complete(files, owner.Name, owner.Entry, false).Apply(files)
+	layout := plugin.LayoutOf(files)
+	f.namedParts(pages, owner, layout)
+	if owner.Name == "" || len(pages) == 0 {
 		return
 	}
-	f.servers(pages, name, root)
-	f.hooks(pages[0], root)
+	files = append(files, filesIn(owner.Folder, f.from.Read(below(owner.Folder, layout.Settings)...))...)
+	started := plugin.HooksOf(files).List
+	f.servers(pages, started)
+	f.hooks(pages[0], started)
 	for i, need := range f.found {
-		if need.Kind == report.Plugin || need.Form == Relative && need.Sibling == "" && f.liesIn(root, need.Name) {
-			f.found[i].Plugin, f.found[i].Top = name, top
+		isPart := need.Kind == report.Plugin && need.Form != Variable
+		isFile := need.Form == Variable || need.Sibling == "" && f.liesIn(owner.Folder, need)
+		// Files are of use only to the plugin's own copy of the skill.
+		if isPart || isFile && !owner.LeavesOut {
+			f.found[i].Plugin, f.found[i].Top = owner.Name, f.top
 		}
 	}
 }
 
-func (f *finder) liesIn(root, relative string) bool {
-	return root == "" || strings.HasPrefix(path.Join(f.from.Skill(), relative), root+"/")
+func below(folder string, names []string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, path.Join(folder, name))
+	}
+	return paths
 }
 
-// owner reads only the manifests of the folders above the skill.
-func (f *finder) owner() (name, root, top string) {
+// filesIn returns those of the source's files that lie in a folder, by their paths there.
+func filesIn(folder string, read map[string][]byte) (files []skill.File) {
+	for _, name := range slices.Sorted(maps.Keys(read)) {
+		if inside, isInside := strings.CutPrefix(name, folder+"/"); isInside || folder == "" {
+			files = append(files, skill.File{Path: inside, Data: read[name]})
+		}
+	}
+	return files
+}
+
+// liesIn reports whether a need is a file that comes with the plugin at root.
+func (f *finder) liesIn(root string, need Need) bool {
+	if need.Form == FromTop {
+		return f.hasFile(path.Join(root, need.Name))
+	}
+	return need.Form == Relative && (root == "" || strings.HasPrefix(path.Join(f.from.Skill(), need.Name), root+"/"))
+}
+
+// findOwner reads only the manifests of the folders above the skill.
+func (f *finder) findOwner() {
 	var names []string
 	for _, folder := range f.from.Above() {
 		names = append(names, plugin.ManifestsIn(folder)...)
 	}
-	manifests := f.from.Read(names...)
+	f.manifests = f.from.Read(names...)
 	for up, folder := range f.from.Above() {
-		if top == "" || slices.ContainsFunc(plugin.ManifestsIn(folder), func(file string) bool { return manifests[file] != nil }) {
-			top = strings.Repeat("../", up+1)
+		if f.top == "" || slices.ContainsFunc(plugin.ManifestsIn(folder), func(file string) bool { return f.manifests[file] != nil }) {
+			f.top = strings.Repeat("../", up+1)
 		}
 	}
-	name, root = discovery.OwnerOf(f.from.Skill(), manifests, f.has)
-	return name, root, top
+	f.owner = discovery.OwnerOf(f.from.Skill(), f.manifests, f.has)
 }
 
-// namesIn returns the names of the parts in a folder, of which each is a file.
-func (f *finder) namesIn(folder string, depth int) (names []string) {
-	for _, file := range f.from.List(folder) {
+// namesIn returns the names of the parts that are some files, or lie in some folders.
+func (f *finder) namesIn(places []string, form Form, depth int) (names []string) {
+	for _, place := range places {
+		file := path.Base(place)
 		stem, _, _ := strings.Cut(file, ".")
-		isFolder, _ := f.from.Stat(path.Join(folder, file))
+		isFolder, exists := f.from.Stat(place)
 		switch {
 		case isFolder && depth > 0:
-			names = append(names, f.namesIn(path.Join(folder, file), depth-1)...)
-		case isFolder, isOneOf(strings.ToLower(stem), forPeople), f.own[path.Join(path.Base(folder), file)]:
-		case slices.Contains(f.names, stem) && path.Base(folder) == "commands", f.isSibling(stem) && path.Base(folder) == "commands":
+			names = append(names, f.namesIn(below(place, f.from.List(place)), form, depth-1)...)
+		case isFolder, !exists, stem == "", isOneOf(strings.ToLower(stem), forPeople), f.own[path.Join(path.Base(parent(place)), file)]:
+		case form != Program && path.Ext(file) != ".md":
+		case form == Command && (slices.Contains(f.names, stem) || f.isSibling(stem)):
 			// An agent makes a command of each skill.
 		default:
 			names = append(names, stem)
@@ -93,11 +126,12 @@ func (f *finder) namesIn(folder string, depth int) (names []string) {
 	return names
 }
 
-func (f *finder) namedParts(pages []page, pluginName, root string) {
-	subagents, commands := f.namesIn(path.Join(root, "agents"), 1), f.namesIn(path.Join(root, "commands"), 1)
+func (f *finder) namedParts(pages []page, owner discovery.Owner, layout plugin.Layout) {
+	subagents := f.namesIn(below(owner.Folder, layout.Subagents), Subagent, 2)
+	commands := f.namesIn(below(owner.Folder, layout.Commands), Command, 2)
 	var programs []string
-	if pluginName != "" {
-		programs = f.namesIn(path.Join(root, "bin"), 0)
+	if owner.Name != "" {
+		programs = f.namesIn([]string{path.Join(owner.Folder, "bin")}, Program, 1)
 	}
 	all := slices.Concat(subagents, commands, programs)
 	for _, p := range pages {
@@ -111,7 +145,7 @@ func (f *finder) namedParts(pages []page, pluginName, root string) {
 				name := strings.TrimPrefix(bare[strings.LastIndex(bare, ":")+1:], "/")
 				need := Need{Kind: report.Plugin, Name: name, File: p.path}
 				switch {
-				case slices.Contains(commands, name) && (strings.HasPrefix(bare, "/") || bare == pluginName+":"+name):
+				case slices.Contains(commands, name) && (strings.HasPrefix(bare, "/") || bare == owner.Name+":"+name):
 					need.Form, need.Name = Command, "/"+name
 				case slices.Contains(subagents, name) && f.isSubagent(word, name, l):
 					need.Form = Subagent
@@ -144,11 +178,12 @@ func (f *finder) isSubagent(word, name string, l line) bool {
 	return isCalledSo && !strings.HasPrefix(word, name) || strings.Contains(text, name+" agent") || strings.Contains(text, name+" subagent")
 }
 
-func (f *finder) servers(pages []page, pluginName, root string) {
-	declaring := append(plugin.ManifestsIn(root), path.Join(root, ".mcp.json"), path.Join(root, "mcp.json"))
+func (f *finder) servers(pages []page, started []plugin.Hook) {
 	var servers []string
-	for file, data := range f.from.Read(declaring...) {
-		servers = append(servers, plugin.ServersIn(file, data)...)
+	for _, hook := range started {
+		if name, isServer := hook.Server(); isServer {
+			servers = append(servers, name)
+		}
 	}
 	slices.Sort(servers)
 	servers = slices.Compact(servers)
@@ -164,7 +199,7 @@ func (f *finder) servers(pages []page, pluginName, root string) {
 		for _, text := range aboutServers(p) {
 			for _, server := range servers {
 				isCalled := callsServer(text, server) && (p.isMain() || !canDoWithout)
-				isNamed := namesServer(text, server) || len(servers) == 1 && namesServer(text, pluginName)
+				isNamed := namesServer(text, server) || len(servers) == 1 && namesServer(text, f.owner.Name)
 				if isCalled || isNamed && p.isMain() && !canDoWithout {
 					f.add(Need{Kind: report.Plugin, Form: Server, Name: server, File: p.path})
 				}
@@ -172,7 +207,9 @@ func (f *finder) servers(pages []page, pluginName, root string) {
 		}
 	}
 	teaches := slices.ContainsFunc(main.lines, func(l line) bool { return strings.Contains(spaced(l.text), " an mcp server ") })
-	usesOne := !teaches && slices.ContainsFunc(aboutServers(main), anyServer().MatchString) || namesTools(main)
+	// A skill that the plugin leaves out is often its maker's own, and speaks of the server without using it.
+	speaksOfOne := !teaches && !f.owner.LeavesOut && slices.ContainsFunc(aboutServers(main), anyServer().MatchString)
+	usesOne := speaksOfOne || f.namesTools(main, servers)
 	if len(f.found) == before && usesOne && !canDoWithout {
 		f.add(Need{Kind: report.Plugin, Form: Server, Name: strings.Join(servers, " or "), File: main.path})
 	}
@@ -189,18 +226,33 @@ func aboutServers(p page) (texts []string) {
 	return texts
 }
 
-// namesTools reports whether a page has an agent call several tools by their bare names.
-func namesTools(p page) bool {
+// namesTools reports whether a page has an agent call a tool as SERVER:TOOL, or several by their bare names.
+func (f *finder) namesTools(p page, servers []string) bool {
 	tools := map[string]bool{}
 	for _, l := range p.lines {
-		if l.inCode || !strings.Contains(l.text, "_") || !callsTool().MatchString(l.text) {
+		if l.inPlainFence && toolCall().MatchString(l.text) {
+			tools[toolCall().FindStringSubmatch(l.text)[1]] = true
+		}
+		if l.inCode || !strings.Contains(l.text, "`") || !callsTool().MatchString(l.text) {
 			continue
 		}
 		for _, tool := range toolName().FindAllString(l.text, -1) {
-			tools[tool] = true
+			tools[strings.Trim(tool, "`(")] = true
+		}
+		for _, match := range qualifiedTool().FindAllStringSubmatch(l.text, -1) {
+			isServer := slices.ContainsFunc(servers, func(server string) bool { return ownName(server) == ownName(match[1]) })
+			if isServer && !f.isOtherPart(match[2]) && !l.isHedged() {
+				return true
+			}
 		}
 	}
 	return len(tools) > 1
+}
+
+// isOtherPart reports whether a name is a skill's, a subagent's or a command's, which are written as PLUGIN:NAME.
+func (f *finder) isOtherPart(name string) bool {
+	isFound := slices.ContainsFunc(f.found, func(need Need) bool { return strings.TrimPrefix(need.Name, "/") == name })
+	return isFound || slices.Contains(f.names, name) || f.isSibling(name)
 }
 
 // callsServer looks for a tool of the server, such as mcp__NAME__find.
@@ -229,29 +281,27 @@ func wordsOf(text string) []string {
 }
 
 // hooks finds those that SKILL.md speaks of in prose, by their event or their script.
-func (f *finder) hooks(main page, root string) {
+func (f *finder) hooks(main page, started []plugin.Hook) {
 	lines := slices.DeleteFunc(slices.Clone(main.lines), func(l line) bool {
 		return l.inCode || !strings.Contains(strings.ToLower(l.text), "hook") || l.isHedged()
 	})
-	if len(lines) == 0 {
-		return
-	}
-	files := f.from.Read(path.Join(root, "hooks/hooks.json"), path.Join(root, plugin.Manifest))
-	for _, file := range slices.Sorted(maps.Keys(files)) {
-		for _, hook := range plugin.EventsIn(files[file]) {
-			signs := []string{" " + strings.ToLower(hook.When) + " hook"}
-			for _, word := range pathWord().FindAllString(hook.Command, -1) {
-				if IsScript(word) {
-					signs = append(signs, spaced(path.Base(word)))
-				}
+	for _, hook := range started {
+		// Servers and monitors have a label before their names.
+		if strings.Contains(hook.When, " ") {
+			continue
+		}
+		signs := []string{" " + strings.ToLower(hook.When) + " hook"}
+		for _, word := range pathWord().FindAllString(hook.Command, -1) {
+			if IsScript(word) {
+				signs = append(signs, spaced(path.Base(word)))
 			}
-			isNamed := slices.ContainsFunc(lines, func(l line) bool {
-				sentence := spaced(l.text)
-				return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(sentence, sign) })
-			})
-			if isNamed {
-				f.add(Need{Kind: report.Plugin, Form: Hook, Name: hook.When, File: main.path})
-			}
+		}
+		isNamed := slices.ContainsFunc(lines, func(l line) bool {
+			sentence := spaced(l.text)
+			return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(sentence, sign) })
+		})
+		if isNamed {
+			f.add(Need{Kind: report.Plugin, Form: Hook, Name: hook.When, File: main.path})
 		}
 	}
 }

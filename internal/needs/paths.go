@@ -29,11 +29,14 @@ var (
 	homeVariable   = lazy.Pattern(`^\$\{?HOME\}?/`)
 	projectStart   = lazy.Pattern(`^(\$\{?CLAUDE_PROJECT_DIR\}?|\.)/`)
 	// inSkillsFolder splits a path at the folder of a skill.
-	inSkillsFolder = lazy.Pattern(`^(?:~?/)?(?:[\w.-]+/)*?skills/(?:user/|public/)?([^/]+)/(.+)$`)
+	inSkillsFolder = lazy.Pattern(`^(?:~?/)?(?:[\w.-]+/)*?skills/(?:user/|public/)?([^/]+)(?:/(.+))?$`)
 	// madeUp is a path that only shows the form of one.
 	madeUp = lazy.Pattern(`(?i)path/to/|^/(Users|home)/(foo|me|you\w*|user|username|name)/`)
-	// placeholder stands for a folder that the agent is to fill in.
-	placeholder = lazy.Pattern(`(?i)^[$<{]+[\w-]*(plugin|repo)[\w-]*[>}]*/`)
+	// pluginsTop stands for the folder of a plugin or a repository, as a placeholder or as Claude Code's copy.
+	pluginsTop = lazy.Pattern(`(?i)^([$<{]+[\w-]*(plugin|repo)[\w-]*[>}]*|~/\.claude/plugins/marketplaces/[^/]+)/`)
+	// placeholder stands for any folder that the agent is to fill in, and usersFolder for one of the user's.
+	placeholder = lazy.Pattern(`^[$<{]+[\w-]+[>}]*/`)
+	usersFolder = lazy.Pattern(`(?i)^[^/]*(project|work|target|out|pwd|cwd)[^/]*/`)
 )
 
 // everyProjects are the files and folders that a path means in the user's own project.
@@ -55,6 +58,7 @@ func (f *finder) paths(pages []page) {
 
 func (f *finder) pathsIn(field string, p page, l line) {
 	if !strings.ContainsAny(field, "/$]") {
+		f.bareScript(field, p, l)
 		return
 	}
 	for _, word := range pathWord().FindAllString(strings.ReplaceAll(field, `}"/`, "}/"), -1) {
@@ -62,6 +66,19 @@ func (f *finder) pathsIn(field string, p page, l line) {
 		if !strings.Contains(word, "://") && len(f.looked) < maxLooks {
 			f.path(word, p, l)
 		}
+	}
+}
+
+// bareScript takes a script that SKILL.md names with no path, and that lies among the source's scripts.
+func (f *finder) bareScript(field string, p page, l line) {
+	name := strings.Trim(field, "`*\"'(),.:")
+	// A name of one word, such as build.sh, is in every project.
+	if f.from == nil || !p.isMain() || !strings.ContainsAny(name, "-_") || !IsScript(name) || len(f.looked) >= maxLooks || l.isHedged() {
+		return
+	}
+	f.looked[name] = true
+	if !f.ownBases[name] {
+		f.fromTop("scripts/"+name, p)
 	}
 }
 
@@ -87,15 +104,28 @@ func (f *finder) path(word string, p page, l line) {
 		return
 	}
 	f.looked[word] = true
+	if f.from != nil && p.isMarkdown {
+		word = pluginsTop().ReplaceAllString(word, "")
+	}
 	switch {
-	case f.fixed(word, p), !p.isMarkdown:
+	case f.fixed(word, p, l), !p.isMarkdown:
 	case f.from != nil:
-		f.fromTop(placeholder().ReplaceAllString(word, ""), p)
+		f.fromTop(withoutPlaceholder(word), p)
 	case f.isAlone && !strings.ContainsAny(word, "$<{:~") && !path.IsAbs(word) && path.Ext(word) != "":
 		if folder, _, _ := strings.Cut(word, "/"); isLink || isOneOf(folder, "scripts references") {
 			f.add(Need{Kind: report.Outside, Form: Relative, Name: word, File: p.path})
 		}
 	}
+}
+
+// withoutPlaceholder returns the path of a script below a folder that may be the source's top.
+func withoutPlaceholder(word string) string {
+	rest := placeholder().ReplaceAllString(word, "")
+	// An agent can fill in the folder that holds its skills.
+	if !IsScript(rest) || usersFolder().MatchString(word) || strings.HasPrefix(rest, "skills/") {
+		return word
+	}
+	return rest
 }
 
 // variable takes one that only a plugin has, with the path that follows it.
@@ -115,7 +145,9 @@ func (f *finder) variable(name, rest string, p page, l line) {
 	case !isOneOf(strings.ToLower(path.Base(rest)), everyProjects+" .mcp.json"):
 		// The rest may end in a placeholder.
 		rest, _, _ = strings.Cut(strings.NewReplacer("/<", "/$", "/{", "/$").Replace(rest), "/$")
-		counts = slices.ContainsFunc(f.from.Above(), func(folder string) bool { return f.has(path.Join(folder, rest)) }) || f.own[rest]
+		// A skill may be a copy of one in a plugin that lies elsewhere in the source.
+		folders := append(slices.Clone(f.from.Above()), f.owner.Folder)
+		counts = slices.ContainsFunc(folders, func(folder string) bool { return f.has(path.Join(folder, rest)) }) || f.own[rest]
 	}
 	if counts {
 		f.add(Need{Kind: report.Plugin, Form: Variable, Name: "${" + name + "}", File: p.path})
@@ -173,7 +205,7 @@ func (f *finder) climbs(p page, l line) {
 }
 
 // fixed takes a path that says where a skill is installed, and reports whether it was one.
-func (f *finder) fixed(word string, p page) bool {
+func (f *finder) fixed(word string, p page, l line) bool {
 	match := inSkillsFolder().FindStringSubmatch(word)
 	if match == nil {
 		return false
@@ -182,14 +214,18 @@ func (f *finder) fixed(word string, p page) bool {
 	need := Need{Kind: report.Outside, Form: Fixed, Name: word, File: p.path}
 	// An agent finds a page that is cited by its place in the source. It trusts an installed path.
 	isCited := path.Ext(rest) == ".md" && !strings.ContainsAny(word[:1], "~./")
+	// A skill's folder is named for many reasons, but entered only to run its files.
+	isEntered := rest == "" && p.isMain() && !f.isAlone && strings.Contains(l.text, "cd "+word)
 	switch {
 	case slices.Contains(f.names, folder):
 		// The agent has found SKILL.md, and a script mostly names its own place in its help.
-		if f.own[rest] && !skill.IsMainFile(rest) && p.isMarkdown && !isCited {
+		if isEntered || f.own[rest] && !skill.IsMainFile(rest) && p.isMarkdown && !isCited {
 			need.Form = OwnPlace
 			f.add(need)
+		} else if f.from != nil && p.isMarkdown && IsScript(rest) {
+			f.fromTop(rest, p)
 		}
-	case f.from == nil:
+	case f.from == nil, rest == "":
 	case f.isSibling(folder) && f.has(path.Join(f.from.Skill(), "..", folder, rest)):
 		if isCited {
 			need = Need{Kind: report.Outside, Form: Relative, Name: path.Join("..", folder, rest), File: p.path, Sibling: folder, IsInSource: true}

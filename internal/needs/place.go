@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/bom"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
 )
@@ -44,8 +45,9 @@ func (p Place) meets(need Need) bool {
 		}
 		return p.reaches(file) || p.reaches("~/"+file)
 	case Server:
-		configured := plugin.ServersIn(".mcp.json", p.Read(".mcp.json"))
-		return slices.ContainsFunc(strings.Split(need.Name, " or "), func(name string) bool { return slices.Contains(configured, name) })
+		_, configured := plugin.Launches(bom.Decode(p.Read(".mcp.json")))
+		wanted := strings.Split(need.Name, " or ")
+		return slices.ContainsFunc(configured, func(server plugin.Launch) bool { return slices.Contains(wanted, server.When) })
 	}
 	return false
 }

@@ -35,6 +35,9 @@ func (h Hook) String() string {
 	return text
 }
 
+// Server returns the name of the MCP server that is started, if it is one.
+func (h Hook) Server() (name string, isServer bool) { return strings.CutPrefix(h.When, serverLabel) }
+
 // Hooks are all that one plugin starts by itself.
 type Hooks struct {
 	List []Hook

@@ -14,6 +14,10 @@ import (
 // A Layout says what an agent does with each file of a plugin. Its zero value is
 // that of a plain skill. It ignores case, as macOS and Windows do.
 type Layout struct {
+	// Subagents and Commands are the files and folders that may hold those, and Settings
+	// the files that may say what is started. They are spelt as the manifest has them.
+	Subagents, Commands, Settings []string
+
 	files []skill.File
 	// instructions are the files and folders whose Markdown an agent follows.
 	instructions map[string]bool
@@ -31,6 +35,8 @@ func LayoutOf(files []skill.File) Layout {
 		return Layout{}
 	}
 	l := Layout{
+		Subagents:    []string{"agents"},
+		Commands:     []string{"commands"},
 		files:        files,
 		instructions: map[string]bool{"commands": true, "agents": true, "output-styles": true, "rules": true},
 		skills:       map[string]bool{},
@@ -40,6 +46,7 @@ func LayoutOf(files []skill.File) Layout {
 	for _, part := range parts {
 		if part.file != "" {
 			l.declarations[part.file] = part.key
+			l.Settings = append(append(l.Settings, part.file), part.copilots...)
 		}
 	}
 	for _, manifest := range manifests {
@@ -61,20 +68,23 @@ func isTopManifest(file skill.File) bool {
 }
 
 // readManifest adds the places that a manifest names beside the usual ones.
-func (l Layout) readManifest(file skill.File) {
+func (l *Layout) readManifest(file skill.File) {
 	var manifest map[string]any
 	_ = json.Unmarshal(bom.Decode(file.Data), &manifest) // no agent loads what a broken one names
 	experimental, _ := manifest["experimental"].(map[string]any)
+	l.Subagents = append(l.Subagents, pathsIn(manifest["agents"])...)
+	l.Commands = append(l.Commands, pathsIn(manifest["commands"])...)
 	for _, name := range pathsIn([]any{manifest["commands"], manifest["agents"], manifest["outputStyles"], manifest["rules"]}) {
-		l.instructions[name] = true
+		l.instructions[strings.ToLower(name)] = true
 	}
 	for _, name := range pathsIn(manifest["skills"]) {
-		l.skillHomes[name] = true
+		l.skillHomes[strings.ToLower(name)] = true
 	}
 	for _, part := range parts {
 		for _, name := range pathsIn([]any{manifest[part.key], experimental[part.key]}) {
-			if part.file != "" && path.Ext(name) == ".json" {
-				l.declarations[name] = part.key
+			if part.file != "" && strings.EqualFold(path.Ext(name), ".json") {
+				l.declarations[strings.ToLower(name)] = part.key
+				l.Settings = append(l.Settings, name)
 			}
 		}
 	}
@@ -88,7 +98,7 @@ const manifestKey = "manifest"
 func pathsIn(value any) (paths []string) {
 	switch value := value.(type) {
 	case string:
-		if name, isInside := Join("", strings.ToLower(value)); isInside {
+		if name, isInside := Join("", value); isInside {
 			paths = append(paths, path.Clean(name))
 		}
 	case []any:

@@ -26,6 +26,8 @@ const (
 
 	hooksKey   = "hooks"
 	serversKey = "mcpServers"
+
+	serverLabel = "MCP server "
 )
 
 // manifestFolders hold the manifests of Claude Code, Codex, Cursor and Copilot,
@@ -48,7 +50,7 @@ var parts = []part{
 	{"hooks", hooksKey, []string{"hooks", "hooks.json"}, "hooks/hooks.json", "", []string{"hooks.json", "com.github.copilot/hooks.json", "com.github.copilot/hooks/hooks.json"}},
 	{"agents", "agents", []string{"agents"}, "", "", nil},
 	{"commands", "commands", []string{"commands"}, "", "", nil},
-	{"MCP servers", serversKey, []string{".mcp.json", "mcp.json"}, ".mcp.json", "MCP server ", []string{"mcp.json", ".github/mcp.json"}},
+	{"MCP servers", serversKey, []string{".mcp.json", "mcp.json"}, ".mcp.json", serverLabel, []string{"mcp.json", ".github/mcp.json"}},
 	{"language servers", "lspServers", []string{".lsp.json"}, ".lsp.json", "language server ", []string{"lsp.json", ".github/lsp.json", "com.github.copilot/lsp.json"}},
 	{"monitors", "monitors", nil, "monitors/monitors.json", "monitor ", nil},
 }
@@ -75,6 +77,15 @@ func Parts(has func(name string) bool, definitions ...Definition) (names []strin
 func IsManifest(file string) bool {
 	_, isMarketplace := rootOf(file, marketplaceFile)
 	return isMarketplace || path.Base(file) == pluginFile
+}
+
+// ManifestsIn returns where a folder may have a plugin's or a marketplace's manifest.
+func ManifestsIn(folder string) []string {
+	files := []string{path.Join(folder, pluginFile)}
+	for _, place := range manifestFolders {
+		files = append(files, path.Join(folder, place, pluginFile), path.Join(folder, place, marketplaceFile))
+	}
+	return files
 }
 
 // rootOf returns the folder that a manifest of that name describes.

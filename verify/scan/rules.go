@@ -49,7 +49,7 @@ func allRules() []ruleText {
 			"Code contacts a request catcher, a paste site or a tunnel."},
 		{report.RuleHiddenText, "Hidden Unicode",
 			"Tag characters outside a flag emoji, runs of variation selectors or zero-width characters, or direction overrides in code.",
-			"Zero-width characters inside Latin words, mixed scripts in a name or host, direction overrides in prose, terminal escapes, or long blank padding."},
+			"Zero-width characters inside Latin words, mixed scripts in a name or host, direction overrides in prose or a test, terminal escapes, or long blank padding."},
 		{report.RuleDownloadRun, "Download and run",
 			"Downloaded code, or what a downloaded archive held, is run by a script, hook or load-time command, or comes from plain HTTP, a bare address, a shortener, a paste site or a disguised URL.",
 			"Documentation pipes an HTTPS installer to a shell, or a script runs a download after checking its digest, or a file that may have come out of one."},

@@ -198,7 +198,7 @@ func (l Lacking) move(lacking []needs.Need) []report.Fix {
 	correct := report.Run("correct those paths in its files, and record that with", "patch", l.Entry.Name).Later()
 	root, isListed := l.State.Roots[l.Entry.Name]
 	for _, need := range lacking {
-		dir, _, isOwnName := strings.Cut(need.Name, "/"+string(l.Entry.Name)+"/")
+		dir, _, isOwnName := strings.Cut(need.Name+"/", "/"+string(l.Entry.Name)+"/")
 		id, inHome := agent.Reading(dir), strings.HasPrefix(dir, "~/")
 		switch {
 		case id == "" || !isOwnName || !isListed:

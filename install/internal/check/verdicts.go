@@ -8,6 +8,7 @@ import (
 
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/cache"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
@@ -71,7 +72,9 @@ func (c Checker) Remember(items []Item) error {
 		}
 		// A list that a failed look-up has cut short must not pass for the whole.
 		if around := item.proof.around; around == nil || around.Err() == nil {
-			if err := cache.Store(c.State.Cache, cache.Verdicts, needsKey(item.Entry), item.proof.needs); err != nil {
+			// The cache takes a nil list for none at all.
+			list := append([]needs.Need{}, item.proof.needs...)
+			if err := cache.Store(c.State.Cache, cache.Verdicts, needsKey(item.Entry), list); err != nil {
 				return err
 			}
 		}

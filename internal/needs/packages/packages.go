@@ -3,6 +3,8 @@ package packages
 
 import (
 	"encoding/json"
+	"errors"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -29,6 +31,7 @@ var (
 	// afterRequirement is a comment, an option or the mark of a continued line.
 	afterRequirement = lazy.Pattern(`\s(#|--).*|\\$`)
 	inlineBlock      = lazy.Pattern(`(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+?)# ///\r?$`)
+	inlineStart      = lazy.Pattern(`(?:^|[\r\n])# /// script\s`)
 	nodeName         = lazy.Pattern(`^(@\w[\w.-]*/)?\w[\w.-]*`)
 
 	// An import that is indented may be guarded, so these take none.
@@ -52,43 +55,79 @@ func RegistryOf(script string) string {
 }
 
 // Declared returns what a requirements.txt, a pyproject.toml, a package.json or
-// a script's PEP 723 header requires. One that cannot be read requires nothing.
-func Declared(file string, data []byte) (registry string, required []string) {
+// a script's PEP 723 header requires. An empty file requires nothing.
+func Declared(file string, data []byte) (registry string, required []string, err error) {
 	switch name := strings.ToLower(path.Base(file)); {
+	case len(data) == 0:
 	case name == "package.json":
-		var manifest struct{ Dependencies map[string]json.RawMessage }
-		_ = json.Unmarshal(bom.Decode(data), &manifest)
+		manifest, err := ReadNode(data)
 		isOdd := func(name string) bool { return nodeName().FindString(name) != name }
-		return NPM, slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Dependencies)), isOdd)
+		return NPM, slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Dependencies)), isOdd), err
 	case name == "requirements.txt":
-		for line := range strings.Lines(string(bom.Decode(data))) {
-			required = append(required, strings.TrimSpace(afterRequirement().ReplaceAllString(strings.TrimSpace(line), "")))
+		for _, line := range Requirements(string(bom.Decode(data))) {
+			required = append(required, line)
 		}
 	case name == "pyproject.toml":
 		var document struct {
 			Project struct{ Dependencies []string }
 		}
-		_ = toml.Unmarshal(bom.Decode(data), &document)
+		err = toml.Unmarshal(bom.Decode(data), &document)
 		required = document.Project.Dependencies
 	case RegistryOf(name) == PyPI:
-		required, _ = Inline(data)
+		required, err = inline(bom.Decode(data))
 	}
-	return PyPI, slices.DeleteFunc(required, func(text string) bool { return !requirement().MatchString(text) })
+	return PyPI, slices.DeleteFunc(required, func(text string) bool { return !requirement().MatchString(text) }), err
 }
 
-// Inline returns the dependencies in a script's PEP 723 header, and whether it has one.
-func Inline(script []byte) (required []string, hasHeader bool) {
-	block := inlineBlock().FindSubmatch(bom.Decode(script))
+// Node is a package.json.
+type Node struct {
+	Dependencies, OptionalDependencies, Scripts map[string]string
+}
+
+// ReadNode fails only for what is not JSON. It passes over a field of another type, as npm does.
+func ReadNode(data []byte) (manifest Node, _ error) {
+	err := json.Unmarshal(bom.Decode(data), &manifest)
+	if errors.As(err, new(*json.UnmarshalTypeError)) {
+		return manifest, nil
+	}
+	return manifest, err
+}
+
+// Requirements yields the offset and the text of each line of a requirements file,
+// without its comment and the options after it. A line may itself be an option, such as -e.
+func Requirements(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		at := 0
+		// To pip a carriage return alone ends a line too.
+		for line := range strings.Lines(strings.ReplaceAll(text, "\r", "\n")) {
+			entry := strings.TrimSpace(afterRequirement().ReplaceAllString(strings.TrimSpace(line), ""))
+			if entry != "" && entry[0] != '#' && !yield(at, entry) {
+				return
+			}
+			at += len(line)
+		}
+	}
+}
+
+// HasHeader reports whether a script has a PEP 723 header.
+func HasHeader(script []byte) bool { return inlineBlock().Match(bom.Decode(script)) }
+
+// inline returns the dependencies in a script's PEP 723 header.
+func inline(script []byte) ([]string, error) {
+	block := inlineBlock().FindSubmatch(script)
+	if block == nil && inlineStart().Match(script) {
+		return nil, errors.New(`its header must lie between lines that are exactly "# /// script" and "# ///"`)
+	}
 	if block == nil {
-		return nil, false
+		return nil, nil
 	}
 	var text strings.Builder
 	for line := range strings.Lines(string(block[1])) {
 		text.WriteString(strings.TrimPrefix(line[1:], " "))
 	}
 	var header struct{ Dependencies []string }
-	_ = toml.Unmarshal([]byte(text.String()), &header)
-	return header.Dependencies, true
+	err := toml.Unmarshal([]byte(text.String()), &header)
+	return header.Dependencies, err
 }
 
 // Imported returns the module that a line of a script imports whatever happens,

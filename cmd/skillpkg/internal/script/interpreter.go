@@ -34,7 +34,7 @@ func (s system) uvFor(path string) string {
 	}
 	// A script that cannot be read fails when it is run.
 	data, _ := confine.ReadFile(path, skill.MaxBytes)
-	if _, hasHeader := packages.Inline(data); !hasHeader {
+	if !packages.HasHeader(data) {
 		return ""
 	}
 	uv, _ := s.lookPath("uv")

@@ -29,6 +29,9 @@ func Missing(ctx context.Context, dir string, list []needs.Need, environ []strin
 	var inline []string
 	for _, need := range list {
 		switch {
+		case need.Form == needs.Unreadable:
+			message := fmt.Sprintf("its packages are unknown, since %s cannot be read: %s", need.File, need.Name)
+			notes = append(notes, report.Warning(report.Package, "", message, report.Advice("correct that file")))
 		case need.Registry == packages.NPM && !m.hasNodePackage(need):
 			node = append(node, need)
 		case need.Registry != packages.PyPI, slices.Contains(inline, need.File):

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"encoding/json"
 	"path"
 	"strings"
 
@@ -82,16 +81,15 @@ func (u *unit) checkPackageFile() {
 	switch name := ascii.Lower(path.Base(u.doc.Path)); {
 	case strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt"):
 		f := u.newFlow(inScript)
-		for line := range strings.Lines(u.doc.Text) {
-			if spec := strings.TrimSpace(line); !strings.HasPrefix(spec, "#") {
-				f.requirePackage("pypi", spec)
-			}
-			f.at += len(line)
+		for at, spec := range packages.Requirements(u.doc.Text) {
+			f.at = at
+			f.requirePackage(packages.PyPI, spec)
 		}
 	case name == "package.json":
 		u.checkNodePackage()
 	case name == "pyproject.toml" || strings.HasSuffix(name, ".py") && strings.Contains(u.doc.Text, "# /// script"):
-		registry, required := packages.Declared(name, []byte(u.doc.Text))
+		// No installer acts on one that cannot be read.
+		registry, required, _ := packages.Declared(name, []byte(u.doc.Text))
 		f := u.newFlow(inScript)
 		for _, spec := range required {
 			spec, _, _ = strings.Cut(spec, ";")
@@ -101,11 +99,8 @@ func (u *unit) checkPackageFile() {
 }
 
 func (u *unit) checkNodePackage() {
-	var manifest struct {
-		Dependencies, OptionalDependencies, Scripts map[string]string
-	}
-	// A field of another type is an error that leaves the other fields filled.
-	_ = json.Unmarshal([]byte(u.doc.Text), &manifest)
+	// npm runs nothing of one that cannot be read.
+	manifest, _ := packages.ReadNode([]byte(u.doc.Text))
 	f := u.newFlow(inScript)
 	for _, dependencies := range []map[string]string{manifest.Dependencies, manifest.OptionalDependencies} {
 		for _, name := range sortedKeys(dependencies) {

@@ -75,7 +75,7 @@ func (d *Document) CheckCharacters() (disguised bool) {
 		case isZeroWidth(r):
 			size, disguised = d.checkZeroWidth(at), true
 		case isDirectionControl(r):
-			d.checkDirection(at, r)
+			d.checkDirection(at, r, isTest)
 			disguised = true
 		case r == 0xAD || (r >= 0xFF21 && r <= 0xFF5A) || (r >= 0x1D400 && r <= 0x1D7FF):
 			disguised = true
@@ -113,13 +113,16 @@ func (d *Document) checkZeroWidth(at int) (size int) {
 	return len(run)
 }
 
-func (d *Document) checkDirection(at int, r rune) {
+func (d *Document) checkDirection(at int, r rune, isTest bool) {
 	isOverride := r == 0x202D || r == 0x202E
 	// Embeddings and isolates are how right-to-left text is really written.
 	if !isOverride && strings.ContainsFunc(ascii.Clip(d.Text, at-80, at+80), isRightToLeft) {
 		return
 	}
 	switch _, fenced := d.FenceAt(at); {
+	case isTest && d.Language.IsCode():
+		// A test of a sanitiser has to hold what that removes.
+		d.Report.Add(report.RuleHiddenText, report.Warn, at, "a test holds a direction override, which can make code read differently")
 	case d.Language.IsCode() || fenced:
 		d.Report.Add(report.RuleHiddenText, report.Block, at, "a direction override makes code read differently from how it runs")
 	case isOverride:
