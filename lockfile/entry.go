@@ -38,6 +38,7 @@ func (e Entry) Clone() Entry {
 	e.Layers = slices.Clone(e.Layers)
 	e.Signatures = slices.Clone(e.Signatures)
 	e.Requires = slices.Clone(e.Requires)
+	e.From = slices.Clone(e.From)
 	return e
 }
 

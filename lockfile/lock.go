@@ -64,6 +64,9 @@ type Entry struct {
 	// Requires holds references as the skill wrote them.
 	Requires []string `json:"requires,omitempty"`
 
+	// From holds the releases that an artifact was republished from, the nearest first.
+	From []skill.Upstream `json:"from,omitempty"`
+
 	// RenamedFrom is the name that the skill states upstream, if that is not Name.
 	RenamedFrom string `json:"renamed_from,omitempty" toml:"renamed-from"`
 	// Patch is the digest of the project's patch to the skill.
@@ -276,6 +279,7 @@ func (e Entry) fields() fields {
 		f = append(f, "signer = "+signer.inline())
 	}
 	f.list("requires", e.Requires)
+	f.upstreams("from", e.From)
 	return f
 }
 

@@ -44,6 +44,8 @@ type Manifest struct {
 	AcceptedSources []skill.Namespace
 	Exceptions      []Exception
 
+	Publish Publish
+
 	Machine
 }
 
@@ -99,12 +101,13 @@ type manifestDocument struct {
 	Exceptions        []Exception        `toml:"exception"`
 	Hosts             map[string]Host    `toml:"hosts"`
 	Mirrors           map[string]string  `toml:"mirrors"`
+	Publish           Publish            `toml:"publish"`
 }
 
 var topLevelKeys = []string{
 	"agents", "dirs", "workspace", "channels", "description-budget", "gitignore",
 	"require-signatures", "allowed-sources", "accepted-sources", "allowed-dirs",
-	"min-age", "allowed-licenses", "exclusive", "blocking-rules",
+	"min-age", "allowed-licenses", "exclusive", "blocking-rules", "denied", "allow-own-skills",
 }
 
 // ParseManifest reads a project's manifest.
@@ -216,6 +219,7 @@ func (r *manifestReader) read(d manifestDocument) *Manifest {
 		Gitignore:       d.Gitignore,
 		Policy:          r.policy(d.policyDocument),
 		Exceptions:      d.Exceptions,
+		Publish:         r.publish(d.Publish),
 		AcceptedSources: r.prefixes("accepted-sources", d.AcceptedSources),
 		Registries:      map[string]skill.Namespace{},
 		Skills:          r.skills(d, options),

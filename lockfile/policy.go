@@ -27,6 +27,11 @@ type Policy struct {
 	Exclusive bool
 	// BlockingRules are the scan rules whose warnings block too.
 	BlockingRules []string
+	// Denied are the skills, sources and versions that may not be installed.
+	Denied []Denial
+	// AllowOwnSkills exempts the skills that the project's git tracks from this
+	// file's Exclusive and RequireSignatures.
+	AllowOwnSkills bool
 }
 
 // policyDocument holds the keys that a manifest and a policy file share.
@@ -38,6 +43,8 @@ type policyDocument struct {
 	AllowedLicenses   []string `toml:"allowed-licenses"`
 	Exclusive         bool     `toml:"exclusive"`
 	BlockingRules     []string `toml:"blocking-rules"`
+	Denied            []string `toml:"denied"`
+	AllowOwnSkills    bool     `toml:"allow-own-skills"`
 }
 
 var errEmptyPolicy = errors.New(`the policy has no keys: restore it, or write "require-signatures = false" for one that demands nothing`)
@@ -64,7 +71,14 @@ func ParsePolicy(file string, data []byte) (Policy, error) {
 func (r *manifestReader) policy(d policyDocument) Policy {
 	policy := Policy{
 		Trust: d.Trust, RequireSignatures: d.RequireSignatures, AllowedSources: r.prefixes("allowed-sources", d.AllowedSources),
-		AllowedLicenses: d.AllowedLicenses, Exclusive: d.Exclusive, BlockingRules: d.BlockingRules,
+		AllowedLicenses: d.AllowedLicenses, Exclusive: d.Exclusive, BlockingRules: d.BlockingRules, AllowOwnSkills: d.AllowOwnSkills,
+	}
+	for i, text := range d.Denied {
+		denial, err := parseDenial(text)
+		if err != nil {
+			r.fail(lineOfElement(r.text, i, "denied"), err)
+		}
+		policy.Denied = append(policy.Denied, denial)
 	}
 	if d.MinAge != nil {
 		age, err := ParseAge(*d.MinAge)

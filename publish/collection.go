@@ -12,33 +12,59 @@ import (
 	"skillpkg/skill"
 )
 
-// planCollection adds to the batch the set of its skills, once they have their versions.
-func (b *batch) planCollection(ctx context.Context) {
-	name := b.options.Collection
-	b.set = &release{
-		label:  "the collection " + string(name),
-		result: Result{Name: name, Source: b.options.Namespace.Source(name)},
-		slot:   slot{versioning: versioning{given: b.options.Version, bump: b.options.Bump}, collection: true, holds: b.isCollectedIn},
-		pack:   b.packCollection,
-	}
-	// Without all its members there is nothing to compare it by.
-	if b.failures() != nil {
-		return
-	}
-	b.set.fail(b.publisher.plan(ctx, b.set, b.options))
-	if b.set.failure != nil || b.set.slot.manifest != nil {
-		return
-	}
-	b.set.fail(errors.Join(parallel.Each(b.skills, skillsAtOnce, func(r *release) error { return r.checkNotYanked(ctx) })...))
+// A Set is a collection of skills of one push.
+type Set struct {
+	Name skill.Name
+	// Members is nil for all of them.
+	Members     []skill.Name
+	Description string
 }
 
-func (b *batch) isCollectedIn(_ context.Context, manifest *registry.Manifest, version skill.Version) (bool, error) {
+func (o PushOptions) sets() []Set {
+	if o.Collection == "" {
+		return o.Sets
+	}
+	return append([]Set{{o.Collection, o.Members, o.Description}}, o.Sets...)
+}
+
+// planCollection returns the release of a set, once its members have their versions.
+func (b *batch) planCollection(ctx context.Context, set Set) *release {
+	r := &release{label: "the collection " + string(set.Name), result: Result{Name: set.Name, Source: b.options.Namespace.Source(set.Name)}}
+	r.members = slices.DeleteFunc(slices.Clone(b.skills), func(s *release) bool { return set.Members != nil && !slices.Contains(set.Members, s.result.Name) })
+	r.pack = func(ctx context.Context, version skill.Version) (*registry.Artifact, error) {
+		return b.packCollection(ctx, r, set.Description, version)
+	}
+	r.slot = slot{versioning: versioning{bump: cmp.Or(b.options.Bump, "patch")}, collection: true}
+	if set.Name == b.options.Collection {
+		r.slot.versioning = versioning{given: b.options.Version, bump: b.options.Bump}
+	}
+	r.slot.holds = func(_ context.Context, manifest *registry.Manifest, version skill.Version) (bool, error) {
+		sameDescription := set.Description == "" || set.Description == manifest.Description()
+		return sameDescription && r.isCollectedIn(manifest, version), nil
+	}
+	for _, name := range set.Members {
+		if !slices.ContainsFunc(r.members, func(s *release) bool { return s.result.Name == name }) {
+			r.fail(fmt.Errorf("its member %s is not among the skills of this push", name))
+		}
+	}
+	// Without all its members there is nothing to compare it by.
+	if r.failure != nil || slices.ContainsFunc(r.members, func(s *release) bool { return s.failure != nil }) {
+		return r
+	}
+	r.fail(b.publisher.plan(ctx, r, b.options))
+	if r.failure == nil && r.slot.manifest == nil {
+		r.fail(errors.Join(parallel.Each(r.members, skillsAtOnce, func(s *release) error { return s.checkNotYanked(ctx) })...))
+	}
+	return r
+}
+
+func (r *release) isCollectedIn(manifest *registry.Manifest, version skill.Version) bool {
 	listed, _, unreadable := manifest.Requires()
-	sameSet := manifest.IsCollection() && manifest.Name() == string(b.options.Collection) && version.IsStatedBy(manifest.StatedVersion())
-	sameMembers := slices.EqualFunc(listed, b.skills, func(ref skill.Ref, r *release) bool {
-		return r.slot.manifest != nil && sameRef(ref, r.member().Ref())
+	sameSet := manifest.IsCollection() && manifest.Name() == string(r.result.Name) && version.IsStatedBy(manifest.StatedVersion())
+	sameMembers := slices.EqualFunc(listed, r.members, func(ref skill.Ref, s *release) bool {
+		return s.slot.manifest != nil && sameRef(ref, s.member().Ref())
 	})
-	return unreadable == nil && sameSet && sameMembers, nil
+	return unreadable == nil && sameSet && sameMembers
 }
 
 // checkNotYanked keeps a collection from pinning what no new install may take.
@@ -60,19 +86,20 @@ func (r *release) member() registry.Member {
 
 // packCollection also copies the members into the collection's repository:
 // registries take an index only if its own repository has all that it lists.
-func (b *batch) packCollection(ctx context.Context, version skill.Version) (*registry.Artifact, error) {
+func (b *batch) packCollection(ctx context.Context, set *release, description string, version skill.Version) (*registry.Artifact, error) {
 	b.publisher.progress("Collecting", 0, 0)
-	errs := parallel.Each(b.skills, skillsAtOnce, func(r *release) error {
-		return b.set.slot.repository.CopyFrom(ctx, r.slot.repository, r.slot.manifest)
+	errs := parallel.Each(set.members, skillsAtOnce, func(r *release) error {
+		return set.slot.repository.CopyFrom(ctx, r.slot.repository, r.slot.manifest)
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
-	members := make([]registry.Member, len(b.skills))
-	for i, r := range b.skills {
+	members := make([]registry.Member, len(set.members))
+	for i, r := range set.members {
 		members[i] = r.member()
 	}
-	description := cmp.Or(b.options.Description, fmt.Sprintf("A collection of %d skills.", len(members)))
-	options := registry.PackOptions{Version: version, Provenance: b.skills[0].skill.Provenance(), Compat: b.options.Compat}
-	return registry.PackCollection(b.options.Collection, description, members, options)
+	description = cmp.Or(description, fmt.Sprintf("A collection of %d skills.", len(members)))
+	first := set.members[0].skill.Provenance()
+	options := registry.PackOptions{Version: version, Provenance: registry.Provenance{Source: first.Source, Revision: first.Revision}, Compat: b.options.Compat}
+	return registry.PackCollection(set.result.Name, description, members, options)
 }

@@ -18,6 +18,7 @@ import (
 	"skillpkg/internal/needs"
 	"skillpkg/internal/report"
 	"skillpkg/internal/source"
+	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify"
@@ -38,8 +39,11 @@ type Input struct {
 	// Version is what the source calls it, for a skill that states none.
 	Version skill.Version
 
-	// license, if set, also looks at the repository around the skill.
-	license func(*skill.Tree) (licence.Licence, error)
+	// licences, if set, returns the licence files of the repository around the skill.
+	licences func() ([]skill.File, error)
+	// locked is its entry, if it comes from a lock, and passes the scan rules that its project lets it pass.
+	locked *lockfile.Entry
+	passes []string
 	// fetched is the source of a skill that is not on this machine.
 	fetched skill.Source
 	// name is "" if the front matter gives none.
@@ -58,11 +62,17 @@ func (i Input) provenance() registry.Provenance {
 	return i.Provenance()
 }
 
-func (i Input) licenceOf(tree *skill.Tree) (licence.Licence, error) {
-	if i.license == nil {
-		return licence.Of(tree, nil)
+// carrying returns the input with its repository's licence among its files.
+func (i Input) carrying() Input {
+	read := i.Tree
+	i.Tree = func() (*skill.Tree, error) {
+		tree, err := read()
+		if err != nil {
+			return nil, err
+		}
+		return licence.Carried(tree, i.licences)
 	}
-	return i.license(tree)
+	return i
 }
 
 // A Selection says which skills of some sources are published.
@@ -241,9 +251,7 @@ func diskInput(ctx context.Context, folders *source.Folders, s authoring.Skill) 
 		}
 		return from
 	}
-	input.license = func(tree *skill.Tree) (licence.Licence, error) {
-		return licence.Of(tree, func() ([]skill.File, error) { return s.Set.LicencesAbove(s.Found) })
-	}
+	input.licences = func() ([]skill.File, error) { return s.Set.LicencesAbove(s.Found) }
 	input.around = func() needs.Source { return s.Around() }
 	input.sibling = func(name skill.Name) (Input, error) {
 		sibling, err := s.Sibling(folders, name)
@@ -276,23 +284,36 @@ func (p *Publisher) fromUpstream(ctx context.Context, ref skill.Ref, selection S
 			return nil, report.Failure(report.Source, ref.Target()+" is a collection, which has no files of its own to publish",
 				report.Run("", "copy", ref.Target(), "NAMESPACE").Then(" takes it with its members"))
 		}
+		if err := selection.Project.Policy.Deny(release.Lineage()); err != nil {
+			return nil, report.About(release.Name, err)
+		}
 		inputs = append(inputs, p.upstreamInput(ctx, release, selection.Project))
 	}
 	return inputs, nil
 }
 
-// upstreamInput records the commit or digest at which the skill was fetched.
-func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, project *query.View) Input {
-	from := registry.Provenance{Revision: cmp.Or(release.Commit, release.Digest)}
-	switch release.Source.Kind() {
+// provenanceOf records the commit or digest at which a skill was fetched. It leaves out a
+// path on this machine, and a query, which can hold a signed address's secret.
+func provenanceOf(entry lockfile.Entry) registry.Provenance {
+	from := registry.Provenance{Revision: cmp.Or(entry.Commit, entry.Digest), From: entry.Lineage()}
+	address, _, _ := strings.Cut(string(entry.Source), "?")
+	switch source := skill.Source(address); entry.Source.Kind() {
 	case skill.Git:
-		from.Source = remote.WebAddress(release.Source.Location())
+		from.Source = remote.WebAddress(entry.Source.Location())
 	case skill.Remote:
-		from.Source = "oci://" + string(release.Source)
+		from.Source = "oci://" + address
 	case skill.Site, skill.Download:
-		// A query can hold a signed address's secret.
-		from.Source, _, _ = strings.Cut(release.Source.Location(), "?")
+		from.Source = source.Location()
 	}
+	from.From[0].Source = skill.Source(skill.MaskSecrets(address))
+	if from.Source == "" {
+		from.From[0].Source = ""
+	}
+	return from
+}
+
+func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, project *query.View) Input {
+	from := provenanceOf(release.Entry)
 	sibling := func(name skill.Name) (Input, error) {
 		ref := skill.Ref{Name: name, Source: release.Source, GitRef: release.Commit}
 		if release.Source.IsOCI() {
@@ -310,7 +331,7 @@ func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, p
 	}
 	return Input{
 		Label: string(release.Name), Version: release.Version, name: release.Name, sibling: sibling, fetched: release.Source,
-		license:    func(*skill.Tree) (licence.Licence, error) { return release.License() },
+		licences:   release.LicencesAbove,
 		around:     func() needs.Source { return nil },
 		Tree:       func() (*skill.Tree, error) { return release.Files, nil },
 		Provenance: func() registry.Provenance { return from },

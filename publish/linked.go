@@ -28,7 +28,7 @@ func withLinked(inputs []Input, excluded []skill.Name) []Input {
 			// The push reports it.
 			continue
 		}
-		var required []skill.Name
+		var required []string
 		for _, name := range input.unrequiredSiblings(tree) {
 			if slices.Contains(excluded, name) {
 				continue
@@ -46,10 +46,16 @@ func withLinked(inputs []Input, excluded []skill.Name) []Input {
 					inputs = append(inputs, sibling)
 				}
 			}
-			required = append(required, name)
+			required = append(required, string(name))
 		}
 		if len(required) > 0 {
-			inputs[i].Tree = func() (*skill.Tree, error) { return requiring(input, required) }
+			inputs[i].Tree = func() (*skill.Tree, error) {
+				tree, err := input.Tree()
+				if err != nil {
+					return nil, err
+				}
+				return requiring(tree, required, false)
+			}
 		}
 	}
 	return inputs
@@ -74,23 +80,19 @@ func (i Input) unrequiredSiblings(tree *skill.Tree) (names []skill.Name) {
 	return names
 }
 
-// requiring returns the input's files with more requirements in SKILL.md. They
+// requiring returns the files with more requirements in SKILL.md, or with others. They
 // go there because installers hold the artifact's annotation to the front matter.
-func requiring(input Input, names []skill.Name) (*skill.Tree, error) {
-	tree, err := input.Tree()
-	if err != nil {
-		return nil, err
-	}
+func requiring(tree *skill.Tree, names []string, replace bool) (_ *skill.Tree, err error) {
 	files := slices.Clone(tree.Files())
 	main := slices.IndexFunc(files, func(file skill.File) bool { return skill.IsMainFile(file.Path) })
-	files[main].Data, err = addRequirements(files[main].Data, names)
+	files[main].Data, err = addRequirements(files[main].Data, names, replace)
 	if err != nil {
 		return nil, fmt.Errorf("its requirements cannot be added, so list %v under metadata.%s by hand: %w", names, requiresKey, err)
 	}
 	return skill.NewTree(files)
 }
 
-func addRequirements(mainFile []byte, names []skill.Name) ([]byte, error) {
+func addRequirements(mainFile []byte, names []string, replace bool) ([]byte, error) {
 	parts := regexp.MustCompile(`(?s)\A(.*?---[^\n]*\n)(.*?\n)(---.*)\z`).FindSubmatch(mainFile)
 	if parts == nil {
 		return nil, errors.New("its front matter is not between two lines of ---")
@@ -107,11 +109,14 @@ func addRequirements(mainFile []byte, names []skill.Name) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if replace {
+		*requires = *textNode("")
+	}
 	for _, name := range names {
 		if requires.Kind == yaml.SequenceNode {
-			requires.Content = append(requires.Content, textNode(string(name)))
+			requires.Content = append(requires.Content, textNode(name))
 		} else {
-			*requires = *textNode(strings.TrimSpace(strings.TrimSpace(requires.Value) + "\n" + string(name)))
+			*requires = *textNode(strings.TrimSpace(strings.TrimSpace(requires.Value) + "\n" + name))
 		}
 	}
 	var front bytes.Buffer

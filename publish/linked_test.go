@@ -26,7 +26,7 @@ func TestAddingRequirements(t *testing.T) {
 			func(text string) string { return text },
 			func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 		} {
-			changed, err := addRequirements([]byte(saved("---\nname: pdf\ndescription: Reads --- pages.\n"+metadata+body)), []skill.Name{"fonts", "ocr"})
+			changed, err := addRequirements([]byte(saved("---\nname: pdf\ndescription: Reads --- pages.\n"+metadata+body)), []string{"fonts", "ocr"}, false)
 			if err != nil {
 				if err.Error() != want {
 					t.Errorf("%q: %v", metadata, err)

@@ -93,6 +93,8 @@ type Result struct {
 	// Files and LeftOut are listed for a version that is published, and by a dry run.
 	Files   []skill.Entry `json:"files,omitempty"`
 	LeftOut []string      `json:"left_out,omitempty"`
+	// Change is set for a new version of a skill, under [PushOptions.Compare].
+	Change *Change `json:"-"`
 }
 
 func checkNamespace(namespace skill.Namespace) error {

@@ -25,9 +25,14 @@ type PushOptions struct {
 	// AllowFindings lets a skill pass scan rules. Those that find something are
 	// recorded in its artifact, and so are signed with it.
 	AllowFindings map[skill.Name][]string
-	// Collection, if set, is also published, as the set of these skills.
+	// Collection, if set, is also published, as the set of the Members, or else of all these skills.
 	Collection  skill.Name
+	Members     []skill.Name
 	Description string
+	// Sets are further collections. Each gets its next version when it changes.
+	Sets []Set
+	// Compare gives each new version of a skill its [Result.Change].
+	Compare bool
 	// Compat is that of [registry.PackOptions].
 	Compat bool
 	DryRun bool
@@ -55,10 +60,10 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 		return nil, err
 	}
 	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return vet(input, options), nil })
-	b := &batch{publisher: p, options: options, skills: distinct(releases, options.Collection)}
+	b := &batch{publisher: p, options: options, skills: distinct(releases, options.sets())}
 	b.each("Comparing", b.remaining(), func(r *release) error { return p.plan(ctx, r, options) })
-	if options.Collection != "" {
-		b.planCollection(ctx)
+	for _, set := range options.sets() {
+		b.sets = append(b.sets, b.planCollection(ctx, set))
 	}
 	if !b.goesOn(ctx) {
 		return nil, b.failures()
@@ -69,8 +74,8 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 	}
 	if options.DryRun {
 		b.each("Listing", b.remaining(), func(r *release) error { return r.list(ctx) })
-		if b.set != nil {
-			b.set.done = b.set.failure == nil
+		for _, set := range b.sets {
+			set.done = set.failure == nil
 		}
 		return b.results(), b.failures()
 	}
@@ -89,17 +94,13 @@ type batch struct {
 	publisher *Publisher
 	options   PushOptions
 	skills    []*release
-	// set is the collection, if there is one.
-	set *release
+	sets      []*release
 	// keepsGoing is set once the caller has agreed to skip what fails.
 	keepsGoing bool
 }
 
 func (b *batch) all() []*release {
-	if b.set == nil {
-		return b.skills
-	}
-	return append(slices.Clone(b.skills), b.set)
+	return slices.Concat(b.skills, b.sets)
 }
 
 // remaining returns the skills that have neither failed nor been published.
@@ -156,8 +157,10 @@ func (b *batch) goesOn(ctx context.Context) bool {
 				failed = append(failed, r)
 			}
 		}
-		if b.set != nil {
-			b.set.fail(fmt.Errorf("its member %s is skipped", name))
+		for _, set := range b.sets {
+			if slices.Contains(set.members, failed[i]) {
+				set.fail(fmt.Errorf("its member %s is skipped", name))
+			}
 		}
 	}
 	return ctx.Err() == nil
@@ -210,8 +213,10 @@ func (b *batch) publishAll(ctx context.Context) {
 			return
 		}
 	}
-	if b.set != nil && b.set.failure == nil {
-		b.set.fail(publish(b.set))
+	for _, set := range b.sets {
+		if set.failure == nil {
+			set.fail(publish(set))
+		}
 	}
 }
 

@@ -22,6 +22,8 @@ type release struct {
 	mayVouchFor func(*registry.Manifest) error
 	// skill is nil for a collection, and for a skill that failed its checks.
 	skill *vetted
+	// members are a collection's.
+	members []*release
 	// failure is why it is not published.
 	failure error
 	done    bool
@@ -56,6 +58,9 @@ func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) e
 	}
 	if err != nil || r.slot.manifest != nil {
 		return err
+	}
+	if options.Compare && r.skill != nil {
+		r.result.Change = r.change()
 	}
 	if err := r.checkUpstream(); err != nil || p.Signer != nil || p.AllowUnsigned {
 		return err

@@ -22,8 +22,10 @@ var withLinkedFix = report.Pass("to publish the skills that these links lead to,
 // A vetted is what is known of a skill that has passed validation and the scan.
 type vetted struct {
 	Input
-	name     skill.Name
-	sum      skill.Sum
+	name skill.Name
+	sum  skill.Sum
+	// bareSum is that of the files without their repository's licence, as releases before this one published them.
+	bareSum  skill.Sum
 	files    []skill.Entry
 	requires []skill.Ref
 	// allowed are the scan rules that it may pass, and exceptions those of them
@@ -37,7 +39,12 @@ type vetted struct {
 func vet(input Input, options PushOptions) *release {
 	r := &release{label: input.Label}
 	r.result.Name = skill.Name(cmp.Or(input.Folder, input.Label))
-	tree, err := input.Tree()
+	bare, err := input.Tree()
+	if err != nil {
+		r.fail(err)
+		return r
+	}
+	tree, err := licence.Carried(bare, input.licences)
 	if err != nil {
 		r.fail(err)
 		return r
@@ -51,7 +58,7 @@ func vet(input Input, options PushOptions) *release {
 	policy := options.Policy
 	scanned := scan.Files(tree.Files()).WithBlocking(policy.BlockingRules())
 	// No flag lifts a rule that the organisation or the user has made block.
-	allowed := without(options.AllowFindings[r.result.Name], slices.Concat(policy.Organisation.BlockingRules, policy.User.BlockingRules))
+	allowed := without(slices.Concat(input.passes, options.AllowFindings[r.result.Name]), slices.Concat(policy.Organisation.BlockingRules, policy.User.BlockingRules))
 	blocked := policy.Gate(r.result.Name, scanned, allowed)
 	if len(faults) > 0 {
 		r.fail(&skill.InvalidError{Problems: faults})
@@ -60,12 +67,12 @@ func vet(input Input, options PushOptions) *release {
 		}
 		return r
 	}
-	s := &vetted{Input: input, name: r.result.Name, sum: tree.Sum(), files: tree.Entries()}
+	s := &vetted{Input: input.carrying(), name: r.result.Name, sum: tree.Sum(), bareSum: bare.Sum(), files: tree.Entries()}
 	s.Provenance = sync.OnceValue(input.provenance)
 	s.requires, err = front.Requires()
 	_, badName := front.Name()
 	_, badSource := skill.ParseNamespace(string(r.result.Source))
-	badLicence := policy.AllowLicence(func() (licence.Licence, error) { return input.licenceOf(tree) })
+	badLicence := policy.AllowLicence(func() (licence.Licence, error) { return licence.Of(tree, nil) })
 	r.fail(cmp.Or(tree.CheckPortable(), badName, err, badSource, badLicence, blocked))
 	if r.failure != nil {
 		return r
@@ -120,6 +127,9 @@ func (s *vetted) versioning(statedText string, options PushOptions) (versioning,
 			s.warnings = append(s.warnings, report.Warning(report.Version, s.name, fmt.Sprintf("the version in its front matter is passed over: %v", err)))
 		}
 	}
+	if s.locked != nil {
+		v.stated = releaseOf(*s.locked, v.stated)
+	}
 	// A member that states no version takes its collection's.
 	if v.stated.IsZero() && v.bump == "" {
 		v.stated = options.Version
@@ -157,7 +167,15 @@ func (s *vetted) isIn(ctx context.Context, repository *registry.Repository, mani
 	}
 	requires, stated, badRequires := manifest.Requires()
 	sameRequires := !stated || badRequires == nil && slices.EqualFunc(requires, s.requires, sameRef)
-	return content.Tree.Sum() == s.sum && sameRequires && version.IsStatedBy(content.StatedVersions...), nil
+	sameFiles := content.Tree.Sum() == s.sum || content.Tree.Sum() == s.bareSum && s.locked == nil
+	return sameFiles && sameRequires && s.hasUpstreamOf(manifest) && version.IsStatedBy(content.StatedVersions...), nil
+}
+
+// hasUpstreamOf keeps a locked skill from passing for a release that hides where it is from.
+// Another commit with the same files is no reason for a new version.
+func (s *vetted) hasUpstreamOf(manifest *registry.Manifest) bool {
+	sameSource := func(a, b skill.Upstream) bool { return a.Source.Same(b.Source) && a.Name == b.Name }
+	return s.locked == nil || slices.EqualFunc(s.Provenance().From, manifest.Provenance().From, sameSource)
 }
 
 func sameRef(a, b skill.Ref) bool { return a.String() == b.String() }
@@ -175,7 +193,7 @@ func without(rules, others []string) []string {
 }
 
 // distinct drops identical copies, and fails two skills for one repository.
-func distinct(releases []*release, collection skill.Name) []*release {
+func distinct(releases []*release, sets []Set) []*release {
 	slices.SortStableFunc(releases, func(a, b *release) int { return cmp.Compare(a.result.Source, b.result.Source) })
 	releases = slices.CompactFunc(releases, func(a, b *release) bool { return a.skill != nil && b.skill != nil && a.skill.sum == b.skill.sum })
 	var previous *release
@@ -188,7 +206,7 @@ func distinct(releases []*release, collection skill.Name) []*release {
 			previous.fail(clash)
 			r.fail(clash)
 		}
-		if collection != "" && collection.Repository() == r.skill.name.Repository() {
+		if slices.ContainsFunc(sets, func(set Set) bool { return set.Name.Repository() == r.skill.name.Repository() }) {
 			r.fail(errors.New("the collection cannot have the name of this skill"))
 		}
 		previous = r

@@ -149,6 +149,16 @@ func (c *Client) Mirrored(source skill.Source) skill.Source {
 	return skill.Source(string(c.options.Mirrors[longest]) + strings.TrimPrefix(string(source), string(longest)))
 }
 
+// Reached reports whether a source costs no new connection: its registry has answered
+// this client already, or it is on this machine.
+func (c *Client) Reached(source skill.Source) bool {
+	if !source.IsOCI() {
+		return false
+	}
+	remote, isRemote := c.store(c.Mirrored(source), reading).(*remoteStore)
+	return !isRemote || remote.host.answered.Load()
+}
+
 // A purpose is what a repository is opened for.
 type purpose int
 

@@ -41,7 +41,7 @@ func goldenFiles() []skill.File {
 }
 
 func goldenOptions(compat bool) PackOptions {
-	return PackOptions{Version: versionOf("1.2.0"), Provenance: Provenance{"https://example.com/acme/skills", "0123abc"}, Compat: compat}
+	return PackOptions{Version: versionOf("1.2.0"), Provenance: Provenance{Source: "https://example.com/acme/skills", Revision: "0123abc"}, Compat: compat}
 }
 
 func goldenStatus() Status {
@@ -108,7 +108,7 @@ func TestVersion1ArtifactOpens(t *testing.T) {
 		if err != nil || !stated || len(requires) != 1 || requires[0].String() != "ocr@^2" {
 			t.Errorf("%s requires %v, %v, %v", tag, requires, stated, err)
 		}
-		if manifest.Name() != "pdf" || manifest.Description() != "Reads & fills <PDF> forms, 技能." || manifest.Provenance() != goldenOptions(false).Provenance || manifest.IsCollection() {
+		if manifest.Name() != "pdf" || manifest.Description() != "Reads & fills <PDF> forms, 技能." || !reflect.DeepEqual(manifest.Provenance(), goldenOptions(false).Provenance) || manifest.IsCollection() {
 			t.Errorf("%s reads as %+v", tag, manifest.body)
 		}
 		pulled := must(layout.Pull(t.Context(), manifest, "pdf"))

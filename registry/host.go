@@ -35,6 +35,8 @@ type host struct {
 	// Otherwise every request of a wave would be challenged.
 	first *gate
 	plain atomic.Bool
+	// answered is set once any request has had an answer.
+	answered atomic.Bool
 	// worksWith maps a repository to the credential that last served it.
 	worksWith sync.Map
 	// noReferrers holds the repositories that lack the referrers API.
@@ -84,7 +86,11 @@ func (h *host) RoundTrip(request *http.Request) (*http.Response, error) {
 		Base:   reportingTransport{base, h.options.Log, h.warn},
 		Policy: func() retry.Policy { return retryPolicy{request.URL.Host, h.warn, h.options.backoff} },
 	}
-	return retrying.RoundTrip(request)
+	response, err := retrying.RoundTrip(request)
+	if err == nil {
+		h.answered.Store(true)
+	}
+	return response, err
 }
 
 // address is the host that serves the registry's API.

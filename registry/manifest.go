@@ -43,6 +43,15 @@ const (
 // to say that solving need not fetch the layer.
 const requiresKey = "skillpkg.requires"
 
+// fromKey holds a JSON array of the releases that an artifact was republished from,
+// and patchKey the publisher's patch to the first.
+const (
+	fromKey  = "skillpkg.from"
+	patchKey = "skillpkg.patch"
+	// maxFromBytes is room for dozens of them. They are copied into each consumer's lock.
+	maxFromBytes = 16 << 10
+)
+
 // exceptionsKey holds the ids of scan rules, joined by commas.
 const exceptionsKey = "skillpkg.exceptions"
 
@@ -172,7 +181,13 @@ func (m *Manifest) StatedVersion() string {
 
 // Provenance returns where the artifact says that it was packed from.
 func (m *Manifest) Provenance() Provenance {
-	return Provenance{m.body.Annotations[ocispec.AnnotationSource], m.body.Annotations[ocispec.AnnotationRevision]}
+	annotations := m.body.Annotations
+	provenance := Provenance{Source: annotations[ocispec.AnnotationSource], Revision: annotations[ocispec.AnnotationRevision], Patch: annotations[patchKey]}
+	var from []skill.Upstream
+	if text := annotations[fromKey]; len(text) <= maxFromBytes && json.Unmarshal([]byte(text), &from) == nil && len(from) > 0 {
+		provenance.From = from
+	}
+	return provenance
 }
 
 // Exceptions returns the scan rules that the publisher lets this artifact pass.

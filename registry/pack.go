@@ -28,6 +28,10 @@ type Artifact struct {
 type Provenance struct {
 	Source   string // the repository's address; GHCR links the package to it
 	Revision string
+	// From holds the releases that it was republished from, the nearest first, and Patch the
+	// text of the publisher's patch to the nearest.
+	From  []skill.Upstream
+	Patch string
 }
 
 // PackOptions are what an artifact records beside its files.
@@ -146,6 +150,10 @@ func (o PackOptions) annotations(name skill.Name, description string, requires [
 		ocispec.AnnotationSource:      o.Provenance.Source,
 		ocispec.AnnotationRevision:    o.Provenance.Revision,
 		requiresKey:                   string(listed),
+	}
+	if len(o.Provenance.From) > 0 {
+		from, _ := json.Marshal(o.Provenance.From) // strings cannot fail
+		annotations[fromKey], annotations[patchKey] = string(from), o.Provenance.Patch
 	}
 	maps.Copy(annotations, own)
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })

@@ -26,7 +26,10 @@ type workflowStep struct {
 }
 
 type workflowFile struct {
-	Jobs   map[string]struct{ Steps []workflowStep }
+	Jobs map[string]struct {
+		If    string
+		Steps []workflowStep
+	}
 	Runs   struct{ Steps []workflowStep }
 	Inputs map[string]struct{ Default string }
 }
@@ -53,7 +56,9 @@ func runWorkflow(ts *testscript.TestScript, negated bool, args []string) {
 		r.values[name] = value
 	}
 	for _, job := range r.read(args[0]).Jobs {
-		err = errors.Join(err, r.runSteps(job.Steps))
+		if job.If == "" || r.evaluate(job.If) == "true" {
+			err = errors.Join(err, r.runSteps(job.Steps))
+		}
 	}
 	fmt.Fprint(ts.Stdout(), r.output)
 	if negated == (err == nil) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"skillpkg/install/internal/check"
@@ -12,6 +13,7 @@ import (
 	"skillpkg/internal/origin"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
+	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -29,15 +31,53 @@ func (v *View) Audit(ctx context.Context) ([]report.Note, error) {
 	for i := range items {
 		items[i].Again = true
 	}
-	items = v.recheck(ctx, items, true)
+	items, breaches := v.breaches(ctx, items)
 	embedders := origin.Embedders(v.Locked())
 	notes, errs := parallel.Map(items, origin.InFlight, func(item check.Item) ([]report.Note, error) {
 		// Neither a digest nor a member that lies in its collection was reached by a tag.
 		byTag := v.Roots[item.Name].Digest == "" && embedders[item.Name] == ""
 		notes, err := v.askAbout(ctx, item.Old, byTag)
+		if _, isBreach := errors.AsType[*trust.PolicyError](err); isBreach {
+			// The source may not be asked, which is among the breaches.
+			err = nil
+		}
 		return append(notes, contentNotes(item)...), report.About(item.Name, cmp.Or(item.Err, err))
 	})
-	return slices.Concat(notes...), errors.Join(append(errs, v.unlisted(ctx)...)...)
+	return slices.Concat(notes...), errors.Join(slices.Concat(breaches, errs, v.unlisted(ctx))...)
+}
+
+// lifts take away each key of a policy past which a skill can be checked further.
+// A source that is not allowed is never contacted.
+var lifts = map[string]func(*lockfile.Policy){
+	"denied":             func(policy *lockfile.Policy) { policy.Denied = nil },
+	"require-signatures": func(policy *lockfile.Policy) { policy.RequireSignatures = false },
+	"allowed-licenses":   func(policy *lockfile.Policy) { policy.AllowedLicenses = nil },
+}
+
+// breaches checks items, and each that a key of the policy stops again without that
+// key, so that one breach hides no other. It returns the items as far as they came.
+func (v *View) breaches(ctx context.Context, items []check.Item) (checked []check.Item, breaches []error) {
+	stopped := map[string][]check.Item{}
+	for i, item := range v.recheck(ctx, items, true) {
+		refusal, isBreach := errors.AsType[*trust.PolicyError](item.Err)
+		switch {
+		case isBreach && lifts[refusal.Key] != nil:
+			breaches = append(breaches, item.Err)
+			stopped[refusal.Key] = append(stopped[refusal.Key], items[i])
+			continue
+		case isBreach && refusal.Key == "allowed-sources":
+			breaches = append(breaches, report.About(item.Name, v.Policy.Deny(item.Old.Lineage())))
+		}
+		checked = append(checked, item)
+	}
+	for _, key := range slices.Sorted(maps.Keys(stopped)) {
+		lifted := New(v.WithPolicy(lifts[key]), v.store.World)
+		further, more := lifted.breaches(ctx, stopped[key])
+		lifted.Close()
+		checked, breaches = append(checked, further...), append(breaches, more...)
+	}
+	slices.SortFunc(checked, func(a, b check.Item) int { return cmp.Compare(a.Name, b.Name) })
+	return checked, breaches
 }
 
 func contentNotes(item check.Item) []report.Note {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -39,7 +40,7 @@ func (v *View) filesOf(ctx context.Context, name skill.Name, read func(context.C
 	if entry.Collection {
 		return nil, report.About(name, errors.New("it is a collection, and has no files of its own"))
 	}
-	if err := v.Policy.AllowSource(entry.Source); err != nil {
+	if err := cmp.Or(v.Policy.AllowSource(entry.Source), v.Policy.Deny(entry.Lineage())); err != nil {
 		return nil, report.About(name, err)
 	}
 	tree, err := read(ctx, entry)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"time"
 
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/draft"
@@ -40,8 +41,48 @@ type Release struct {
 	Refusal *verify.RefusedError
 	// Provenance is where an artifact says that it was packed from.
 	Provenance registry.Provenance
-	// License works out the licence. That can take a second, so it is done on demand.
-	License func() (licence.Licence, error)
+	// LicencesAbove returns the licence files of the repository around it.
+	LicencesAbove func() ([]skill.File, error)
+}
+
+// License works out the licence. That can take a second, so it is done on demand.
+func (r *Release) License() (licence.Licence, error) {
+	if r.Files == nil {
+		return licence.Licence{}, nil
+	}
+	return licence.Of(r.Files, r.LicencesAbove)
+}
+
+// maxDated bounds the requests for the dates of a long history.
+const maxDated = 20
+
+// Dates returns when the newest versions of an artifact were signed, as far as their
+// signatures say. They are for showing: a date counts here whoever states it.
+func (v *View) Dates(ctx context.Context, release *Release) map[skill.Version]time.Time {
+	from, err := v.store.Origins.For(ctx, release.Source)
+	if err != nil || !release.Source.IsOCI() {
+		return nil
+	}
+	anyone := verify.Policy{Project: []lockfile.Rule{{Namespace: string(release.Source), Unsigned: true}}}
+	versions := release.Versions[:min(len(release.Versions), maxDated)]
+	found, _ := parallel.Map(versions, origin.InFlight, func(version skill.Version) (time.Time, error) {
+		entry, err := from.Pin(ctx, origin.Offer{Name: release.Name, Source: release.Source, Version: version})
+		if err != nil {
+			return time.Time{}, err
+		}
+		signatures, err := v.store.Verifier.Signatures(ctx, from, entry.Digest)
+		if err != nil {
+			return time.Time{}, err
+		}
+		return v.Sigstore().SignedAt(ctx, release.Source, entry.Digest, signatures, anyone)
+	})
+	dates := map[skill.Version]time.Time{}
+	for i, date := range found {
+		if !date.IsZero() {
+			dates[versions[i]] = date.UTC()
+		}
+	}
+	return dates
 }
 
 // Inspect fetches the newest release that a typed reference allows, without
@@ -53,8 +94,7 @@ func (v *View) Inspect(ctx context.Context, typed skill.Ref, all bool) ([]*Relea
 // Fetch is [View.Inspect] for skills that will be published again. It takes
 // what a new resolution would, so nothing that is yanked or too young.
 func (v *View) Fetch(ctx context.Context, typed skill.Ref, all bool) ([]*Release, error) {
-	// The publisher meets require-signatures by signing, so upstream need not.
-	upstream := New(v.WithPolicy(func(policy *lockfile.Policy) { policy.RequireSignatures = false }), v.store.World)
+	upstream := v.ForRepublishing()
 	defer upstream.Close()
 	return upstream.releases(ctx, typed, all, upstream.catalogue.Best)
 }
@@ -105,7 +145,7 @@ func (v *View) inspect(ctx context.Context, ref skill.Ref, offer origin.Offer) (
 		return nil, err
 	}
 	release.Description, release.Files, release.Layers = fetched.Description, content.Tree, content.Layers
-	release.Provenance, release.License = fetched.Provenance, licenceOnDemand(ctx, content)
+	release.Provenance, release.LicencesAbove = fetched.Provenance, licencesAbove(ctx, content)
 	if err := v.judgeRelease(ctx, from, release, content); err != nil || content.Tree == nil {
 		return release, err
 	}
@@ -180,20 +220,15 @@ func (v *View) judgeRelease(ctx context.Context, from origin.Origin, release *Re
 	return err
 }
 
-// licenceOnDemand reads now whatever may be needed of the source, which is
+// licencesAbove reads now whatever may be needed of the source, which is
 // closed by the time that the result is called.
-func licenceOnDemand(ctx context.Context, content origin.Content) func() (licence.Licence, error) {
-	if content.Tree == nil {
-		return func() (licence.Licence, error) { return licence.Licence{}, nil }
-	}
+func licencesAbove(ctx context.Context, content origin.Content) func() ([]skill.File, error) {
 	var files []skill.File
 	var err error
 	if content.Licences != nil {
 		files, err = content.Licences(ctx)
 	}
-	return func() (licence.Licence, error) {
-		return licence.Of(content.Tree, func() ([]skill.File, error) { return files, err })
-	}
+	return func() ([]skill.File, error) { return files, err }
 }
 
 // Resolve pins typed references and all that they require, apart from the project's

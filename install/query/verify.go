@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -107,7 +108,7 @@ func (v *View) verifySignatures(ctx context.Context, items []check.Item) error {
 			item.Again = true
 			signed = append(signed, item)
 		default:
-			item.Fail(v.Policy.AllowSource(item.Entry.Source))
+			item.Fail(cmp.Or(v.Policy.AllowSource(item.Entry.Source), v.Policy.Deny(item.Entry.Lineage())))
 			others = append(others, item)
 		}
 	}

@@ -30,6 +30,7 @@ const (
 	Unusable  Reason = "unusable"  // no agent could load it
 	Installed Reason = "installed" // the source has it from somebody else, for its own use
 	Nested    Reason = "nested"    // it comes with the skill that holds it
+	Set       Reason = "set"       // a collection in a registry
 	Copy      Reason = "copy"      // another folder has the same skill
 	Namesake  Reason = "namesake"  // another folder has a different skill of that name
 )

@@ -138,13 +138,17 @@ func (o *ociOrigin) manifestOf(ctx context.Context, offer Offer) (*registry.Mani
 	return o.manifest(ctx, cmp.Or(tags.Versions()[offer.Version], offer.Version.Tag()))
 }
 
-// Discover opens the artifact only for All, since another tool's may hold several skills.
+// Discover makes requests only for All: the source may be a namespace, or another
+// tool's artifact with several skills.
 func (o *ociOrigin) Discover(ctx context.Context, ref skill.Ref, query discovery.Query) (Discovery, error) {
 	itself := Discovery{Skills: []Found{{Ref: ref}}}
 	if !query.All {
 		return itself, nil
 	}
 	offer, err := Best(ctx, o, ref)
+	if mayBeNamespace(ref, err) {
+		return o.browse(ctx, query, err)
+	}
 	if err != nil {
 		return Discovery{}, err
 	}
@@ -218,6 +222,7 @@ func (o *ociOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, error
 		return entry, err
 	}
 	entry.Digest, entry.Collection, entry.Plugin = manifest.Digest, manifest.IsCollection(), manifest.IsPlugin()
+	entry.From = manifest.Provenance().From
 	entry.Requires, err = o.requires(ctx, manifest, offer.Name)
 	return entry, err
 }

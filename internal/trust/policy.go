@@ -25,6 +25,8 @@ type Layer struct {
 // A layer that does not exist is the zero value, and demands nothing.
 type Policy struct {
 	Organisation, User, Project Layer
+	// IsOwn reports whether a folder is a skill that the project's git tracks. It may be nil.
+	IsOwn func(folder string) bool
 }
 
 // layers puts first the one that the user can least change, so that a refusal
@@ -40,8 +42,8 @@ type PolicyError struct {
 	File, Key string
 	// OfProject is set if the file is the project's own manifest.
 	OfProject bool
-	// Allowed is the file's allowed-sources, if that is the key.
-	Allowed []skill.Namespace
+	// Allowed is the key's list, if it is one of what is allowed.
+	Allowed []string
 	Err     error
 }
 
@@ -55,8 +57,13 @@ func (p Policy) Refuse(key string, demands func(lockfile.Policy) bool, err error
 	for _, layer := range p.layers() {
 		if demands(layer.Policy) {
 			refusal := &PolicyError{File: layer.File, Key: key, OfProject: layer.File == p.Project.File, Err: err}
-			if key == "allowed-sources" {
-				refusal.Allowed = layer.AllowedSources
+			switch key {
+			case "allowed-sources":
+				for _, namespace := range layer.AllowedSources {
+					refusal.Allowed = append(refusal.Allowed, string(namespace))
+				}
+			case "allowed-licenses":
+				refusal.Allowed = layer.AllowedLicenses
 			}
 			return refusal
 		}
@@ -77,6 +84,7 @@ func (p Policy) AllowSource(source skill.Source) error {
 	if p.Demands(excludes) {
 		return p.Refuse("allowed-sources", excludes, fmt.Errorf("%w: %s is not on the list", ErrSourceNotAllowed, source))
 	}
+	p = p.For(source)
 	if !p.RequiresSignatures() || origin.KindOf(source).Traits().Artifacts || p.hasCertificateFor(source) {
 		return nil
 	}
@@ -87,6 +95,36 @@ func (p Policy) AllowSource(source skill.Source) error {
 func (p Policy) AllowIndex() error {
 	limits := func(layer lockfile.Policy) bool { return layer.AllowedSources != nil }
 	return p.Refuse("allowed-sources", limits, errors.New("the public index may not be asked"))
+}
+
+// For returns the policy as it holds for a source: each layer with allow-own-skills
+// lets a skill of the project's own go unsigned and unlocked.
+func (p Policy) For(source skill.Source) Policy {
+	for _, layer := range []*Layer{&p.Organisation, &p.User, &p.Project} {
+		if layer.AllowOwnSkills && source.Kind() == skill.Path && p.IsOwn != nil && p.IsOwn(source.Location()) {
+			layer.RequireSignatures, layer.Exclusive = false, false
+		}
+	}
+	return p
+}
+
+// Deny refuses a release that denied lists, or that was republished from one. A lineage
+// has the release first.
+func (p Policy) Deny(lineage []skill.Upstream) error {
+	for _, layer := range p.layers() {
+		for _, denial := range layer.Denied {
+			at := slices.IndexFunc(lineage, denial.Matches)
+			if at < 0 {
+				continue
+			}
+			err := fmt.Errorf("it is denied as %q", denial.Text)
+			if at > 0 {
+				err = fmt.Errorf("it was republished from %s, which is denied as %q", lineage[at], denial.Text)
+			}
+			return &PolicyError{File: layer.File, Key: "denied", OfProject: layer.File == p.Project.File, Err: err}
+		}
+	}
+	return nil
 }
 
 // Covers reports whether a source lies in one of the namespaces.

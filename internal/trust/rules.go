@@ -24,7 +24,7 @@ type Rules struct {
 
 // RulesFor returns the rules that match a source.
 func (v *Verifier) RulesFor(source skill.Source) (Rules, error) {
-	rules := Rules{RequireSignatures: v.Policy.RequiresSignatures()}
+	rules := Rules{RequireSignatures: v.Policy.For(source).RequiresSignatures()}
 	var err error
 	if rules.Project, err = v.matching(v.Policy.Project, source); err != nil {
 		return rules, err
@@ -42,7 +42,7 @@ func (v *Verifier) RulesFor(source skill.Source) (Rules, error) {
 }
 
 func (v *Verifier) matching(layer Layer, source skill.Source) ([]lockfile.Rule, error) {
-	governing, _ := verify.Policy{Project: layer.Trust, RequireSignatures: v.Policy.RequiresSignatures()}.Governing(source)
+	governing, _ := verify.Policy{Project: layer.Trust, RequireSignatures: v.Policy.For(source).RequiresSignatures()}.Governing(source)
 	rules := slices.Clone(governing)
 	for i, rule := range rules {
 		var err error

@@ -55,7 +55,7 @@ func (a Adapter) checkAllowed(item check.Item) error {
 	entry := item.Entry
 	noWay := report.Advice("there is no way while require-signatures holds, but to publish the changed skill and sign it")
 	refuseUnsigned := func(what string, fix report.Fix) error {
-		return report.Wrap(report.Policy, a.State.Policy.RefuseUnsigned(errors.New(what+" is signed by nobody")), fix)
+		return report.Wrap(report.Policy, a.State.Policy.For(entry.Source).RefuseUnsigned(errors.New(what+" is signed by nobody")), fix)
 	}
 	switch {
 	case entry.Collection && item.IsAdapted():

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/origin"
@@ -74,7 +75,7 @@ func (c Checker) triage(ctx context.Context, item *Item, known verdicts) error {
 		return c.compareRequirements(ctx, item.Entry)
 	}
 	entry := item.Entry
-	if err := cmp.Or(c.State.Policy.AllowSource(entry.Source), c.State.CheckSource(entry, c.Lock)); err != nil {
+	if err := cmp.Or(c.State.Policy.AllowSource(entry.Source), c.State.Policy.Deny(entry.Lineage()), c.State.CheckSource(entry, c.Lock)); err != nil {
 		return err
 	}
 	if err := c.compareFolder(ctx, item); err != nil {
@@ -147,6 +148,13 @@ func (c Checker) check(ctx context.Context, item *Item) error {
 	}
 	if err != nil {
 		return err
+	}
+	// What the lock says of an artifact's upstream is only a claim.
+	if err := c.State.Policy.Deny(item.Entry.Lineage()); err != nil {
+		return err
+	}
+	if c.Frozen && len(locked.From) > 0 && !slices.Equal(locked.From, item.Entry.From) {
+		return fmt.Errorf("%w: the lock and the artifact disagree on what it was republished from", origin.ErrMismatch)
 	}
 	if rules := item.proof.trust.NewRules; len(rules) > 0 {
 		item.Edit(func(d *project.Draft) { d.AddRules(rules...) })

@@ -80,6 +80,7 @@ func (s *Store) fetchVerified(ctx context.Context, item *Item) (origin.Fetched, 
 	if err := cmp.Or(err, trustErr); err != nil {
 		return fetched, err
 	}
+	item.Entry.From = fetched.Provenance.From
 	item.Entry.Signer, item.Entry.Signatures = s.Verifier.Recorded(entry.Source, proof.trust)
 	if len(fetched.Exceptions) > 0 && s.Verifier.AcceptsFindings(ctx, entry.Source, signed, proof.trust) {
 		proof.publisherAllows = fetched.Exceptions

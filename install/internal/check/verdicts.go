@@ -48,9 +48,11 @@ func (v verdicts) key(item Item) (string, error) {
 		Trust                      trust.Rules
 		Exceptions                 []lockfile.Exception
 		Blocking, Licences         [][]string
+		Denied                     []lockfile.Denial `json:",omitempty"`
 	}{
 		checksVersion, scan.RuleSet, item.embedder, v.state.Manifest.Options[item.Name].AllowHooks, item.Entry, rules, append([]lockfile.Exception{}, exceptions...),
 		[][]string{policy.Organisation.BlockingRules, policy.User.BlockingRules, policy.Project.BlockingRules}, policy.AllowedLicences(),
+		slices.Concat(policy.Organisation.Denied, policy.User.Denied, policy.Project.Denied),
 	})
 	return string(key), err
 }

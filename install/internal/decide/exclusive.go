@@ -45,7 +45,7 @@ func (d *Directories) Unlisted(ctx context.Context, items []check.Item, planned 
 			refusals = append(refusals, err)
 		}
 		for _, folder := range folders {
-			if path := filepath.Join(dir, folder.Name()); !accounted[path] && mayHoldSkill(path, folder) {
+			if path := filepath.Join(dir, folder.Name()); !accounted[path] && mayHoldSkill(path, folder) && d.state.Policy.For(skill.PathSource(path)).IsExclusive() {
 				refusals = append(refusals, d.refuseUnlisted(path))
 			}
 		}
@@ -81,7 +81,7 @@ func (d *Directories) refuseUnlisted(path string) error {
 	if isAllowed && !nameIsTaken && project.Exists(filepath.Join(path, skill.MainFile)) {
 		fix = report.Run("move that folder away, or lock it with", "install", skill.PathSource(shown)).With("--editable")
 	}
-	refusal := report.Of(state.Policy.RefuseUnlisted(errors.New(shown + " is a skill that the lock does not hold")))
+	refusal := report.Of(state.Policy.For(skill.PathSource(path)).RefuseUnlisted(errors.New(shown + " is a skill that the lock does not hold")))
 	refusal.Kind, refusal.Subject, refusal.Fixes = report.Policy, path, []report.Fix{fix}
 	return &refusal
 }

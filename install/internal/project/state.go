@@ -79,6 +79,7 @@ func (p Place) Read() (*State, error) {
 	s.lockData, lockErr = p.read(lockfile.LockName)
 	s.lock = sync.OnceValue(func() storedLock { return parseLock(p.expanded(s.lockData), lockErr, s.Manifest) })
 	s.Roots = s.expandRoots()
+	s.Policy.IsOwn = p.ownSkills()
 	s.Policy.Organisation, err = readPolicy(p)
 	return s, err
 }

@@ -2,8 +2,11 @@ package resolve
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"skillpkg/internal/origin"
+	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -26,6 +29,21 @@ func (c *Catalogue) KnownRecall(ctx context.Context, source skill.Source) origin
 		return recall
 	}
 	return c.origins.LastRecall(ctx, source)
+}
+
+// AskRecalls asks about each locked skill of a registry that this call has had to contact
+// anyway, so that a yank is heard of. What cannot be learnt now costs only that warning.
+func (c *Catalogue) AskRecalls(ctx context.Context, lock *lockfile.Lock, contacted func(skill.Source) bool) {
+	sources := map[skill.Source]bool{}
+	for _, entry := range lock.Skills {
+		if !entry.Version.IsZero() && contacted(entry.Source) {
+			sources[entry.Source] = true
+		}
+	}
+	parallel.Each(slices.Collect(maps.Keys(sources)), origin.InFlight, func(source skill.Source) error {
+		_, err := c.Recall(ctx, source)
+		return err
+	})
 }
 
 // RecallNotes says what is known of an entry being recalled. Old is the skill's earlier entry, if any.

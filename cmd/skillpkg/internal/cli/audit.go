@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/report"
+	"skillpkg/internal/trust"
 	"skillpkg/skill"
 )
 
@@ -15,15 +17,27 @@ func (a *app) auditCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "audit", Short: "Ask what has become of the locked versions",
 		Long: `Asks each source whether the locked version was yanked or deprecated, or its
-tag was moved, and scans it by today's rules. It exits with 3 on a yanked
-version, a moved tag, a status that does not count, a blocking finding, hooks
-that nobody has agreed to, or a release younger than min-age.`,
+tag was moved, scans it by today's rules, and holds it to every key of the
+policy. It exits with 3 on a yanked version, a moved tag, a status that does not
+count, a blocking finding, hooks that nobody has agreed to, or a breach.`,
 		Example: "  skillpkg audit",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(ctx context.Context, project *openProject, _ []string) error {
 			a.console.progress("Asking the sources", 0, 0)
 			notices, err := project.Audit(ctx)
-			if err != nil && len(notices) == 0 {
+			var failures []error
+			for _, failure := range report.Split(err) {
+				note := a.noteOf(failure)
+				if !note.Refuses {
+					failures = append(failures, failure)
+					continue
+				}
+				if breach, ok := errors.AsType[*trust.PolicyError](failure); ok {
+					note.Kind, note.Subject = report.Policy, cmp.Or(note.Subject, breach.Key)
+				}
+				notices = append(notices, note)
+			}
+			if err = errors.Join(failures...); err != nil && len(notices) == 0 {
 				return err
 			}
 			if slices.ContainsFunc(notices, func(notice report.Note) bool { return notice.Refuses }) {

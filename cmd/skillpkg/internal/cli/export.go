@@ -15,6 +15,7 @@ import (
 
 	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/licence"
 	"skillpkg/internal/report"
 	"skillpkg/internal/site"
 	"skillpkg/lockfile"
@@ -92,12 +93,25 @@ func (e *exporter) trees(ctx context.Context, project *openProject, names []skil
 		for _, note := range notes {
 			e.warn(report.Warning(report.Source, name, note))
 		}
-		trees[name] = tree
+		trees[name] = e.withLicence(ctx, project, name, tree)
 		if err := skill.CheckZipSize(trees); err != nil && e.siteDir == "" {
 			return nil, err
 		}
 	}
 	return trees, nil
+}
+
+// withLicence leaves a signed skill alone, since its signature would not cover a further file.
+func (e *exporter) withLicence(ctx context.Context, project *openProject, name skill.Name, tree *skill.Tree) *skill.Tree {
+	if _, signed := tree.File(verify.FilesSignature); signed {
+		return tree
+	}
+	carried, err := licence.Carried(tree, func() ([]skill.File, error) { return project.LicencesAbove(ctx, project.Locked().Skills[name]) })
+	if err != nil {
+		e.warn(report.Warning(report.Source, name, "it goes without its repository's licence, which cannot be read: "+err.Error()))
+		return tree
+	}
+	return carried
 }
 
 func (e *exporter) writeZip(ctx context.Context, project *openProject, names []skill.Name) error {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +39,11 @@ func registryFixes(command *cobra.Command, err error) []report.Fix {
 	case isMissing && missing.Source.Kind() == skill.Local:
 		return advice("that is this machine's local registry; name another with --registry or SKILLPKG_REGISTRY")
 	case isMissing:
-		return []report.Fix{search.With("--registry", string(missing.Source.Namespace())).Then(" lists what is there")}
+		fixes := []report.Fix{search.With("--registry", string(missing.Source.Namespace())).Then(" lists what is there")}
+		if flags.Lookup("list") != nil && !flags.Changed("list") && !flags.Changed("all") && slices.Contains(flags.Args(), string(missing.Source)) {
+			fixes = append(fixes, report.Advice("or if it is a namespace, --list shows its skills, and --all takes them"))
+		}
+		return fixes
 	case notFound:
 		return []report.Fix{search.With("--registry", "NAMESPACE").Then(" lists what a registry has")}
 	case is[*registry.SeveralSkillsError](err):

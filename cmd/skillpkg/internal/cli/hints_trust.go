@@ -8,6 +8,7 @@ import (
 
 	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
+	"skillpkg/skill"
 	"skillpkg/verify"
 	"skillpkg/verify/scan"
 )
@@ -27,14 +28,19 @@ func policyFixes(command *cobra.Command, err error) []report.Fix {
 		return advice(askForSignature)
 	case refusal.Key == "trust":
 		return advice("ask the publisher for a signature that passes; %s", refusal.HowToChange())
-	case refusal.OfProject:
-		return advice("to allow it, %s", refusal.HowToChange())
 	case len(refusal.Allowed) > 0:
 		var places []string
-		for _, namespace := range refusal.Allowed {
-			places = append(places, placeName(namespace))
+		for _, allowed := range refusal.Allowed {
+			places = append(places, placeName(skill.Namespace(allowed)))
+		}
+		if refusal.OfProject {
+			return advice("to allow it, %s, which has only %s", refusal.HowToChange(), inWords(places))
 		}
 		return advice("%s allows only %s", refusal.File, inWords(places))
+	case refusal.OfProject:
+		return advice("to allow it, %s", refusal.HowToChange())
+	case refusal.Key == "denied":
+		return advice("take another version, or remove the skill; %s", refusal.HowToChange())
 	}
 	return advice("%s", refusal.HowToChange())
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,7 @@ licence, upstream commit, versions, signer, requirements and what it can do.`,
 				if err != nil {
 					return err
 				}
+				infos[i].Dates = project.Dates(ctx, release)
 				if !a.json {
 					a.printInfo(infos[i])
 				}
@@ -79,15 +81,19 @@ func (a *app) inspect(ctx context.Context, project *openProject, refs []skill.Re
 
 type info struct {
 	lockfile.Entry
-	Description string            `json:"description"`
-	Versions    []skill.Version   `json:"versions"`
-	Yanked      map[string]string `json:"yanked,omitempty"`
-	Deprecated  map[string]string `json:"deprecated,omitempty"`
-	Signatures  []string          `json:"signatures"`
-	License     licence.Licence   `json:"license,omitzero"`
+	Description string          `json:"description"`
+	Versions    []skill.Version `json:"versions"`
+	// Dates say when each version was signed.
+	Dates      map[skill.Version]time.Time `json:"dates,omitempty"`
+	Yanked     map[string]string           `json:"yanked,omitempty"`
+	Deprecated map[string]string           `json:"deprecated,omitempty"`
+	Signatures []string                    `json:"signatures"`
+	License    licence.Licence             `json:"license,omitzero"`
 	// Upstream and UpstreamCommit are where an artifact says that it was packed from.
 	Upstream       string `json:"upstream,omitempty"`
 	UpstreamCommit string `json:"upstream_commit,omitempty"`
+	// UpstreamPatch is the text of its publisher's patch to the first of From.
+	UpstreamPatch string `json:"upstream_patch,omitempty"`
 	// Refusal is empty if the trust rules would let it in.
 	Refusal string `json:"refusal,omitempty"`
 	// These are a plugin's: its skills' folders, what it has beside them, and what it starts by itself.
@@ -104,7 +110,7 @@ func infoOf(release *query.Release) (info, error) {
 	described := info{
 		Entry: withDigest(release.Entry), Description: release.Description, Versions: append([]skill.Version{}, release.Versions...),
 		Yanked: release.Status.Yanked, Deprecated: release.Status.Deprecated, Signatures: report.Strings(release.Signatures), release: release,
-		Upstream: release.Provenance.Source, UpstreamCommit: release.Provenance.Revision, Needs: release.Needs,
+		Upstream: release.Provenance.Source, UpstreamCommit: release.Provenance.Revision, UpstreamPatch: release.Provenance.Patch, Needs: release.Needs,
 	}
 	if release.Refusal != nil {
 		described.Refusal = release.Refusal.Error()
@@ -152,7 +158,12 @@ func (a *app) printInfo(i info) {
 	c.field("source", string(i.Source))
 	c.field("commit", i.Commit)
 	c.field("download", i.URL)
-	c.field("upstream", strings.TrimSpace(i.Upstream+" "+i.UpstreamCommit))
+	for _, from := range i.From {
+		c.field("upstream", from.String())
+	}
+	if len(i.From) == 0 {
+		c.field("upstream", strings.TrimSpace(i.Upstream+" "+i.UpstreamCommit))
+	}
 	if digest := i.release.Digest; digest != "" && c.outWidth > 0 && !a.verbose {
 		c.field("digest", shorten(digest, len("sha256:")+32))
 	} else {
@@ -162,6 +173,9 @@ func (a *app) printInfo(i info) {
 	for at, version := range i.Versions {
 		if _, yanked := status.IsYanked(version); yanked {
 			versions[at] += " (yanked)"
+		}
+		if date, isDated := i.Dates[version]; isDated {
+			versions[at] += " (" + date.Format(time.DateOnly) + ")"
 		}
 	}
 	c.field("versions", a.listed(versions))

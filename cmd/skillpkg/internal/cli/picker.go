@@ -11,6 +11,7 @@ import (
 	"skillpkg/cmd/skillpkg/internal/menu"
 	"skillpkg/install/query"
 	"skillpkg/internal/discovery"
+	"skillpkg/registry"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
@@ -71,12 +72,28 @@ func (s *syncer) mayPick() bool {
 		return false
 	}
 	ref := request.Add[0]
+	if ref.Source.IsOCI() && !ref.NamesVersion() {
+		// Only the registry can tell whether it is a namespace, so it is tried as a skill first.
+		return true
+	}
 	return holdsManySkills(ref.Source) && ref.Name == "" && !ref.Plugin && !strings.Contains(ref.Skill, "*")
 }
 
 // pickAndInstall opens the picker where a reference leaves the choice open.
 func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error {
 	ref := s.request.Add[0]
+	if ref.Source.IsOCI() {
+		err := s.syncOrWatch(ctx, project)
+		if !errors.Is(err, registry.ErrNotFound) && !is[*registry.DeniedError](err) {
+			return err
+		}
+		listing, listErr := s.listOf(ctx, project, ref)
+		// A repository lists itself, with no version.
+		if listErr != nil || len(listing.Skills) == 0 || listing.Skills[0].Version == "" {
+			return err
+		}
+		return s.pickFrom(ctx, project, ref, listing)
+	}
 	// A folder that is a skill, or a selector, mostly means one skill, and then needs no list.
 	if ref.Skill != "" || ref.Source.Kind() == skill.Path {
 		err := s.syncOrWatch(ctx, project)
@@ -89,10 +106,14 @@ func (s *syncer) pickAndInstall(ctx context.Context, project *openProject) error
 	if err != nil {
 		return err
 	}
-	plugins := moreThanSkills(listing.Plugins)
-	if len(listing.Skills) <= 1 && len(plugins) == 0 {
+	if len(listing.Skills) <= 1 && len(moreThanSkills(listing.Plugins)) == 0 {
 		return s.syncOrWatch(ctx, project)
 	}
+	return s.pickFrom(ctx, project, ref, listing)
+}
+
+func (s *syncer) pickFrom(ctx context.Context, project *openProject, ref skill.Ref, listing *query.Listing) error {
+	plugins := moreThanSkills(listing.Plugins)
 	reader, err := s.open(silently)
 	if err != nil {
 		return err
@@ -140,7 +161,11 @@ func (a *app) pluginRows(project *openProject, ref skill.Ref, plugins []query.Li
 
 func (a *app) skillRows(project *openProject, ref skill.Ref, skills []query.Listed, grouped bool) (rows []menu.Row) {
 	for _, listed := range skills {
+		ref := ref
 		ref.Skill = cmp.Or(listed.Path, string(listed.Name))
+		if ref.Source.IsOCI() {
+			ref = skill.Ref{Name: listed.Name, Source: skill.Namespace(ref.Source).Source(listed.Name)}
+		}
 		row := menu.Row{Name: string(listed.Name), Description: listed.Description, Details: a.powersIn(project, ref)}
 		if grouped {
 			row.Group = cmp.Or(listed.Plugin, "Skills")

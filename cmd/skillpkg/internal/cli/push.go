@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/cmd/skillpkg/internal/typed"
 	"skillpkg/install"
+	"skillpkg/install/query"
 	"skillpkg/internal/report"
+	"skillpkg/lockfile"
 	"skillpkg/publish"
 	"skillpkg/skill"
 )
@@ -23,7 +29,9 @@ type pusher struct {
 	pick      picker
 	exclude   []string
 
-	keepGoing, allowUnsigned bool
+	summary summaryFile
+
+	locked, keepGoing, allowUnsigned bool
 	// heldBack counts the skills that were fit to go when a failure stopped the push.
 	heldBack int
 }
@@ -31,18 +39,23 @@ type pusher struct {
 func (a *app) pushCommand() *cobra.Command {
 	p := &pusher{signing: signing{app: a}}
 	command := &cobra.Command{
-		Use: "push SOURCE...", Aliases: []string{"publish"}, Short: "Publish skills to a registry",
+		Use: "push [SOURCE...]", Aliases: []string{"publish"}, Short: "Publish skills to a registry",
 		Long: `Validates and scans every skill, then publishes the changed ones as
 NAMESPACE/NAME:VERSION, dependencies first. A published version never changes,
 and pushing the same files again does nothing. A source is a skill's folder, a
-folder of skills, a zip, or any reference that "install" takes.
+folder of skills, a zip, or any reference that "install" takes. The manifest's
+table [publish] stands in for the sources and the flags that are not given.
+
+With --locked, it publishes the lock's skills, or the named ones, with their
+patches. A dry run shows what each can newly do, and its diff.
 
 With --plugin, that plugin is published whole, as one artifact.
 The version is --version, else the one in SKILL.md or plugin.json.`,
 		Example: `  skillpkg push ./pdf --version 1.2.0 --key skillpkg.key
   skillpkg push skills/ --registry ghcr.io/acme/skills --keyless --bump patch
+  skillpkg push --locked --registry ghcr.io/acme/skills --dry-run
   skillpkg push skills/ --collection backend --version 2.0.0 --bump patch`,
-		Args: takes(1, unlimited),
+		Args: takes(0, unlimited),
 		RunE: a.inProject(p.run),
 	}
 	flags := command.Flags()
@@ -62,6 +75,8 @@ The version is --version, else the one in SKILL.md or plugin.json.`,
 		return err
 	}), "collection", "also publish the skills as a set with this `NAME`")
 	flags.StringVar(&p.push.Description, "description", "", "describe the collection with `TEXT`")
+	flags.BoolVar(&p.locked, "locked", false, "publish what the lock pins, as it is installed")
+	p.summary.declare(command)
 	flags.BoolVar(&p.push.Compat, "compat", false, "write the form that GitLab accepts")
 	flags.BoolVar(&p.allowUnsigned, "allow-unsigned", false, "publish with no signature, although the last release has one")
 	flags.BoolVar(&p.keepGoing, "keep-going", false, "publish the skills that pass, and skip those that fail or need one that does")
@@ -83,15 +98,30 @@ func (p *pusher) run(ctx context.Context, project *openProject, args []string) (
 	if p.push.Description != "" && p.push.Collection == "" {
 		return misuse("--description goes with --collection; a skill's own is in its SKILL.md")
 	}
-	p.push.Namespace, err = project.Namespace("")
-	if err != nil {
-		return usageError{err}
+	if err := p.summary.check(); err != nil {
+		return err
+	}
+	if args, err = p.applyTable(ctx, project, args); err != nil {
+		return err
 	}
 	p.push.Strictness = p.level.or(skill.Standard)
+	if p.locked {
+		// What an install tolerates is not this publisher's to mend.
+		p.push.Strictness, p.push.Bump = p.level.or(skill.Lenient), cmp.Or(p.push.Bump, "patch")
+	}
+	p.push.Compare = p.push.DryRun || p.summary != ""
 	p.push.Policy = project.Policy
 	p.push.KeepGoing = func(failures error, remaining int) bool { return p.goesOn(ctx, failures, remaining) }
 	publisher := p.publisher(project)
-	inputs, err := p.inputs(ctx, project, publisher, args)
+	read := p.inputs
+	if p.locked {
+		upstream := project.ForRepublishing()
+		defer upstream.Close()
+		read = func(ctx context.Context, _ *openProject, publisher *publish.Publisher, args []string) ([]publish.Input, error) {
+			return p.lockedInputs(ctx, upstream, publisher, args)
+		}
+	}
+	inputs, err := read(ctx, project, publisher, args)
 	if err != nil {
 		return err
 	}
@@ -111,9 +141,25 @@ func (p *pusher) run(ctx context.Context, project *openProject, args []string) (
 	if err != nil && len(results) == 0 {
 		return err
 	}
-	err = errors.Join(err, p.printResults(results, p.push.DryRun))
+	if err == nil {
+		p.warnOfLeft(ctx, project, publisher, results, args)
+	}
+	reviews, summaryErr := p.reviews(ctx, results)
+	err = errors.Join(err, summaryErr, p.printReviewed(results, reviews, p.push.DryRun))
 	p.advise(results)
 	return err
+}
+
+func (p *pusher) lockedInputs(ctx context.Context, project *query.View, publisher *publish.Publisher, args []string) ([]publish.Input, error) {
+	if slices.ContainsFunc([]string{"skill", "plugin", "ref", "all", "with-linked"}, p.command.Flags().Changed) {
+		return nil, misuse("--locked takes the names of locked skills, and no flag that chooses from a source")
+	}
+	names, err := parseNames(args)
+	exclude, excludeErr := parseNames(p.exclude)
+	if err := cmp.Or(err, excludeErr); err != nil {
+		return nil, err
+	}
+	return publisher.SelectLocked(ctx, project, p.push.Namespace, names, exclude)
 }
 
 func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *publish.Publisher, args []string) (_ []publish.Input, err error) {
@@ -123,6 +169,9 @@ func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *pu
 		if _, err := os.Stat(arg); err == nil {
 			args[i] = string(skill.PathSource(arg))
 		} else if !isPathOnly(arg) {
+			if err := p.checkShorthand(ctx, project, arg); err != nil {
+				return nil, err
+			}
 			spelt, err := p.spelledOut(ctx, project, args[i:i+1])
 			if err != nil {
 				return nil, err
@@ -156,11 +205,28 @@ func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *pu
 	return publisher.Select(ctx, refs, p.selection)
 }
 
-// isPathOnly keeps a mistyped folder, such as skills/pfd, from being taken for a
-// stranger's repository on GitHub, whose files would then be signed.
+// isPathOnly reports a mistyped folder: a bare name, or a path whose first folder exists.
 func isPathOnly(arg string) bool {
 	ref, err := skill.ParseRef(arg)
-	return err == nil && ref.Source.Kind() == skill.Short
+	first, _, hasSlash := strings.Cut(arg, "/")
+	_, notHere := os.Stat(first)
+	return err == nil && ref.Source.Kind() == skill.Short && (!hasSlash || notHere == nil)
+}
+
+// checkShorthand keeps a mistyped folder, such as skils/pdf, from being taken for a stranger's
+// repository on GitHub, whose files would then be signed. One that the project installs from is no stranger's.
+func (p *pusher) checkShorthand(ctx context.Context, project *openProject, arg string) error {
+	names := slices.Concat(slices.Collect(maps.Keys(project.Manifest.Registries)), slices.Collect(maps.Keys(project.User.Registries)))
+	reading, err := typed.Parse(arg, typed.Surroundings{Registries: names})
+	isKnown := slices.ContainsFunc(project.Locked().Sorted(), func(entry lockfile.Entry) bool { return entry.Source.Same(reading.Ref.Source) })
+	if err != nil || !reading.Guessed || isKnown || reading.Doubt != typed.Certain {
+		return nil //nolint:nilerr // Reading it in full reports that.
+	}
+	full := reading.Ref.String()
+	if p.canAsk() && !p.json && p.confirm(ctx, fmt.Sprintf("There is no folder %s.\nPublish %s?", arg, full)) {
+		return nil
+	}
+	return report.Failure(report.Source, "there is no folder "+arg, report.Advice("to publish from GitHub, write "+shellWord("github:"+arg)))
 }
 
 // goesOn decides, or asks a terminal, whether the skills that pass are published

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/internal/report"
 	"skillpkg/publish"
 	"skillpkg/registry"
+	"skillpkg/skill"
 )
 
 // maxSkillsListed is the number above which only --verbose shows the files of a dry run.
@@ -17,16 +19,22 @@ const maxSkillsListed = 10
 
 type resultJSON struct {
 	publish.Result
-	Warnings []noteJSON `json:"warnings,omitempty"`
+	Warnings []noteJSON    `json:"warnings,omitempty"`
+	Review   review.Review `json:"review,omitzero"`
 }
 
 // printResults prints a line for each skill that was pushed, signed or copied.
 func (a *app) printResults(results []publish.Result, dryRun bool) error {
+	return a.printReviewed(results, nil, dryRun)
+}
+
+// printReviewed also shows how each skill that has a review differs from its last release.
+func (a *app) printReviewed(results []publish.Result, reviews map[skill.Name]review.Review, dryRun bool) error {
 	var warnings []report.Note
 	var items []resultJSON
 	for _, result := range results {
 		warnings = append(warnings, result.Warnings...)
-		items = append(items, resultJSON{result, a.notesJSON(result.Warnings)})
+		items = append(items, resultJSON{result, a.notesJSON(result.Warnings), reviews[result.Name]})
 	}
 	a.warn(warnings...)
 	if a.json {
@@ -45,6 +53,13 @@ func (a *app) printResults(results []publish.Result, dryRun bool) error {
 		}
 		if listFiles {
 			a.printFiles(result, dryRun)
+		}
+		if r, isReviewed := reviews[result.Name]; isReviewed && !a.console.quiet {
+			a.printChangedHooks(r.ChangedHooks)
+			a.printCapabilities("new ", r.Gained)
+			if r.Diff != "" {
+				a.printDiff("\n" + r.Diff)
+			}
 		}
 	}
 	if len(results) <= maxSkillsListed {

@@ -12,7 +12,7 @@ import (
 	"skillpkg/install"
 )
 
-// A summaryFile is where update writes Markdown for a pull request, or "".
+// A summaryFile is where update or push writes Markdown for a pull request, or "".
 type summaryFile string
 
 func (f *summaryFile) declare(command *cobra.Command) {
@@ -50,6 +50,13 @@ func (f summaryFile) write(ctx context.Context, project *openProject, plan *inst
 	summary, err := review.Summarise(ctx, project.View, plan)
 	if err != nil {
 		return err
+	}
+	return f.save(summary)
+}
+
+func (f summaryFile) save(summary review.Summary) error {
+	if f == "" {
+		return nil
 	}
 	// The file is written in place, since it may be a device such as /dev/stdout,
 	// which a CI runner reads.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -93,42 +91,13 @@ func inRegistry(ctx context.Context, client *registry.Client, namespace skill.Na
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be searched: %w", namespace, err)
 	}
-	client.OpenAll(sources)
-	hits, errs := parallel.Map(sources, repositoriesAtOnce, func(source skill.Source) (Hit, error) { return newest(ctx, client, source) })
-	return hits, errors.Join(errs...)
-}
-
-// newest returns no hit for a repository that has no release to install.
-func newest(ctx context.Context, client *registry.Client, source skill.Source) (Hit, error) {
-	repository := client.Repository(source)
-	tags, err := repository.Tags(ctx)
-	if errors.Is(err, registry.ErrNotFound) {
-		return Hit{}, nil
+	offers, err := client.Newest(ctx, sources)
+	hits := make([]Hit, len(offers))
+	for i, offer := range offers {
+		hits[i] = Hit{
+			Name: offer.Name, Source: offer.Source, Version: offer.Version, Description: offer.Manifest.Description(),
+			Collection: offer.Manifest.IsCollection(), Deprecated: offer.Deprecated, Plugin: offer.Manifest.IsPlugin(),
+		}
 	}
-	if err != nil {
-		return Hit{}, err
-	}
-	statuses, err := repository.Statuses(ctx, tags)
-	var status registry.Status
-	if at := slices.IndexFunc(statuses, func(stored registry.StoredStatus) bool { return !stored.Unreadable }); at >= 0 {
-		status = statuses[at].Status
-	}
-	tagOf := tags.Versions()
-	versions := slices.DeleteFunc(slices.SortedFunc(maps.Keys(tagOf), func(a, b skill.Version) int { return b.Compare(a) }), func(version skill.Version) bool {
-		_, yanked := status.IsYanked(version)
-		return yanked
-	})
-	if err != nil || len(versions) == 0 {
-		return Hit{}, err
-	}
-	version := versions[max(slices.IndexFunc(versions, skill.Range{}.Allows), 0)]
-	manifest, err := repository.Manifest(ctx, tagOf[version])
-	if err != nil {
-		return Hit{}, err
-	}
-	_, deprecated := status.IsDeprecated(version)
-	return Hit{
-		Name: cmp.Or(manifest.Name(), path.Base(source.Location())), Source: source, Version: version, Description: manifest.Description(),
-		Collection: manifest.IsCollection(), Deprecated: deprecated, Plugin: manifest.IsPlugin(),
-	}, nil
+	return hits, err
 }

@@ -17,7 +17,9 @@ const maxSummaryBytes = 65_000
 
 // A Summary is what an update does, for the reader of a pull request.
 type Summary struct {
-	Moves []Move
+	// OfPush is set where it is what a push does.
+	OfPush bool
+	Moves  []Move
 	// Held are newer releases that were passed over, which their subjects name, and Skipped those refused.
 	Held, Skipped []report.Note
 	// Warnings are all else that the user was told.
@@ -35,6 +37,8 @@ type Move struct {
 	Subjects  []string
 	// Gaps say what could not be looked up.
 	Gaps []string
+
+	ofPush bool
 }
 
 // Markdown returns the text of the pull request. Facts get room before
@@ -57,7 +61,9 @@ func (s Summary) Markdown() string {
 			text += section.facts + strings.Join(section.rendered[:], "")
 		}
 	}
-	if isCut {
+	if isCut && s.OfPush {
+		text += "\nThis text is cut to fit a pull request. `skillpkg push --dry-run` shows all of the changes.\n"
+	} else if isCut {
 		text += "\nThis text is cut to fit a pull request. With the old lock, `skillpkg diff NAME VERSION` shows all of a skill's changes.\n"
 	}
 	return text
@@ -68,11 +74,15 @@ func (s Summary) head() string {
 	for _, move := range s.Moves {
 		overview = append(overview, move.overview())
 	}
-	head := "## Skill updates\n\n" + cmp.Or(bullets(overview, maxSummaryBytes/4), "No skill changes.\n")
+	title, skipped := "Skill updates", "Not updated"
+	if s.OfPush {
+		title, skipped = "Skill releases", "Not published"
+	}
+	head := "## " + title + "\n\n" + cmp.Or(bullets(overview, maxSummaryBytes/4), "No skill changes.\n")
 	for _, list := range []struct {
 		title   string
 		notices []report.Note
-	}{{"Not updated", s.Skipped}, {"Held back", s.Held}, {"Warnings", s.Warnings}} {
+	}{{skipped, s.Skipped}, {"Held back", s.Held}, {"Warnings", s.Warnings}} {
 		var items []string
 		for _, notice := range list.notices {
 			items = append(items, item(notice))
@@ -98,6 +108,8 @@ func item(note report.Note) string {
 func (m Move) title() string {
 	name := code(string(m.Name))
 	switch {
+	case m.Old == nil && m.ofPush:
+		return name + " " + code(m.To)
 	case m.Old == nil:
 		return name + " " + code(m.To) + " is added"
 	case m.New == nil:
@@ -144,7 +156,11 @@ func (m Move) facts() (items []string) {
 		add("**New or changed hook**", change)
 	}
 	add("Source", skill.MaskSecrets(string(m.New.Source)))
+	for _, from := range m.New.From {
+		add("Republished from", from.String())
+	}
 	switch {
+	case m.ofPush:
 	case m.signerChanges():
 		add("**Old signer**", m.OldSigner.String())
 		add("**New signer**", m.NewSigner.String())

@@ -67,7 +67,7 @@ func TestASkillsTextStaysText(t *testing.T) {
 		commits.Subjects = []string{hostile}
 		notices := []report.Note{heldBack(skill.Name(hostile), hostile, hostile)}
 
-		markdown := Summary{[]Move{move, commits}, notices, notices, notices}.Markdown()
+		markdown := Summary{false, []Move{move, commits}, notices, notices, notices}.Markdown()
 		outside := outsideCode(t, markdown)
 		if strings.Contains(outside, "EVIL") || strings.Count(outside, "</details>") != strings.Count(outside, "<details") {
 			t.Errorf("%q gets out:\n%s", escape, markdown)

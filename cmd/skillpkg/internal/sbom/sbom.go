@@ -73,6 +73,7 @@ func required(lock *lockfile.Lock, entry lockfile.Entry) (names []skill.Name) {
 func component(entry lockfile.Entry, offered licence.Licence) cdx.Component {
 	entry.Source, entry.URL = skill.Source(skill.MaskSecrets(string(entry.Source))), skill.MaskSecrets(entry.URL)
 	c := upstream(entry)
+	c.Pedigree = pedigree(entry.From)
 	if entry.AdaptedTree != "" {
 		c.Pedigree = &cdx.Pedigree{Ancestors: &[]cdx.Component{c}}
 		c.Name, c.Hashes = string(entry.Name), hashes(string(entry.AdaptedTree))
@@ -83,6 +84,25 @@ func component(entry lockfile.Entry, offered licence.Licence) cdx.Component {
 	}
 	c.BOMRef, c.Licenses, c.Properties = refOf(entry.Name), licences(offered), properties(entry)
 	return c
+}
+
+// pedigree describes the releases that an artifact was republished from, each within the one before.
+func pedigree(from []skill.Upstream) *cdx.Pedigree {
+	if len(from) == 0 {
+		return nil
+	}
+	nearest := from[0]
+	version, _ := skill.ParseVersion(nearest.Version)
+	ancestor := upstream(lockfile.Entry{
+		Name: skill.Name(nearest.Name), Source: skill.Source(skill.MaskSecrets(string(nearest.Source))), Path: nearest.Path, Version: version,
+		Ref: nearest.Ref, Commit: nearest.Commit, Digest: nearest.Digest, Tree: nearest.Tree,
+	})
+	ancestor.Pedigree = pedigree(from[1:])
+	described := &cdx.Pedigree{Ancestors: &[]cdx.Component{ancestor}}
+	if nearest.Patch != "" {
+		described.Patches, described.Notes = &[]cdx.Patch{{Type: cdx.PatchTypeUnofficial}}, "Its publisher applied the patch "+nearest.Patch
+	}
+	return described
 }
 
 // upstream describes a skill as its source has it.
@@ -99,7 +119,7 @@ func versionOf(entry lockfile.Entry) string {
 
 // hashes returns none for an editable skill, whose content is not locked.
 func hashes(digest string) *[]cdx.Hash {
-	if digest == "" {
+	if !skill.IsDigest(digest) {
 		return nil
 	}
 	return &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: strings.TrimPrefix(digest, "sha256:")}}
