@@ -116,6 +116,20 @@ func Complete(files []skill.File, name string, entry Definition, listedOnly bool
 	return Completion{Manifest: string(encode(manifest)), ListedOnly: listedOnly}
 }
 
+// InstructionsIn returns what a written manifest itself tells a model, in a form that
+// can be compared, or "". What it starts is left to the consent.
+func InstructionsIn(manifest string) string {
+	var said object
+	_ = json.Unmarshal([]byte(manifest), &said) // validation refuses a broken one
+	maps.DeleteFunc(said, func(key string, _ any) bool {
+		return !slices.Contains([]string{"commands", "agents", "outputStyles", "settings"}, key)
+	})
+	if len(said) == 0 {
+		return ""
+	}
+	return string(encode(said))
+}
+
 // withoutMarketplaces lets Claude Code find each dependency beside the plugin. It would
 // otherwise not load the plugin until it had installed that from the marketplace itself.
 func withoutMarketplaces(dependencies []any) []any {

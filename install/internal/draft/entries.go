@@ -21,9 +21,7 @@ func (d *drafter) recordEntry(found origin.Found, former skill.Ref) {
 	name := found.Name()
 	switch {
 	case found.Entry.Source != "":
-		d.changeOptions(name, func(options *lockfile.Options) {
-			options.Marketplace, options.Definition = found.Entry.Target(), found.Ref.Definition
-		})
+		d.changeOptions(name, func(options *lockfile.Options) { options.Marketplace = found.Entry.Target() })
 	case d.draft.Manifest.Options[name].Marketplace != "" && d.draft.Roots[name].Target() != former.Target():
 		d.changeOptions(name, func(options *lockfile.Options) { options.Marketplace = "" })
 	}
