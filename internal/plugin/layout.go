@@ -21,8 +21,9 @@ type Layout struct {
 	files []skill.File
 	// instructions are the files and folders whose Markdown an agent follows.
 	instructions map[string]bool
-	// skills are the folders that hold a skill each, and skillHomes the folders of those.
-	skills, skillHomes map[string]bool
+	// skills are the folders that hold a skill each, and listedSkills what any manifest lists as such.
+	skills       map[string]bool
+	listedSkills []string
 	// declarations has the part's key for each file that says what is to be started.
 	declarations map[string]string
 }
@@ -40,7 +41,6 @@ func LayoutOf(files []skill.File) Layout {
 		files:        files,
 		instructions: map[string]bool{"commands": true, "agents": true, "output-styles": true, "rules": true},
 		skills:       map[string]bool{},
-		skillHomes:   map[string]bool{"skills": true},
 		declarations: map[string]string{"hooks.json": hooksKey, "mcp.json": serversKey},
 	}
 	for _, part := range parts {
@@ -54,7 +54,7 @@ func LayoutOf(files []skill.File) Layout {
 	}
 	for _, file := range files {
 		folder := path.Dir(strings.ToLower(file.Path))
-		isOffered := folder == "." || l.skillHomes[folder] || l.skillHomes[path.Dir(folder)]
+		isOffered := folder == "." || offersSkillIn(l.listedSkills, folder)
 		if isOffered && skill.IsMainFile(path.Base(file.Path)) {
 			l.skills[folder] = true
 		}
@@ -78,7 +78,7 @@ func (l *Layout) readManifest(file skill.File) {
 		l.instructions[strings.ToLower(name)] = true
 	}
 	for _, name := range pathsIn(manifest["skills"]) {
-		l.skillHomes[strings.ToLower(name)] = true
+		l.listedSkills = append(l.listedSkills, strings.ToLower(skillFolder(name)))
 	}
 	for _, part := range parts {
 		for _, name := range pathsIn([]any{manifest[part.key], experimental[part.key]}) {

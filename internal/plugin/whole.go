@@ -246,19 +246,26 @@ func definitionOf(files []skill.File) (own Definition) {
 
 func listedSkills(files []skill.File) (folders []string) {
 	for _, listed := range definitionOf(files).Skills {
-		folders = append(folders, path.Clean(strings.TrimSuffix(listed, skill.MainFile)))
+		folders = append(folders, skillFolder(listed))
 	}
 	return folders
 }
 
-// SkillFolders returns those of a plugin's skills: each that its manifest lists, or
-// that lies directly in a listed folder or in "skills".
+// skillFolder reads an item of a manifest's skills, which may name the main file.
+func skillFolder(listed string) string { return path.Clean(strings.TrimSuffix(listed, skill.MainFile)) }
+
+// offersSkillIn reports whether a folder is listed, or lies directly in a listed one or in "skills".
+func offersSkillIn(listed []string, folder string) bool {
+	isHome := func(at string) bool { return at == "skills" || slices.Contains(listed, at) }
+	return isHome(folder) || isHome(path.Dir(folder))
+}
+
+// SkillFolders returns those of the skills that Claude Code loads from a plugin. A
+// [Layout] counts more: what any agent's manifest lists, in any case.
 func SkillFolders(files []skill.File) (folders []string) {
-	listed := append(listedSkills(files), "skills")
+	listed := listedSkills(files)
 	for _, file := range files {
-		folder := path.Dir(file.Path)
-		isListed := slices.Contains(listed, folder) || slices.Contains(listed, path.Dir(folder))
-		if path.Base(file.Path) == skill.MainFile && isListed {
+		if folder := path.Dir(file.Path); path.Base(file.Path) == skill.MainFile && offersSkillIn(listed, folder) {
 			folders = append(folders, folder)
 		}
 	}
