@@ -135,6 +135,9 @@ func (c Checker) check(ctx context.Context, item *Item) error {
 	if item.Old.Tree != "" && !item.Old.SamePin(item.Entry) {
 		_, _ = c.Store.Unpatched(ctx, item.Old)
 	}
+	if err := c.checkCompletion(ctx, *item); err != nil {
+		return err
+	}
 	locked := item.Entry
 	err := c.Store.fetch(ctx, item, func(tree *skill.Tree) error {
 		if item.IsAdapted() {
