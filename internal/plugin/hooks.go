@@ -202,7 +202,7 @@ func commandsOf(definition map[string]any) (commands []string) {
 		kind, _ := definition["type"].(string)
 		commands = []string{kind}
 	}
-	words := append(commands[:1:1], textsIn(definition["args"])...)
+	words := slices.Concat(commands[:1], textsIn(definition["args"]))
 	commands[0] = strings.TrimSpace(strings.Join(words, " "))
 	return slices.DeleteFunc(commands, func(command string) bool { return command == "" })
 }
