@@ -126,7 +126,10 @@ func TestStalls(t *testing.T) {
 			t.Parallel()
 			s, impatient := startServer(t, registrytest.Options{}), Options{Timeout: time.Second}
 			s.on("/manifests/", always, fault)
-			wantIs(t, pull(t, s.open(impatient), "1.0.0"), os.ErrDeadlineExceeded)
+			// The limit on silence and that on the headers end together, and word it differently.
+			if err := pull(t, s.open(impatient), "1.0.0"); !isSilence(err) {
+				t.Errorf("the error is %v, want a time-out", err)
+			}
 			s.wantRequests(t, "/manifests/", 1+maxRetriesAfterSilence)
 
 			ctx, cancel := context.WithCancel(t.Context())

@@ -89,6 +89,7 @@ func TestOf(t *testing.T) {
 		{"", "See [it](../legend/SKILL.md), not ../gone/SKILL.md.", "../legend/SKILL.md"},
 		{"", "Run `python tools/draw.py` on src/main.py and tools/other.py.", "tools/draw.py"},
 		{"", "For example, tools/draw.py is a script.", ""},
+		{"", "Serve `GET /chart` with\n@app.get(\"/chart\")", ""},
 		{"", "Get https://example.invalid/tools/draw.py, and cat ../../README.md", ""},
 		{"", "sh $HOME/.claude/skills/maps/own.sh", "~/.claude/skills/maps/own.sh"},
 		{"", "sh /path/to/skills/maps/own.sh or skills/maps/gone.sh", ""},

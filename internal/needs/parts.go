@@ -19,6 +19,8 @@ const toolVerbs = "(?:get|list|search|create|update|delete|query|fetch|find|add|
 var (
 	// partWord is a name with what marks its kind: a slash, a plugin's name, or quotes.
 	partWord = lazy.Pattern("[`*\"']?[\\w./:@-]+")
+	// webRoute marks a line on which a word with a slash is a server's path, and no command.
+	webRoute = lazy.Pattern(`\b(GET|POST|PUT|PATCH|DELETE) /|\.(get|post|put|patch|delete|route)\(["']/`)
 	// anyServer speaks of a server as one that the reader has.
 	anyServer = lazy.Pattern(`\b(uses?|call|via|using|through|requires?|with) (the )?([\w-]+ )?mcp (tools?|server)\b|^#+ .*\bmcp tools\b|_[a-z]+\x60 mcp tool`)
 	// notThatServer marks a line as being about some other server, or against using one.
@@ -144,8 +146,9 @@ func (f *finder) namedParts(pages []page, owner discovery.Owner, layout plugin.L
 				bare := strings.TrimRight(strings.TrimLeft(word, "`*\"'@"), ".:")
 				name := strings.TrimPrefix(bare[strings.LastIndex(bare, ":")+1:], "/")
 				need := Need{Kind: report.Plugin, Name: name, File: p.path}
+				isSlashed := strings.HasPrefix(bare, "/") && !webRoute().MatchString(l.text)
 				switch {
-				case slices.Contains(commands, name) && (strings.HasPrefix(bare, "/") || bare == owner.Name+":"+name):
+				case slices.Contains(commands, name) && (isSlashed || bare == owner.Name+":"+name):
 					need.Form, need.Name = Command, "/"+name
 				case slices.Contains(subagents, name) && f.isSubagent(word, name, l):
 					need.Form = Subagent

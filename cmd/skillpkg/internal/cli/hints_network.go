@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -67,6 +68,11 @@ func isOffline(err error) bool {
 	return errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline) || errors.Is(err, verify.ErrNoRoot)
 }
 
+// isTimeout is true of a silent connection, and of headers that never end.
+func isTimeout(err error) bool {
+	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
+}
+
 func networkFixes(command *cobra.Command, err error) []report.Fix {
 	switch {
 	case isOffline(err) && command.Name() == "verify":
@@ -79,7 +85,7 @@ func networkFixes(command *cobra.Command, err error) []report.Fix {
 		return pass("for a git server with a private CA,", "--ca-file", "FILE")
 	case errors.Is(err, http.ErrSchemeMismatch), is[tls.RecordHeaderError](err):
 		return pass("for a registry without TLS,", "--plain-http")
-	case errors.Is(err, os.ErrDeadlineExceeded), is[*git.SilenceError](err):
+	case isTimeout(err), is[*git.SilenceError](err):
 		return advice("check the address and the network; --timeout waits longer, and --offline uses only the cache")
 	case is[*net.OpError](err):
 		return advice("check the address and the network; --offline uses only the cache")
