@@ -35,7 +35,8 @@ func parseDenial(text string) (Denial, error) {
 	}
 	ref, err := skill.ParseRef(text)
 	isShort := err == nil && ref.Source.Kind() == skill.Short
-	if prefix, notPrefix := skill.ParseSourcePrefix(text); notPrefix == nil && !strings.ContainsAny(text, "@#") && (err != nil || isShort) {
+	isFullRef := err == nil && !isShort
+	if prefix, notPrefix := skill.ParseSourcePrefix(text); notPrefix == nil && !isFullRef && !strings.ContainsAny(text, "@#") {
 		return Denial{text, skill.Ref{Source: skill.Source(prefix)}}, nil
 	}
 	switch {

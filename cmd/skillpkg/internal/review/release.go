@@ -16,9 +16,10 @@ func Releases(ctx context.Context, results []publish.Result) Summary {
 	var changed []publish.Result
 	for _, result := range results {
 		summary.Warnings = append(summary.Warnings, result.Warnings...)
-		if result.Action == publish.Skipped {
+		switch result.Action {
+		case publish.Skipped:
 			summary.Skipped = append(summary.Skipped, report.Warning(report.Skipped, result.Name, result.Reason))
-		} else if result.Action == publish.Published {
+		case publish.Published:
 			changed = append(changed, result)
 		}
 	}
