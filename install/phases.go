@@ -311,7 +311,7 @@ func (r *run) rules() decide.Rules {
 		Disable: wish.Disable, Keep: wish.Keep, DropKeep: wish.DropKeep, Quotes: wish.Quote, CarryKept: request.CarryKept,
 	}
 	if r.undoing != nil {
-		rules.Named = r.undoing.changed()
+		rules.Named, rules.Release = r.undoing.changed(), r.undoing.back.Adopted
 	}
 	rules.ReachesAll = len(rules.Named)+len(request.Add) == 0
 	if r.imported != nil {

@@ -163,12 +163,13 @@ func (plan *Plan) addGitignore() error {
 }
 
 // remember notes a change for undo. The change has been made, so a failure is only a warning.
-func (plan *Plan) remember() {
+func (plan *Plan) remember(archives []string) {
 	// This person's file may be edited by hand without standing in the way of an undo.
 	files := slices.DeleteFunc(slices.Clone(plan.files), func(file target.File) bool {
 		return file.Path == plan.state.Path(lockfile.LocalName) && !file.Changes()
 	})
-	if err := plan.state.RememberChange(files); err != nil {
+	traces := project.Traces{Adopted: plan.decision.Folders.Adopted(), Archives: archives}
+	if err := plan.state.RememberChange(files, traces); err != nil {
 		plan.Warnings = append(plan.Warnings, report.Warning(report.Undo, "", "this change cannot be undone: "+err.Error()))
 	}
 }
@@ -209,7 +210,7 @@ func (plan *Plan) apply(ctx context.Context) error {
 	plan.Archives = slices.Concat(result.Archives, savedPatches)
 	plan.Warnings = append(plan.Warnings, result.Warnings...)
 	if err == nil {
-		plan.remember()
+		plan.remember(result.Archives)
 		plan.Warnings = append(plan.Warnings, plan.decision.Guard.Run(ctx)...)
 	}
 	if result.Leftover != nil {

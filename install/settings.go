@@ -36,7 +36,7 @@ func (p *Project) edit(ctx context.Context, settings draft.Settings, change func
 		if _, err := new(target.Plan).Apply(ctx, target.Commit{Files: files, Bounds: p.place.Bounds}); err != nil {
 			return err
 		}
-		if err := p.place.RememberChange(files); err != nil {
+		if err := p.place.RememberChange(files, project.Traces{}); err != nil {
 			p.warn("this change cannot be undone: " + err.Error())
 		}
 		return nil

@@ -21,15 +21,14 @@ import (
 type undoing struct {
 	// now is the project as it is, and earlier as it was.
 	now, earlier *project.State
-	// back are the changes from the one to the other.
-	back []target.File
+	back         project.WayBack
 }
 
 func (p *Project) undoing(request Request) (*undoing, error) {
 	if len(request.Add)+len(request.Remove)+len(request.Adapt.Named()) > 0 || request.updates() || request.Locked || request.KeepGoing {
 		return nil, errors.New("a request that undoes can ask for no other change")
 	}
-	place, back, err := p.place.BeforeLastChange()
+	back, err := p.place.BeforeLastChange()
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +36,7 @@ func (p *Project) undoing(request Request) (*undoing, error) {
 	if u.now, err = p.place.Read(); err != nil {
 		return nil, err
 	}
-	if u.earlier, err = place.Read(); err != nil {
+	if u.earlier, err = back.Earlier.Read(); err != nil {
 		return nil, err
 	}
 	if resolve.Fits(u.earlier) != nil {
@@ -100,7 +99,7 @@ func (u *undoing) changed() (names []skill.Name) {
 // rebase makes the files of a plan for the earlier project start from those on disk.
 func (u *undoing) rebase(plan *Plan) {
 	var patches []target.File
-	for _, back := range u.back {
+	for _, back := range u.back.Files {
 		at := slices.IndexFunc(plan.files, func(file target.File) bool { return file.Path == back.Path })
 		if at < 0 {
 			patches = append(patches, back)
@@ -114,6 +113,9 @@ func (u *undoing) rebase(plan *Plan) {
 	}
 	plan.files, plan.undoes = slices.Concat(patches, plan.files), true
 	plan.patches = adapt.Restoring(patches)
+	for _, archive := range u.back.Archives {
+		plan.Warnings = append(plan.Warnings, report.Warning(report.Undo, "", "the files that the undone command displaced are not put back: they are in "+archive))
+	}
 }
 
 // withoutDetours drops the ways out that would themselves become the last change.

@@ -36,6 +36,8 @@ type Rules struct {
 	Keep, DropKeep map[skill.Name][]string
 	// CarryKept are the skills whose kept files may pass to another source.
 	CarryKept []skill.Name
+	// Release are the paths of folders that stay, as the user's, where nothing is wanted any more.
+	Release []string
 	// Quotes is set if a new patch holds only quotes, and so takes in no edits.
 	Quotes        bool
 	NamesChannels bool
@@ -195,6 +197,13 @@ func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) targ
 	for name, want := range wanted.Wants {
 		want.TakesKept = slices.Contains(d.CarryKept, name) || slices.Contains(d.CarryKept, d.owner(name))
 		wanted.Wants[name] = want
+	}
+	for _, path := range d.Release {
+		name := skill.Name(filepath.Base(path))
+		want := wanted.Wants[name]
+		if filepath.Dir(path) == dir.Dir && (dropped || want.Tree == "" && !want.Disabled) && !want.Skipped {
+			wanted.Wants[name] = target.Want{InPlace: true}
+		}
 	}
 	return wanted
 }

@@ -23,6 +23,19 @@ type changedFile struct {
 	After  string `json:"after"`
 }
 
+// Traces are what a change did to folders that the project's files do not tell.
+type Traces struct {
+	// Adopted are the folders that were there already, and that it took as they were.
+	Adopted []string `json:"adopted,omitempty"`
+	// Archives hold the user's files that it displaced.
+	Archives []string `json:"archives,omitempty"`
+}
+
+type lastChange struct {
+	Files []changedFile `json:"files"`
+	Traces
+}
+
 func digestOf(data []byte) string {
 	if data == nil {
 		return ""
@@ -31,7 +44,7 @@ func digestOf(data []byte) string {
 }
 
 // RememberChange notes how to undo a change that has been made. One that changed no file is not noted.
-func (p Place) RememberChange(files []target.File) error {
+func (p Place) RememberChange(files []target.File, traces Traces) error {
 	var noted []changedFile
 	changed := false
 	for _, file := range files {
@@ -45,33 +58,41 @@ func (p Place) RememberChange(files []target.File) error {
 	if !changed {
 		return nil
 	}
-	return cache.Store(p.consents(), lastChanges, p.Dir, noted)
+	return cache.Store(p.consents(), lastChanges, p.Dir, lastChange{noted, traces})
 }
 
-// BeforeLastChange returns the place as it was before its last change, and the changes
-// that lead back there. The place reads those files from memory.
-func (p Place) BeforeLastChange() (Place, []target.File, error) {
-	noted, found := cache.Load[[]changedFile](p.consents(), lastChanges, p.Dir)
+// A WayBack leads to before a project's last change.
+type WayBack struct {
+	// Earlier is the place as it was, and reads the changed files from memory.
+	Earlier Place
+	// Files are the changes that lead there.
+	Files []target.File
+	Traces
+}
+
+// BeforeLastChange fails if one of the project's files was changed since.
+func (p Place) BeforeLastChange() (WayBack, error) {
+	noted, found := cache.Load[lastChange](p.consents(), lastChanges, p.Dir)
 	if !found {
-		return p, nil, report.Failure(report.Undo, "there is nothing to undo: no command has changed this project on this machine")
+		return WayBack{}, report.Failure(report.Undo, "there is nothing to undo: no command has changed this project on this machine")
 	}
 	earlier := p
 	earlier.restored = map[string][]byte{}
 	var back []target.File
-	for _, file := range noted {
+	for _, file := range noted.Files {
 		path := p.Path(file.Name)
 		now, err := p.Bounds.ReadFile(path, patch.MaxPatchBytes)
 		if err != nil {
-			return p, nil, err
+			return WayBack{}, err
 		}
 		if digestOf(now) != file.After {
-			return p, nil, report.Failure(report.Undo, p.Shown(path)+" was changed after skillpkg's last change, and undoing that would lose it",
+			return WayBack{}, report.Failure(report.Undo, p.Shown(path)+" was changed after skillpkg's last change, and undoing that would lose it",
 				report.Advice("take that change back first, or go back with version control"))
 		}
 		earlier.restored[path] = bytes.Clone(file.Before)
 		back = append(back, target.File{Path: path, Old: now, New: file.Before})
 	}
-	return earlier, back, nil
+	return WayBack{earlier, back, noted.Traces}, nil
 }
 
 // readFile returns nil if there is no file.

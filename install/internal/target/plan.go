@@ -114,6 +114,18 @@ func (p *Plan) Outcomes() []Outcome {
 	return outcomes
 }
 
+// Adopted returns the paths of the folders that become ours without being written.
+func (p *Plan) Adopted() (paths []string) {
+	for _, d := range p.dirs {
+		for _, s := range d.steps {
+			if s.found != nil && !s.ours() && (s.action == keep || s.action == keepEdited) {
+				paths = append(paths, d.livePath(s.name))
+			}
+		}
+	}
+	return paths
+}
+
 // present lists the skills that the directory has afterwards, for its host.
 func (d *plannedDir) present() []agent.Installed {
 	var skills []agent.Installed

@@ -10,6 +10,7 @@ import (
 	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/install"
 	"skillpkg/install/query"
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -57,6 +58,9 @@ Secrets are masked.` + groupHelp,
 			case len(names) > 1:
 			case len(reviews) == 0:
 				a.console.note(string(names[0]) + " has no local edits.")
+				if !project.Locked().Skills[names[0]].Editable {
+					a.hint(report.Run("see what an update would change with", "diff", string(names[0]), "latest"))
+				}
 			case len(reviews) == 1 && reviews[0].Patch:
 				a.console.note(string(names[0]) + " has no local edits beyond its patch.")
 			case len(wanted) == 0:

@@ -147,6 +147,23 @@ func (p *openProject) filter(args []string) (func(skill.Name) bool, error) {
 	return func(name skill.Name) bool { return len(args) == 0 || isNamed[name] }, err
 }
 
+// holderOf returns the user's own manifest for a name that only it has, and else the project.
+func (a *app) holderOf(project *openProject, name string) *openProject {
+	if a.options.Registry != "" || slices.Contains(project.known(), skill.Name(name)) {
+		return project
+	}
+	own, err := a.open(func(options *install.Options) { options.Global = true })
+	if err != nil || !slices.Contains(own.known(), skill.Name(name)) {
+		return project
+	}
+	a.noteOwnSkill(name)
+	return own
+}
+
+func (a *app) noteOwnSkill(name string) {
+	a.console.note(name + " is not in this project, so your own (-g) is used.")
+}
+
 // withOwnSkills says where a project lacks a skill that the user's own manifest has.
 // A command never changes those without -g.
 func (a *app) withOwnSkills(err error, project *openProject) error {

@@ -62,10 +62,7 @@ func (s *syncer) verbOf(change install.Change) verb {
 
 // outcome is the last line, such as "Added 2 skills to .claude/skills".
 func (s *syncer) outcome(plan *install.Plan) string {
-	place := strings.Join(plan.Dirs, ", ")
-	if s.request.LockOnly || s.command.Name() == "migrate" {
-		place = lockfile.LockName
-	}
+	place := s.place(plan)
 	deeds, where := s.deeds(plan)
 	var text string
 	switch {
@@ -76,6 +73,8 @@ func (s *syncer) outcome(plan *install.Plan) string {
 		}
 	case len(s.choices(plan))+len(plan.Rules) > 0:
 		text = s.tense(verb{past: "saved", plain: "save"}) + " your choice"
+	case s.request.Undo:
+		text = "put back the earlier settings"
 	default:
 		text = "nothing to change: " + counted(plan.Lock.Sorted()) + " in " + place
 	}
@@ -86,6 +85,22 @@ func (s *syncer) outcome(plan *install.Plan) string {
 		text += fmt.Sprintf(", with %d left out", len(plan.Skipped))
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// place names the directories in which folders change, or else where the skills are.
+func (s *syncer) place(plan *install.Plan) string {
+	var dirs []string
+	for _, change := range plan.Changes {
+		dirs = append(append(dirs, change.Dirs...), change.Pruned...)
+	}
+	slices.Sort(dirs)
+	switch {
+	case len(dirs) > 0:
+		return strings.Join(slices.Compact(dirs), ", ")
+	case s.request.LockOnly, s.request.Undo, s.command.Name() == "migrate":
+		return lockfile.LockName
+	}
+	return strings.Join(plan.Dirs, ", ")
 }
 
 // deeds counts the changes of each verb. Where joins them all to the directories.

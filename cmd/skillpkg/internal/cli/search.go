@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/cmd/skillpkg/internal/menu"
+	"skillpkg/cmd/skillpkg/internal/typed"
 	"skillpkg/install/query"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/report"
@@ -36,7 +37,14 @@ to the address in SKILLPKG_INDEX. A policy with allowed-sources forbids that.
 Hits are unverified advice: "info" checks a skill, and "install" refuses one
 that does not pass.`,
 		Example: `  skillpkg search pdf --public
+  skillpkg search pdf --registry anthropics/skills
   skillpkg search pdf --registry ghcr.io/acme/skills`,
+		PreRun: func(*cobra.Command, []string) {
+			// Only here may owner/repo stand for GitHub's: each hit shows its source before it is taken.
+			if reading, err := typed.Parse(a.options.Registry, typed.Surroundings{}); err == nil && reading.Guessed {
+				a.options.Registry = reading.Ref.Target()
+			}
+		},
 		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			text := strings.TrimSpace(strings.Join(args, " "))
 			if public && text == "" {

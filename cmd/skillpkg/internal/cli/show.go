@@ -122,7 +122,7 @@ func (a *app) find(ctx context.Context, project *openProject, name string) (inve
 	}
 	place, err := installed.Find(ctx, names[0])
 	if place.IsUsers {
-		a.console.note(name + " is not in this project, so your own (-g) is used.")
+		a.noteOwnSkill(name)
 	}
 	return place, err
 }
