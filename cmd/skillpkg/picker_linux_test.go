@@ -69,17 +69,17 @@ func (term *terminal) check(err error) {
 
 var escapeSequence = regexp.MustCompile(`\x1b(\[[^a-zA-Z]*[a-zA-Z]|\][^\a]*\a)`)
 
-// await returns what is shown up to the text, without the terminal's own sequences.
-func (term *terminal) await(text string) string {
+// await reads what is shown up to the text, without the terminal's own sequences.
+func (term *terminal) await(text string) {
 	term.t.Helper()
 	// The deadline only ends a test that has failed.
 	term.check(term.keys.SetReadDeadline(time.Now().Add(2 * time.Minute)))
 	buffer := make([]byte, 4096)
 	for {
 		shown := escapeSequence.ReplaceAllString(term.unread, "")
-		if before, after, found := strings.Cut(shown, text); found {
+		if _, after, found := strings.Cut(shown, text); found {
 			term.unread = after
-			return before + text
+			return
 		}
 		count, err := term.keys.Read(buffer)
 		term.check(err)
