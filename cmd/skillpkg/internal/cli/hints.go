@@ -60,7 +60,8 @@ func (a *app) noteOf(err error) report.Note {
 		if len(note.Fixes) > 0 {
 			break
 		}
-		if note.Fixes = topic.fixes(a.command, err); note.Fixes != nil {
+		note.Fixes = topic.fixes(a.command, err)
+		if note.Fixes != nil {
 			note.Kind = cmp.Or(note.Kind, topic.kind)
 		}
 	}
