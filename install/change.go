@@ -93,7 +93,6 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 	}
 	notes = append(notes, r.checker(out).ContentNotes(passed, written)...)
 	notes = append(notes, r.checker(out).NeedNotes(passed, written, plan.dirs)...)
-	r.catalogue.AskRecalls(ctx, out.lock, r.store.Registry.Reached)
 	for _, entry := range out.lock.Sorted() {
 		notes = append(notes, r.catalogue.RecallNotes(ctx, out.state.Locked().Skills[entry.Name], entry)...)
 	}

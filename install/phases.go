@@ -176,6 +176,8 @@ func (r *run) round(ctx context.Context) (out outcome, err error) {
 		}
 	}
 
+	finishAsking := r.catalogue.AskRecalls(ctx, out.lock, r.store.Registry.Reached)
+	defer finishAsking()
 	items, err := r.checkAndAdapt(ctx, out)
 	if err != nil {
 		return out, err

@@ -1,11 +1,8 @@
 package lockfile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"skillpkg/skill"
@@ -16,12 +13,9 @@ import (
 type Denial struct {
 	// Text is as it was written.
 	Text string
-
-	ref skill.Ref
+	// Ref has no source for a name alone, and only a digest or a git ref for those.
+	Ref skill.Ref `json:"-"`
 }
-
-// shortestCommit is the fewest digits that git shows of one.
-const shortestCommit = 7
 
 func parseDenial(text string) (Denial, error) {
 	text = strings.TrimSpace(text)
@@ -55,34 +49,6 @@ func parseDenial(text string) (Denial, error) {
 	return Denial{text, ref}, nil
 }
 
-// Matches reports whether a release is one that the denial means.
-func (d Denial) Matches(release skill.Upstream) bool {
-	ref := d.ref
-	isNamed := func(name string) bool { return strings.EqualFold(name, release.Name) }
-	switch {
-	case ref.Source != "" && !skill.Namespace(ref.Source).Contains(release.Source):
-		return false
-	case ref.Name != "" && !isNamed(string(ref.Name)):
-		return false
-	case ref.Skill != "" && !isNamed(ref.Skill) && !strings.Contains("/"+release.Path+"/", path.Clean("/"+ref.Skill)+"/"):
-		return false
-	case ref.Digest != "":
-		return slices.Contains([]string{release.Digest, string(release.Tree)}, ref.Digest)
-	}
-	version, _ := skill.ParseVersion(release.Version)
-	if label := cmp.Or(ref.Tag, ref.GitRef); label != "" {
-		isCommit := len(label) >= shortestCommit && strings.HasPrefix(release.Commit, label)
-		isVersion := !version.IsZero() && version.IsStatedBy(label)
-		return isCommit || isVersion || label == release.Ref
-	}
-	if ref.Range.IsZero() || ref.Range.String() == "*" {
-		return true
-	}
-	// A range passes over pre-releases, which would let those of a denied version in.
-	core, _ := skill.ParseVersion(strings.Split(release.Version, "-")[0])
-	return !version.IsZero() && (ref.Range.Allows(version) || ref.Range.Allows(core))
-}
-
 // Lineage returns the release that the entry pins, and then those that it was republished from.
 func (e Entry) Lineage() []skill.Upstream {
 	own := skill.Upstream{
@@ -90,6 +56,16 @@ func (e Entry) Lineage() []skill.Upstream {
 		Ref: e.Ref, Commit: e.Commit, Digest: e.Digest, Tree: e.Tree, Patch: e.Patch,
 	}
 	return append([]skill.Upstream{own}, e.From...)
+}
+
+// LineageOf is [Entry.Lineage] once upstream's files are at hand. They may state the version that the lock lacks.
+func (e Entry) LineageOf(tree *skill.Tree) []skill.Upstream {
+	lineage := e.Lineage()
+	if front, _ := tree.Head(); front != nil && e.Version.IsZero() {
+		stated, _ := skill.ParseVersion(front.StatedVersion())
+		lineage[0].Version = stated.String()
+	}
+	return lineage
 }
 
 func (f *fields) upstreams(key string, releases []skill.Upstream) {

@@ -24,13 +24,15 @@ func (p *Publisher) Others(ctx context.Context, namespace skill.Namespace, resul
 type Change struct {
 	// Follows is zero for a first release.
 	Follows skill.Version
-	From    []skill.Upstream
+	// From and Patch are what the artifact will record of its upstream.
+	From  []skill.Upstream
+	Patch string
 	// Trees reads both. Last is nil for a first release, and next is set even if last cannot be had.
 	Trees func(context.Context) (last, next *skill.Tree, _ error)
 }
 
 func (r *release) change() *Change {
-	change := &Change{From: r.skill.Provenance().From}
+	change := &Change{From: r.skill.Provenance().From, Patch: r.skill.Provenance().Patch}
 	var follows *registry.Manifest
 	if len(r.slot.follows) > 0 {
 		change.Follows, follows = r.slot.follows[0].version, r.slot.follows[0].manifest

@@ -284,7 +284,7 @@ func (p *Publisher) fromUpstream(ctx context.Context, ref skill.Ref, selection S
 			return nil, report.Failure(report.Source, ref.Target()+" is a collection, which has no files of its own to publish",
 				report.Run("", "copy", ref.Target(), "NAMESPACE").Then(" takes it with its members"))
 		}
-		if err := selection.Project.Policy.Deny(release.Lineage()); err != nil {
+		if err := selection.Project.Policy.DenyFiles(release.LineageOf(release.Files), release.Files); err != nil {
 			return nil, report.About(release.Name, err)
 		}
 		inputs = append(inputs, p.upstreamInput(ctx, release, selection.Project))
@@ -294,8 +294,8 @@ func (p *Publisher) fromUpstream(ctx context.Context, ref skill.Ref, selection S
 
 // provenanceOf records the commit or digest at which a skill was fetched. It leaves out a
 // path on this machine, and a query, which can hold a signed address's secret.
-func provenanceOf(entry lockfile.Entry) registry.Provenance {
-	from := registry.Provenance{Revision: cmp.Or(entry.Commit, entry.Digest), From: entry.Lineage()}
+func provenanceOf(entry lockfile.Entry, lineage []skill.Upstream) registry.Provenance {
+	from := registry.Provenance{Revision: cmp.Or(entry.Commit, entry.Digest), From: slices.Clone(lineage)}
 	address, _, _ := strings.Cut(string(entry.Source), "?")
 	switch source := skill.Source(address); entry.Source.Kind() {
 	case skill.Git:
@@ -313,7 +313,7 @@ func provenanceOf(entry lockfile.Entry) registry.Provenance {
 }
 
 func (p *Publisher) upstreamInput(ctx context.Context, release *query.Release, project *query.View) Input {
-	from := provenanceOf(release.Entry)
+	from := provenanceOf(release.Entry, release.LineageOf(release.Files))
 	sibling := func(name skill.Name) (Input, error) {
 		ref := skill.Ref{Name: name, Source: release.Source, GitRef: release.Commit}
 		if release.Source.IsOCI() {

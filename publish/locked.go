@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"skillpkg/install/query"
@@ -11,6 +12,7 @@ import (
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
+	"skillpkg/verify/scan"
 )
 
 // maxRecordedPatch keeps a manifest small. Of a longer patch only the digest is recorded.
@@ -33,13 +35,16 @@ func (p *Publisher) SelectLocked(ctx context.Context, project *query.View, names
 	})
 	inputs, folders := make([]Input, len(locked)), new(source.Folders)
 	for i, s := range locked {
-		from := provenanceOf(s.Entry)
+		var from registry.Provenance
+		if s.Err == nil {
+			from = provenanceOf(s.Entry, s.Releases)
+		}
 		if s.Source.Kind() == skill.Path && s.Patch == "" {
 			// A folder is the project's own work, and is recorded as a push of it would be.
 			from = registry.Provenance{}
 			from.Source, from.Revision = folders.Provenance(ctx, project.SourceFolder(s.Entry))
 		}
-		if len(s.PatchText) <= maxRecordedPatch && utf8.Valid(s.PatchText) {
+		if isRecordable(s.PatchText) {
 			from.Patch = string(s.PatchText)
 		}
 		inputs[i] = Input{
@@ -59,6 +64,16 @@ func (p *Publisher) SelectLocked(ctx context.Context, project *query.View, names
 		}
 	}
 	return inputs, err
+}
+
+// isRecordable reports whether a patch's text may go with the artifact. The lines
+// that it removes are in no file that is scanned, and may be a secret of upstream's.
+func isRecordable(patch []byte) bool {
+	if len(patch) > maxRecordedPatch || !utf8.Valid(patch) {
+		return false
+	}
+	unmarked := strings.NewReplacer("\n-", "\n", "\n+", "\n", "\n ", "\n").Replace(string(patch))
+	return scan.Redact(unmarked) == unmarked
 }
 
 // releaseOf returns the least version for a locked skill, given upstream's. A patch

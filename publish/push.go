@@ -73,7 +73,7 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 		return nil, b.failures()
 	}
 	if options.DryRun {
-		b.each("Listing", b.remaining(), func(r *release) error { return r.list(ctx) })
+		b.each("Listing", b.remaining(), func(r *release) error { return r.list(ctx, p.Signer != nil) })
 		for _, set := range b.sets {
 			set.done = set.failure == nil
 		}
@@ -174,7 +174,16 @@ func (r *release) requiresSibling(other *release) bool {
 }
 
 // list completes the result of a dry run.
-func (r *release) list(ctx context.Context) error {
+func (r *release) list(ctx context.Context, signs bool) error {
+	if signs && r.slot.manifest != nil {
+		// Whose they are cannot be told without the key, which a dry run does not open.
+		if signatures, err := r.slot.repository.Bundles(ctx, r.slot.manifest.Digest, r.slot.tags); err == nil && len(signatures) == 0 {
+			if err := r.mayVouchFor(r.slot.manifest); err != nil {
+				return err
+			}
+			r.result.Action = Signed
+		}
+	}
 	if r.slot.manifest == nil {
 		artifact, err := r.pack(ctx, r.slot.version)
 		if err != nil {

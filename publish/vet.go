@@ -80,7 +80,9 @@ func vet(input Input, options PushOptions) *release {
 	s.allowed = allowed
 	s.note(advice, input.unrequiredSiblings(tree), scanned)
 	r.skill, r.label = s, string(s.name)
-	r.mayVouchFor = s.checkExceptions
+	r.mayVouchFor = func(manifest *registry.Manifest) error {
+		return cmp.Or(s.checkExceptions(manifest), s.checkProvenance(manifest, r.result))
+	}
 	r.pack = func(_ context.Context, version skill.Version) (*registry.Artifact, error) {
 		return s.pack(version, options.Compat)
 	}
@@ -186,6 +188,17 @@ func (s *vetted) checkExceptions(manifest *registry.Manifest) error {
 		return report.Failure(report.Finding, message, report.AllowFindings("if you make the same exceptions,", s.name, others))
 	}
 	return nil
+}
+
+// checkProvenance keeps a signature off an account of the upstream that somebody else may have written.
+func (s *vetted) checkProvenance(manifest *registry.Manifest, result Result) error {
+	ours, theirs := s.Provenance(), manifest.Provenance()
+	if len(theirs.From) == 0 || slices.Equal(ours.From, theirs.From) && ours.Patch == theirs.Patch {
+		return nil
+	}
+	message := fmt.Sprintf("%s is published with another record of its upstream (%s), for which a signature would vouch", result.Version, theirs.From[0])
+	return report.Failure(report.Moved, message,
+		report.Advice(fmt.Sprintf("if that record is true, sign %s:%s with `skillpkg sign`; if not, delete that version from the registry", result.Source, result.Version.Tag())))
 }
 
 func without(rules, others []string) []string {

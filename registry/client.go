@@ -150,13 +150,26 @@ func (c *Client) Mirrored(source skill.Source) skill.Source {
 }
 
 // Reached reports whether a source costs no new connection: its registry has answered
-// this client already, or it is on this machine.
-func (c *Client) Reached(source skill.Source) bool {
+// this client, or it is on this machine. It waits for that until ctx is done.
+func (c *Client) Reached(ctx context.Context, source skill.Source) bool {
 	if !source.IsOCI() {
 		return false
 	}
 	remote, isRemote := c.store(c.Mirrored(source), reading).(*remoteStore)
-	return !isRemote || remote.host.answered.Load()
+	if !isRemote {
+		return true
+	}
+	select {
+	case <-remote.host.answered:
+	case <-ctx.Done():
+	}
+	// If both have happened, the answer counts.
+	select {
+	case <-remote.host.answered:
+		return true
+	default:
+		return false
+	}
 }
 
 // A purpose is what a repository is opened for.

@@ -35,8 +35,9 @@ type host struct {
 	// Otherwise every request of a wave would be challenged.
 	first *gate
 	plain atomic.Bool
-	// answered is set once any request has had an answer.
-	answered atomic.Bool
+	// answered is closed, by noteAnswer, once any request has had an answer.
+	answered   chan struct{}
+	noteAnswer func()
 	// worksWith maps a repository to the credential that last served it.
 	worksWith sync.Map
 	// noReferrers holds the repositories that lack the referrers API.
@@ -48,7 +49,8 @@ type host struct {
 
 func newHost(name string, options *Options) *host {
 	all, own := options.Hosts[""], options.Hosts[name]
-	h := &host{name: name, options: options, first: newGate()}
+	h := &host{name: name, options: options, first: newGate(), answered: make(chan struct{})}
+	h.noteAnswer = sync.OnceFunc(func() { close(h.answered) })
 	h.plainHTTP = all.PlainHTTP || own.PlainHTTP
 	h.plain.Store(h.plainHTTP || loopback.Is(name))
 	h.credentials = sync.OnceValue(h.findCredentials)
@@ -88,7 +90,7 @@ func (h *host) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := retrying.RoundTrip(request)
 	if err == nil {
-		h.answered.Store(true)
+		h.noteAnswer()
 	}
 	return response, err
 }

@@ -257,5 +257,10 @@ func (v *View) Resolve(ctx context.Context, typed []skill.Ref) ([]lockfile.Entry
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return resolution.Lock.Sorted(), nil
+	// A copy keeps no record of its source, so a denial would be lost on the way.
+	entries := resolution.Lock.Sorted()
+	for _, entry := range entries {
+		errs = append(errs, report.About(entry.Name, v.Policy.Deny(entry.Lineage())))
+	}
+	return entries, errors.Join(errs...)
 }

@@ -14,6 +14,8 @@ import (
 // A Vetted is a locked skill or plugin that has been through the checks of a locked install.
 type Vetted struct {
 	lockfile.Entry
+	// Releases is its lineage as its source gives it, which a lock may have left out.
+	Releases []skill.Upstream
 	// Passes are the scan rules that the project lets it pass.
 	Passes []string
 	// PatchText is the content of its patch's file.
@@ -48,7 +50,7 @@ func (v *View) Vet(ctx context.Context, wanted func(lockfile.Entry) bool) ([]Vet
 	})
 	vetted := make([]Vetted, len(items))
 	for i, item := range items {
-		vetted[i] = Vetted{Entry: item.Old, Passes: item.Scanned.Passes, Err: item.Err}
+		vetted[i] = Vetted{Entry: item.Old, Releases: item.Lineage, Passes: item.Scanned.Passes, Err: item.Err}
 		if item.Old.Patch != "" && item.Err == nil {
 			vetted[i].PatchText, vetted[i].Err = v.Bounds.ReadFile(v.Path(lockfile.PatchPath(item.Name)), maxPatchBytes)
 		}

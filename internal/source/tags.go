@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -76,4 +77,11 @@ func newestFirst(releases []Release) []Release {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byVersion), func(a, b Release) int { return b.Version.Compare(a.Version) })
+}
+
+// VersionOfTag returns the version that a tag gives the named skill, or zero.
+func VersionOfTag(tag, name string) skill.Version {
+	shared, _ := versionOf(tag)
+	own, _ := ownVersion(tag, []string{name})
+	return cmp.Or(own, shared)
 }

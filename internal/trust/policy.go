@@ -108,25 +108,6 @@ func (p Policy) For(source skill.Source) Policy {
 	return p
 }
 
-// Deny refuses a release that denied lists, or that was republished from one. A lineage
-// has the release first.
-func (p Policy) Deny(lineage []skill.Upstream) error {
-	for _, layer := range p.layers() {
-		for _, denial := range layer.Denied {
-			at := slices.IndexFunc(lineage, denial.Matches)
-			if at < 0 {
-				continue
-			}
-			err := fmt.Errorf("it is denied as %q", denial.Text)
-			if at > 0 {
-				err = fmt.Errorf("it was republished from %s, which is denied as %q", lineage[at], denial.Text)
-			}
-			return &PolicyError{File: layer.File, Key: "denied", OfProject: layer.File == p.Project.File, Err: err}
-		}
-	}
-	return nil
-}
-
 // Covers reports whether a source lies in one of the namespaces.
 func Covers(namespaces []skill.Namespace, source skill.Source) bool {
 	return slices.ContainsFunc(namespaces, func(namespace skill.Namespace) bool { return namespace.Contains(source) })

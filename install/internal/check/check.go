@@ -130,6 +130,8 @@ func sourceChanged(entry lockfile.Entry) error {
 	return report.Wrap(report.SourceChanged, err, report.Run("", "update", entry.Name).Then(" pins what is there now"))
 }
 
+var restoreLock = report.Advice("the lock has been changed since it was written: restore it, or remove the skill and install it again")
+
 func (c Checker) check(ctx context.Context, item *Item) error {
 	// The files that it replaces are for comparing. If they cannot be had, all that the new ones can do counts as new.
 	if item.Old.Tree != "" && !item.Old.SamePin(item.Entry) {
@@ -147,17 +149,14 @@ func (c Checker) check(ctx context.Context, item *Item) error {
 	})
 	// Such an entry could never have been locked, so its bytes are not to be offered.
 	if report.Is(err, report.Version) && locked.SamePin(item.Old) {
-		return report.Wrap(report.Version, err, report.Advice("the lock has been changed since it was written: restore it, or remove the skill and install it again"))
+		return report.Wrap(report.Version, err, restoreLock)
 	}
 	if err != nil {
 		return err
 	}
-	// What the lock says of an artifact's upstream is only a claim.
-	if err := c.State.Policy.Deny(item.Entry.Lineage()); err != nil {
-		return err
-	}
 	if c.Frozen && len(locked.From) > 0 && !slices.Equal(locked.From, item.Entry.From) {
-		return fmt.Errorf("%w: the lock and the artifact disagree on what it was republished from", origin.ErrMismatch)
+		err := fmt.Errorf("%w: the lock and its source disagree on what it was republished from", origin.ErrMismatch)
+		return report.Wrap(report.Version, err, restoreLock)
 	}
 	if rules := item.proof.trust.NewRules; len(rules) > 0 {
 		item.Edit(func(d *project.Draft) { d.AddRules(rules...) })

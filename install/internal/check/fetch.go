@@ -35,7 +35,8 @@ type proof struct {
 // fetch passes one item through its signature, digests, name, version and licence,
 // and then hands its files to next. A collection has none.
 func (s *Store) fetch(ctx context.Context, item *Item, next func(*skill.Tree) error) error {
-	item.proof = &proof{}
+	// What the lock says of an upstream is only a claim.
+	item.proof, item.Entry.From = &proof{}, nil
 	fetched, err := s.fetchVerified(ctx, item)
 	if err != nil {
 		return err
@@ -119,6 +120,10 @@ func (s *Store) checkContent(ctx context.Context, item *Item, content origin.Con
 	item.Upstream, item.Entry.Layers = content.Tree.Sum(), content.Layers
 	if !item.Entry.Editable {
 		item.Entry.Tree = item.Upstream
+	}
+	item.Lineage = item.Entry.LineageOf(content.Tree)
+	if err := s.Verifier.Policy.DenyFiles(item.Lineage, content.Tree); err != nil {
+		return err
 	}
 	item.proof.around = content.Around
 	for _, text := range content.Notes {

@@ -29,8 +29,10 @@ type Item struct {
 	// Installed is the hash of the files to install. Upstream is that of the files as the
 	// source has them, and is set if they were fetched. Both are set for an editable skill too.
 	Upstream, Installed skill.Sum
-	Scanned             Scanned
-	Patched             Patched
+	// Lineage is as those files and their artifact have it, whatever the lock says.
+	Lineage []skill.Upstream
+	Scanned Scanned
+	Patched Patched
 
 	Edits []project.Edit
 	Notes []report.Note

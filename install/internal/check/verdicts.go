@@ -18,7 +18,7 @@ import (
 
 // checksVersion rises when a check is added or tightened, so that what an
 // earlier release passed is checked again.
-const checksVersion = 4
+const checksVersion = 5
 
 // verdicts remembers which entries have passed on this machine, so that a run
 // with nothing to do checks nothing.

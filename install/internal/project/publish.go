@@ -2,7 +2,12 @@ package project
 
 import (
 	"context"
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/confine"
@@ -23,7 +28,7 @@ func (p Place) AgreeToPublish(terms string) error {
 }
 
 // ownSkills returns the test for a folder that is a skill of the project's own: it lies
-// in the project's checkout, and git tracks the file that makes it a skill or a plugin.
+// in the project's checkout, and git tracks every file in it that makes a skill or a plugin.
 func (p Place) ownSkills() func(folder string) bool {
 	var answers parallel.Memo[string, bool]
 	return func(folder string) bool {
@@ -35,13 +40,36 @@ func (p Place) ownSkills() func(folder string) bool {
 
 func (p Place) tracksSkill(ctx context.Context, folder string) bool {
 	ours, inCheckout := git.Find(confine.Real(p.Dir))
-	if theirs, _ := git.Find(folder); !inCheckout || theirs.Top != ours.Top {
+	theirs, _ := git.Find(folder)
+	if !inCheckout || theirs.Top != ours.Top {
 		return false
 	}
-	for _, name := range []string{skill.MainFile, skill.PluginFile} {
-		if tracked, _ := git.Tracks(ctx, p.Env.Environ, filepath.Join(folder, name)); tracked {
-			return true
-		}
+	tracked, err := theirs.Tracked(ctx, p.Env.Environ, theirs.Inside)
+	if err != nil {
+		return false
 	}
-	return false
+	// Several agents load skills from any depth, so one of the project's own must shelter no other.
+	holdsSkill := false
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := confine.Real(filepath.Join(folder, name))
+		isHead := skill.IsMainFile(entry.Name()) || strings.HasSuffix(name, skill.PluginFile)
+		leadsOut := entry.Type() == fs.ModeSymlink && !confine.Within(folder, target) && mayBeFolder(target)
+		if !isHead && !leadsOut {
+			return nil
+		}
+		if !slices.Contains(tracked, path.Join(theirs.Inside, name)) || !confine.Within(ours.Top, target) {
+			return fs.ErrPermission
+		}
+		holdsSkill = holdsSkill || isHead
+		return nil
+	})
+	return holdsSkill && err == nil
+}
+
+func mayBeFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err != nil || info.IsDir()
 }

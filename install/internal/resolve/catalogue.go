@@ -24,15 +24,17 @@ type Catalogue struct {
 	offers parallel.Memo[origin.Question, []origin.Offer]
 	pins   parallel.Memo[origin.Offer, lockfile.Entry]
 
-	mu      sync.Mutex
-	recalls map[skill.Source]origin.Recall
+	mu sync.Mutex
+	// Choices were made beside the recalls. Those overheard only warn.
+	recalls, overheard map[skill.Source]origin.Recall
 }
 
 // NewCatalogue serves one call, so that the next sees what has changed upstream.
 // The verifier's policy gives the min-age, and its rules say whose signature dates an artifact.
 func NewCatalogue(origins *origin.Set, verifier *trust.Verifier, progress func(stage string, done, total int)) *Catalogue {
 	return &Catalogue{
-		origins: origins, verifier: verifier, progress: progress, recalls: map[skill.Source]origin.Recall{},
+		origins: origins, verifier: verifier, progress: progress,
+		recalls: map[skill.Source]origin.Recall{}, overheard: map[skill.Source]origin.Recall{},
 		age: &ageLimit{policy: verifier.Policy, now: time.Now(), young: map[skill.Name][]youngRelease{}},
 	}
 }
@@ -61,6 +63,10 @@ func (c *Catalogue) usable(ctx context.Context, question origin.Question) ([]ori
 
 // Recall asks a source which versions are yanked or deprecated.
 func (c *Catalogue) Recall(ctx context.Context, source skill.Source) (origin.Recall, error) {
+	return c.recallInto(ctx, source, c.recalls)
+}
+
+func (c *Catalogue) recallInto(ctx context.Context, source skill.Source, answers map[skill.Source]origin.Recall) (origin.Recall, error) {
 	from, err := c.origins.For(ctx, source)
 	if err != nil {
 		return origin.Recall{}, err
@@ -71,7 +77,7 @@ func (c *Catalogue) Recall(ctx context.Context, source skill.Source) (origin.Rec
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.recalls[source] = recall
+	answers[source] = recall
 	return recall, nil
 }
 

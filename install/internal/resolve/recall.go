@@ -2,11 +2,9 @@ package resolve
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"sync"
 
 	"skillpkg/internal/origin"
-	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -25,25 +23,45 @@ func (c *Catalogue) CheckStatus(source skill.Source) error {
 
 // KnownRecall returns what this call, or else this machine, last learnt of a source. It makes no request.
 func (c *Catalogue) KnownRecall(ctx context.Context, source skill.Source) origin.Recall {
-	if recall := c.consulted(source); recall.Status.Serial > 0 || recall.Doubt != "" {
+	c.mu.Lock()
+	recall, wasConsulted := c.recalls[source]
+	if !wasConsulted {
+		recall = c.overheard[source]
+	}
+	c.mu.Unlock()
+	if recall.Status.Serial > 0 || recall.Doubt != "" {
 		return recall
 	}
 	return c.origins.LastRecall(ctx, source)
 }
 
-// AskRecalls asks about each locked skill of a registry that this call has had to contact
-// anyway, so that a yank is heard of. What cannot be learnt now costs only that warning.
-func (c *Catalogue) AskRecalls(ctx context.Context, lock *lockfile.Lock, contacted func(skill.Source) bool) {
+// AskRecalls asks about each locked skill as soon as something else has contacted its registry,
+// so that a yank is heard of in the same round trip. What cannot be learnt now costs only
+// that warning. The caller must call finish once it will contact no more.
+func (c *Catalogue) AskRecalls(ctx context.Context, lock *lockfile.Lock, contacted func(context.Context, skill.Source) bool) (finish func()) {
 	sources := map[skill.Source]bool{}
 	for _, entry := range lock.Skills {
-		if !entry.Version.IsZero() && contacted(entry.Source) {
+		if !entry.Version.IsZero() && entry.Source.IsOCI() {
 			sources[entry.Source] = true
 		}
 	}
-	parallel.Each(slices.Collect(maps.Keys(sources)), origin.InFlight, func(source skill.Source) error {
-		_, err := c.Recall(ctx, source)
-		return err
-	})
+	waiting, stopWaiting := context.WithCancel(ctx)
+	slots := make(chan struct{}, origin.InFlight)
+	var asking sync.WaitGroup
+	for source := range sources {
+		asking.Go(func() {
+			if !contacted(waiting, source) {
+				return
+			}
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			_, _ = c.recallInto(ctx, source, c.overheard)
+		})
+	}
+	return func() {
+		stopWaiting()
+		asking.Wait()
+	}
 }
 
 // RecallNotes says what is known of an entry being recalled. Old is the skill's earlier entry, if any.

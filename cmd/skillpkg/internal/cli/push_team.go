@@ -48,13 +48,15 @@ func (p *pusher) applyTable(ctx context.Context, project *openProject, args []st
 	if len(args) == 0 {
 		p.takeSets(table.Sets)
 	}
-	if len(args) == 0 && !p.locked {
+	takesPaths := len(args) == 0 && !p.locked
+	if takesPaths {
 		if args, err = pathsToPublish(project); err != nil {
 			return nil, err
 		}
 	}
-	if takesRegistry || takesSigner {
-		return args, p.confirmTable(ctx, project)
+	// With no registry in the table, the manifest still chooses one.
+	if takesRegistry || takesSigner || takesPaths && p.options.Registry == "" {
+		return args, p.confirmTable(ctx, project, p.reachesHome(project, takesRegistry, takesSigner))
 	}
 	return args, nil
 }
@@ -91,18 +93,36 @@ func pathsToPublish(project *openProject) (paths []string, _ error) {
 	return paths, nil
 }
 
+// reachesHome reports whether the table names a key or a layout in the user's home, outside the project.
+func (p *pusher) reachesHome(project *openProject, takesRegistry, takesSigner bool) bool {
+	isPrivate := func(file string) bool {
+		file = confine.Real(project.Path(file))
+		return confine.Within(confine.Real(project.Env.Home), file) && !confine.Within(confine.Real(project.Dir), file)
+	}
+	layout := skill.Source(p.push.Namespace)
+	takesKeyFile := takesSigner && p.keyFile != "" && !verify.IsKMSKey(p.keyFile)
+	return takesKeyFile && isPrivate(p.keyFile) || takesRegistry && layout.Kind() == skill.Layout && isPrivate(layout.Location())
+}
+
 // confirmTable asks a person once, and again when the registry or the signer changes.
-// --yes does not answer, since the table may be a stranger's.
-func (p *pusher) confirmTable(ctx context.Context, project *openProject) error {
+// --yes does not answer, since the table may be a stranger's. With nobody to ask, the
+// table counts only if it leaves the user's home alone, or the machine is a CI runner.
+func (p *pusher) confirmTable(ctx context.Context, project *openProject, reachesHome bool) error {
 	signer := "unsigned"
 	if p.signs() {
 		signer = "signed with " + cmp.Or(p.keyFile, "your OIDC identity")
 	}
 	terms := fmt.Sprintf("%s, %s", p.push.Namespace, signer)
-	if !p.canAsk() || p.push.DryRun || project.AgreedToPublish(terms) {
+	statement := fmt.Sprintf("%s has this project publish to %s", lockfile.ManifestName, terms)
+	switch {
+	case p.push.DryRun || project.AgreedToPublish(terms):
 		return nil
-	}
-	if !p.confirm(ctx, fmt.Sprintf("%s has this project publish to %s.\nGo on?", lockfile.ManifestName, terms)) {
+	case !p.canAsk() && reachesHome && p.getenv("CI") == "":
+		return report.Refusal(report.NewSource, statement+", which is outside the project, and you have not agreed to that",
+			report.Advice("run this once on a terminal, or give the registry and the signer as flags"))
+	case !p.canAsk():
+		return nil
+	case !p.confirm(ctx, statement+".\nGo on?"):
 		return errors.New("nothing was published")
 	}
 	return project.AgreeToPublish(terms)

@@ -55,10 +55,17 @@ func (a *app) printReviewed(results []publish.Result, reviews map[skill.Name]rev
 			a.printFiles(result, dryRun)
 		}
 		if r, isReviewed := reviews[result.Name]; isReviewed && !a.console.quiet {
+			for _, upstream := range r.Upstreams {
+				a.console.printf("  from %s", upstream)
+			}
 			a.printChangedHooks(r.ChangedHooks)
 			a.printCapabilities("new ", r.Gained)
 			if r.Diff != "" {
 				a.printDiff("\n" + r.Diff)
+			}
+			if r.UpstreamPatch != "" {
+				a.console.printf("  its patch is published too:")
+				a.printDiff("\n" + r.UpstreamPatch)
 			}
 		}
 	}

@@ -45,6 +45,7 @@ func release(ctx context.Context, result publish.Result) Move {
 	after, next.Requires = contentOf(tree)
 	next.From = change.From
 	move.Review = betweenEntries(result.Name, old, *next, before, after)
+	move.Upstreams, move.UpstreamPatch = change.From, change.Patch
 	if !change.Follows.IsZero() {
 		move.Old, move.Changelog = &old, newEntries(before, after)
 	}

@@ -38,6 +38,9 @@ type Review struct {
 	// Required and Dropped are the requirements that come and go.
 	Required []string `json:"required,omitempty"`
 	Dropped  []string `json:"dropped,omitempty"`
+	// Upstreams and UpstreamPatch are what a push records beside the files.
+	Upstreams     []skill.Upstream `json:"upstreams,omitempty"`
+	UpstreamPatch string           `json:"upstream_patch,omitempty"`
 	// Diff is a unified diff, with every secret masked.
 	Diff string `json:"diff"`
 }
