@@ -73,7 +73,9 @@ func (f *finder) pathsIn(field string, p page, l line) {
 func (f *finder) bareScript(field string, p page, l line) {
 	name := strings.Trim(field, "`*\"'(),.:")
 	// A name of one word, such as build.sh, is in every project.
-	if f.from == nil || !p.isMain() || !strings.ContainsAny(name, "-_") || !IsScript(name) || len(f.looked) >= maxLooks || l.isHedged() {
+	isOwnScript := strings.ContainsAny(name, "-_") && IsScript(name)
+	mayLook := f.from != nil && len(f.looked) < maxLooks
+	if !p.isMain() || !isOwnScript || !mayLook || l.isHedged() {
 		return
 	}
 	f.looked[name] = true

@@ -12,7 +12,9 @@ const maxOffers = 3
 
 // offerFixes asks a person at the terminal whether to run the commands that supply what the skills lack.
 func (s *syncer) offerFixes(ctx context.Context, warnings []report.Note) error {
-	if !s.canAsk() || s.request.Locked || s.json || s.dryRun || s.yes || s.watches || s.console.quiet {
+	isUnattended := s.json || s.yes || s.watches || s.console.quiet
+	mayAdd := !s.request.Locked && !s.dryRun
+	if !s.canAsk() || isUnattended || !mayAdd {
 		return nil
 	}
 	var asked []string

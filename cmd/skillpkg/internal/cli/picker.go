@@ -68,7 +68,8 @@ func (a *app) powersIn(project *openProject, ref skill.Ref) func(context.Context
 // mayPick reports whether the user could be asked to choose among a source's skills.
 func (s *syncer) mayPick() bool {
 	request := s.request
-	if !s.canPick() || len(request.Add) != 1 || request.All || request.Locked || request.Choose.Plugin != "" || request.Adapt.As != "" {
+	hasChosen := request.All || request.Locked || request.Choose.Plugin != "" || request.Adapt.As != ""
+	if !s.canPick() || len(request.Add) != 1 || hasChosen {
 		return false
 	}
 	ref := request.Add[0]

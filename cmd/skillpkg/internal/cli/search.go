@@ -110,7 +110,9 @@ func (a *app) findHits(ctx context.Context, project *openProject, text string, p
 	a.console.progress("Searching", 0, 0)
 	found.hits, found.err = inventory.Search(ctx, project.Registry(), listerOf(project), namespaces, text)
 	index := a.publicIndex()
-	if mayAsk && !public && len(found.hits) == 0 && found.err == nil && text != "" && forbidden == nil && !a.options.Offline {
+	foundNothing := len(found.hits) == 0 && found.err == nil
+	couldGoPublic := text != "" && forbidden == nil && !a.options.Offline
+	if mayAsk && !public && foundNothing && couldGoPublic {
 		public = a.confirm(ctx, fmt.Sprintf("Nothing matches in %s.\nSend %q to the public index at %s?", inWords(found.places), text, skill.MaskSecrets(index)))
 	} else if public {
 		a.console.note("Asking the public index at " + index + ". Nobody has checked its hits.")
