@@ -204,9 +204,20 @@ func (s Selection) ownDir(a Agent) string {
 
 // ProjectPlaces returns the skills directories in the project that the selected
 // agents read, whether or not they are written to.
-func (s Selection) ProjectPlaces() (dirs []string) {
+func (s Selection) ProjectPlaces() []string {
 	// A fault in the selection is reported by [Targets].
 	agents, _ := s.agents()
+	return s.placesOf(agents)
+}
+
+// HiddenPlaces returns those of all agents, selected or not, in the project's hidden
+// folders. A plain one such as skills/ may hold an author's sources.
+func (s Selection) HiddenPlaces() []string {
+	hidden := s.project() + string(filepath.Separator) + "."
+	return slices.DeleteFunc(s.placesOf(Table()), func(dir string) bool { return !strings.HasPrefix(dir, hidden) })
+}
+
+func (s Selection) placesOf(agents []Agent) (dirs []string) {
 	for _, a := range agents {
 		for _, p := range a.habits.places {
 			if !s.Global && p.inProject() && !p.never && !p.cancelled(s.Env) {

@@ -20,15 +20,16 @@ import (
 
 // Unlisted refuses, under the policy "exclusive", each skill that the items do not account for
 // and that a plan with these outcomes would not remove. It also looks in the project's other
-// directories that its agents read, or a choice of agents would get round the policy.
+// directories that agents read, or a choice of agents would get round the policy.
 // A refusal's subject is the folder's absolute path.
 func (d *Directories) Unlisted(ctx context.Context, items []check.Item, planned []target.Outcome) (refusals []error) {
 	if !d.state.Policy.IsExclusive() {
 		return nil
 	}
 	dirs := project.PathsOf(d.Listed)
-	for _, dir := range d.state.Selection().ProjectPlaces() {
-		if !slices.Contains(dirs, confine.Real(dir)) {
+	selection := d.state.Selection()
+	for _, dir := range slices.Concat(selection.ProjectPlaces(), selection.HiddenPlaces()) {
+		if !slices.Contains(dirs, dir) && !slices.Contains(dirs, confine.Real(dir)) {
 			dirs = append(dirs, dir)
 		}
 	}
