@@ -92,6 +92,9 @@ func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) 
 			}
 		}
 	}
+	if !inv.Project.Exists() {
+		return Place{}, report.About(name, report.Failure(report.NotInstalled, "no skill of that name is installed", report.Run("look for one with", "search", name)))
+	}
 	return Place{}, query.NotInstalled(name)
 }
 
