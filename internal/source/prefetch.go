@@ -1,10 +1,12 @@
 package source
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/plugin"
 	"skillpkg/skill"
 )
 
@@ -27,7 +29,7 @@ func prefetch(files store, skills []*Found) error {
 	if err != nil {
 		return err
 	}
-	if err := commit.expect(slices.Concat(own, announced, licencesAbove(slices.Concat(skills, expected)))); err != nil {
+	if err := commit.expect(slices.Concat(own, announced, filesAbove(slices.Concat(skills, expected)))); err != nil {
 		return err
 	}
 	// Only the links' own content says what else is needed.
@@ -64,7 +66,7 @@ func (s *Set) likelyNext(wanted []entry) []entry {
 	if len(own) > fewFiles && !s.wantsAll.Load() {
 		return nil
 	}
-	return append(own, licencesAbove(s.Skills)...)
+	return append(own, filesAbove(s.Skills)...)
 }
 
 // filesOf returns the files and links in the skills' folders, and the skills that have links.
@@ -85,18 +87,38 @@ func filesOf(skills []*Found) (files []entry, linking []*Found, _ error) {
 	return files, linking, nil
 }
 
-// licencesAbove returns the licence files of the folders that hold the skills.
-// They come along, so that a skill's licence can be told offline.
-func licencesAbove(skills []*Found) (files []entry) {
+// filesAbove returns what is read of the folders that hold the skills: their licences,
+// and a plugin's usual declarations. They come along, and save a round trip each.
+func filesAbove(skills []*Found) (files []entry) {
 	seen := map[string]bool{}
 	for _, found := range skills {
 		for folder := found.Path; folder != "" && !seen[parent(folder)]; {
 			folder = parent(folder)
 			seen[folder] = true
 			// These folders were read when the skill was found.
-			entries, _ := licenceEntries(found.files, folder)
-			files = append(files, entries...)
+			licences, _ := licenceEntries(found.files, folder)
+			files = slices.Concat(files, licences, declarationsIn(found.files, folder))
 		}
 	}
 	return files
+}
+
+// declarationsIn returns nothing for a folder that is no plugin's or marketplace's.
+func declarationsIn(files store, folder string) (declarations []entry) {
+	add := func(name string) {
+		// To follow a link would take a request.
+		if at, _, err := descend(files, name); err == nil && at.kind == kindFile {
+			declarations = append(declarations, at)
+		}
+	}
+	for _, name := range plugin.ManifestsIn(folder) {
+		add(name)
+	}
+	if len(declarations) == 0 {
+		return nil
+	}
+	for _, name := range plugin.LayoutOf(nil).Settings {
+		add(path.Join(folder, name))
+	}
+	return declarations
 }
