@@ -207,7 +207,7 @@ func (p *Publisher) pluginFromDisk(ctx context.Context, ref skill.Ref, selection
 	}
 	input := diskInput(ctx, selection.folders, authoring.Skill{Found: folder, Label: found.Label, Set: found.Set})
 	input.name, input.Folder, input.around = skill.Name(found.Stated), "", nil
-	input.Version, _ = skill.ParseVersion(found.Version)
+	input.Version, _ = skill.ParseVersion(found.Version())
 	input.Tree = func() (*skill.Tree, error) {
 		content, err := found.Read()
 		if err != nil {

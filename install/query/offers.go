@@ -101,7 +101,7 @@ func listingOf(typed skill.Ref, found origin.Discovery) (*Listing, error) {
 	for _, plugin := range found.Plugins {
 		if len(plugin.Skills)+len(plugin.LeftBehind) > 0 || plugin.Elsewhere.Source != "" {
 			listing.Plugins = append(listing.Plugins, ListedPlugin{
-				plugin.Name, plugin.Description, plugin.Elsewhere.Source, plugin.Version, len(plugin.Skills), plugin.LeftBehind,
+				plugin.Name, plugin.Description, plugin.Elsewhere.Source, plugin.Version(), len(plugin.Skills), plugin.LeftBehind,
 			})
 		}
 	}

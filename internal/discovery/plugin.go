@@ -25,18 +25,40 @@ type Plugin struct {
 	Refused error
 
 	// Stated is the name that it is installed under: its own manifest's, if it has one.
-	Stated, Version string
+	Stated string
 	// ListedOnly is set for one of several that share their marketplace's folder.
 	ListedOnly bool
 
-	// dependencies are the names of the plugins that it needs.
-	dependencies         []string
 	hasManifest, isSkill bool
 	folder               string
-	entry                plugin.Definition
-	formerNames          []string
+	// own is what its manifest says, and entry what a marketplace does.
+	own, entry  plugin.Definition
+	formerNames []string
 	// listed are the skills that a manifest names one by one.
 	listed []string
+}
+
+// Version is worked out only on request, since every skill's needs go through all of a marketplace's plugins.
+func (p *Plugin) Version() string {
+	if !p.IsLocal() {
+		return ""
+	}
+	return cmp.Or(p.own.Head().StatedVersion(), p.entry.Head().StatedVersion())
+}
+
+// dependencies returns the names of the plugins that it needs.
+func (p *Plugin) dependencies() (names []string) {
+	if !p.IsLocal() {
+		return nil
+	}
+	for _, definition := range []plugin.Definition{p.own, p.entry} {
+		// A dependency that cannot be read fails when the plugin is pinned.
+		required, _ := definition.Head().Requires()
+		for _, ref := range required {
+			names = append(names, string(ref.Name))
+		}
+	}
+	return names
 }
 
 // plugins gathers the plugins of a listing.
@@ -117,17 +139,9 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 	found := &Plugin{
 		Name:        cmp.Or(entry.Name, own.Name, folder[strings.LastIndex(folder, "/")+1:]),
 		Description: cmp.Or(entry.Description, own.Description),
-		Version:     cmp.Or(own.Head().StatedVersion(), entry.Head().StatedVersion()),
-		folder:      folder, entry: entry,
+		folder:      folder, own: own, entry: entry,
 	}
 	_, found.hasManifest = p.Files[path.Join(folder, plugin.Manifest)]
-	for _, definition := range []plugin.Definition{own, entry} {
-		// A dependency that cannot be read fails when the plugin is pinned.
-		required, _ := definition.Head().Requires()
-		for _, ref := range required {
-			found.dependencies = append(found.dependencies, string(ref.Name))
-		}
-	}
 	for _, relative := range slices.Concat(entry.Skills, own.Skills) {
 		listed, inside := plugin.Join(folder, strings.TrimSuffix(relative, skill.MainFile))
 		if !inside {

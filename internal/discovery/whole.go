@@ -94,7 +94,7 @@ func (c *chooser) leadTo(found *Plugin, in *market) error {
 
 // leadToDependencies leads to those that do not lie beside the plugin. The solver finds the others.
 func (c *chooser) leadToDependencies(parent *Plugin, seen map[*Plugin]bool) error {
-	for _, name := range parent.dependencies {
+	for _, name := range parent.dependencies() {
 		in := &market{c.ref, c.catalogue}
 		found := in.catalogue.Plugin(name)
 		if found == nil && c.query.market != nil {

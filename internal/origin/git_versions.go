@@ -86,7 +86,7 @@ func versionIn(set *source.Set, offer Offer) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return located.Version, nil
+		return located.Version(), nil
 	}
 	found, err := locate(set, offer)
 	if err != nil {

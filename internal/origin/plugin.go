@@ -14,7 +14,7 @@ import (
 // describeWhole says how the manifest is to keep a plugin. Its source stays the
 // whole repository or folder, whose marketplace has a say in what it is.
 func describeWhole(ref skill.Ref, whole *discovery.Whole) Found {
-	found := Found{Ref: ref, Path: cmp.Or(whole.Folder(), "."), Description: whole.Description, Version: whole.Version}
+	found := Found{Ref: ref, Path: cmp.Or(whole.Folder(), "."), Description: whole.Description, Version: whole.Version()}
 	found.Ref.Skill, found.Ref.Definition = whole.Selector, whole.Definition
 	found.Ref.Name, found.Err = skill.ParseName(whole.Stated)
 	return found
