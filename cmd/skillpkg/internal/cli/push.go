@@ -73,7 +73,7 @@ The version is --version, else the one in SKILL.md or plugin.json.`,
 	flags.Var(parsedFlag(func(text string) (err error) {
 		p.push.Collection, err = skill.ParseName(text)
 		return err
-	}), "collection", "also publish the skills as a set with this `NAME`")
+	}), "collection", "also publish the skills as a collection with this `NAME`")
 	flags.StringVar(&p.push.Description, "description", "", "describe the collection with `TEXT`")
 	flags.BoolVar(&p.locked, "locked", false, "publish what the lock pins, as it is installed")
 	p.summary.declare(command)
