@@ -86,6 +86,24 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
+func (w *world) setGate(gate func(http.ResponseWriter, *http.Request) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.gate = gate
+}
+
+func (w *world) passwords() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.seen)
+}
+
+func (w *world) proxyLogin() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.proxyUser
+}
+
 func (w *world) git(args ...string) {
 	w.t.Helper()
 	if _, err := (git.Runner{Env: w.env}).With("-C", w.home).Run(w.t.Context(), args...); err != nil {
@@ -142,19 +160,19 @@ func TestWhoGetsTheToken(t *testing.T) {
 			w.git("config", "--global", "url.https://example.com/.insteadOf", "https://github.com/")
 		}, nil},
 		"redirected": {func(w *world) {
-			w.gate = func(answer http.ResponseWriter, request *http.Request) bool {
+			w.setGate(func(answer http.ResponseWriter, request *http.Request) bool {
 				if request.Host == "github.com" {
 					http.Redirect(answer, request, "https://example.com"+request.URL.RequestURI(), http.StatusMovedPermanently)
 				}
 				return request.Host == "github.com"
-			}
+			})
 		}, nil},
 	} {
 		bothWays(t, name, func(t *testing.T, w *world) {
 			w.env = append(w.env, "GITHUB_TOKEN=unused", "GH_TOKEN=right-token")
 			c.prepare(w)
 			err := w.list(address)
-			if got := slices.Compact(w.seen); !slices.Equal(got, c.want) || is[*DeniedError](err) != (c.want == nil) || err != nil && c.want != nil {
+			if got := slices.Compact(w.passwords()); !slices.Equal(got, c.want) || is[*DeniedError](err) != (c.want == nil) || err != nil && c.want != nil {
 				t.Errorf("the server saw %q, and the listing gave %v", got, err)
 			}
 			if calls, _ := os.ReadFile(filepath.Join(w.home, "calls")); strings.Contains(string(calls), "right-token") {
@@ -184,13 +202,13 @@ func TestPassingFaultIsRetried(t *testing.T) {
 	bothWays(t, "502", func(t *testing.T, w *world) {
 		w.helper("right")
 		faults := 2
-		w.gate = func(answer http.ResponseWriter, _ *http.Request) bool {
+		w.setGate(func(answer http.ResponseWriter, _ *http.Request) bool {
 			faults--
 			if faults >= 0 {
 				answer.WriteHeader(http.StatusBadGateway)
 			}
 			return faults >= 0
-		}
+		})
 		if err := w.list("https://example.com/r"); err != nil {
 			t.Error(err)
 		}

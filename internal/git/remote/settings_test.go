@@ -90,8 +90,8 @@ func TestHelperKnowsTheProxysPassword(t *testing.T) {
 		t.Errorf("without a helper, the proxy is not named: %v", err)
 	}
 	w.helper("right")
-	if err := w.list("https://example.com/r"); err != nil || w.proxyUser != "Basic bWU6cmlnaHQ=" {
-		t.Errorf("got %v, and the proxy was given %q", err, w.proxyUser)
+	if err := w.list("https://example.com/r"); err != nil || w.proxyLogin() != "Basic bWU6cmlnaHQ=" {
+		t.Errorf("got %v, and the proxy was given %q", err, w.proxyLogin())
 	}
 }
 
@@ -109,7 +109,7 @@ func TestCertificateFileOutlastsAMove(t *testing.T) {
 	w := newWorld(t)
 	w.git("config", "--global", "http.saveCookies", "false")
 	w.helper("right")
-	w.gate = moveAway
+	w.setGate(moveAway)
 	w.env = slices.DeleteFunc(w.env, func(variable string) bool { return variable == "GIT_SSL_NO_VERIFY=1" })
 	file := filepath.Join(w.home, "ca.pem")
 	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: w.certificate}), 0o600); err != nil {
@@ -137,11 +137,11 @@ func TestAnotherHostsRefusalCostsNoStoredPassword(t *testing.T) {
 			t.Fatal(err)
 		}
 		w.git("config", "--global", "credential.helper", "store")
-		w.gate = moveAway
+		w.setGate(moveAway)
 		err := w.list("https://example.com/r")
 		denied, _ := errors.AsType[*DeniedError](err)
-		if left, _ := os.ReadFile(stored); denied == nil || denied.Server != "https://new.example.com" || len(left) == 0 || len(w.seen) > 0 {
-			t.Errorf("got %v; the store has %q, and the server saw %q", err, left, w.seen)
+		if left, _ := os.ReadFile(stored); denied == nil || denied.Server != "https://new.example.com" || len(left) == 0 || len(w.passwords()) > 0 {
+			t.Errorf("got %v; the store has %q, and the server saw %q", err, left, w.passwords())
 		}
 	})
 }
