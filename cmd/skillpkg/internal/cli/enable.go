@@ -13,8 +13,8 @@ func (a *app) disableCommand() *cobra.Command {
 	return s.switching(&s.request.Adapt.Disable, &cobra.Command{
 		Use: "disable NAME...", Short: "Take skills out of the directories, and leave them locked",
 		Long: `Agents no longer see a disabled skill. It stays in the manifest and the lock,
-and its edits and kept files come back with "enable". A collection's member can be
-disabled by itself, and disabling a collection disables its members.`,
+and its edits and kept files come back with "enable". A collection's member can
+be disabled by itself, and disabling a collection disables its members.`,
 		Example: `  skillpkg disable pdf
   skillpkg disable pdf --local`,
 	})
