@@ -53,6 +53,8 @@ func newTransport(caFiles []string, timeout time.Duration) (http.RoundTripper, e
 		IdleConnTimeout:       timeout / 2,
 	}
 	if len(caFiles) == 0 {
+		// The system's roots load while the connection is made.
+		go x509.SystemCertPool() //nolint:errcheck // The handshake reports a failure.
 		return proxyTransport{transport}, nil
 	}
 	roots, err := x509.SystemCertPool()

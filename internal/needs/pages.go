@@ -39,19 +39,32 @@ const (
 
 var (
 	// hedge marks a line as an example, or as one way of several.
-	hedge = lazy.Pattern(`(?i)\b(for example|for instance|example:|fall(s|ing)? ?back|optional(ly)?\b|not required|(if|when|where) (it is |it's )?(available|present|installed|it exists))`)
+	hedge = lazy.Pattern(`\b(for example|for instance|example:|fall(s|ing)? ?back|optional(ly)?\b|not required|(if|when|where) (it is |it's )?(available|present|installed|it exists))`)
+	// hedgeWords has a word of each of its forms, which spares most lines the slow pattern.
+	hedgeWords = []string{"example", "instance", "fall", "optional", "required", "available", "present", "installed", "exists"}
 	// forTests matches the name of a script that only its author runs, or that is there to be copied.
 	forTests = lazy.Pattern(`^(test_|conftest\.)|[._](test|spec|eval|config|d)\.\w+$|[.-]template\.(py|[cm]?js|ts)$`)
 )
 
 func (p page) isMain() bool { return skill.IsMainFile(p.path) }
 
-func (l line) isHedged() bool { return hedge().MatchString(l.text) }
+func (l line) isHedged() bool {
+	text := strings.ToLower(l.text)
+	has := func(word string) bool { return strings.Contains(text, word) }
+	return slices.ContainsFunc(hedgeWords, has) && hedge().MatchString(text)
+}
 
 // IsScript reports whether a file's name is that of a script.
 func IsScript(name string) bool { return isOneOf(strings.ToLower(path.Ext(name)), scriptTypes) }
 
-func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+func isOneOf(word, list string) bool {
+	for entry := range strings.SplitSeq(list, " ") {
+		if entry == word {
+			return true
+		}
+	}
+	return false
+}
 
 // isSample reports whether a file is there to be copied or tested, and not to be run where it lies.
 func isSample(name string) bool {

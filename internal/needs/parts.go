@@ -17,8 +17,6 @@ import (
 const toolVerbs = "(?:get|list|search|create|update|delete|query|fetch|find|add|run|take|read|send|execute|use)"
 
 var (
-	// partWord is a name with what marks its kind: a slash, a plugin's name, or quotes.
-	partWord = lazy.Pattern("[`*\"']?[\\w./:@-]+")
 	// webRoute marks a line on which a word with a slash is a server's path, and no command.
 	webRoute = lazy.Pattern(`\b(GET|POST|PUT|PATCH|DELETE) /|\.(get|post|put|patch|delete|route)\(["']/`)
 	// anyServer speaks of a server as one that the reader has.
@@ -135,16 +133,21 @@ func (f *finder) namedParts(pages []page, owner discovery.Owner, layout plugin.L
 	if owner.Name != "" {
 		programs = f.namesIn([]string{path.Join(owner.Folder, "bin")}, Program, 1)
 	}
-	all := slices.Concat(subagents, commands, programs)
+	isPart := map[string]bool{}
+	for _, name := range slices.Concat(subagents, commands, programs) {
+		isPart[name] = true
+	}
+	if len(isPart) == 0 {
+		return
+	}
 	for _, p := range pages {
 		for _, l := range p.lines {
-			// A search for words is slow, and few lines have any of these.
-			if !slices.ContainsFunc(all, func(name string) bool { return strings.Contains(l.text, name) }) {
-				continue
-			}
-			for i, word := range partWord().FindAllString(l.text, -1) {
-				bare := strings.TrimRight(strings.TrimLeft(word, "`*\"'@"), ".:")
+			for i, word := range partWords(l.text) {
+				bare := strings.TrimRight(strings.TrimLeft(word, partMarks+"@"), ".:")
 				name := strings.TrimPrefix(bare[strings.LastIndex(bare, ":")+1:], "/")
+				if !isPart[name] && !isPart[bare] {
+					continue
+				}
 				need := Need{Kind: report.Plugin, Name: name, File: p.path}
 				isSlashed := strings.HasPrefix(bare, "/") && !webRoute().MatchString(l.text)
 				switch {
@@ -161,6 +164,24 @@ func (f *finder) namedParts(pages []page, owner discovery.Owner, layout plugin.L
 			}
 		}
 	}
+}
+
+// partMarks set a name off from the words of a sentence.
+const partMarks = "`*\"'"
+
+// partWords returns the names in a line, each with what marks its kind: a slash, a plugin's name, or quotes.
+func partWords(text string) (words []string) {
+	inName := func(r rune) bool {
+		return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_./:@-", r))
+	}
+	for start := strings.IndexFunc(text, inName); start >= 0; start = strings.IndexFunc(text, inName) {
+		rest := strings.TrimLeftFunc(text[start:], inName)
+		if start > 0 && strings.Contains(partMarks, text[start-1:start]) {
+			start--
+		}
+		words, text = append(words, text[start:len(text)-len(rest)]), rest
+	}
+	return words
 }
 
 // isSubagent tells a subagent's name from the same word in a sentence, and from a skill's.
@@ -294,7 +315,7 @@ func (f *finder) hooks(main page, started []plugin.Hook) {
 			continue
 		}
 		signs := []string{" " + strings.ToLower(hook.When) + " hook"}
-		for _, word := range pathWord().FindAllString(hook.Command, -1) {
+		for word := range pathWords(hook.Command) {
 			if IsScript(word) {
 				signs = append(signs, spaced(path.Base(word)))
 			}

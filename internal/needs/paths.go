@@ -1,10 +1,12 @@
 package needs
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"skillpkg/internal/lazy"
 	"skillpkg/internal/plugin"
@@ -16,8 +18,6 @@ import (
 const maxLooks = 5000
 
 var (
-	// pathWord takes in variables, placeholders and addresses, so that none of them passes for a plain path.
-	pathWord = lazy.Pattern(`[\pL\pN_./@+~${}<>:%-]+`)
 	// These are how Python and JavaScript climb from the running file to a named folder.
 	pathlibClimb = lazy.Pattern(`__file__\)?(?:\.resolve\(\)|\.absolute\(\))?(?:\.parents\[(\d\d?)\]|((?:\.parent)+))\s*/\s*["']([\w./-]+)["']`)
 	joinedClimb  = lazy.Pattern(`(?:__dirname|__file__\)+|import\.meta\.dirname)\s*((?:,\s*["']\.\.["']\s*)+),\s*["']([\w-][\w./-]*)["']`)
@@ -45,23 +45,39 @@ const everyProjects = "readme.md agents.md claude.md changelog.md contributing.m
 
 func (f *finder) paths(pages []page) {
 	for _, p := range pages {
+		mayNameScripts := p.isMain() && f.from != nil
 		for _, l := range p.lines {
 			if !p.isMarkdown {
 				f.climbs(p, l)
 			}
-			for word := range strings.FieldsSeq(l.text) {
-				f.pathsIn(word, p, l)
+			// Most lines have no path, and to split them all takes half as long as the scan.
+			if !mayNameScripts && !mayHoldPath(l.text) {
+				continue
+			}
+			for field := range strings.FieldsSeq(l.text) {
+				if mayHoldPath(field) {
+					f.pathsIn(field, p, l)
+				} else if mayNameScripts {
+					f.bareScript(field, p, l)
+				}
 			}
 		}
 	}
 }
 
+func mayHoldPath(text string) bool {
+	return strings.Contains(text, "/") || strings.Contains(text, "$") || strings.Contains(text, "](")
+}
+
+// pathWords takes in variables, placeholders and addresses, so that none of them passes for a plain path.
+func pathWords(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_./@+~${}<>:%-", r)
+	})
+}
+
 func (f *finder) pathsIn(field string, p page, l line) {
-	if !strings.ContainsAny(field, "/$]") {
-		f.bareScript(field, p, l)
-		return
-	}
-	for _, word := range pathWord().FindAllString(strings.ReplaceAll(field, `}"/`, "}/"), -1) {
+	for word := range pathWords(strings.ReplaceAll(field, `}"/`, "}/")) {
 		word = strings.TrimLeft(strings.TrimRight(word, ".:/"), "@")
 		if !strings.Contains(word, "://") && len(f.looked) < maxLooks {
 			f.path(word, p, l)
@@ -71,11 +87,13 @@ func (f *finder) pathsIn(field string, p page, l line) {
 
 // bareScript takes a script that SKILL.md names with no path, and that lies among the source's scripts.
 func (f *finder) bareScript(field string, p page, l line) {
+	if !strings.Contains(field, ".") || strings.Contains(field, "]") {
+		return
+	}
 	name := strings.Trim(field, "`*\"'(),.:")
 	// A name of one word, such as build.sh, is in every project.
 	isOwnScript := strings.ContainsAny(name, "-_") && IsScript(name)
-	mayLook := f.from != nil && len(f.looked) < maxLooks
-	if !p.isMain() || !isOwnScript || !mayLook || l.isHedged() {
+	if !isOwnScript || len(f.looked) >= maxLooks || l.isHedged() {
 		return
 	}
 	f.looked[name] = true

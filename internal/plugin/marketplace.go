@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
@@ -42,13 +43,52 @@ func (r *Reader) Marketplaces(wanted func(root string) bool) (markets []Marketpl
 	slices.SortFunc(roots, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	for _, root := range slices.Compact(roots) {
 		for _, folder := range manifestFolders {
-			markets = append(markets, r.marketplace(root, path.Join(root, folder, marketplaceFile)))
+			markets = append(markets, r.remembered(root, path.Join(root, folder, marketplaceFile)))
 		}
 	}
 	return markets
 }
 
-// marketplace is empty for a file that is missing or broken.
+// lastRead holds the marketplace that was last decoded from each of a few paths. The needs of every
+// skill ask for its source's, and to decode those anew takes as long as the scan.
+var lastRead = struct {
+	sync.Mutex
+	at map[string]readMarketplace
+}{at: map[string]readMarketplace{}}
+
+const maxRemembered = 16
+
+type readMarketplace struct {
+	Marketplace
+	data     []byte
+	warnings []string
+}
+
+// remembered is [Reader.marketplace] through lastRead. Its entries are shared, and must not be changed.
+func (r *Reader) remembered(root, file string) Marketplace {
+	data, exists := r.Files[file]
+	if !exists {
+		return Marketplace{}
+	}
+	lastRead.Lock()
+	defer lastRead.Unlock()
+	read, isKnown := lastRead.at[file]
+	if !isKnown || !bytes.Equal(read.data, data) {
+		apart := Reader{Files: r.Files}
+		market := apart.marketplace(root, file)
+		read = readMarketplace{market, bytes.Clone(data), apart.Warnings}
+		if len(lastRead.at) == maxRemembered {
+			clear(lastRead.at)
+		}
+		lastRead.at[file] = read
+	}
+	for _, warning := range read.warnings {
+		r.Warn("%s", warning)
+	}
+	return read.Marketplace
+}
+
+// marketplace is empty for a file that is broken.
 func (r *Reader) marketplace(root, file string) Marketplace {
 	var document struct {
 		Metadata struct{ PluginRoot string }

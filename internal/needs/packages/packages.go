@@ -2,6 +2,7 @@
 package packages
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"iter"
@@ -114,6 +115,9 @@ func HasHeader(script []byte) bool { return inlineBlock().Match(bom.Decode(scrip
 
 // inline returns the dependencies in a script's PEP 723 header.
 func inline(script []byte) ([]string, error) {
+	if !bytes.Contains(script, []byte("# /// script")) {
+		return nil, nil
+	}
 	block := inlineBlock().FindSubmatch(script)
 	if block == nil && inlineStart().Match(script) {
 		return nil, errors.New(`its header must lie between lines that are exactly "# /// script" and "# ///"`)
