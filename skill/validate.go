@@ -14,8 +14,8 @@ import (
 
 // Lengths in code points, from the Agent Skills specification.
 const (
-	maxNameLength          = 64
-	maxDescriptionLength   = 1024
+	MaxNameLength          = 64
+	MaxDescriptionLength   = 1024
 	maxCompatibilityLength = 500
 )
 
@@ -39,7 +39,7 @@ func Validate(tree *Tree, folder string) (*FrontMatter, Problems) {
 		front.checkKeys(&problems)
 		problems = append(problems, front.CheckRequired()...)
 		front.checkName(folder, &problems)
-		front.checkLength("description", maxDescriptionLength, &problems)
+		front.checkLength("description", MaxDescriptionLength, &problems)
 		front.checkCompatibility(&problems)
 		front.advise(&problems)
 	}
@@ -112,7 +112,7 @@ func (n Name) faults() [][2]string {
 			faults = append(faults, [2]string{fault, fix})
 		}
 	}
-	breaks(utf8.RuneCountInString(name) > maxNameLength, fmt.Sprintf("is longer than %d characters", maxNameLength), "shorten it")
+	breaks(utf8.RuneCountInString(name) > MaxNameLength, fmt.Sprintf("is longer than %d characters", MaxNameLength), "shorten it")
 	breaks(name != strings.ToLower(name), "is not lower case", fmt.Sprintf("write %q", strings.ToLower(name)))
 	breaks(name != strings.Trim(name, "-"), "starts or ends with a hyphen", "remove that hyphen")
 	breaks(strings.Contains(name, "--"), "has two hyphens in a row", "keep one")

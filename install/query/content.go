@@ -126,10 +126,5 @@ func (v *View) Subjects(ctx context.Context, old, next lockfile.Entry, limit int
 
 // Date returns the day that an entry's commit states, or zero for a source with no history.
 func (v *View) Date(ctx context.Context, entry lockfile.Entry) (time.Time, error) {
-	from, err := v.store.Origins.For(ctx, entry.Source)
-	past, hasHistory := from.(origin.History)
-	if err != nil || !hasHistory {
-		return time.Time{}, err
-	}
-	return past.Date(ctx, entry)
+	return v.store.Origins.Date(ctx, entry)
 }

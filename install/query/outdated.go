@@ -136,9 +136,8 @@ func (v *View) Gained(ctx context.Context, filter func(skill.Name) bool) ([]Gain
 }
 
 func (v *View) gainOf(ctx context.Context, whole skill.Ref, commits []string) (Gain, error) {
-	from, err := v.store.Origins.For(ctx, whole.Source)
-	history, ok := from.(origin.History)
-	if !ok {
+	history, err := v.store.Origins.HistoryOf(ctx, whole.Source)
+	if history == nil {
 		return Gain{}, err
 	}
 	gained, err := history.Gained(ctx, whole, commits)

@@ -52,14 +52,12 @@ func (v *View) Vet(ctx context.Context, wanted func(lockfile.Entry) bool) ([]Vet
 	for i, item := range items {
 		vetted[i] = Vetted{Entry: item.Old, Releases: item.Lineage, Passes: item.Scanned.Passes, Err: item.Err}
 		if item.Old.Patch != "" && item.Err == nil {
-			vetted[i].PatchText, vetted[i].Err = v.Bounds.ReadFile(v.Path(lockfile.PatchPath(item.Name)), maxPatchBytes)
+			stored := v.ReadPatch(item.Name)
+			vetted[i].PatchText, vetted[i].Err = stored.Data, stored.Err
 		}
 	}
 	return vetted, ctx.Err()
 }
-
-// maxPatchBytes is no limit in practice: the patch has been applied by then.
-const maxPatchBytes = 1 << 30
 
 // LicencesAbove returns the licence files of the repository around a locked skill.
 func (v *View) LicencesAbove(ctx context.Context, entry lockfile.Entry) ([]skill.File, error) {

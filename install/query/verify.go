@@ -47,7 +47,7 @@ func (v *View) CheckLock(ctx context.Context) (*lockfile.Lock, error) {
 	items = offline.recheck(ctx, items, false)
 	rememberErr := check.Checker{Store: offline.store, State: v.State}.Remember(items)
 	for i, item := range items {
-		if isOffline(item.Err) {
+		if IsOffline(item.Err) {
 			items[i] = v.checkUnseen(ctx, item)
 		}
 	}
@@ -57,7 +57,8 @@ func (v *View) CheckLock(ctx context.Context) (*lockfile.Lock, error) {
 	return v.Locked(), nil
 }
 
-func isOffline(err error) bool {
+// IsOffline reports a failure for want of a network that is switched off.
+func IsOffline(err error) bool {
 	return errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline) || errors.Is(err, verify.ErrNoRoot)
 }
 

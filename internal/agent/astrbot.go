@@ -40,7 +40,7 @@ type astrBot struct {
 func astrBotAgent() Agent {
 	return Agent{
 		ID: astrBotID, Name: "AstrBot", ProjectDir: "data/skills", Tested: "4.27.4", signs: "./data/skills " + astrBotHome,
-		isRoot: isAstrBot, locate: locateAstrBot, hasWorkspaces: true, habits: habits{room: ampleRoom},
+		isRoot: isAstrBot, locate: locateAstrBot, hasWorkspaces: true, habits: hostHabits,
 	}
 }
 
@@ -199,7 +199,7 @@ func (b astrBot) warnings(skills []Installed) []report.Note {
 
 func (b astrBot) runtimeWarnings(runtime string, changed bool) (warnings []report.Note) {
 	const setLocal = `set Computer Use to "local" in AstrBot's configuration`
-	if b.global && !isDir(filepath.Join(b.data, "plugins")) && runtime == "" {
+	if b.global && !confine.IsDir(filepath.Join(b.data, "plugins")) && runtime == "" {
 		warnings = append(warnings, warning("", "AstrBot has never run in "+filepath.Dir(b.data), "set ASTRBOT_ROOT to the folder that it runs in"))
 	}
 	switch {
@@ -238,7 +238,7 @@ func (b astrBot) visible(View) (Sight, error) {
 }
 
 func (b astrBot) skillsIn(dir, origin string) (seen []Seen, err error) {
-	if _, err := b.bounds.Resolve(dir); err != nil && isDir(dir) {
+	if _, err := b.bounds.Resolve(dir); err != nil && confine.IsDir(dir) {
 		return []Seen{unread(dir, origin, err)}, nil
 	}
 	folders, err := subfolders(dir)

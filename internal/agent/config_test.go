@@ -94,7 +94,7 @@ func configJSON(t testing.TB, name, description string) string {
 }
 
 func TestConvertedNames(t *testing.T) {
-	long := strings.Repeat("é", maxNameLength)
+	long := strings.Repeat("é", skill.MaxNameLength)
 	for name, want := range map[string]string{"Weather_Query": "weather-query", "天气 查询": "天气-查询", "1e3": "1e3", "no": "no", "?": "my-folder", long: long, long + "x": long} {
 		f := newFixture(t, files{"My_Folder/config.json": configJSON(t, name, "d")})
 		if got := f.convert("My_Folder").Get("name").Text(); got != want {
@@ -117,7 +117,7 @@ func TestSkillFromBadConfig(t *testing.T) {
 func FuzzDescriptionStaysText(f *testing.F) {
 	for _, seed := range []string{
 		"no", "1.10", "null", "a: b # c", `say "hi"`, `it's "so" \n`, "a\n---\nname: b", "-----", "[a]", "*a", "\x00\u2028\ufeff\uffff",
-		strings.Repeat("é", maxDescriptionLength), strings.Repeat("é", maxDescriptionLength+1),
+		strings.Repeat("é", skill.MaxDescriptionLength), strings.Repeat("é", skill.MaxDescriptionLength+1),
 	} {
 		f.Add(seed)
 	}
@@ -127,7 +127,7 @@ func FuzzDescriptionStaysText(f *testing.F) {
 			return
 		}
 		got := newFixture(t, files{"a/config.json": configJSON(t, "a", description)}).convert("a").Description()
-		if got != strip(string(want[:min(len(want), maxDescriptionLength)])) {
+		if got != strip(string(want[:min(len(want), skill.MaxDescriptionLength)])) {
 			t.Errorf("%q became %q", description, got)
 		}
 	})

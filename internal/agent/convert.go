@@ -17,12 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"skillpkg/internal/confine"
-)
-
-// The specification's limits, in characters.
-const (
-	maxNameLength        = 64
-	maxDescriptionLength = 1024
+	"skillpkg/skill"
 )
 
 // SkillFromConfig returns a SKILL.md for a folder that has a config.json in its
@@ -58,13 +53,13 @@ func SkillFromConfig(dir string) (skillMD []byte, err error) {
 // specName makes a name of lower-case letters, digits and single hyphens.
 func specName(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool { return !isAlphanumeric(r) })
-	return strings.TrimRight(fmt.Sprintf("%.*s", maxNameLength, strings.Join(words, "-")), "-")
+	return strings.TrimRight(fmt.Sprintf("%.*s", skill.MaxNameLength, strings.Join(words, "-")), "-")
 }
 
 func (c *Config) frontMatter(name string) string {
 	// Text always encodes, and gets quotes where YAML would read another type.
 	nameLine, _ := yaml.Marshal(map[string]string{"name": name})
-	description := strip(fmt.Sprintf("%.*s", maxDescriptionLength, oneLine(c.Description)))
+	description := strip(fmt.Sprintf("%.*s", skill.MaxDescriptionLength, oneLine(c.Description)))
 	var metadata string
 	if c.Version != "" {
 		metadata = "  version: " + quoted(c.Version) + "\n"

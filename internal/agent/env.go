@@ -28,7 +28,7 @@ func (e Env) place(template, projectDir string) string {
 	case strings.HasPrefix(template, "${"):
 		start, rest, _ = strings.Cut(template[2:], "}")
 		variable, fallback, _ := strings.Cut(start, ":-")
-		start = e.expandHome(cmp.Or(e.get(variable), fallback))
+		start = e.ExpandHome(cmp.Or(e.get(variable), fallback))
 	case start == "~":
 		start = e.Home
 	case start == ".":
@@ -52,8 +52,8 @@ func (e Env) places(templates, projectDir string) []string {
 	return paths
 }
 
-// expandHome replaces a leading "~". It returns "" if the home is not known.
-func (e Env) expandHome(path string) string {
+// ExpandHome replaces a leading "~". It returns "" if the home is not known.
+func (e Env) ExpandHome(path string) string {
 	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
 		return path
 	}
@@ -65,7 +65,7 @@ func (e Env) expandHome(path string) string {
 
 // below resolves a configured path, which starts at base when it is relative.
 func (e Env) below(base, path string) string {
-	path = e.expandHome(path)
+	path = e.ExpandHome(path)
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

@@ -43,11 +43,6 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // resolvesWithin reports whether path exists, and lies in dir once links are followed.
 func resolvesWithin(dir, path string) bool {
 	realDir, dirErr := filepath.EvalSymlinks(dir)
@@ -64,7 +59,7 @@ func subfolders(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	var folders []string
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); entry.IsDir() || isDir(path) {
+		if path := filepath.Join(dir, entry.Name()); entry.IsDir() || confine.IsDir(path) {
 			folders = append(folders, path)
 		}
 	}

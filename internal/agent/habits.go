@@ -95,6 +95,9 @@ const (
 	qwenHome     = "${QWEN_HOME:-~/.qwen}"
 )
 
+// hostHabits are all that a host needs, since it lists its skills itself.
+var hostHabits = habits{duplicates: firstWins, room: ampleRoom}
+
 func claudeCode() Agent {
 	return Agent{
 		ID: claudeCodeID, Name: "Claude Code", Tested: "2.1.358", ProjectDir: ".claude/skills", aliases: "claude",

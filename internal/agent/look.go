@@ -51,7 +51,7 @@ func look(a Agent, view View, planned []Planned) Sight {
 			}
 		}
 	}
-	l.settleDuplicates(seen)
+	a.habits.settleDuplicates(seen)
 	for i := range seen {
 		seen[i].doubt(l.settingsErr)
 	}
@@ -207,7 +207,7 @@ func (l *looking) pluginPrefix(in *search, c candidate) string {
 	return ""
 }
 
-func (l *looking) settleDuplicates(seen []Seen) {
+func (h habits) settleDuplicates(seen []Seen) {
 	winners := map[string]Seen{}
 	for i := range seen {
 		s := &seen[i]
@@ -218,17 +218,17 @@ func (l *looking) settleDuplicates(seen []Seen) {
 		winner, taken := winners[s.Name]
 		switch {
 		case taken:
-			l.lose(s, winner)
-		case s.Origin == projectOrigin && slices.Contains(l.habits.reserved, s.Name):
+			h.lose(s, winner)
+		case s.Origin == projectOrigin && slices.Contains(h.reserved, s.Name):
 			s.State, s.Cause, s.Reason = Shadowed, Duplicate, "shadowed by the skill of that name that is built in"
-		case !isHidden || l.habits.hiddenWins:
+		case !isHidden || h.hiddenWins:
 			winners[s.Name] = *s
 		}
 	}
 }
 
-func (l *looking) lose(s *Seen, winner Seen) {
-	switch l.habits.duplicates {
+func (h habits) lose(s *Seen, winner Seen) {
+	switch h.duplicates {
 	case firstWins:
 		s.loseTo(winner)
 	case firstUsuallyWins:

@@ -38,7 +38,7 @@ type moFox struct {
 func moFoxAgent() Agent {
 	return Agent{
 		ID: moFoxID, Name: "Neo-MoFox", ProjectDir: moFoxDefaultPath, Tested: "1.2.0-rc.2", aliases: "mofox",
-		isRoot: isMoFox, locate: locateMoFox, habits: habits{room: ampleRoom},
+		isRoot: isMoFox, locate: locateMoFox, habits: hostHabits,
 	}
 }
 
@@ -200,7 +200,7 @@ func (m moFox) warnings(skills []Installed) (warnings []report.Note) {
 		warnings = append(warnings, warning("", fmt.Sprintf("Neo-MoFox takes %s for one skill, and loads none inside it", m.dir),
 			fmt.Sprintf("move %s into a folder of its own", own)))
 	}
-	shadow(seen)
+	hostHabits.settleDuplicates(seen)
 	for _, s := range skills {
 		warnings = append(warnings, m.misreadings(s)...)
 		dir := filepath.Join(m.dir, string(s.Name))

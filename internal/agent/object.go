@@ -83,7 +83,7 @@ func (o *object) set(key string, value json.RawMessage) {
 		(*o)[i].value = value
 		return
 	}
-	*o = append(*o, member{key, encode(key), value})
+	*o = append(*o, member{key, jsontext.Encode(key), value})
 }
 
 func (o *object) remove(key string) {
@@ -96,15 +96,6 @@ func (o object) json() json.RawMessage {
 		members[i] = slices.Concat(m.rawKey, []byte(":"), m.value)
 	}
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
-}
-
-func encode[T string | []string | bool](value T) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	// These types always encode.
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes())
 }
 
 // truthy reports whether Python takes a JSON value for true.

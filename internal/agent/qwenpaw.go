@@ -32,7 +32,7 @@ func qwenPawAgent() Agent {
 		ID: qwenPawID, Name: "QwenPaw", ProjectDir: "skills", Tested: "1.1.9b1", aliases: "copaw",
 		signs:  "${QWENPAW_WORKING_DIR:-~/.qwenpaw} ${COPAW_WORKING_DIR:-~/.copaw}",
 		isRoot: isQwenPaw, locate: locateQwenPaw, hostAt: qwenPawAt, hasWorkspaces: true, hasChannels: true,
-		habits: habits{room: ampleRoom},
+		habits: hostHabits,
 	}
 }
 
@@ -85,7 +85,7 @@ func qwenPawSetting(env Env, name string) string {
 }
 
 func qwenPawWorkingDir(env Env) string {
-	if dir := env.expandHome(qwenPawSetting(env, "WORKING_DIR")); dir != "" {
+	if dir := env.ExpandHome(qwenPawSetting(env, "WORKING_DIR")); dir != "" {
 		return absolute(dir)
 	}
 	if legacy := env.place("~/.copaw", ""); exists(legacy) {
@@ -154,7 +154,7 @@ func qwenPawIn(workingDir string, s Selection) (qwenPaw, error) {
 // creating skills/ would hide what is in it.
 func (q qwenPaw) skillsDir() string {
 	current, legacy := filepath.Join(q.workspace, "skills"), filepath.Join(q.workspace, "skill")
-	if !exists(current) && isDir(legacy) {
+	if !exists(current) && confine.IsDir(legacy) {
 		return legacy
 	}
 	return current

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"skillpkg/internal/jsontext"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -176,7 +177,7 @@ func (q qwenPaw) applyChannels(r *qwenPawRegister, name string, entry *object, i
 	if wasLifted && !isFresh && !q.occasion.NamesChannels {
 		return
 	}
-	entry.set("channels", encode(q.channels))
+	entry.set("channels", jsontext.Encode(q.channels))
 	if !isFresh && !q.occasion.NamesChannels {
 		message := fmt.Sprintf("its channels in %s were %s, and are now the manifest's: %s",
 			registerFile, strings.Join(own, ", "), strings.Join(q.channels, ", "))
@@ -201,7 +202,7 @@ func (q qwenPaw) recordChannels(r *qwenPawRegister) {
 	switch {
 	case slices.Contains(q.channels, allChannels):
 		// This alone is not worth a write, and waits for the next.
-		r.top.set(liftedKey, encode(true))
+		r.top.set(liftedKey, jsontext.Encode(true))
 	case r.top.get(liftedKey) != nil:
 		r.top.remove(liftedKey)
 		r.changed = true
@@ -209,17 +210,17 @@ func (q qwenPaw) recordChannels(r *qwenPawRegister) {
 }
 
 func enable(entry *object, defaultChannels []string) {
-	entry.set("enabled", encode(true))
+	entry.set("enabled", jsontext.Encode(true))
 	channels := channelsOf(*entry)
 	if len(defaultChannels) > 0 && sameChannels(channels, []string{allChannels}) {
 		channels = defaultChannels
 	}
-	entry.set("channels", encode(channels))
+	entry.set("channels", jsontext.Encode(channels))
 	// QwenPaw would take a skill that is named like one of its own for built in.
 	if source := entry.text("source"); source == "" || source == "builtin" {
-		entry.set("source", encode("customized"))
+		entry.set("source", jsontext.Encode("customized"))
 	}
-	entry.set("installed_from", encode(installer))
+	entry.set("installed_from", jsontext.Encode(installer))
 }
 
 // fillConfig adds the defaults for which the user has no value, and returns their names.
@@ -230,7 +231,7 @@ func fillConfig(entry *object, defaults map[string]string) (added []string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		if config.get(name) == nil {
-			config.set(name, encode(defaults[name]))
+			config.set(name, jsontext.Encode(defaults[name]))
 			entry.set("config", config.json())
 			added = append(added, name)
 		}

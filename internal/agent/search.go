@@ -50,11 +50,11 @@ var errTooManyFolders = errors.New("it has too many folders to search")
 
 // run returns the candidates in the order of their paths.
 func (s *search) run() []candidate {
-	if _, err := s.bounds.Resolve(s.path); err != nil && isDir(s.path) {
+	if _, err := s.bounds.Resolve(s.path); err != nil && confine.IsDir(s.path) {
 		return []candidate{{s.path, s.origin, ".", err, ""}}
 	}
 	s.budget = maxFoldersSearched
-	if isDir(s.path) {
+	if confine.IsDir(s.path) {
 		s.enter(".", confine.Real(s.path))
 	}
 	for name, tree := range s.planned {
@@ -135,7 +135,7 @@ func (s *search) visit(below, location string, entry fs.DirEntry) {
 	case entry.Type().IsRegular(), s.planned[below] != nil, !s.reaches(below):
 	case entry.IsDir():
 		s.enter(below, location)
-	case isDir(location):
+	case confine.IsDir(location):
 		target, err := s.bounds.Resolve(filepath.Join(s.path, below))
 		if err != nil {
 			s.add(below, err)

@@ -104,7 +104,7 @@ func skillsConfig(file settingsFile) (settings []setting, _ error) {
 			next.state = Active
 		}
 		if entry.Path != "" {
-			wanted := confine.Real(file.env.expandHome(entry.Path))
+			wanted := confine.Real(file.env.ExpandHome(entry.Path))
 			next.matches = func(c candidate, _ string) bool { return confine.Real(c.file()) == wanted }
 		}
 		settings = append(settings, next)

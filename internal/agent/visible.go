@@ -185,21 +185,6 @@ func (v View) ofHost(a Agent) (Sight, error) {
 		return Sight{}, err
 	}
 	sight, err := h.visible(v)
-	shadow(sight.Skills)
+	a.habits.settleDuplicates(sight.Skills)
 	return sight, err
-}
-
-// shadow leaves one skill of each name active: the first.
-func shadow(seen []Seen) {
-	winners := map[string]Seen{}
-	for i, s := range seen {
-		if s.State != Active {
-			continue
-		}
-		if winner, taken := winners[s.Name]; taken {
-			seen[i].loseTo(winner)
-		} else {
-			winners[s.Name] = s
-		}
-	}
 }

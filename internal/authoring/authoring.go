@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/internal/parallel"
@@ -124,7 +125,7 @@ func isFile(path string) bool {
 func Touched(files []string) (mainFiles []string) {
 	for _, file := range files {
 		main, inSkill := mainFileAbove(file)
-		if !inSkill && discovery.IsMiscased(filepath.Base(file)) && exists(file) {
+		if !inSkill && discovery.IsMiscased(filepath.Base(file)) && confine.Exists(file) {
 			// Its folder is checked, and fails for want of a SKILL.md.
 			main, inSkill = filepath.Dir(file), true
 		}
@@ -144,7 +145,7 @@ func mainFileAbove(path string) (main string, found bool) {
 	}
 	for {
 		for _, name := range []string{skill.MainFile, strings.ToLower(skill.MainFile)} {
-			if exists(filepath.Join(absolute, name)) {
+			if confine.Exists(filepath.Join(absolute, name)) {
 				return filepath.Join(path, name), true
 			}
 		}
@@ -153,11 +154,6 @@ func mainFileAbove(path string) (main string, found bool) {
 		}
 		absolute, path = filepath.Dir(absolute), filepath.Join(path, "..")
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // each gives one result for every skill at the paths, in their order. A path that

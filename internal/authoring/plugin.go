@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
@@ -50,7 +51,7 @@ func (p Plugin) Read() (*source.Content, error) {
 
 // validatePlugins checks those at a path that is a plugin's or a marketplace's own folder.
 func validatePlugins(path string, strictness skill.Strictness) (results []Validation) {
-	if !exists(filepath.Join(path, filepath.Dir(skill.PluginFile))) && !exists(filepath.Join(path, "plugin.json")) {
+	if !confine.Exists(filepath.Join(path, filepath.Dir(skill.PluginFile))) && !confine.Exists(filepath.Join(path, "plugin.json")) {
 		return nil
 	}
 	// A path that cannot be read fails as a skill's.
@@ -69,7 +70,7 @@ func validatePlugins(path string, strictness skill.Strictness) (results []Valida
 		result.Plugin = true
 		results = append(results, result)
 	}
-	if len(results) == 0 && len(warnings) > 0 && !exists(filepath.Join(path, skill.MainFile)) {
+	if len(results) == 0 && len(warnings) > 0 && !confine.Exists(filepath.Join(path, skill.MainFile)) {
 		result := judged(path, "", unusable(errors.New(strings.Join(warnings, "\n"))), strictness)
 		result.Plugin = true
 		return []Validation{result}

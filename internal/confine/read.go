@@ -50,3 +50,24 @@ func tooLarge(path string, limit int64) error {
 	}
 	return fmt.Errorf("%s is larger than %d bytes", path, limit)
 }
+
+// ReadExisting is [ReadFile] for a file that must be there.
+func ReadExisting(path string, limit int64) ([]byte, error) {
+	data, err := ReadFile(path, limit)
+	if err == nil && data == nil {
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	return data, err
+}
+
+// Exists reports whether anything is at a path, a broken link too.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsDir reports whether a path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

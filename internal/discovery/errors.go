@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"skillpkg/skill"
@@ -78,4 +79,9 @@ func (e *NothingOfferedError) Error() string {
 // NoSuchSkill returns the error for a selector that finds nothing in the catalogue.
 func (c *Catalogue) NoSuchSkill(selector string) error {
 	return &NoSuchSkillError{Selector: selector, Choices: choicesOf(c.All())}
+}
+
+// IsMissing reports an error that says that a source lacks the wanted skill or plugin.
+func IsMissing(err error) bool {
+	return errors.As(err, new(*NoSuchSkillError)) || errors.As(err, new(*NoSuchPluginError)) || errors.Is(err, skill.ErrNoSkill)
 }

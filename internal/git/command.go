@@ -38,10 +38,10 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Message) }
 
-// Complaint returns what a server said as a failure of that command.
-func Complaint(command, text string) *Error {
+// Complaint returns what a server said as the failure of a fetch.
+func Complaint(text string) *Error {
 	text = text[:min(len(text), maxComplaintBytes)]
-	return &Error{Command: command, Message: summarize(text, errors.New("the server refused"))}
+	return &Error{Command: "fetch", Message: summarize(text, errors.New("the server refused"))}
 }
 
 // Says reports whether git failed with a message that matches.

@@ -15,10 +15,7 @@ import (
 	"skillpkg/skill"
 )
 
-const (
-	gitFileName     = ".gitignore"
-	maxGitFileBytes = 1 << 20
-)
+const maxGitFileBytes = 1 << 20
 
 // A Checkout holds the ignore rules of a git work tree. They are applied here and
 // not by git, which looks no further once a rule ignores a skill's whole folder,
@@ -56,7 +53,7 @@ func usersFile(ctx context.Context, top string, runner git.Runner) string {
 
 // repositorysFile asks git only of a worktree or a submodule, whose .git is a file.
 func repositorysFile(ctx context.Context, top string, runner git.Runner) string {
-	if info, err := os.Stat(filepath.Join(top, ".git")); err == nil && info.IsDir() {
+	if confine.IsDir(filepath.Join(top, ".git")) {
 		return filepath.Join(top, ".git", "info", "exclude")
 	}
 	named, _ := runner.Run(ctx, "rev-parse", "--git-path", "info/exclude")
@@ -81,7 +78,7 @@ func (c *Checkout) above(name string) Patterns {
 	if known {
 		return patterns
 	}
-	patterns = slices.Concat(c.above(folder), readGitFile(folder, filepath.Join(c.top, folder, gitFileName)))
+	patterns = slices.Concat(c.above(folder), readGitFile(folder, filepath.Join(c.top, folder, git.IgnoreFile)))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.folders[folder] = patterns
@@ -97,7 +94,7 @@ func (c *Checkout) Ignores(inside, dir string) func(name string, isFolder bool) 
 		if patterns, known := folders[folder]; known {
 			return patterns
 		}
-		own := readGitFile(path.Join(inside, folder), filepath.Join(dir, folder, gitFileName))
+		own := readGitFile(path.Join(inside, folder), filepath.Join(dir, folder, git.IgnoreFile))
 		if folder == "" {
 			folders[folder] = Sparing(slices.Concat(c.above(inside), own), path.Join(inside, skill.MainFile))
 		} else {

@@ -30,3 +30,13 @@ func Decode(data []byte, into any) error {
 func LineAt(text []byte, offset int64) int {
 	return 1 + bytes.Count(text[:max(offset-1, 0)], []byte("\n"))
 }
+
+// Encode writes on one line, and leaves "<", ">" and "&" as people wrote them. It takes
+// only text and what was decoded from JSON, which cannot fail.
+func Encode(value any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes())
+}

@@ -97,10 +97,7 @@ func versionIn(set *source.Set, offer Offer) (string, error) {
 
 // isAbsent reports an error that says that a selector means no one skill.
 func isAbsent(err error) bool {
-	_, none := errors.AsType[*discovery.NoSuchSkillError](err)
-	_, several := errors.AsType[*discovery.SeveralError](err)
-	_, noPlugin := errors.AsType[*discovery.NoSuchPluginError](err)
-	return none || several || noPlugin || errors.Is(err, skill.ErrNoSkill)
+	return discovery.IsMissing(err) || errors.As(err, new(*discovery.SeveralError))
 }
 
 // discoverByOwnVersions serves a range that no tag of the whole repository meets.

@@ -91,3 +91,19 @@ func TagOf(ctx context.Context, from Origin, entry lockfile.Entry) (Tag, error) 
 	}
 	return Tag{}, nil
 }
+
+// HistoryOf returns nil for a source that keeps none, and with an error.
+func (s *Set) HistoryOf(ctx context.Context, source skill.Source) (History, error) {
+	from, err := s.For(ctx, source)
+	history, _ := from.(History)
+	return history, err
+}
+
+// Date returns when its source says that an entry was made, or zero if that keeps no history.
+func (s *Set) Date(ctx context.Context, entry lockfile.Entry) (time.Time, error) {
+	history, err := s.HistoryOf(ctx, entry.Source)
+	if history == nil {
+		return time.Time{}, err
+	}
+	return history.Date(ctx, entry)
+}

@@ -30,21 +30,12 @@ func (d Definition) JSON() string {
 	if len(said) == 0 {
 		return ""
 	}
-	return string(encode(said))
+	return string(jsontext.Encode(said))
 }
 
 // Defines reports whether a marketplace's entry gives its plugin parts or dependencies.
 func (d Definition) Defines() bool {
 	return slices.ContainsFunc(definingKeys, func(key string) bool { return d.keys[key] != nil })
-}
-
-// encode takes what was decoded from JSON, which cannot fail to be encoded again.
-func encode(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(text.Bytes())
 }
 
 func indented(text []byte) []byte {
@@ -113,7 +104,7 @@ func Complete(files []skill.File, name string, entry Definition, listedOnly bool
 	if !listedOnly && reflect.DeepEqual(manifest, own) {
 		return Completion{}
 	}
-	return Completion{Manifest: string(encode(manifest)), ListedOnly: listedOnly}
+	return Completion{Manifest: string(jsontext.Encode(manifest)), ListedOnly: listedOnly}
 }
 
 // InstructionsIn returns what a written manifest itself tells a model, in a form that
@@ -127,7 +118,7 @@ func InstructionsIn(manifest string) string {
 	if len(said) == 0 {
 		return ""
 	}
-	return string(encode(said))
+	return string(jsontext.Encode(said))
 }
 
 // withoutMarketplaces lets Claude Code find each dependency beside the plugin. It would
@@ -194,11 +185,11 @@ func translated(files []skill.File) object {
 	if data, _ := fileIn(files, pluginFile); isAgentPlugin(data) {
 		fill(manifest, objectIn(files, pluginFile), describingKeys)
 		if servers := objectIn(files, "mcp.json")[serversKey]; servers != nil {
-			manifest[serversKey] = json.RawMessage(claudesWords.Replace(string(encode(servers))))
+			manifest[serversKey] = json.RawMessage(claudesWords.Replace(string(jsontext.Encode(servers))))
 		}
 	}
 	var listed pathList
-	if json.Unmarshal(encode(manifest["skills"]), &listed) == nil && len(listed) > 0 {
+	if json.Unmarshal(jsontext.Encode(manifest["skills"]), &listed) == nil && len(listed) > 0 {
 		var paths []any
 		for _, folder := range listed {
 			paths = append(paths, "./"+path.Clean(folder))
@@ -284,5 +275,5 @@ func PartsOf(files []skill.File) []string {
 func Renamed(files []skill.File, name skill.Name) []skill.File {
 	manifest := objectIn(files, Manifest)
 	manifest["name"] = name
-	return Completion{Manifest: string(encode(manifest))}.Apply(files)
+	return Completion{Manifest: string(jsontext.Encode(manifest))}.Apply(files)
 }

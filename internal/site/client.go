@@ -97,7 +97,7 @@ type response struct {
 	gzipped bool
 }
 
-// get returns a [*RequestError] on failure.
+// get names the address in a failure.
 func (c *Client) get(ctx context.Context, r request) (response, error) {
 	answer, err := c.exchange(ctx, r)
 	if err == nil {
@@ -111,7 +111,7 @@ func (c *Client) get(ctx context.Context, r request) (response, error) {
 	if strings.HasPrefix(err.Error(), "failed to parse Location header") {
 		err = errors.New("it redirects to something that is no address")
 	}
-	return response{}, &RequestError{r.address, err}
+	return response{}, failedAt(r.address, err)
 }
 
 func (c *Client) exchange(ctx context.Context, r request) (response, error) {
@@ -312,7 +312,7 @@ func (c *Client) CheckLogin(ctx context.Context, address string, credential Cred
 	_, err := New(options).Index(ctx, address)
 	status, answered := errors.AsType[*statusError](err)
 	switch {
-	case errors.Is(err, errNoIndex), is[*IndexError](err), errors.Is(err, errHTML), answered && status.elsewhere != "":
+	case errors.Is(err, errNoIndex), errors.As(err, new(*IndexError)), errors.Is(err, errHTML), answered && status.elsewhere != "":
 		return nil
 	}
 	return err

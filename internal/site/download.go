@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -102,15 +103,15 @@ func (c *Client) download(ctx context.Context, site string, entry Entry) (*Downl
 	}
 	if answer.gzipped {
 		if answer.body, err = asPublished(answer.body, entry.Digest); err != nil {
-			return nil, &RequestError{entry.URL, err}
+			return nil, failedAt(entry.URL, err)
 		}
 	}
 	if looksLikeHTML(answer.body) {
-		return nil, &RequestError{entry.URL, errHTML}
+		return nil, failedAt(entry.URL, errHTML)
 	}
 	// Where a digest is stated, other bytes are reported as that.
 	if entry.archive && entry.Digest == "" && !source.IsArchive(answer.body) {
-		return nil, &RequestError{entry.URL, errNotArchive}
+		return nil, failedAt(entry.URL, errNotArchive)
 	}
 	return c.accept(entry.URL, answer.body, entry.Digest)
 }
@@ -154,7 +155,7 @@ func (c *Client) downloadListing(ctx context.Context, site string, entry Entry) 
 			address := entry.folder + (&url.URL{Path: name}).EscapedPath()
 			answer, err := c.get(ctx, request{source: site, address: address, room: shared, archive: isCompressed(name)})
 			if err == nil && isStandInPage(name, answer) {
-				err = &RequestError{address, errHTML}
+				err = failedAt(address, errHTML)
 			}
 			files[i] = skill.File{Path: name, Data: answer.body}
 			return err
@@ -212,12 +213,12 @@ func (c *Client) Restore(ctx context.Context, address string, pin Pin) (*Downloa
 	// only a claim, so its address is believed only if it is the site's own.
 	if isBelow(address, pin.URL) {
 		download, err := c.download(ctx, address, Entry{URL: pin.URL, Digest: pin.Digest, archive: !namesMarkdown(pin.URL)})
-		if !mayBeAbsent(err) && !is[*DigestError](err) {
+		if !mayBeAbsent(err) && !errors.As(err, new(*DigestError)) {
 			return download, err
 		}
 	}
 	index, err := c.Index(ctx, address)
-	if is[*IndexError](err) {
+	if errors.As(err, new(*IndexError)) {
 		// The lock's digest makes the older index safe to restore from.
 		if older, olderErr := c.readIndex(ctx, address, address+"/"+oldIndexFolder+"/"+indexFile); olderErr == nil {
 			index, err = older, nil
@@ -241,7 +242,7 @@ func (c *Client) Restore(ctx context.Context, address string, pin Pin) (*Downloa
 // RestoreDownload is [Client.Restore] for the address of one download.
 func (c *Client) RestoreDownload(ctx context.Context, address, digest string) (*Download, error) {
 	download, err := c.Download(ctx, address, digest)
-	if is[*DigestError](err) {
+	if errors.As(err, new(*DigestError)) {
 		return nil, &GoneError{Address: address, Digest: digest, Replaced: true}
 	}
 	return download, err

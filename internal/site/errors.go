@@ -22,25 +22,16 @@ var (
 	errTooSlow    = fmt.Errorf("the answer is too slow: less than %d KiB came in %s", paceBytes>>10, paceWindow)
 )
 
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
 // withoutQuery is for an address that a site may have signed, in any manner.
 func withoutQuery(address string) string {
 	address, _, _ = strings.Cut(address, "?")
 	return address
 }
 
-// A RequestError says which address could not be read.
-type RequestError struct {
-	URL string
-	Err error
+// failedAt says which address could not be read.
+func failedAt(address string, err error) error {
+	return fmt.Errorf("%s: %w", withoutQuery(address), err)
 }
-
-func (e *RequestError) Error() string { return withoutQuery(e.URL) + ": " + e.Err.Error() }
-func (e *RequestError) Unwrap() error { return e.Err }
 
 // A statusError is an answer with another status than 200.
 type statusError struct {

@@ -117,7 +117,7 @@ func (c *Client) readIndex(ctx context.Context, address, indexURL string) (*Inde
 		return nil, err
 	}
 	if looksLikeHTML(answer.body) {
-		return nil, &RequestError{indexURL, errHTML}
+		return nil, failedAt(indexURL, errHTML)
 	}
 	entries, err := parseIndex(indexURL, answer.address, answer.body)
 	if err != nil {

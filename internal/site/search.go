@@ -55,7 +55,7 @@ func (c *Client) Search(ctx context.Context, index, text string) (found []Sugges
 		Skills []json.RawMessage `json:"skills"`
 	}
 	if json.Unmarshal(answer.body, &reply) != nil || reply.Skills == nil {
-		return nil, 0, &RequestError{address, errors.New("its answer is no list of skills")}
+		return nil, 0, failedAt(address, errors.New("its answer is no list of skills"))
 	}
 	for _, hit := range reply.Skills {
 		if suggestion, ok := suggestionOf(hit); ok {

@@ -318,7 +318,7 @@ func TestRestoreGivesTheLockedBytesOrNone(t *testing.T) {
 
 	replaced := Pin{"notes", address + "/n", digest}
 	for _, pin := range []Pin{replaced, {"notes", stranger + "/first", digest}, {"notes", address + "/%2e%2e/first", digest}, {"other", "", digest}} {
-		if _, err := warm.Restore(t.Context(), address, pin); !is[*GoneError](err) {
+		if _, err := warm.Restore(t.Context(), address, pin); !errors.As(err, new(*GoneError)) {
 			t.Errorf("%v: got %v", pin, err)
 		}
 	}
@@ -339,7 +339,7 @@ func TestAListingsDigestNeverChanges(t *testing.T) {
 	}
 	site[folder+"é.md"] = text("b")
 	address := serve(t, site)
-	if _, err := newClient().Restore(t.Context(), address, Pin{Name: "notes", Digest: download.Digest}); !is[*GoneError](err) {
+	if _, err := newClient().Restore(t.Context(), address, Pin{Name: "notes", Digest: download.Digest}); !errors.As(err, new(*GoneError)) {
 		t.Errorf("a changed listing gives %v", err)
 	}
 }
@@ -368,7 +368,7 @@ func TestStoredGzipIsDecodedToThePublishedBytes(t *testing.T) {
 			t.Errorf("with the digest %q: %v", stated, err)
 		}
 	}
-	if _, err := newClient().Download(t.Context(), address, cache.Digest(nil)); !is[*DigestError](err) {
+	if _, err := newClient().Download(t.Context(), address, cache.Digest(nil)); !errors.As(err, new(*DigestError)) {
 		t.Errorf("other bytes gave %v", err)
 	}
 }

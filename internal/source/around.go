@@ -1,6 +1,9 @@
 package source
 
-import "cmp"
+import (
+	"cmp"
+	"errors"
+)
 
 // Around is the commit, zip or checkout that a skill lies in, for looking up what
 // the skill refers to. Nothing is copied from it. It is not safe for concurrent use.
@@ -34,7 +37,7 @@ func (a *Around) Err() error { return a.err }
 
 // ok takes every other failure for absence.
 func (a *Around) ok(err error) bool {
-	if is[*repositoryError](err) {
+	if errors.As(err, new(*repositoryError)) {
 		a.err = cmp.Or(a.err, err)
 	}
 	return err == nil

@@ -237,7 +237,7 @@ func (b *bare) update(ctx context.Context, wanted string, fetch func(*remote.Rem
 // isDamaged reports whether git cannot read the copy's settings, refs, commits or folders.
 func (b *bare) isDamaged(ctx context.Context) bool {
 	_, err := b.git.Setting("GIT_REF_PARANOIA=1").Run(ctx, "rev-list", "--all", "--objects", "--missing=allow-any", "--quiet")
-	return is[*git.Error](err)
+	return errors.As(err, new(*git.Error))
 }
 
 func whyNot(ctx context.Context, runner git.Runner, digits string) error {

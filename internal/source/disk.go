@@ -106,10 +106,7 @@ func (d disk) read(file entry, use func(int64, io.Reader) error) error {
 // tools fill skills directories with such links.
 func linkedSkill(files store, link entry) (entry, bool) {
 	folder, onDisk := files.(disk)
-	if !onDisk || link.kind != kindLink {
-		return entry{}, false
-	}
-	if info, err := os.Stat(folder.locate(link.path)); err != nil || !info.IsDir() {
+	if !onDisk || link.kind != kindLink || !confine.IsDir(folder.locate(link.path)) {
 		return entry{}, false
 	}
 	// A folder that cannot be listed holds no skill.

@@ -155,7 +155,7 @@ func TestSilentHandshake(t *testing.T) {
 	g := newGit(t)
 	g.Timeout = time.Second
 	_, err := g.Tags(t.Context(), skill.Source("git+https://"+listener.Addr().String()+"/r"))
-	if !is[*git.SilenceError](err) {
+	if !errors.As(err, new(*git.SilenceError)) {
 		t.Fatalf("got %v", err)
 	}
 	// Git's helper must be gone too, which closes the connection.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -109,7 +110,7 @@ func (g *Git) Open(ctx context.Context, source skill.Source, commit string) (*Se
 	}
 	return g.sets.Get(ctx, pin{source, commit}, func() (*Set, error) {
 		set, err := newSet(files, ctx.Err)
-		if is[*repositoryError](err) {
+		if errors.As(err, new(*repositoryError)) {
 			return nil, err
 		}
 		if err != nil {

@@ -30,7 +30,7 @@ func (f *Found) Stated() discovery.Skill { return f.head().Skill }
 func (f *Found) head() head {
 	f.reading.Lock()
 	defer f.reading.Unlock()
-	if f.known == nil || is[*repositoryError](f.known.err) {
+	if f.known == nil || errors.As(f.known.err, new(*repositoryError)) {
 		read := f.readHead()
 		f.known = &read
 	}
@@ -77,7 +77,7 @@ func readHeads(skills []*Found, stop func() error) error {
 		if err := stop(); err != nil {
 			return err
 		}
-		if err := found.head().err; is[*repositoryError](err) {
+		if err := found.head().err; errors.As(err, new(*repositoryError)) {
 			return err
 		}
 		return nil

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func (v *inventory) walk(folder entry, inSkill bool) error {
 	}
 	entries, err := v.set.files.list(folder)
 	v.seen += weigh(entries)
-	unsearchable := err != nil && !is[*repositoryError](err) || v.seen > maxSearched
+	unsearchable := err != nil && !errors.As(err, new(*repositoryError)) || v.seen > maxSearched
 	if inSkill && unsearchable {
 		// The skill above may well leave this folder out. If not, reading it will fail.
 		return nil
@@ -105,7 +106,7 @@ func (v *inventory) read() error {
 	room := int64(maxManifestBytes)
 	for _, file := range v.manifests {
 		data, err := readAll(files, file, room)
-		if is[*repositoryError](err) {
+		if errors.As(err, new(*repositoryError)) {
 			return err
 		}
 		if err != nil {
@@ -117,7 +118,7 @@ func (v *inventory) read() error {
 	}
 	for _, link := range v.links {
 		target, err := reach(files, link.path)
-		if is[*repositoryError](err) {
+		if errors.As(err, new(*repositoryError)) {
 			return err
 		}
 		if err == nil && target.kind == kindFolder {
@@ -156,7 +157,7 @@ func (f *Found) fingerprint() string {
 }
 
 func whyUnread(err error) string {
-	if is[*tooLongError](err) {
+	if errors.As(err, new(*tooLongError)) {
 		return fmt.Sprintf("the manifests hold more than %d MiB", maxManifestBytes>>20)
 	}
 	return "it " + reasonUnread(err)

@@ -80,7 +80,7 @@ func (o *objects) use(runner git.Runner) error {
 	_ = o.reader.start()
 	// Asking what is missing takes ten times as long: git looks for new packs after each miss.
 	listing, err := runner.Run(o.ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
-	if is[*git.Error](err) && o.renewals < maxRenewals {
+	if errors.As(err, new(*git.Error)) && o.renewals < maxRenewals {
 		return o.renew(false)
 	}
 	o.present = map[string]bool{}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 
@@ -11,8 +12,8 @@ import (
 
 // FolderAt returns a folder of the set that need not be a skill, as a plugin's is not.
 func (s *Set) FolderAt(folder string) (*Found, error) {
-	root, err := reach(s.files, joinInside("", folder))
-	if is[deadLink](err) || err == nil && root.kind != kindFolder {
+	root, err := reach(s.files, cleaned(folder))
+	if errors.As(err, new(deadLink)) || err == nil && root.kind != kindFolder {
 		return nil, fmt.Errorf("the folder %s: %w", folder, fs.ErrNotExist)
 	}
 	if err != nil {

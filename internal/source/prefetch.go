@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func filesOf(skills []*Found) (files []entry, linking []*Found, _ error) {
 	}
 	for _, found := range skills {
 		own, err := entriesBelow(found.files, found.root, maxSurveyed, isNeverRead)
-		if is[*repositoryError](err) {
+		if errors.As(err, new(*repositoryError)) {
 			return nil, nil, err
 		}
 		files = append(files, own...)

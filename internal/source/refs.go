@@ -139,10 +139,7 @@ func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (
 		page = parent(page)
 	}
 	first, rest, _ := strings.Cut(page, "/")
-	if git.IsID(first) || page == "" {
-		return first, rest, nil
-	}
-	if first == "HEAD" {
+	if git.IsID(first) || first == "HEAD" || page == "" {
 		return first, rest, nil
 	}
 	listed, err := g.list(ctx, source, remote.Named)

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -94,12 +95,12 @@ func (s *Set) original(f *Found) *Found {
 
 // lookUp is like At, but returns nil where there is no skill.
 func (s *Set) lookUp(folder string) (*Found, error) {
-	folder = joinInside("", folder)
+	folder = cleaned(folder)
 	if found := s.outermostAt(folder); found != nil {
 		return found, nil
 	}
 	root, err := reach(s.files, folder)
-	if is[deadLink](err) || err == nil && root.kind != kindFolder {
+	if errors.As(err, new(deadLink)) || err == nil && root.kind != kindFolder {
 		return nil, nil
 	}
 	if err != nil {

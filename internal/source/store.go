@@ -67,11 +67,6 @@ func (e *tooLongError) Error() string {
 
 func (e *tooLongError) Unwrap() error { return skill.ErrTooLarge }
 
-func is[T error](err error) bool {
-	_, ok := errors.AsType[T](err)
-	return ok
-}
-
 // readAll returns the content of a file or link that holds at most limit bytes.
 func readAll(files store, file entry, limit int64) (data []byte, err error) {
 	err = files.read(file, func(size int64, content io.Reader) error {
@@ -99,7 +94,7 @@ func readAll(files store, file entry, limit int64) (data []byte, err error) {
 // readWithin reads one of several files that share the limit of a skill.
 func readWithin(files store, file entry, room *int64) ([]byte, error) {
 	data, err := readAll(files, file, *room)
-	if is[*tooLongError](err) {
+	if errors.As(err, new(*tooLongError)) {
 		return nil, errTooManyBytes
 	}
 	*room -= int64(len(data))
@@ -166,10 +161,10 @@ func leavesTop(name string) bool {
 	return path.IsAbs(name) || name == ".." || strings.HasPrefix(name, "../")
 }
 
-// joinInside adds a relative path to a folder. The top is "".
-func joinInside(folder, relative string) string {
-	if joined := path.Join(folder, relative); joined != "." {
-		return joined
+// cleaned returns a slash path as a store has it. The top is "".
+func cleaned(name string) string {
+	if name = path.Clean(name); name != "." {
+		return name
 	}
 	return ""
 }

@@ -11,16 +11,6 @@ import (
 	"skillpkg/verify/scan"
 )
 
-// A LicenseError reports a skill whose licence is not among allowed-licenses.
-// It is wrapped in a [PolicyError].
-type LicenseError struct {
-	// SPDX is the licence's expression, or empty if it is unknown.
-	SPDX string
-	text string
-}
-
-func (e *LicenseError) Error() string { return fmt.Sprintf("its licence is not allowed: %s", e.text) }
-
 // AllowLicence applies allowed-licenses. Finding a licence can take a second, so
 // find is called only if some layer has a list.
 func (p Policy) AllowLicence(find func() (licence.Licence, error)) error {
@@ -34,7 +24,7 @@ func (p Policy) AllowLicence(find func() (licence.Licence, error)) error {
 	forbids := func(layer lockfile.Policy) bool {
 		return layer.AllowedLicenses != nil && !found.AllowedBy(layer.AllowedLicenses)
 	}
-	return p.Refuse("allowed-licenses", forbids, &LicenseError{SPDX: found.SPDX, text: found.String()})
+	return p.Refuse("allowed-licenses", forbids, fmt.Errorf("its licence is not allowed: %s", found))
 }
 
 // Gate refuses a skill with a blocking finding of a rule that it may not pass,

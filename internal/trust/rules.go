@@ -3,7 +3,6 @@ package trust
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -78,10 +77,7 @@ func withRoot(rule lockfile.Rule, dir string, read func(path string) (string, er
 // readRoot takes a file from anywhere, since a root often belongs to the whole
 // machine. It is only ever parsed as a root, and never shown.
 func readRoot(path string) (string, error) {
-	data, err := confine.ReadFile(path, lockfile.MaxBytes)
-	if err == nil && data == nil {
-		err = fmt.Errorf("%s: %w", path, fs.ErrNotExist)
-	}
+	data, err := confine.ReadExisting(path, lockfile.MaxBytes)
 	return string(data), err
 }
 

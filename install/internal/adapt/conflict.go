@@ -10,7 +10,6 @@ import (
 	"skillpkg/install/internal/patch"
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -18,24 +17,14 @@ import (
 
 // A conflictError reports changes that a person must merge. The skill stays as it was.
 type conflictError struct {
-	copy      conflict.Copy
-	conflicts []patch.Conflict
-}
-
-func (e *conflictError) Error() string {
-	var lines []string
-	for _, c := range e.conflicts {
-		lines = append(lines, fmt.Sprintf("%s: %s", c.Path, c.Reason))
-	}
-	return report.List("your changes conflict with upstream's", lines)
+	error
+	copy conflict.Copy
 }
 
 // waysToGiveUp has none where the locked files are gone, as a folder's or a site's may be.
 func (p patcher) waysToGiveUp(ctx context.Context) []report.Fix {
-	if !origin.TraitsOf(p.old.Source).Ranges {
-		if _, err := p.Store.Unpatched(ctx, p.old); err != nil {
-			return nil
-		}
+	if !p.Store.CanRestore(ctx, p.old) {
+		return nil
 	}
 	return []report.Fix{report.Run("or give up the patch with", "patch", p.entry.Name).With("--drop")}
 }
@@ -70,7 +59,7 @@ func HandOver(items []check.Item, forced bool) []check.Item {
 // finished, a copy that the user has settled already is taken too: the members of
 // a set can only move together.
 func (p patcher) handOver(unsettled *patch.ConflictError, dir string, absorbed []skill.Sum) (patched, error) {
-	if p.Finishing != nil && project.Exists(dir) {
+	if p.Finishing != nil && confine.Exists(dir) {
 		if settled, err := p.recordSettled(confine.Real(dir)); err == nil {
 			return settled, nil
 		}
@@ -88,7 +77,7 @@ func (p patcher) handOver(unsettled *patch.ConflictError, dir string, absorbed [
 			pending.Refs[member] = root.Target()
 		}
 	}
-	return patched{}, &conflictError{conflict.Copy{Dir: dir, Files: unsettled.Files, Pending: pending}, unsettled.Conflicts}
+	return patched{}, &conflictError{unsettled, conflict.Copy{Dir: dir, Files: unsettled.Files, Pending: pending}}
 }
 
 // changingWith returns the skill, and those that change with it and are tied to it

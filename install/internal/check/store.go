@@ -212,6 +212,16 @@ func (s *Store) Unpatched(ctx context.Context, entry lockfile.Entry) (*skill.Tre
 	return Renamed(tree, entry)
 }
 
+// CanRestore reports whether the locked files of an entry can still be had. A folder
+// or a site may no longer have them.
+func (s *Store) CanRestore(ctx context.Context, entry lockfile.Entry) bool {
+	if origin.TraitsOf(entry.Source).Ranges {
+		return true
+	}
+	_, err := s.Unpatched(ctx, entry)
+	return err == nil
+}
+
 // Renamed returns upstream's files under the name that an entry installs them as.
 func Renamed(upstream *skill.Tree, entry lockfile.Entry) (*skill.Tree, error) {
 	if entry.RenamedFrom == "" {

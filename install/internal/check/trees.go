@@ -8,8 +8,8 @@ import (
 	"sync"
 	"weak"
 
-	"skillpkg/install/internal/project"
 	"skillpkg/internal/cache"
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -57,7 +57,7 @@ func (s *Trees) Put(tree *skill.Tree) error {
 		return err
 	}
 	// A read-only cache has not taken the tree, which must then stay in memory.
-	s.hold(sum, tree, !project.Exists(s.cache.Path(cache.Trees, string(sum))))
+	s.hold(sum, tree, !confine.Exists(s.cache.Path(cache.Trees, string(sum))))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/cache"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/needs"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
@@ -59,7 +60,7 @@ func (v verdicts) key(item Item) (string, error) {
 
 func (v verdicts) has(item Item) (bool, error) {
 	key, err := v.key(item)
-	return err == nil && project.Exists(v.state.Cache.Path(cache.Verdicts, key)), err
+	return err == nil && confine.Exists(v.state.Cache.Path(cache.Verdicts, key)), err
 }
 
 // Remember records the verdicts of the items that were fetched and have passed.

@@ -66,7 +66,7 @@ func (c Copy) Write() error {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return err
 	}
-	if err := atomicfs.WriteFile(filepath.Join(parent, pendingFile), record, 0o600); err != nil || project.Exists(c.Dir) {
+	if err := atomicfs.WriteFile(filepath.Join(parent, pendingFile), record, 0o600); err != nil || confine.Exists(c.Dir) {
 		return err
 	}
 	// The copy appears whole or not at all, since a missing file would count as deleted.

@@ -38,7 +38,7 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 		return fixes
 	}
 	// Nor do they apply to a skill that was taken out of its plugin.
-	if item.Entry.Plugin && !project.Exists(filepath.Join(folder.Path, skill.PluginFile)) {
+	if item.Entry.Plugin && !confine.Exists(filepath.Join(folder.Path, skill.PluginFile)) {
 		return fixes
 	}
 	// Nor does either get past a policy that refuses the skill as it is.
@@ -65,17 +65,9 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 	return fixes
 }
 
-// hasOldFiles is false where there is nothing to compare the edits with: a folder or
-// a site may no longer have the locked files.
+// hasOldFiles is false where there is nothing to compare the edits with.
 func (d *Directories) hasOldFiles(ctx context.Context, item check.Item) bool {
-	if item.Old.Name == "" {
-		return false
-	}
-	if origin.TraitsOf(item.Old.Source).Ranges {
-		return true
-	}
-	_, err := d.store.Unpatched(ctx, item.Old)
-	return err == nil
+	return item.Old.Name != "" && d.store.CanRestore(ctx, item.Old)
 }
 
 // LineEndsFix is the way out of edits that are only git's conversion of line ends.
@@ -88,7 +80,7 @@ func SeeFix(name skill.Name) report.Fix { return report.Run("see them with", "di
 func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.OccupiedError) error {
 	message := report.List(fmt.Sprintf("%s was not written by skillpkg, and differs from %s", occupied.Dir, item.Name), occupied.Edits)
 	if occupied.Owner != "" {
-		message = fmt.Sprintf("%s belongs to another project, %s", occupied.Dir, occupied.Owner)
+		message = occupied.Error()
 	} else if occupied.Ours {
 		message = report.List(fmt.Sprintf("%s has local edits in %s", item.Name, occupied.Dir), occupied.Edits)
 	}

@@ -79,7 +79,7 @@ func (d *Directories) refuseUnlisted(path string) error {
 	fix := report.Advice("move that folder away")
 	isAllowed := state.Policy.AllowSource(state.Rebased(skill.PathSource(path), state.Dir)) == nil
 	_, nameIsTaken := state.Locked().Skills[skill.Name(filepath.Base(path))]
-	if isAllowed && !nameIsTaken && project.Exists(filepath.Join(path, skill.MainFile)) {
+	if isAllowed && !nameIsTaken && confine.Exists(filepath.Join(path, skill.MainFile)) {
 		fix = report.Run("move that folder away, or lock it with", "install", skill.PathSource(shown)).With("--editable")
 	}
 	refusal := report.Of(state.Policy.For(skill.PathSource(path)).RefuseUnlisted(errors.New(shown + " is a skill that the lock does not hold")))

@@ -155,9 +155,8 @@ func (d *drafter) complete(ctx context.Context, ref skill.Ref) (skill.Ref, error
 			break
 		}
 	}
-	from, err := d.origins.For(ctx, ref.Source)
-	history, hasHistory := from.(origin.History)
-	if !hasHistory {
+	history, err := d.origins.HistoryOf(ctx, ref.Source)
+	if history == nil {
 		return ref, err
 	}
 	return history.Complete(ctx, ref)

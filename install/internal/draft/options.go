@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"skillpkg/install/internal/conflict"
 	"skillpkg/install/internal/project"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -172,11 +172,7 @@ func (d *drafter) setEditable(name skill.Name) error {
 func isOnDisk(ref skill.Ref) bool { return origin.TraitsOf(ref.Source).InPlace }
 
 func (d *drafter) isFolder(source skill.Source) bool {
-	if !origin.TraitsOf(source).InPlace {
-		return false
-	}
-	info, err := os.Stat(d.draft.Path(source.Location()))
-	return err == nil && info.IsDir()
+	return origin.TraitsOf(source).InPlace && confine.IsDir(d.draft.Path(source.Location()))
 }
 
 // resume puts into the draft the update that a conflict stopped, if a skill's

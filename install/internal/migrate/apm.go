@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/git"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -302,7 +303,7 @@ func (d apmDependency) convert(p *reader, lock apmLock) (Skill, error) {
 		converted.Ref.Range, err = skill.ParseRange(d.Ref)
 	}
 	for _, locked := range lock.Dependencies {
-		if locked.isOf(address, folder) && fullCommit.MatchString(locked.Commit) {
+		if locked.isOf(address, folder) && git.IsID(locked.Commit) {
 			converted.Commit = locked.Commit
 			converted.Version, _ = skill.ParseVersion(versionAtEnd.FindString(cmp.Or(locked.Tag, locked.Ref)))
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/discovery"
+	"skillpkg/internal/git"
 	"skillpkg/skill"
 )
 
@@ -45,7 +46,7 @@ func (p *reader) fromTrackingKeys(name skill.Name, keys map[string]string) (Skil
 	converted, err := fromGit(name, address, cmp.Or(keys["github-pinned"], gitRef), cmp.Or(keys["github-path"], string(name)))
 	converted.Hash = keys["github-tree-sha"]
 	for _, commit := range []string{gitRef, keys["github-sha"]} {
-		if fullCommit.MatchString(commit) {
+		if git.IsID(commit) {
 			converted.Commit = commit
 		}
 	}

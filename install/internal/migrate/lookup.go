@@ -106,9 +106,8 @@ func discover(ctx context.Context, origins *origin.Set, s Skill, query discovery
 
 // commitOfHash returns the commit that has the recorded files.
 func commitOfHash(ctx context.Context, origins *origin.Set, s Skill, hadCRLF func(path string) bool) (string, error) {
-	from, err := origins.For(ctx, s.Ref.Source)
-	history, ok := from.(origin.History)
-	if !ok {
+	history, err := origins.HistoryOf(ctx, s.Ref.Source)
+	if history == nil {
 		return "", err
 	}
 	hasHash := func(state source.State) (bool, error) {

@@ -58,8 +58,6 @@ type Skill struct {
 	Hash string
 	// Rule is the decision on trust that the other tool recorded, if any.
 	Rule *lockfile.Rule
-	// Indirect is set for a skill that was installed only because another needs it.
-	Indirect bool
 	// Installed lists the folders, and links to folders, that hold it now. One
 	// may be named otherwise than the skill.
 	Installed []string
@@ -159,14 +157,8 @@ func (p *reader) locate(name string) string { return confine.From(p.dir, name) }
 
 // text returns a file as UTF-8. Its size is bounded like our own lock's.
 func (p *reader) text(name string) ([]byte, error) {
-	data, err := confine.ReadFile(p.locate(name), lockfile.MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	if data == nil {
-		return nil, fs.ErrNotExist
-	}
-	return bom.Decode(data), nil
+	data, err := confine.ReadExisting(p.locate(name), lockfile.MaxBytes)
+	return bom.Decode(data), err
 }
 
 // load decodes one of the other tools' files, if it exists.

@@ -208,7 +208,7 @@ func TestToolHive(t *testing.T) {
 			Subject: "https://github.com/acme/skills/.github/workflows/push.yml@refs/heads/main",
 		},
 	} {
-		if got := found.Skills[i]; !reflect.DeepEqual(got.Rule, want) || got.Indirect != (i == 0) || got.Ref.Plugin != (i == 2) {
+		if got := found.Skills[i]; !reflect.DeepEqual(got.Rule, want) || got.Ref.Plugin != (i == 2) {
 			t.Errorf("got %+v with %+v", got, got.Rule)
 		}
 	}

@@ -10,14 +10,12 @@ import (
 	"regexp"
 	"strings"
 
+	"skillpkg/internal/git"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
-var (
-	fullCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	ownerRepo  = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
-)
+var ownerRepo = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 
 // fromRegistry converts HOST/REPOSITORY[:TAG][@DIGEST]. The other tools have no
 // ranges, so a version stays exact.
@@ -63,7 +61,7 @@ func fromGit(name skill.Name, address, gitRef, selector string) (Skill, error) {
 	gitRef = cmp.Or(gitRef, ref.GitRef, onPage)
 	ref.GitRef, ref.Skill, ref.GitPage = gitRef, slashed(selector), ""
 	converted := Skill{Ref: ref}
-	if fullCommit.MatchString(gitRef) {
+	if git.IsID(gitRef) {
 		converted.Commit = gitRef
 	}
 	return converted, nil

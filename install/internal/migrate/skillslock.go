@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/jsontext"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
@@ -86,14 +87,8 @@ func (e skillsLockEntry) fromPackage(p *reader, name skill.Name) (Skill, error) 
 	return converted, err
 }
 
-// folderOf takes a skill's folder, or the path of its SKILL.md.
-func folderOf(location string) string {
-	location = slashed(location)
-	if skill.IsMainFile(path.Base(location)) {
-		return path.Dir(location)
-	}
-	return location
-}
+// folderOf takes a skill's folder, or the path of its SKILL.md. The top is ".".
+func folderOf(location string) string { return cmp.Or(discovery.FolderOf(location), ".") }
 
 // repository returns the entry's git address. Other tools write this file too,
 // with types of their own, so the address counts for more than the type.

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"skillpkg/internal/git"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -27,9 +28,8 @@ type toolHiveLock struct {
 
 type toolHiveEntry struct {
 	Name, Source, Digest string
-	Unsigned, Explicit   bool
-	Resolved             string   `yaml:"resolvedReference"`
-	RequiredBy           []string `yaml:"requiredBy"`
+	Unsigned             bool
+	Resolved             string `yaml:"resolvedReference"`
 	Provenance           *toolHiveSigner
 }
 
@@ -66,9 +66,7 @@ func (p *reader) addToolHives(entries []toolHiveEntry) {
 	for _, entry := range entries {
 		p.add(toolHiveFile, entry.Name, func(name skill.Name) (Skill, error) {
 			lose := func(what string) { p.skip(toolHiveFile, entry.Name, noWay("the skill is kept, but not "+what)) }
-			converted, err := entry.convert(name, lose)
-			converted.Indirect = !entry.Explicit && len(entry.RequiredBy) > 0
-			return converted, err
+			return entry.convert(name, lose)
 		})
 	}
 }
@@ -79,7 +77,7 @@ func (e toolHiveEntry) convert(name skill.Name, lose func(string)) (Skill, error
 	if rest, isGit := strings.CutPrefix(reference, "git://"); isGit {
 		rest, folder, _ := strings.Cut(rest, "#")
 		repository, gitRef, _ := strings.Cut(rest, "@")
-		if !fullCommit.MatchString(e.Digest) {
+		if !git.IsID(e.Digest) {
 			return Skill{}, fmt.Errorf("%q is not a full commit", e.Digest)
 		}
 		if e.Provenance != nil {

@@ -3,11 +3,11 @@ package patch
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -16,6 +16,8 @@ type Conflict struct {
 	Path   string `json:"path"`
 	Reason Reason `json:"reason"`
 }
+
+func (c Conflict) String() string { return c.Path + ": " + string(c.Reason) }
 
 // A Reason says why two changes to a file conflict, and so what stands for the
 // file in [ConflictError.Files].
@@ -44,11 +46,7 @@ type ConflictError struct {
 }
 
 func (e *ConflictError) Error() string {
-	lines := []string{"the patch conflicts with upstream's changes"}
-	for _, conflict := range e.Conflicts {
-		lines = append(lines, fmt.Sprintf("  %s: %s", conflict.Path, conflict.Reason))
-	}
-	return strings.Join(lines, "\n")
+	return report.List("your changes conflict with upstream's", e.Conflicts)
 }
 
 // Merge returns upstream with the changes that lead from base to patched, or a

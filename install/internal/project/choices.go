@@ -103,12 +103,7 @@ type KeepChange struct{ Add, Drop map[skill.Name][]string }
 // Of returns a skill's patterns after the change.
 func (c KeepChange) Of(name skill.Name, before []string) []string {
 	after := slices.DeleteFunc(slices.Clone(before), func(pattern string) bool { return slices.Contains(c.Drop[name], pattern) })
-	for _, pattern := range c.Add[name] {
-		if !slices.Contains(after, pattern) {
-			after = append(after, pattern)
-		}
-	}
-	return after
+	return append(after, missing(c.Add[name], after)...)
 }
 
 // KeepPatterns returns, by its absolute path, the keep patterns of each folder in

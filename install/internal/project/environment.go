@@ -3,7 +3,6 @@ package project
 import (
 	"cmp"
 	"errors"
-	"os"
 	"os/user"
 	"path/filepath"
 	"runtime"
@@ -72,25 +71,14 @@ func (e Env) xdg(key, fallback string) string {
 	}
 	// On Windows, what was once kept under HOME stays in use.
 	usual, former := filepath.Join(e.Home, fallback, "skillpkg"), filepath.Join(e.Get("HOME"), fallback, "skillpkg")
-	if usual != former && filepath.IsAbs(former) && !Exists(usual) && Exists(former) {
+	if usual != former && filepath.IsAbs(former) && !confine.Exists(usual) && confine.Exists(former) {
 		return former
 	}
 	return usual
 }
 
 // ExpandHome writes out the "~" that a path starts with.
-func (e Env) ExpandHome(path string) string {
-	if below, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
-		return filepath.Join(e.Home, below)
-	}
-	return path
-}
+func (e Env) ExpandHome(path string) string { return e.ForAgents().ExpandHome(path) }
 
 // ForAgents returns what the agents' own folders follow from.
 func (e Env) ForAgents() agent.Env { return agent.Env{Home: e.Home, Getenv: e.Get} }
-
-// Exists reports whether anything is at a path, a broken link too.
-func Exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

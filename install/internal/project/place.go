@@ -77,7 +77,7 @@ func Find(search Search) (Place, error) {
 // stops below the home folder, where a manifest would capture every new project.
 func findProject(start, home string) string {
 	for dir := start; ; dir = filepath.Dir(dir) {
-		if Exists(filepath.Join(dir, lockfile.ManifestName)) {
+		if confine.Exists(filepath.Join(dir, lockfile.ManifestName)) {
 			return dir
 		}
 		if git.IsTop(dir) || filepath.Dir(dir) == dir || filepath.Dir(dir) == home {

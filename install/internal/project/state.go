@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"sync"
 
@@ -145,10 +144,7 @@ func readPolicy(p Place) (trust.Layer, error) {
 	if fromOption != "" && confine.Real(fromOption) != confine.Real(path) {
 		return trust.Layer{}, fmt.Errorf("%s names the policy %s, which %s cannot replace", policyVariable, path, fromOption)
 	}
-	data, err := confine.ReadFile(path, lockfile.MaxBytes)
-	if err == nil && data == nil {
-		err = fmt.Errorf("%s: %w", path, fs.ErrNotExist)
-	}
+	data, err := confine.ReadExisting(path, lockfile.MaxBytes)
 	if err != nil {
 		return trust.Layer{}, fmt.Errorf("the policy cannot be read: %w", err)
 	}

@@ -102,17 +102,14 @@ func (c *Catalogue) HeldBack(lock *lockfile.Lock) (held []HeldBack) {
 // dateOf returns when an artifact was signed, or when any other source says
 // that an entry was made.
 func (c *Catalogue) dateOf(ctx context.Context, entry lockfile.Entry) (time.Time, error) {
+	if !origin.TraitsOf(entry.Source).Artifacts {
+		return c.origins.Date(ctx, entry)
+	}
 	from, err := c.origins.For(ctx, entry.Source)
 	if err != nil {
 		return time.Time{}, err
 	}
-	if origin.TraitsOf(entry.Source).Artifacts {
-		return c.verifier.SignedAt(ctx, from, entry.Source, entry.Digest)
-	}
-	if history, hasHistory := from.(origin.History); hasHistory {
-		return history.Date(ctx, entry.Upstream())
-	}
-	return time.Time{}, nil
+	return c.verifier.SignedAt(ctx, from, entry.Source, entry.Digest)
 }
 
 // CheckAge holds a locked entry to min-age, which resolving does not.
@@ -181,13 +178,9 @@ func (r resolver) withoutYoung(ctx context.Context, n need, candidates []candida
 // earlier stands in for the head of a branch or a moving tag that is too young:
 // what it was at the cutoff, unless the locked entry is newer than that.
 func (r resolver) earlier(ctx context.Context, n need, head origin.Offer) ([]candidate, error) {
-	from, err := r.catalogue.origins.For(ctx, head.Source)
-	if err != nil {
-		return nil, err
-	}
 	var offers []origin.Offer
-	history, hasHistory := from.(origin.History)
-	if hasHistory {
+	history, err := r.catalogue.origins.HistoryOf(ctx, head.Source)
+	if history != nil {
 		offers, err = history.Before(ctx, head, r.catalogue.age.cutoff())
 	}
 	if err != nil {

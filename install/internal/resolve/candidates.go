@@ -117,10 +117,8 @@ func (r resolver) pin(ctx context.Context, name skill.Name, c candidate) (lockfi
 		return r.named(name, c.locked.Upstream()), nil
 	}
 	entry, err := r.catalogue.pin(ctx, c.offer)
-	_, missing := errors.AsType[*discovery.NoSuchSkillError](err)
-	_, pluginMissing := errors.AsType[*discovery.NoSuchPluginError](err)
 	folderIsGone := origin.TraitsOf(c.offer.Source).InPlace && errors.Is(err, fs.ErrNotExist)
-	if (missing || pluginMissing || folderIsGone || errors.Is(err, skill.ErrNoSkill)) && c.offer.Formerly != "" {
+	if (discovery.IsMissing(err) || folderIsGone) && c.offer.Formerly != "" {
 		err = r.gone(r.old.Skills[name])
 	}
 	return r.named(name, entry), err

@@ -104,9 +104,8 @@ func (c *Catalogue) Subjects(ctx context.Context, old, next lockfile.Entry, limi
 	if old.Source != next.Source {
 		return nil, nil
 	}
-	from, err := c.origins.For(ctx, next.Source)
-	past, hasHistory := from.(origin.History)
-	if err != nil || !hasHistory {
+	past, err := c.origins.HistoryOf(ctx, next.Source)
+	if past == nil {
 		return nil, err
 	}
 	return past.Subjects(ctx, old, next, limit)
@@ -142,9 +141,8 @@ func (c *Catalogue) Best(ctx context.Context, ref skill.Ref) (origin.Offer, erro
 // is pinned by a git tag or a commit, it is "" unless there is a newer one.
 func (c *Catalogue) Latest(ctx context.Context, entry lockfile.Entry) (string, error) {
 	if entry.Version.IsZero() || entry.Ref != "" {
-		from, err := c.origins.For(ctx, entry.Source)
-		history, hasHistory := from.(origin.History)
-		if !hasHistory {
+		history, err := c.origins.HistoryOf(ctx, entry.Source)
+		if history == nil {
 			return "", err
 		}
 		version, err := history.NewerRelease(ctx, entry)

@@ -29,9 +29,7 @@ func KeepPatterns(edits []Edit, shipped []skill.Entry, tracked []string) (patter
 	isShipped, shippedFolders := map[string]bool{}, map[string]bool{}
 	for _, file := range shipped {
 		isShipped[file.Path] = true
-		for folder := path.Dir(file.Path); folder != "."; folder = path.Dir(folder) {
-			shippedFolders[folder] = true
-		}
+		addFoldersAbove(shippedFolders, file.Path)
 	}
 	seen := map[string]bool{}
 	for _, edit := range edits {

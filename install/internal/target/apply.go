@@ -190,7 +190,7 @@ func (d *plannedDir) makeWorkDir() error {
 		return err
 	}
 	ignoreFile := filepath.Join(filepath.Dir(d.workDir()), ".gitignore")
-	if exists(ignoreFile) {
+	if confine.Exists(ignoreFile) {
 		return nil
 	}
 	return atomicfs.WriteUnsynced(ignoreFile, []byte("*\n"), 0o666)

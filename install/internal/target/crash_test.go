@@ -129,8 +129,8 @@ func TestRecoverLeavesFilesThatWereChangedSince(t *testing.T) {
 	writeFiles(t, u.dir, files{manifestName: "mine"})
 	before := u.visible()
 	check(t, Recover(u.journal(), confine.To(u.dir)))
-	if !among([]files{before}, u.visible()) || exists(u.journal()) {
-		t.Errorf("the journal exists: %t; the project holds %q", exists(u.journal()), u.visible())
+	if !among([]files{before}, u.visible()) || confine.Exists(u.journal()) {
+		t.Errorf("the journal exists: %t; the project holds %q", confine.Exists(u.journal()), u.visible())
 	}
 }
 

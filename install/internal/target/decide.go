@@ -169,7 +169,7 @@ func (v *Survey) occupied(s *step) *OccupiedError {
 		path = s.live.path
 	}
 	return &OccupiedError{
-		Name: s.name, Dir: v.request.shown(path), Ours: s.ours(), Owner: s.foreignOwner,
+		Dir: v.request.shown(path), Ours: s.ours(), Owner: s.foreignOwner,
 		Edits: edits, Tracked: s.found.keptButTracked(edits), InGit: s.found.inGit(),
 	}
 }

@@ -17,7 +17,7 @@ import (
 const WorkFolder = ".skillpkg"
 
 // HasState reports whether skillpkg has ever installed to a directory.
-func HasState(dir string) bool { return exists(layout(dir).statePath()) }
+func HasState(dir string) bool { return confine.Exists(layout(dir).statePath()) }
 
 // A layout is the path of a skills directory, from which its other places follow.
 type layout string
@@ -117,7 +117,7 @@ func (d *directory) readLive(name skill.Name, keep []string, known ...[]stamped)
 // readParked reads the folder that the skill was given when it was disabled.
 func (d *directory) readParked(name skill.Name, keep []string, known ...[]stamped) (*folder, error) {
 	path := filepath.Join(d.parkingDir(), string(name))
-	if !exists(path) {
+	if !confine.Exists(path) {
 		return &folder{path: path}, nil
 	}
 	if !isFolder(path) {
@@ -143,11 +143,6 @@ func (d *directory) relative(path string) string {
 		path = relative
 	}
 	return filepath.ToSlash(path)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // isFolder is false for a link to a folder.

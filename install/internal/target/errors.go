@@ -3,8 +3,6 @@ package target
 import (
 	"errors"
 	"fmt"
-
-	"skillpkg/skill"
 )
 
 // ErrChanged reports that a folder or a file is no longer what the plan started
@@ -17,7 +15,6 @@ var ErrTreeLost = errors.New("its files have gone from the cache: run the comman
 // An OccupiedError reports a folder or a placement that cannot be changed
 // without losing somebody's work.
 type OccupiedError struct {
-	Name skill.Name
 	// Dir is the folder, as [Request.Shown] words it. If Placed is set, it words a
 	// file or a key, and no edits are listed.
 	Dir    string

@@ -60,7 +60,7 @@ func writeFiles(t *testing.T, dir string, content files) {
 // readFiles returns nil if there is nothing at dir.
 func readFiles(t *testing.T, dir string) files {
 	t.Helper()
-	if !exists(dir) {
+	if !confine.Exists(dir) {
 		return nil
 	}
 	found := files{}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -14,7 +15,7 @@ func (d *directory) follow(link *folder) (*folder, error) {
 		return link, nil
 	}
 	path, outside := d.bounds.Resolve(link.path)
-	if outside != nil || exists(path) && !isFolder(path) {
+	if outside != nil || confine.Exists(path) && !isFolder(path) {
 		return link, nil //nolint:nilerr // The link is then an edit like any other.
 	}
 	// What git tracks and ignores depends on where the files lie.

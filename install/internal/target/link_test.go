@@ -87,7 +87,7 @@ func TestALinkSurvivesEveryCrash(t *testing.T) {
 				f.sync(test.then)
 				f.expect(linkPath, test.after)
 				f.expect("skills/pdf", test.after)
-				if exists(f.path(linkPath)) != isFolder(f.path(linkPath)) {
+				if confine.Exists(f.path(linkPath)) != isFolder(f.path(linkPath)) {
 					t.Error("the link stays")
 				}
 				f.expectSettled()

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -112,7 +113,7 @@ func (m *move) operations() (forth, back func() error) {
 
 // swap puts the staged folder in place, and whatever stood there in the stage.
 func (tx *transaction) swap(m *move) error {
-	if !m.old.exists && exists(m.old.path) {
+	if !m.old.exists && confine.Exists(m.old.path) {
 		return ErrChanged
 	}
 	// Looking before the swap keeps an edit safe from a crash, and looking after
@@ -148,7 +149,7 @@ func (tx *transaction) swapBack(m *move, back func() error) error {
 	} else if m.brings {
 		writtenTo = !m.stagedIsAsMade()
 	}
-	if !writtenTo || !exists(m.staged) {
+	if !writtenTo || !confine.Exists(m.staged) {
 		return err
 	}
 	path, archiveErr := tx.archive(m.step.name, m.staged, nil)
@@ -213,7 +214,7 @@ func (tx *transaction) recoverAsides(ctx context.Context) error {
 		for _, s := range d.steps {
 			live := d.livePath(s.name)
 			mayHaveKept := len(d.state.Skills[s.name].Keep)+len(s.want.Keep) > 0
-			if len(stages) == 0 || !mayHaveKept || exists(live) {
+			if len(stages) == 0 || !mayHaveKept || confine.Exists(live) {
 				continue
 			}
 			aside, found := tx.findAside(ctx, stages, s.name)

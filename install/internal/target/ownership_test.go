@@ -57,8 +57,8 @@ func TestEveryRefusalIsReported(t *testing.T) {
 	writeFiles(t, f.path("skills"), files{"pdf/notes/v1.md": "pdf 1\r\n", "pdf/SKILL.md": "mine", "ocr/mine.txt": "ocr"})
 	_, err := f.try(command{set: wants{"pdf": want("pdf", 2), "ocr": want("ocr", 1)}}, nil)
 	expected := errors.Join(errors.Join(
-		report.About("ocr", &OccupiedError{Name: "ocr", Dir: f.path("skills/ocr"), Edits: []Edit{{Deleted, "SKILL.md"}, {Added, "mine.txt"}, {Deleted, "notes/v1.md"}}}),
-		report.About("pdf", &OccupiedError{Name: "pdf", Dir: f.path("skills/pdf"), Ours: true, Edits: []Edit{{Modified, "SKILL.md"}, {LineEnds, "notes/v1.md"}}}),
+		report.About("ocr", &OccupiedError{Dir: f.path("skills/ocr"), Edits: []Edit{{Deleted, "SKILL.md"}, {Added, "mine.txt"}, {Deleted, "notes/v1.md"}}}),
+		report.About("pdf", &OccupiedError{Dir: f.path("skills/pdf"), Ours: true, Edits: []Edit{{Modified, "SKILL.md"}, {LineEnds, "notes/v1.md"}}}),
 	))
 	if !reflect.DeepEqual(err, expected) {
 		t.Errorf("the error is %v", err)

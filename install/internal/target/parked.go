@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/confine"
 )
 
 // trackParked notes which archive holds the files that a step parks, and names that
@@ -29,7 +30,7 @@ func (tx *transaction) trackParked(s *step) error {
 	if len(archive) == 0 {
 		return nil
 	}
-	if !s.parked.exists && exists(string(archive)) {
+	if !s.parked.exists && confine.Exists(string(archive)) {
 		tx.Warn(fmt.Sprintf("%s: its edits and kept files were deleted while it was disabled; unpack them from %s into %s",
 			s.name, archive, tx.request.shown(s.dir.Path)))
 	}

@@ -44,7 +44,7 @@ func (f fixture) text(name string) string { return string(f.load(f.path(name), n
 
 func (f fixture) expectText(name, want string) {
 	f.Helper()
-	if got := f.text(name); got != want || want == "" && exists(f.path(name)) {
+	if got := f.text(name); got != want || want == "" && confine.Exists(f.path(name)) {
 		f.Errorf("%s holds %q, not %q", name, got, want)
 	}
 }
@@ -215,7 +215,7 @@ func TestPlacementsThatCannotBeMade(t *testing.T) {
 		if _, named := errors.AsType[*report.Note](err); !named || !strings.Contains(err.Error(), test.message) {
 			t.Errorf("the error is %v, and not %q", err, test.message)
 		}
-		if !among([]files{before}, f.visible()) || exists(f.path(f.home, "settings.json")) {
+		if !among([]files{before}, f.visible()) || confine.Exists(f.path(f.home, "settings.json")) {
 			t.Errorf("%s: something was written", test.message)
 		}
 	}

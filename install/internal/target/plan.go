@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/internal/agent"
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -47,7 +48,7 @@ type PlacedOutcome struct {
 	Path string
 	Key  []string
 	// Edited is set if the user's value stays in the place of the wanted one.
-	Written, Removed, Edited bool
+	Written, Edited bool
 }
 
 // Placed lists, by path, the placements of which there is something to say.
@@ -61,7 +62,7 @@ func (p *Plan) Placed() []PlacedOutcome {
 			for _, who := range s.holders {
 				outcomes = append(outcomes, PlacedOutcome{
 					Name: who.name, Path: file.Path, Key: s.key,
-					Written: s.action == write, Removed: s.action == remove, Edited: s.action == keepEdited,
+					Written: s.action == write, Edited: s.action == keepEdited,
 				})
 			}
 		}
@@ -193,7 +194,7 @@ func (d *plannedDir) hasWork() bool {
 	}
 	sameFolders := maps.EqualFunc(d.state.Skills, d.result().Skills, record.equal)
 	stateChanges := d.hadClaims || !sameFolders || !reflect.DeepEqual(d.state.Placed, d.placed)
-	hasLeftovers := slices.ContainsFunc(d.stageDirs(), exists)
+	hasLeftovers := slices.ContainsFunc(d.stageDirs(), confine.Exists)
 	// Bookkeeping can wait: a read-only image with the right skills is installed.
 	return (stateChanges || hasLeftovers) && !atomicfs.ReadOnly(d.workDir())
 }

@@ -91,7 +91,7 @@ func (p placer) settle(s *spot) error {
 	forces := slices.ContainsFunc(s.holders, func(who holder) bool { return p.request.forces(who.name) })
 	s.action, s.forced = overrule(decide(s.situation), s.want != "", forces, p.request.EditsFail)
 	if s.action == refuse {
-		return &OccupiedError{Name: s.holders[0].name, Dir: p.shown(s), Placed: true, Ours: len(s.recorded) > 0, Owner: s.foreignOwners[s.found]}
+		return &OccupiedError{Dir: p.shown(s), Placed: true, Ours: len(s.recorded) > 0, Owner: s.foreignOwners[s.found]}
 	}
 	if err := s.edit(); err != nil {
 		return fmt.Errorf("%s cannot be set: mend the file, and run the command again: %w", p.shown(s), err)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -118,7 +119,7 @@ func (tx *transaction) cleanUp() error {
 	var errs []error
 	for _, d := range tx.dirs {
 		for _, dir := range d.stageDirs() {
-			if !exists(dir) {
+			if !confine.Exists(dir) {
 				continue
 			}
 			errs = append(errs, tx.do("clean up", func() error {

@@ -124,7 +124,7 @@ func (d *plannedDir) listSteps(request *Request) {
 		}
 	}
 	for _, s := range d.steps {
-		if s.foreignOwner != "" && inheritedFrom[d.state.Skills[s.name].Owner] && exists(d.livePath(s.name)) {
+		if s.foreignOwner != "" && inheritedFrom[d.state.Skills[s.name].Owner] && confine.Exists(d.livePath(s.name)) {
 			d.strays = append(d.strays, s.name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -69,7 +70,7 @@ func TestCleaningUpGoesAroundAMount(t *testing.T) {
 	for _, stage := range layout(f.path("skills")).stageDirs() {
 		writeFiles(t, stage, files{"OLD/0/notes.md": "x"})
 		volume := f.mount(stage+"/OLD/0/data", version("mine", 1))
-		if result := f.sync(command{}); result.Leftover == nil || exists(stage+"/OLD/0/notes.md") {
+		if result := f.sync(command{}); result.Leftover == nil || confine.Exists(stage+"/OLD/0/notes.md") {
 			t.Errorf("the leftover is %v, and the stage holds %q", result.Leftover, readFiles(t, stage))
 		}
 		f.expect(volume, version("mine", 1))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 )
 
@@ -71,7 +72,7 @@ func listTracked(ctx context.Context, dir string, environ []string) (trackedPath
 		name, below := strings.CutPrefix(strings.ToLower(listed), prefix)
 		// In a skill's own place git tracks a submodule, or a link. Nothing in the
 		// folder that has replaced a link came with a commit.
-		wasLink := !strings.Contains(name, "/") && !exists(filepath.Join(checkout.Top, listed, ".git"))
+		wasLink := !strings.Contains(name, "/") && !confine.Exists(filepath.Join(checkout.Top, listed, ".git"))
 		if below && name != "" && !wasLink {
 			tracked.files[name] = true
 			addFoldersAbove(tracked.folders, name)

@@ -156,7 +156,7 @@ func (w *web) fill(ctx context.Context, runner git.Runner) (*credential, error) 
 		runner = w.of.patient(runner)
 	}
 	record, err := runner.Feeding(question).Run(ctx, "credential", "fill")
-	if is[*git.Error](err) {
+	if errors.As(err, new(*git.Error)) {
 		return nil, nil
 	}
 	if err != nil {

@@ -78,7 +78,7 @@ func readGreeting(answer io.Reader) (*greeting, error) {
 func readPacket(answer io.Reader, buffer []byte) (_ []byte, ends bool, _ error) {
 	length, err := pktline.Read(answer, buffer)
 	if refusal, ok := errors.AsType[*pktline.ErrorLine](err); ok {
-		return nil, false, git.Complaint("fetch", refusal.Text)
+		return nil, false, git.Complaint(refusal.Text)
 	}
 	if err != nil {
 		return nil, false, &passingError{error: errGarbled}
@@ -322,7 +322,7 @@ func readPack(answer io.Reader, pack *indexer, shallow []string) ([]string, erro
 				shallow = slices.DeleteFunc(shallow, func(commit string) bool { return commit == id })
 			}
 		case len(data) > 0 && data[0] == errorBand:
-			return nil, git.Complaint("fetch", string(data[1:]))
+			return nil, git.Complaint(string(data[1:]))
 		case len(data) > 0 && data[0] == packBand:
 			if _, err := pack.input.Write(data[1:]); err != nil {
 				return nil, errors.Join(pack.finish(), errGarbled)

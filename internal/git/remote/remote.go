@@ -256,8 +256,3 @@ func (w watchdog) Write(p []byte) (int, error) {
 	w.alarm.Reset(w.limit)
 	return len(p), nil
 }
-
-func is[T error](err error) bool {
-	_, ok := errors.AsType[T](err)
-	return ok
-}

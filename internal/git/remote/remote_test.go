@@ -172,7 +172,7 @@ func TestWhoGetsTheToken(t *testing.T) {
 			w.env = append(w.env, "GITHUB_TOKEN=unused", "GH_TOKEN=right-token")
 			c.prepare(w)
 			err := w.list(address)
-			if got := slices.Compact(w.passwords()); !slices.Equal(got, c.want) || is[*DeniedError](err) != (c.want == nil) || err != nil && c.want != nil {
+			if got := slices.Compact(w.passwords()); !slices.Equal(got, c.want) || errors.As(err, new(*DeniedError)) != (c.want == nil) || err != nil && c.want != nil {
 				t.Errorf("the server saw %q, and the listing gave %v", got, err)
 			}
 			if calls, _ := os.ReadFile(filepath.Join(w.home, "calls")); strings.Contains(string(calls), "right-token") {

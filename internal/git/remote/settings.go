@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 )
 
@@ -175,12 +176,10 @@ func (r *Remote) configure(ctx context.Context) error {
 // absentClone returns a path that does not exist, as near to dir as can be. The
 // folder above it must exist, or git fails as it tests an includeIf "gitdir:" section.
 func absentClone(dir string) string {
-	for {
-		if info, err := os.Stat(dir); err == nil && info.IsDir() || dir == filepath.Dir(dir) {
-			return filepath.Join(dir, ".skillpkg-clone")
-		}
+	for !confine.IsDir(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
+	return filepath.Join(dir, ".skillpkg-clone")
 }
 
 // lookupEnv reads git's environment, in which the last of a name counts.

@@ -52,7 +52,7 @@ func (w *web) exchange(ctx context.Context, ask func(*greeting) ([]byte, error),
 		return w.post(ctx, w.server, ask, hear)
 	}
 	err := w.post(ctx, usual, ask, hear)
-	settled := is[*git.SilenceError](err) || errors.Is(err, errUnauthorized) || errors.Is(err, ErrPlain) || ctx.Err() != nil
+	settled := errors.As(err, new(*git.SilenceError)) || errors.Is(err, errUnauthorized) || errors.Is(err, ErrPlain) || ctx.Err() != nil
 	if err == nil || settled {
 		return err
 	}

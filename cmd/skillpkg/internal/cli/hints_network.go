@@ -14,14 +14,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/install/query"
 	"skillpkg/internal/git"
 	"skillpkg/internal/git/remote"
 	"skillpkg/internal/report"
 	"skillpkg/internal/site"
-	"skillpkg/internal/source"
 	"skillpkg/registry"
 	"skillpkg/skill"
-	"skillpkg/verify"
 )
 
 func registryFixes(command *cobra.Command, err error) []report.Fix {
@@ -35,7 +34,7 @@ func registryFixes(command *cobra.Command, err error) []report.Fix {
 	switch address := webAddressAmong(flags.Args()); {
 	case address != "" && (notFound || errors.Is(err, registry.ErrNoList)):
 		return advice("that address was taken for a registry's: for a git repository write %s, and for a web site %s", shellWord("git+"+address), shellWord("site:"+address))
-	case isOffline(err):
+	case query.IsOffline(err):
 		return nil
 	case isMissing && missing.Source.Kind() == skill.Local:
 		return advice("that is this machine's local registry; name another with --registry or SKILLPKG_REGISTRY")
@@ -64,10 +63,6 @@ func registryFixes(command *cobra.Command, err error) []report.Fix {
 	return nil
 }
 
-func isOffline(err error) bool {
-	return errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline) || errors.Is(err, verify.ErrNoRoot)
-}
-
 // isTimeout is true of a silent connection, and of headers that never end.
 func isTimeout(err error) bool {
 	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
@@ -75,9 +70,9 @@ func isTimeout(err error) bool {
 
 func networkFixes(command *cobra.Command, err error) []report.Fix {
 	switch {
-	case isOffline(err) && command.Name() == "verify":
+	case query.IsOffline(err) && command.Name() == "verify":
 		return []report.Fix{report.Run[string]("run", "install").Then(" once with the network, which fills the cache")}
-	case isOffline(err):
+	case query.IsOffline(err):
 		return []report.Fix{report.Drop("", "--offline")}
 	case is[*tls.CertificateVerificationError](err):
 		return pass("for a registry with a private CA,", "--ca-file", "FILE")
