@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/slash"
 )
 
 // advise reports what the specification allows but an author rarely means.
@@ -97,7 +98,7 @@ func (t *Tree) outsideLinks() Problems {
 		}
 		budget -= len(file.Data)
 		for _, target := range linkTargets(file.Data) {
-			outside, leaves := strings.CutPrefix(path.Join(parent(file.Path), target), "../")
+			outside, leaves := strings.CutPrefix(path.Join(slash.Parent(file.Path), target), "../")
 			if !leaves || strings.Contains(target, "://") || seen[outside] {
 				continue
 			}

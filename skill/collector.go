@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"skillpkg/internal/slash"
 )
 
 // maxLinkHops ends a cycle of links. Linux stops at the same number.
@@ -111,7 +113,7 @@ func rootsAmong(paths []string, withPlugins bool) []string {
 	holders := map[string]bool{}
 	for _, name := range paths {
 		if IsMainFile(path.Base(name)) {
-			holders[parent(name)] = true
+			holders[slash.Parent(name)] = true
 		} else if folder, isPlugin := strings.CutSuffix("/"+name, "/"+PluginFile); isPlugin && withPlugins {
 			holders[strings.TrimPrefix(folder, "/")] = true
 		}
@@ -120,7 +122,7 @@ func rootsAmong(paths []string, withPlugins bool) []string {
 	for folder := range holders {
 		nested := false
 		for above := folder; above != "" && !nested; {
-			above = parent(above)
+			above = slash.Parent(above)
 			nested = holders[above]
 		}
 		if !nested {
@@ -165,7 +167,7 @@ func (c *Collector) follow(name, prefix string) (File, bool) {
 			file, found := c.files[name]
 			return file, found
 		}
-		name = path.Join(parent(name), target)
+		name = path.Join(slash.Parent(name), target)
 		if path.IsAbs(target) || !strings.HasPrefix(name, prefix) {
 			break
 		}

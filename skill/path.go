@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/slash"
 )
 
 // maxElementBytes is the longest file name that ext4, APFS and NTFS all take.
@@ -139,7 +140,7 @@ func checkCollisions(files []File) error {
 	}
 	seen := make(map[string]use, len(files))
 	for _, file := range files {
-		for path, isFile := file.Path, true; path != ""; path, isFile = parent(path), false {
+		for path, isFile := file.Path, true; path != ""; path, isFile = slash.Parent(path), false {
 			key := fold(path)
 			other, taken := seen[key]
 			if !taken {
@@ -158,9 +159,4 @@ func checkCollisions(files []File) error {
 		}
 	}
 	return nil
-}
-
-// parent returns the folder that holds path, or "" at the top.
-func parent(path string) string {
-	return path[:max(strings.LastIndexByte(path, '/'), 0)]
 }

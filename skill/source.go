@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/slash"
 )
 
 // A Source is where a skill comes from, written as the lock writes it.
@@ -97,7 +98,7 @@ func (s Source) Namespace() Namespace {
 	if s.Kind() == Layout {
 		return Namespace(layoutAt(s.Location() + "/.."))
 	}
-	return Namespace(parent(string(s)))
+	return Namespace(slash.Parent(string(s)))
 }
 
 // A Namespace holds one repository per skill: "ghcr.io/acme/skills",

@@ -8,6 +8,8 @@ import (
 	"io"
 	"path"
 	"time"
+
+	"skillpkg/internal/slash"
 )
 
 // maxTarBytes bounds a whole archive: the files, and ample room for headers.
@@ -24,7 +26,7 @@ func (t *Tree) WriteTar(w io.Writer, root Name) error {
 	written := map[string]bool{"": true}
 	var write func(name string, kind byte, permissions int64, data []byte) error
 	write = func(name string, kind byte, permissions int64, data []byte) error {
-		if folder := parent(name); !written[folder] {
+		if folder := slash.Parent(name); !written[folder] {
 			written[folder] = true
 			if err := write(folder, tar.TypeDir, mode(true), nil); err != nil {
 				return err

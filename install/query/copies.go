@@ -37,14 +37,14 @@ type Copy struct {
 
 // The states of a [Copy].
 const (
-	CopyOK      = "ok"
-	CopyMissing = "missing"
-	CopyEdited  = "edited"
+	CopyOK      = string(target.OK)
+	CopyMissing = string(target.Missing)
+	CopyEdited  = string(target.Edited)
 	// CopyOutdated is another version than the lock's, or a folder that the next install takes away.
-	CopyOutdated = "outdated"
+	CopyOutdated = string(target.Outdated)
 	// CopyMigrated is the lock's version as another tool installs it, until the next install.
-	CopyMigrated = "migrated"
-	CopyDisabled = "disabled"
+	CopyMigrated = string(target.Migrated)
+	CopyDisabled = string(target.Disabled)
 	// CopyUnlocked is a skill that the lock does not hold, where the policy "exclusive" forbids that.
 	CopyUnlocked = "unlocked"
 )

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -96,7 +97,7 @@ func Discover(listing *Listing, scope Scope) *Catalogue {
 	c.index()
 	for _, module := range listing.submodules() {
 		inside, inScope := below(scope.Folder, module.Path)
-		if inScope && scope.Plugin == nil && !holdsSamples(inside) && !listing.isNested(module.Path, "") {
+		if inScope && scope.Plugin == nil && !HoldsSamples(inside) && !listing.isNested(module.Path, "") {
 			c.Submodules = append(c.Submodules, module)
 		}
 	}
@@ -164,16 +165,16 @@ var (
 	templateNames = []string{"template", "template-skill", "skill-template"}
 )
 
-// holdsSamples reports whether a path leads through a folder of test data,
+// HoldsSamples reports whether a path leads through a folder of test data,
 // examples or templates.
-func holdsSamples(folder string) bool {
+func HoldsSamples(folder string) bool {
 	return slices.ContainsFunc(strings.Split(folder, "/"), func(name string) bool { return slices.Contains(sampleFolders, bare(name)) })
 }
 
 // isSample judges a skill by the folders above it. Its own name counts for
 // less, since real skills are called "test" and "templates".
 func isSample(folder string) bool {
-	return holdsSamples(parent(folder)) || slices.Contains(templateNames, bare(path.Base(folder)))
+	return HoldsSamples(slash.Parent(folder)) || slices.Contains(templateNames, bare(path.Base(folder)))
 }
 
 // bare makes one word of "Tests", "__tests__" and ".tests".

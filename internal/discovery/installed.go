@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -108,7 +109,7 @@ func readAPMLock(data []byte) (r record) {
 func (l *Listing) records(folder string) map[string]record {
 	projects := map[string]record{}
 	for file, data := range l.Manifests {
-		read, project := recordReaders[path.Base(file)], parent(file)
+		read, project := recordReaders[path.Base(file)], slash.Parent(file)
 		if _, inside := below(folder, project); read == nil || !inside {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/plugin"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -74,7 +75,7 @@ func HasFrontMatter(data []byte) bool {
 // miscased has a warning for each folder that would be a skill, but for the case of its SKILL.md.
 func (l *Listing) miscased(scope Scope) (warnings []string) {
 	for _, file := range slices.Sorted(maps.Keys(l.Manifests)) {
-		folder := parent(file)
+		folder := slash.Parent(file)
 		_, inScope := below(scope.Folder, folder)
 		_, isSkill := l.search(folder)
 		isMeantAsSkill := IsMiscased(path.Base(file)) && HasFrontMatter(l.Manifests[file])
@@ -87,10 +88,8 @@ func (l *Listing) miscased(scope Scope) (warnings []string) {
 
 // MayLeadToSkills reports whether a link stands where a plugin's skills do.
 func MayLeadToSkills(link string) bool {
-	return path.Base(link) == "skills" || path.Base(parent(link)) == "skills"
+	return path.Base(link) == "skills" || path.Base(slash.Parent(link)) == "skills"
 }
-
-func parent(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
 
 // below returns the path of name within folder, which is "" for the folder itself.
 func below(folder, name string) (string, bool) {

@@ -36,6 +36,3 @@ func OwnerOf(folder string, manifests map[string][]byte, has func(name string) b
 	}
 	return Owner{}
 }
-
-// HoldsSamples reports whether a path leads through a folder of test data, examples or templates.
-func HoldsSamples(folder string) bool { return holdsSamples(folder) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/plugin"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -80,20 +81,20 @@ func findPlugins(listing *Listing) *plugins {
 	p := &plugins{listing: listing, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]bool{}}
 	p.Files = listing.Manifests
 	for _, link := range slices.Sorted(maps.Keys(listing.Links)) {
-		p.linksIn[parent(link)] = append(p.linksIn[parent(link)], link)
+		p.linksIn[slash.Parent(link)] = append(p.linksIn[slash.Parent(link)], link)
 	}
-	for _, market := range p.Marketplaces(func(root string) bool { return !holdsSamples(root) }) {
+	for _, market := range p.Marketplaces(func(root string) bool { return !HoldsSamples(root) }) {
 		p.addMarketplace(market)
 	}
 	folders := p.Folders()
 	for _, s := range listing.Skills {
 		folder, _, inSkills := strings.Cut(s.Path, "/skills/")
-		if inSkills && strings.HasSuffix(parent(folder), "plugins") {
+		if inSkills && strings.HasSuffix(slash.Parent(folder), "plugins") {
 			folders = append(folders, folder)
 		}
 	}
 	for _, folder := range folders {
-		if !p.folders[folder] && !holdsSamples(folder) {
+		if !p.folders[folder] && !HoldsSamples(folder) {
 			p.add(p.at(folder, plugin.Definition{}, false))
 		}
 	}
@@ -203,7 +204,7 @@ func (p *plugins) skillsAt(folder string) (paths []string) {
 
 // isNested reports whether a path lies in a usable skill that is below folder.
 func (l *Listing) isNested(name, folder string) bool {
-	for above := parent(name); len(above) > len(folder); above = parent(above) {
+	for above := slash.Parent(name); len(above) > len(folder); above = slash.Parent(above) {
 		if at, isSkill := l.search(above); isSkill && l.Skills[at].Fault == "" {
 			return true
 		}

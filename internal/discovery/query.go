@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -92,8 +93,5 @@ func FolderOf(selector string) string {
 	if skill.IsMainFile(path.Base(folder)) {
 		folder = path.Dir(folder)
 	}
-	if folder == "." {
-		return ""
-	}
-	return folder
+	return slash.Clean(folder)
 }

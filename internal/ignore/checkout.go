@@ -7,11 +7,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -71,7 +71,7 @@ func (c *Checkout) above(name string) Patterns {
 	if name == "" {
 		return c.general()
 	}
-	folder := parent(name)
+	folder := slash.Parent(name)
 	c.mu.Lock()
 	patterns, known := c.folders[folder]
 	c.mu.Unlock()
@@ -98,19 +98,19 @@ func (c *Checkout) Ignores(inside, dir string) func(name string, isFolder bool) 
 		if folder == "" {
 			folders[folder] = Sparing(slices.Concat(c.above(inside), own), path.Join(inside, skill.MainFile))
 		} else {
-			folders[folder] = slices.Concat(rulesIn(parent(folder)), own)
+			folders[folder] = slices.Concat(rulesIn(slash.Parent(folder)), own)
 		}
 		return folders[folder]
 	}
 	return func(name string, isFolder bool) bool {
-		return rulesIn(parent(name)).Match(path.Join(inside, name), isFolder)
+		return rulesIn(slash.Parent(name)).Match(path.Join(inside, name), isFolder)
 	}
 }
 
 // Sparing drops the rules that ignore a skill's main file or a folder above it.
 // They are about the skill as a whole, and say nothing of its single files.
 func Sparing(patterns Patterns, mainFile string) Patterns {
-	for name := mainFile; name != ""; name = parent(name) {
+	for name := mainFile; name != ""; name = slash.Parent(name) {
 		for i := len(patterns) - 1; i >= 0; i-- {
 			if !patterns[i].matches(name, name != mainFile) {
 				continue
@@ -123,6 +123,3 @@ func Sparing(patterns Patterns, mainFile string) Patterns {
 	}
 	return patterns
 }
-
-// parent is empty for what lies at the top.
-func parent(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }

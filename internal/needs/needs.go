@@ -14,6 +14,7 @@ import (
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -160,9 +161,8 @@ func newFinder(files []skill.File, from Source) *finder {
 	f := &finder{from: from, own: map[string]bool{}, ownBases: map[string]bool{}, looked: map[string]bool{}, isAlone: len(files) == 1}
 	for _, file := range files {
 		f.ownBases[path.Base(file.Path)] = true
-		for name := file.Path; name != "." && !f.own[name]; name = path.Dir(name) {
-			f.own[name] = true
-		}
+		f.own[file.Path] = true
+		slash.AddFolders(f.own, file.Path)
 		if !skill.IsMainFile(file.Path) {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 
 	"skillpkg/internal/needs/packages"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -91,7 +92,7 @@ func (n Need) Serves(script string) bool {
 	if n.Kind != report.Package || n.Registry != packages.RegistryOf(script) {
 		return false
 	}
-	folder := parent(n.File)
+	folder := slash.Parent(n.File)
 	isAbove := folder == "" || strings.HasPrefix(script, folder+"/")
 	return n.File == script || !IsScript(n.File) && isAbove
 }

@@ -9,6 +9,7 @@ import (
 	"skillpkg/internal/bom"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -69,7 +70,7 @@ func isOneOf(word, list string) bool {
 // isSample reports whether a file is there to be copied or tested, and not to be run where it lies.
 func isSample(name string) bool {
 	// A hidden folder holds its maker's notes and tools.
-	isHidden := strings.Contains("/"+parent(name), "/.")
+	isHidden := strings.Contains("/"+slash.Parent(name), "/.")
 	return isHidden || discovery.HoldsSamples(path.Dir(name)) || strings.Contains("/"+name, "/node_modules/") || forTests().MatchString(path.Base(name))
 }
 

@@ -11,6 +11,7 @@ import (
 	"skillpkg/internal/lazy"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -115,7 +116,7 @@ func (f *finder) namesIn(places []string, form Form, depth int) (names []string)
 		switch {
 		case isFolder && depth > 0:
 			names = append(names, f.namesIn(below(place, f.from.List(place)), form, depth-1)...)
-		case isFolder, !exists, stem == "", isOneOf(strings.ToLower(stem), forPeople), f.own[path.Join(path.Base(parent(place)), file)]:
+		case isFolder, !exists, stem == "", isOneOf(strings.ToLower(stem), forPeople), f.own[path.Join(path.Base(slash.Parent(place)), file)]:
 		case form != Program && path.Ext(file) != ".md":
 		case form == Command && (slices.Contains(f.names, stem) || f.isSibling(stem)):
 			// An agent makes a command of each skill.

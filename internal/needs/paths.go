@@ -11,6 +11,7 @@ import (
 	"skillpkg/internal/lazy"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -270,7 +271,7 @@ func (f *finder) fromTop(word string, p page) {
 	for _, folder := range f.from.Above() {
 		name := path.Join(folder, word)
 		// An agent finds a file of the skill, or of one beside it, by that skill's name.
-		isBeside := folder == parent(f.from.Skill()) && f.isSibling(first)
+		isBeside := folder == slash.Parent(f.from.Skill()) && f.isSibling(first)
 		if isBeside || !f.hasFile(name) {
 			continue
 		}
@@ -278,5 +279,3 @@ func (f *finder) fromTop(word string, p page) {
 		return
 	}
 }
-
-func parent(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }

@@ -83,7 +83,7 @@ func Ask(ref skill.Ref) Question {
 	if !question.Exact.IsZero() && ref.Digest == "" {
 		question.Tag = ""
 	}
-	anyRelease := KindOf(ref.Source).Traits().Artifacts && question.Tag == "" && question.Digest == ""
+	anyRelease := TraitsOf(ref.Source).Artifacts && question.Tag == "" && question.Digest == ""
 	question.Versions = anyRelease || !ref.Range.IsZero()
 	return question
 }

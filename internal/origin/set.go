@@ -102,7 +102,7 @@ func (s *Set) Expect(offers []Offer) {
 	for _, offer := range offers {
 		switch {
 		case s.config.Allow(offer.Source) != nil:
-		case KindOf(offer.Source).Traits().Artifacts:
+		case TraitsOf(offer.Source).Artifacts:
 			repositories = append(repositories, offer.Source)
 		default:
 			expectFolder(s.git, offer)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -221,12 +222,9 @@ func isAgentPlugin(data []byte) bool {
 // Join adds a path from a manifest to a folder. It fails for one that leaves the source.
 func Join(folder, relative string) (string, bool) {
 	relative = strings.ReplaceAll(relative, `\`, "/")
-	joined := path.Join(folder, relative)
-	if path.IsAbs(relative) || joined == ".." || strings.HasPrefix(joined, "../") {
+	joined := slash.Clean(path.Join(folder, relative))
+	if path.IsAbs(relative) || slash.Within("..", joined) {
 		return "", false
-	}
-	if joined == "." {
-		return "", true
 	}
 	return joined, true
 }

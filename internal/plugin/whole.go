@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -211,7 +212,7 @@ func (c Completion) Apply(files []skill.File) []skill.File {
 	}
 	listed := listedSkills(files)
 	isListed := func(name string) bool {
-		return slices.ContainsFunc(listed, func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") })
+		return slices.ContainsFunc(listed, func(folder string) bool { return slash.Within(folder, name) })
 	}
 	others := map[string]bool{}
 	for _, file := range files {
@@ -266,7 +267,7 @@ func SkillFolders(files []skill.File) (folders []string) {
 // PartsOf names what a plugin has beside skills.
 func PartsOf(files []skill.File) []string {
 	has := func(name string) bool {
-		return slices.ContainsFunc(files, func(file skill.File) bool { return strings.HasPrefix(file.Path+"/", name+"/") })
+		return slices.ContainsFunc(files, func(file skill.File) bool { return slash.Within(name, file.Path) })
 	}
 	return Parts(has, definitionOf(files))
 }

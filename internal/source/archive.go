@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -161,7 +162,7 @@ func (a *archive) place(added entry, data content) error {
 	default:
 		a.contents[added.path] = data
 	}
-	folder := parent(added.path)
+	folder := slash.Parent(added.path)
 	if err := a.place(entry{path: folder, kind: kindFolder}, nil); err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func (a *archive) checkLinks() error {
 		if err != nil {
 			return err
 		}
-		if absoluteName().Match(target) || leavesTop(path.Join(parent(link.path), string(target))) {
+		if absoluteName().Match(target) || slash.LeavesTop(path.Join(slash.Parent(link.path), string(target))) {
 			return &skill.PathError{Path: link.path, Reason: fmt.Sprintf("is a link to %q, which is outside the archive", target)}
 		}
 	}

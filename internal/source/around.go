@@ -3,6 +3,8 @@ package source
 import (
 	"cmp"
 	"errors"
+
+	"skillpkg/internal/slash"
 )
 
 // Around is the commit, zip or checkout that a skill lies in, for looking up what
@@ -23,7 +25,7 @@ func (a *Around) Skill() string { return a.skill }
 func (a *Around) Above() (folders []string) {
 	const toPluginsTop = 2
 	for folder := a.skill; folder != ""; {
-		folder = parent(folder)
+		folder = slash.Parent(folder)
 		folders = append(folders, folder)
 	}
 	if a.source != "" {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -210,7 +211,7 @@ func FuzzParseTree(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		entries, _ := parseTree(data, 20)
 		for _, e := range entries {
-			if e.name() != e.path || leavesTop(e.path) || len(e.object) != 40 {
+			if e.name() != e.path || slash.LeavesTop(e.path) || len(e.object) != 40 {
 				t.Fatalf("got %+v", e)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -60,9 +61,8 @@ func (f *Folders) workTreeOf(c checkout) *workTree {
 func withFolders(files []string) map[string]bool {
 	paths := map[string]bool{}
 	for _, name := range files {
-		for ; name != "" && !paths[name]; name = parent(name) {
-			paths[name] = true
-		}
+		paths[name] = true
+		slash.AddFolders(paths, name)
 	}
 	return paths
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -29,7 +30,7 @@ const (
 // reach returns the entry at a clean path of a store, following every link on the way.
 func reach(files store, name string) (entry, error) {
 	for range maxLinkHops {
-		if leavesTop(name) {
+		if slash.LeavesTop(name) {
 			return entry{}, leadsOutside
 		}
 		at, rest, err := descend(files, name)
@@ -43,7 +44,7 @@ func reach(files store, name string) (entry, error) {
 		if absoluteName().Match(target) {
 			return entry{}, leadsOutside
 		}
-		name = path.Join(parent(at.path), string(target), rest)
+		name = path.Join(slash.Parent(at.path), string(target), rest)
 	}
 	return entry{}, leadsAround
 }
@@ -92,11 +93,6 @@ func (f *Found) surroundings() surroundings {
 	return surroundings{volume, own, own}
 }
 
-// holds reports whether the path name is the folder, or lies below it.
-func holds(folder, name string) bool {
-	return folder == "" || strings.HasPrefix(name+"/", folder+"/")
-}
-
 // resolve returns the file or folder that an item is or links to, under the
 // item's path, and the text of the link.
 func (f *Found) resolve(start item) (_ item, text string, _ error) {
@@ -114,7 +110,7 @@ func (f *Found) resolve(start item) (_ item, text string, _ error) {
 		text = string(target)
 		end.files, end.through = around.files, append(slices.Clip(start.through), link.path)
 		end.entry, err = reach(around.files, link.path)
-		if err == nil && !holds(around.source, end.path) {
+		if err == nil && !slash.Within(around.source, end.path) {
 			err = leadsOutside
 		}
 		if dead, ok := errors.AsType[deadLink](err); ok {
@@ -143,7 +139,7 @@ func (s *survey) follow(start item) (item, error) {
 	if err != nil || start.kind != kindLink {
 		return end, err
 	}
-	holdsLink := slices.ContainsFunc(end.through, func(link string) bool { return holds(end.path, link) })
+	holdsLink := slices.ContainsFunc(end.through, func(link string) bool { return slash.Within(end.path, link) })
 	if holdsLink {
 		return item{}, linkOmission(start, text, "holds the link itself")
 	}
@@ -165,11 +161,11 @@ type linkRules struct {
 func (s *survey) withheld(target item) string {
 	around := s.of.around()
 	base := ""
-	if holds(around.skill, target.path) {
+	if slash.Within(around.skill, target.path) {
 		base = around.skill
 	}
-	for e := target.entry; e.path != base; e = (entry{path: parent(e.path), kind: kindFolder}) {
-		patterns, err := s.patternsAbove(parent(e.path), base)
+	for e := target.entry; e.path != base; e = (entry{path: slash.Parent(e.path), kind: kindFolder}) {
+		patterns, err := s.patternsAbove(slash.Parent(e.path), base)
 		if err != nil {
 			return "lies under an unusable " + ignore.FileName
 		}
@@ -182,7 +178,7 @@ func (s *survey) withheld(target item) string {
 		return "is left out of skills"
 	}
 	root, onDisk := around.files.(disk)
-	if onDisk && !holds(around.skill, target.path) && !s.isUnignored(root, target.path) {
+	if onDisk && !slash.Within(around.skill, target.path) && !s.isUnignored(root, target.path) {
 		return "git ignores"
 	}
 	return ""
@@ -193,7 +189,7 @@ func (s *survey) barsLinks(e entry) bool {
 	switch {
 	case s.way == byNamesAlone:
 		return isClutter(e)
-	case holds(s.of.around().skill, e.path):
+	case slash.Within(s.of.around().skill, e.path):
 		return false
 	}
 	return isClutter(e) || skill.IsPrivateName(e.name())
@@ -203,7 +199,7 @@ func (s *survey) barsLinks(e entry) bool {
 // folder, and is not the skill's.
 func (s *survey) leavesOut(target entry) bool {
 	own := s.of.around().skill
-	if s.way == byNamesAlone || target.path == own || !holds(own, target.path) {
+	if s.way == byNamesAlone || target.path == own || !slash.Within(own, target.path) {
 		return false
 	}
 	inside := strings.TrimPrefix(target.path, own+"/")
@@ -217,7 +213,7 @@ func (s *survey) patternsAbove(folder, base string) (patterns ignore.Patterns, e
 		return known, nil
 	}
 	if folder != base {
-		patterns, err = s.patternsAbove(parent(folder), base)
+		patterns, err = s.patternsAbove(slash.Parent(folder), base)
 		if err != nil {
 			return nil, err
 		}
@@ -251,7 +247,7 @@ func (s *survey) isUnignored(root disk, name string) bool {
 		s.asked, s.unignored = map[string]bool{}, map[string]bool{}
 	}
 	known := false
-	for above := name; above != "" && !known; above = parent(above) {
+	for above := name; above != "" && !known; above = slash.Parent(above) {
 		known = s.asked[above]
 	}
 	if !known {

@@ -10,6 +10,7 @@ import (
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/licence"
 	"skillpkg/internal/plugin"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -167,7 +168,7 @@ func whyUnread(err error) string {
 // has any. Each folder is read once, however many skills it holds.
 func (s *Set) LicencesAbove(found *Found) ([]skill.File, error) {
 	for folder := found.Path; folder != ""; {
-		folder = parent(folder)
+		folder = slash.Parent(folder)
 		files, err := s.licences.Get(s.context(), folder, func() ([]skill.File, error) { return s.licencesIn(folder) })
 		if len(files) > 0 || err != nil {
 			return files, err

@@ -7,12 +7,13 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/plugin"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
 // FolderAt returns a folder of the set that need not be a skill, as a plugin's is not.
 func (s *Set) FolderAt(folder string) (*Found, error) {
-	root, err := reach(s.files, cleaned(folder))
+	root, err := reach(s.files, slash.Clean(folder))
 	if errors.As(err, new(deadLink)) || err == nil && root.kind != kindFolder {
 		return nil, fmt.Errorf("the folder %s: %w", folder, fs.ErrNotExist)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/plugin"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -93,8 +94,8 @@ func filesOf(skills []*Found) (files []entry, linking []*Found, _ error) {
 func filesAbove(skills []*Found) (files []entry) {
 	seen := map[string]bool{}
 	for _, found := range skills {
-		for folder := found.Path; folder != "" && !seen[parent(folder)]; {
-			folder = parent(folder)
+		for folder := found.Path; folder != "" && !seen[slash.Parent(folder)]; {
+			folder = slash.Parent(folder)
 			seen[folder] = true
 			// These folders were read when the skill was found.
 			licences, _ := licenceEntries(found.files, folder)

@@ -10,6 +10,7 @@ import (
 	"skillpkg/internal/git"
 	"skillpkg/internal/git/remote"
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -136,7 +137,7 @@ func (g *Git) expand(ctx context.Context, source skill.Source, sample, digits st
 func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (ref, folder string, err error) {
 	page = strings.Trim(page, "/")
 	if skill.IsMainFile(path.Base(page)) {
-		page = parent(page)
+		page = slash.Parent(page)
 	}
 	first, rest, _ := strings.Cut(page, "/")
 	if git.IsID(first) || first == "HEAD" || page == "" {
@@ -146,7 +147,7 @@ func (g *Git) SplitPage(ctx context.Context, source skill.Source, page string) (
 	if err != nil {
 		return "", "", err
 	}
-	for ref = page; ref != ""; ref = parent(ref) {
+	for ref = page; ref != ""; ref = slash.Parent(ref) {
 		if listed.find(ref) != "" {
 			return ref, strings.TrimPrefix(page[len(ref):], "/"), nil
 		}

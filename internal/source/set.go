@@ -12,6 +12,7 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/parallel"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -87,7 +88,7 @@ func (s *Set) original(f *Found) *Found {
 		return nil
 	}
 	other, _ := s.lookUp(path.Dir(target))
-	if other == nil || holds(f.Path, other.Path) || other.head().name == "" {
+	if other == nil || slash.Within(f.Path, other.Path) || other.head().name == "" {
 		return nil
 	}
 	return other
@@ -95,7 +96,7 @@ func (s *Set) original(f *Found) *Found {
 
 // lookUp is like At, but returns nil where there is no skill.
 func (s *Set) lookUp(folder string) (*Found, error) {
-	folder = cleaned(folder)
+	folder = slash.Clean(folder)
 	if found := s.outermostAt(folder); found != nil {
 		return found, nil
 	}

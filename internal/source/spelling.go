@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -36,7 +37,7 @@ func (w *workTree) spelling(name string) string {
 	if tracked, ok := w.byFolded()[folded(name)]; ok && w.ignoresCase() {
 		return tracked
 	}
-	return path.Join(w.spelling(parent(name)), norm.NFC.String(path.Base(name)))
+	return path.Join(w.spelling(slash.Parent(name)), norm.NFC.String(path.Base(name)))
 }
 
 // spellings returns a folder's tree under the names that a clone has, and then under
@@ -82,10 +83,10 @@ func (f *Found) committedName() func(string) string {
 // Respell returns a slash path from dir in the spelling that also leads there in a
 // clone on Linux.
 func Respell(dir, location string) string {
-	if parent(location) == "" || path.Base(location) == ".." {
+	if slash.Parent(location) == "" || path.Base(location) == ".." {
 		return location
 	}
-	above := Respell(dir, parent(location))
+	above := Respell(dir, slash.Parent(location))
 	return above + "/" + portableName(os.DirFS(confine.From(dir, above+"/")), path.Base(location))
 }
 

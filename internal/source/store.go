@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -151,22 +150,6 @@ func weigh(entries []entry) (count int) {
 		count += 1 + len(e.path)/longPath
 	}
 	return count
-}
-
-// parent returns the folder that holds a path, or "" at the top.
-func parent(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
-
-// leavesTop reports whether a clean slash path lies outside its store.
-func leavesTop(name string) bool {
-	return path.IsAbs(name) || name == ".." || strings.HasPrefix(name, "../")
-}
-
-// cleaned returns a slash path as a store has it. The top is "".
-func cleaned(name string) string {
-	if name = path.Clean(name); name != "." {
-		return name
-	}
-	return ""
 }
 
 // mainFile returns the SKILL.md among the entries of one folder.

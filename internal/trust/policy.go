@@ -85,7 +85,7 @@ func (p Policy) AllowSource(source skill.Source) error {
 		return p.Refuse("allowed-sources", excludes, fmt.Errorf("%w: %s is not on the list", ErrSourceNotAllowed, source))
 	}
 	p = p.For(source)
-	if !p.RequiresSignatures() || origin.KindOf(source).Traits().Artifacts || p.hasCertificateFor(source) {
+	if !p.RequiresSignatures() || origin.TraitsOf(source).Artifacts || p.hasCertificateFor(source) {
 		return nil
 	}
 	return p.RefuseUnsigned(fmt.Errorf("%w: %s carries no signature", ErrSourceNotAllowed, source))

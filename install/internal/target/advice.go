@@ -11,6 +11,7 @@ import (
 	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
 )
@@ -29,7 +30,7 @@ func KeepPatterns(edits []Edit, shipped []skill.Entry, tracked []string) (patter
 	isShipped, shippedFolders := map[string]bool{}, map[string]bool{}
 	for _, file := range shipped {
 		isShipped[file.Path] = true
-		addFoldersAbove(shippedFolders, file.Path)
+		slash.AddFolders(shippedFolders, file.Path)
 	}
 	seen := map[string]bool{}
 	for _, edit := range edits {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/slash"
 )
 
 // keptFiles describe a folder's kept files by path, without their content.
@@ -95,7 +96,7 @@ func (b *builder) carry(ctx context.Context, names []string) error {
 	}
 	folders := map[string]bool{}
 	err = walkPaths(from.path, names, func(name string, info fs.FileInfo) error {
-		addFoldersAbove(folders, name)
+		slash.AddFolders(folders, name)
 		if info.IsDir() {
 			folders[name] = true
 			return b.makeFolder(name)

@@ -16,6 +16,7 @@ import (
 
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -181,7 +182,7 @@ func (f *folder) lacksKept(shipped []stamped) []stamped {
 	kept, holdsKept := map[string]bool{}, map[string]bool{}
 	for _, name := range f.kept {
 		kept[name] = true
-		addFoldersAbove(holdsKept, name)
+		slash.AddFolders(holdsKept, name)
 	}
 	var absent []stamped
 	for _, file := range shipped {

@@ -11,6 +11,7 @@ import (
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -58,7 +59,7 @@ func (s *step) packages() (staying, lost []string) {
 		// The file system may not tell one case from the other.
 		name := strings.ToLower(file.Path)
 		files[name] = true
-		addFoldersAbove(folders, name)
+		slash.AddFolders(folders, name)
 	}
 	startsAfresh := s.forced || s.replacesStrangeLitter() || s.formerSource() != s.want.Source
 	for _, name := range s.found.litter {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -31,10 +32,10 @@ func newRules(git gitView, name skill.Name, keep []string, known ...[]stamped) r
 	r.unkeepable = map[string]bool{skill.MainFile: true}
 	for _, file := range slices.Backward(slices.Concat(known...)) {
 		r.known[file.Path] = file
-		addFoldersAbove(r.knownFolders, file.Path)
+		slash.AddFolders(r.knownFolders, file.Path)
 		if len(keep) > 0 && !canKeep(file.Entry) {
 			r.unkeepable[file.Path] = true
-			addFoldersAbove(r.unkeepable, file.Path)
+			slash.AddFolders(r.unkeepable, file.Path)
 		}
 	}
 	return r
@@ -45,7 +46,7 @@ func (r rules) trusting(files []stamped) rules {
 	r.known, r.knownFolders = maps.Clone(r.known), maps.Clone(r.knownFolders)
 	for _, file := range files {
 		r.known[file.Path] = file
-		addFoldersAbove(r.knownFolders, file.Path)
+		slash.AddFolders(r.knownFolders, file.Path)
 	}
 	return r
 }

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
+	"skillpkg/internal/slash"
 )
 
 // A gitView is what git says of the skills in one folder.
@@ -75,17 +76,10 @@ func listTracked(ctx context.Context, dir string, environ []string) (trackedPath
 		wasLink := !strings.Contains(name, "/") && !confine.Exists(filepath.Join(checkout.Top, listed, ".git"))
 		if below && name != "" && !wasLink {
 			tracked.files[name] = true
-			addFoldersAbove(tracked.folders, name)
+			slash.AddFolders(tracked.folders, name)
 		}
 	}
 	return tracked, nil
-}
-
-// addFoldersAbove adds each folder above a slash-separated path to a set.
-func addFoldersAbove(set map[string]bool, name string) {
-	for above := path.Dir(name); above != "." && !set[above]; above = path.Dir(above) {
-		set[above] = true
-	}
 }
 
 // coveredBy reports whether a set holds a slash-separated path, or a folder above it.
