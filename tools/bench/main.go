@@ -16,7 +16,9 @@ import (
 // settings are the flags.
 type settings struct {
 	binary, baseline, skills string
-	repositories             string
+	repositories, rows       string
+	size                     int
+	files                    float64
 	seed                     uint64
 	rounds                   int
 	keep                     bool
@@ -30,22 +32,32 @@ var sections = []struct {
 	{"cold", (*bench).compareCold},
 	{"warm", (*bench).compareWarm},
 	{"git", (*bench).compareGit},
+	{"commands", (*bench).compareCommands},
 	{"many", (*bench).compareMany},
 	{"large", (*bench).measureLarge},
 }
 
 func main() {
 	log.SetFlags(0)
+	if slices.Equal(os.Args[1:], []string{syncWord}) {
+		if err := syncHere(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	var s settings
 	flag.StringVar(&s.binary, "binary", "./skillpkg", "the binary to measure")
 	flag.StringVar(&s.baseline, "baseline", "", "another `binary`, to compare an install with nothing to do")
 	flag.StringVar(&s.skills, "skills", "", "the skills `command` from npm, to compare installs from git")
 	flag.StringVar(&s.repositories, "git", "", "a `folder` of bare repositories, each NAME.git. Run with no network: skills calls its makers")
+	flag.StringVar(&s.rows, "rows", "", "of commands, only the rows whose \"COMMAND, SITUATION\" matches this `regexp`")
+	flag.IntVar(&s.size, "size", usualSkills, "of commands, the skills in the smaller project")
+	flag.Float64Var(&s.files, "files", filesPerTwoSkills/2.0, "of commands, the files in a skill")
 	flag.Uint64Var(&s.seed, "seed", 1, "the seed of the workload")
 	flag.IntVar(&s.rounds, "rounds", 7, "how often to run each case")
 	flag.BoolVar(&s.keep, "keep", false, "keep the scratch folder")
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] [cold] [warm] [git] [many] [large]")
+		log.Print("usage: bench [flags] [cold] [warm] [git] [commands] [many] [large]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -73,6 +85,9 @@ func run(s settings, chosen []string) (err error) {
 		}
 	}
 	b := &bench{settings: s}
+	if b.self, err = os.Executable(); err != nil {
+		return err
+	}
 	if b.dir, err = os.MkdirTemp("", "skillpkg-bench"); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +17,8 @@ type bench struct {
 	settings
 	host *host
 	dir  string
+	// self is this program.
+	self string
 	runs int
 	// usual is the workload of forty skills, once a section has published it.
 	usual *project
@@ -25,6 +29,11 @@ type trial struct {
 	name string
 	// prepare and check are not timed, and may be nil.
 	prepare, run, check func() error
+	// poll is how often memory is read, if not every 10 ms.
+	poll time.Duration
+	// exitCode and output are those of a watched command.
+	exitCode int
+	output   string
 
 	times, cpuTimes               []time.Duration
 	connections, requests, peakKB int
@@ -55,7 +64,7 @@ func (b *bench) measure(title string, rounds int, trials ...*trial) error {
 	for _, t := range trials {
 		memory := ""
 		if t.peakKB > 0 {
-			memory = fmt.Sprintf("%.0f MB", float64(t.peakKB)*1024/1e6)
+			memory = fmt.Sprintf("%.0f MB", t.peakMB())
 		}
 		fmt.Printf("| %s | %.1f ms | %.1f to %.1f ms | %.1f ms | %d | %s |\n", t.name, milliseconds(median(t.times)),
 			milliseconds(slices.Min(t.times)), milliseconds(slices.Max(t.times)), milliseconds(median(t.cpuTimes)), t.requests, memory)
@@ -63,6 +72,8 @@ func (b *bench) measure(title string, rounds int, trials ...*trial) error {
 	fmt.Println()
 	return nil
 }
+
+func (t *trial) peakMB() float64 { return float64(t.peakKB) * 1024 / 1e6 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
@@ -145,12 +156,13 @@ func (t *trial) executeWatched(command *exec.Cmd) error {
 	}
 	done := make(chan error)
 	go func() { done <- command.Wait() }()
-	for tick := time.Tick(10 * time.Millisecond); ; {
+	for tick := time.Tick(cmp.Or(t.poll, 10*time.Millisecond)); ; {
 		select {
 		case err := <-done:
-			if err != nil {
-				return fmt.Errorf("%w\n%s", err, &output)
+			if command.ProcessState.ExitCode() != t.exitCode {
+				return fmt.Errorf("%w\n%s", cmp.Or(err, errors.New("it did not fail")), &output)
 			}
+			t.output = output.String()
 			t.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 			return nil
 		case <-tick:
