@@ -8,6 +8,8 @@ const maxSought = 31
 // A Finder looks for whole words in a text, in any case.
 type Finder struct {
 	words map[string]bool
+	// starts has the first letters of the words of each length, which rule out most of a text's.
+	starts [maxSought + 1]Class
 }
 
 // NewFinder returns a Finder of a list's entries, which are in lower case.
@@ -15,6 +17,8 @@ func NewFinder(list string) *Finder {
 	f := &Finder{words: map[string]bool{}}
 	for word := range strings.FieldsSeq(list) {
 		f.words[word] = true
+		f.starts[len(word)][word[0]] = true
+		f.starts[len(word)][strings.ToUpper(word)[0]] = true
 	}
 	return f
 }
@@ -33,7 +37,7 @@ func (f *Finder) Find(text string, from int) int {
 
 // Holds reports whether word is one that is sought.
 func (f *Finder) Holds(word string) bool {
-	if len(word) > maxSought {
+	if len(word) > maxSought || !f.starts[len(word)][ByteAt(word, 0)] {
 		return false
 	}
 	return f.words[string(AppendLower(make([]byte, 0, maxSought), word))]
