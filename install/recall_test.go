@@ -3,6 +3,7 @@ package install_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -17,7 +18,8 @@ import (
 	"skillpkg/skill"
 )
 
-// tagsFirst holds back every blob until a list of tags has been asked for.
+// tagsFirst holds back every blob's body until a list of tags has been asked for. Its
+// headers must pass, since the first request to a host goes alone, and may be a blob's.
 type tagsFirst struct {
 	waiting context.Context
 	release func()
@@ -29,9 +31,19 @@ func (t tagsFirst) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusOK && strings.Contains(request.URL.Path, "/blobs/") {
-		<-t.waiting.Done()
+		response.Body = heldBody{response.Body, t.waiting}
 	}
 	return response, err
+}
+
+type heldBody struct {
+	io.ReadCloser
+	waiting context.Context
+}
+
+func (b heldBody) Read(p []byte) (int, error) {
+	<-b.waiting.Done()
+	return b.ReadCloser.Read(p)
 }
 
 func TestALockedInstallAsksForYanksBesideItsOtherRequests(t *testing.T) {
