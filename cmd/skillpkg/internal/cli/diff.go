@@ -20,7 +20,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Use: "diff NAME... [VERSION]", Short: "Show a patch and local edits, or what an update would change",
 		Long: `With a name alone, shows its patch, and then how its folders differ from the
 lock. With a version, a range, a git ref or "latest", shows what moving to that
-would change: signer, capabilities, requirements, and then a unified diff.
+would change: signer, powers, requirements, and then a unified diff.
 Secrets are masked.` + groupHelp,
 		Example: `  skillpkg diff pdf
   skillpkg diff pdf latest`,
