@@ -80,7 +80,8 @@ func (p *Project) plan(request Request, makePlan func(*run) (*Plan, error)) (*Pl
 	return plan, err
 }
 
-// Sync plans and applies a request, holding the project's lock throughout.
+// Sync plans and applies a request, holding the project's lock throughout. Once a
+// day, it first drops from the cache what no known project has needed for a month.
 func (p *Project) Sync(ctx context.Context, request Request) (*Plan, error) {
 	return p.sync(ctx, request, func(r *run) (*Plan, error) { return r.plan(ctx) })
 }
@@ -89,6 +90,7 @@ func (p *Project) Sync(ctx context.Context, request Request) (*Plan, error) {
 func (p *Project) sync(ctx context.Context, request Request, makePlan func(*run) (*Plan, error)) (plan *Plan, _ error) {
 	planAndApply := func(r *run) (*Plan, error) {
 		r.forReal = true
+		check.TendCache(ctx, r.base, p.world.Registry.Offline)
 		plan, err := makePlan(r)
 		if err != nil {
 			return nil, err
@@ -174,6 +176,19 @@ func (plan *Plan) remember(archives []string) {
 	}
 }
 
+// markUsed keeps in the cache what comes and goes, for a switch back to another branch.
+func (plan *Plan) markUsed() {
+	var entries []lockfile.Entry
+	for _, change := range plan.Changes {
+		for _, entry := range []*lockfile.Entry{change.Old, change.New} {
+			if entry != nil {
+				entries = append(entries, *entry)
+			}
+		}
+	}
+	check.MarkUsed(plan.state.Cache, entries)
+}
+
 // Apply makes the plan's changes, using no network. If it fails, every skill,
 // the manifest and the lock are as they were, unless the error says what is left
 // to the next install. If it is killed, each skill is wholly old or wholly new.
@@ -190,7 +205,7 @@ func (plan *Plan) Apply(ctx context.Context) error {
 func (plan *Plan) apply(ctx context.Context) error {
 	state := plan.state
 	commit := target.Commit{
-		Files: slices.Concat(plan.files, plan.gitignore), Bounds: state.Bounds, ArchiveDir: filepath.Join(state.Env.DataDir, "displaced"),
+		Files: slices.Concat(plan.files, plan.gitignore), Bounds: state.Bounds, ArchiveDir: state.ArchiveDir(),
 		Remember: func(done bool) error { return state.Remember(plan.dirs, done && plan.seenAll) },
 		Progress: func(total int) func() { return plan.world.Counter("Writing", total) },
 		Warn:     plan.world.Registry.Warn,
@@ -211,6 +226,7 @@ func (plan *Plan) apply(ctx context.Context) error {
 	plan.Warnings = append(plan.Warnings, result.Warnings...)
 	if err == nil {
 		plan.remember(result.Archives)
+		plan.markUsed()
 		plan.Warnings = append(plan.Warnings, plan.decision.Guard.Run(ctx)...)
 	}
 	if result.Leftover != nil {

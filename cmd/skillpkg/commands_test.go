@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -31,7 +32,7 @@ func scriptCommands() map[string]scriptCommand {
 	commands := map[string]scriptCommand{}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "skill": writeSkill, "skills": writeSkills, "publish": publishSkill, "project": startProject, "clone": cloneProject,
-		"edit": editFile, "write": writeFile, "stored": unpackStored, "archive": writeArchive,
+		"edit": editFile, "write": writeFile, "stored": unpackStored, "archive": writeArchive, "large": writeLarge, "age": ageFiles,
 		"capture": capture, "snapshot": snapshot, "unchanged": unchanged, "same": sameTrees,
 		"requests": countRequests, "registry": controlRegistry, "sigstore": startSigstore,
 	} {
@@ -132,6 +133,23 @@ func writeFile(ts *testscript.TestScript, args []string) {
 	path := ts.MkAbs(args[0])
 	ts.Check(os.MkdirAll(filepath.Dir(path), 0o777))
 	ts.Check(os.WriteFile(path, []byte(unescaped(ts, strings.Join(args[1:], ""))), 0o666))
+}
+
+// large FILE writes 100 kB of text.
+func writeLarge(ts *testscript.TestScript, args []string) {
+	writeFile(ts, []string{args[0], strings.Repeat("A line of our text.\n", 5000)})
+}
+
+// age DAYS DIR dates all that is in a folder back, as if that many days had passed.
+func ageFiles(ts *testscript.TestScript, args []string) {
+	days, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	ts.Check(filepath.Walk(ts.MkAbs(args[1]), func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		return os.Chtimes(path, time.Time{}, info.ModTime().Add(-time.Duration(days)*24*time.Hour))
+	}))
 }
 
 // edit FILE PATTERN TEXT replaces every match, of which there must be one.

@@ -38,6 +38,7 @@ const (
 	Sigstore  Kind = "sigstore"
 	Bytecode  Kind = "bytecode"
 	Counts    Kind = "counts"
+	Chores    Kind = "chores"
 	Projects  Kind = "projects"
 	Locks     Kind = "locks"
 )

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func check(t *testing.T, err error) {
@@ -98,6 +99,34 @@ func TestClean(t *testing.T) {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s should stay: %t", path, want)
 		}
+	}
+}
+
+func TestSweepLeavesACacheThatIsInUse(t *testing.T) {
+	c := newCache(t)
+	check(t, c.Write(Trees, "key", []byte("x")))
+	check(t, os.Chtimes(c.Path(Trees, "key"), time.Time{}, time.Now().Add(-month-time.Minute)))
+	release, err := c.Use(t.Context(), nil)
+	check(t, err)
+	if c.Sweep(t.Context(), nil); c.Size() != 1 {
+		t.Error("content is dropped beside a user")
+	}
+	release()
+	if c.Sweep(t.Context(), nil); c.Size() != 0 {
+		t.Error("stale content stays")
+	}
+}
+
+func TestAChoreThatCannotBeNotedIsNeverDue(t *testing.T) {
+	c := newCache(t)
+	if !c.Due("sweep") || c.Due("sweep") {
+		t.Error("a chore is not due exactly once")
+	}
+	c = newCache(t)
+	check(t, os.MkdirAll(c.Dir, 0o700))
+	check(t, os.WriteFile(c.Folder(Chores), nil, 0o600))
+	if c.Due("sweep") {
+		t.Error("it would be due in every command")
 	}
 }
 

@@ -1,15 +1,17 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
-var contentKinds = []Kind{Blobs, Trees, Verdicts, Artifacts, Git, Sigstore, Bytecode, Counts}
+var contentKinds = []Kind{Blobs, Trees, Verdicts, Artifacts, Git, Sigstore, Bytecode, Counts, Chores}
 
 // entries lists what we put in one kind's folder. The cache may have been pointed
 // at a place where the user has a folder named git or artifacts too.
@@ -32,19 +34,28 @@ func (c Cache) entries(kind Kind) (paths []string, _ error) {
 	return paths, err
 }
 
-// Size returns the bytes of content in the cache.
-func (c Cache) Size() int64 {
-	var size int64
+// contentBut lists the content, except the files and folders whose paths are kept.
+func (c Cache) contentBut(kept map[string]bool) (paths []string, err error) {
 	for _, kind := range contentKinds {
-		paths, _ := c.entries(kind)
-		for _, path := range paths {
-			size += sizeOf(path)
+		if !kept[c.Folder(kind)] {
+			entries, listErr := c.entries(kind)
+			paths, err = append(paths, entries...), errors.Join(err, listErr)
 		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return kept[path] }), err
+}
+
+// Size returns the bytes of content in the cache.
+func (c Cache) Size() (size int64) {
+	paths, _ := c.contentBut(nil)
+	for _, path := range paths {
+		size += SizeOf(path)
 	}
 	return size
 }
 
-func sizeOf(path string) (size int64) {
+// SizeOf returns the bytes of the files at and below a path.
+func SizeOf(path string) (size int64) {
 	// Whatever vanishes during the walk no longer takes room.
 	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.Type().IsRegular() {
@@ -69,20 +80,24 @@ func (c Cache) Clean(ctx context.Context, keep func() (map[string]bool, error), 
 	if err != nil {
 		return 0, err
 	}
-	for _, kind := range contentKinds {
-		paths, err := c.entries(kind)
-		if err != nil {
-			return freed, err
+	unwanted, listErr := c.contentBut(kept)
+	freed, err = remove(ctx, unwanted)
+	return freed, cmp.Or(listErr, err)
+}
+
+// remove goes on past what it cannot remove, such as a file that is open on
+// Windows, and returns the first failure.
+func remove(ctx context.Context, paths []string) (freed int64, failure error) {
+	for _, path := range paths {
+		if ctx.Err() != nil {
+			return freed, ctx.Err()
 		}
-		for _, path := range paths {
-			if kept[path] || kept[c.Folder(kind)] {
-				continue
-			}
-			freed += sizeOf(path)
-			if err := os.RemoveAll(path); err != nil {
-				return freed, err
-			}
+		size := SizeOf(path)
+		if err := os.RemoveAll(path); err != nil {
+			failure = cmp.Or(failure, err)
+			continue
 		}
+		freed += size
 	}
-	return freed, nil
+	return freed, failure
 }

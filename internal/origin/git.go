@@ -36,7 +36,7 @@ func (gitKind) Sibling(parent lockfile.Entry, ref skill.Ref) skill.Ref {
 
 func (gitKind) cached(store cache.Cache, entry lockfile.Entry) []string {
 	git := source.Git{Cache: store}
-	return []string{git.Dir(entry.Source, entry.Commit)}
+	return git.Paths(entry.Source, entry.Commit)
 }
 
 func (gitKind) open(set *Set, from skill.Source) Origin {

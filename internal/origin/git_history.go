@@ -113,10 +113,14 @@ func (o *gitOrigin) offeredAt(ctx context.Context, commit string) ([]discovery.O
 }
 
 // PruneGit drops from the cache's copies of repositories the commits that no
-// entry has. Nobody else may be using the cache.
-func PruneGit(ctx context.Context, config Config, entries []lockfile.Entry) error {
+// entry has, or only the stale ones among them. For the former, nobody else may be using the cache.
+func PruneGit(ctx context.Context, config Config, entries []lockfile.Entry, onlyStale bool) error {
 	git := newGit(config)
 	defer git.Close()
+	prune := git.Prune
+	if onlyStale {
+		prune = git.Sweep
+	}
 	commits := map[skill.Source][]string{}
 	for _, entry := range entries {
 		if entry.Commit != "" {
@@ -124,7 +128,7 @@ func PruneGit(ctx context.Context, config Config, entries []lockfile.Entry) erro
 		}
 	}
 	for from, kept := range commits {
-		if err := git.Prune(ctx, from, kept); err != nil {
+		if err := prune(ctx, from, kept); err != nil {
 			return err
 		}
 	}

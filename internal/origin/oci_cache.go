@@ -1,10 +1,10 @@
 package origin
 
 import (
-	"regexp"
 	"slices"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/lazy"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -52,14 +52,15 @@ func (o *ociOrigin) rememberedOffers(question Question, offline error) ([]Offer,
 	return newestFirst(offers), nil
 }
 
+// namedDigest leads from a manifest to its config, and from an index to further manifests.
+var namedDigest = lazy.Pattern(`"digest":\s*"(sha256:[0-9a-f]{64})"`)
+
 // cachedBlobs lists an artifact's manifests, layers and signatures.
 func cachedBlobs(store cache.Cache, entry lockfile.Entry) []string {
 	var paths []string
 	for _, digest := range slices.Concat(entry.Layers, entry.Signatures, RememberedSignatures(store, entry.Digest)) {
 		paths = append(paths, store.Path(cache.Blobs, digest))
 	}
-	// A manifest leads to its config, and an index to further manifests.
-	named := regexp.MustCompile(`"digest":\s*"(sha256:[0-9a-f]{64})"`)
 	for queue := []string{entry.Digest}; len(queue) > 0; queue = queue[1:] {
 		path := store.Path(cache.Blobs, queue[0])
 		if slices.Contains(paths, path) {
@@ -67,7 +68,7 @@ func cachedBlobs(store cache.Cache, entry lockfile.Entry) []string {
 		}
 		paths = append(paths, path)
 		data, _ := store.Blob(queue[0])
-		for _, match := range named.FindAllSubmatch(data, -1) {
+		for _, match := range namedDigest().FindAllSubmatch(data, -1) {
 			queue = append(queue, string(match[1]))
 		}
 	}

@@ -100,7 +100,7 @@ func (a Adapter) adapt(ctx context.Context, item *check.Item) error {
 		return err
 	}
 	p.takeIn(item, made)
-	return a.Store.Put(made.tree)
+	return a.Store.Put(item.Entry, made.tree, item.Upstream)
 }
 
 // takeIn carries what was made into the item's entry, edits and files.

@@ -50,7 +50,7 @@ func (s *Store) fetch(ctx context.Context, item *Item, next func(*skill.Tree) er
 	if err := s.checkContent(ctx, item, content); err != nil {
 		return err
 	}
-	if err := s.Put(content.Tree); err != nil {
+	if err := s.Put(item.Entry, content.Tree, item.Old.Tree); err != nil {
 		return err
 	}
 	return next(content.Tree)

@@ -175,7 +175,7 @@ func (s *Store) Installed(ctx context.Context, entry lockfile.Entry) (*skill.Tre
 	if err != nil {
 		return nil, err
 	}
-	return tree, cmp.Or(MatchAdapted(entry, tree), s.Put(tree))
+	return tree, cmp.Or(MatchAdapted(entry, tree), s.Put(entry, tree, entry.Tree))
 }
 
 // InstalledSum returns the hash of those files, which for an editable skill takes reading its folder.
@@ -191,7 +191,8 @@ func (s *Store) InstalledSum(ctx context.Context, entry lockfile.Entry) (skill.S
 		if err != nil {
 			return "", err
 		}
-		return tree.Sum(), s.Put(tree)
+		s.Hold(tree)
+		return tree.Sum(), nil
 	})
 }
 

@@ -1,27 +1,20 @@
 package check
 
 import (
-	"bufio"
 	"cmp"
 	"io"
-	"os"
 	"sync"
 	"weak"
 
 	"skillpkg/internal/cache"
 	"skillpkg/internal/confine"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
 // treeMemory is how many bytes of trees stay in memory between Plan and Apply.
 // The rest is read back from the cache.
 const treeMemory = 16 << 20
-
-// archiveBuffer lets a usual skill be read or written in one system call.
-const archiveBuffer = 64 << 10
-
-// treeRoot is the folder in a stored tree's archive.
-const treeRoot = "skill"
 
 // Trees keeps checked trees by their hash. It is safe for concurrent use.
 type Trees struct {
@@ -43,23 +36,34 @@ func newTrees(store cache.Cache) *Trees {
 	}
 }
 
-// Put stores a tree that has passed its checks.
-func (s *Trees) Put(tree *skill.Tree) error {
+// Put stores an entry's tree that has passed its checks. Like is the hash of a tree
+// that it may share most of its files with, or "".
+func (s *Trees) Put(entry lockfile.Entry, tree *skill.Tree, like skill.Sum) error {
+	// No lock pins an editable skill's files, so nothing could ask for them again.
+	if entry.Editable {
+		s.Hold(tree)
+		return nil
+	}
 	sum := tree.Sum()
-	err := s.cache.Fill(cache.Trees, string(sum), func(file io.Writer) error {
-		archive := bufio.NewWriterSize(file, archiveBuffer)
-		if err := tree.WriteTar(archive, treeRoot); err != nil {
-			return err
+	over, files := overlay{}, tree
+	// What is whole stays so, since overlays may lie on it.
+	if whole := wholeOf(s.cache, like); whole != "" && whole != sum && wholeOf(s.cache, sum) != sum {
+		if base, ok := s.base(whole); ok {
+			cache.Touch(treePath(s.cache, whole))
+			over, files = overlayOn(base, tree)
 		}
-		return archive.Flush()
-	})
+	}
+	err := s.cache.Fill(cache.Trees, string(sum), func(file io.Writer) error { return writeStored(file, over, files) })
 	if err != nil {
 		return err
 	}
 	// A read-only cache has not taken the tree, which must then stay in memory.
-	s.hold(sum, tree, !confine.Exists(s.cache.Path(cache.Trees, string(sum))))
+	s.hold(sum, tree, !confine.Exists(treePath(s.cache, sum)))
 	return nil
 }
+
+// Hold keeps a tree for this call alone. It suits one that each call makes anew.
+func (s *Trees) Hold(tree *skill.Tree) { s.hold(tree.Sum(), tree, true) }
 
 // Entries describes a tree's files, and reads it at most once for that.
 func (s *Trees) Entries(sum skill.Sum) ([]skill.Entry, bool) {
@@ -84,20 +88,27 @@ func (s *Trees) Tree(sum skill.Sum) (*skill.Tree, bool) {
 	if tree != nil || sum == "" {
 		return tree, tree != nil
 	}
-	archive, err := os.Open(s.cache.Path(cache.Trees, string(sum)))
-	if err != nil {
-		return nil, false
+	over, tree, err := readStored(treePath(s.cache, sum))
+	if err == nil && over.Base != "" {
+		base, ok := s.base(over.Base)
+		if !ok {
+			return nil, false
+		}
+		tree, err = over.applyTo(base, tree)
 	}
-	defer archive.Close()
-	var files skill.Collector
-	if files.AddTar(bufio.NewReaderSize(archive, archiveBuffer)) != nil {
-		return nil, false
-	}
-	if tree, err = files.Tree(treeRoot); err != nil || tree.Sum() != sum {
+	if err != nil || tree.Sum() != sum {
 		return nil, false
 	}
 	s.hold(sum, tree, false)
 	return tree, true
+}
+
+// base returns a tree only if it is stored whole, so that overlays form no chain.
+func (s *Trees) base(sum skill.Sum) (*skill.Tree, bool) {
+	if wholeOf(s.cache, sum) != sum {
+		return nil, false
+	}
+	return s.Tree(sum)
 }
 
 func (s *Trees) hold(sum skill.Sum, tree *skill.Tree, whateverItsSize bool) {

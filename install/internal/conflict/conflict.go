@@ -109,13 +109,34 @@ func Read(here project.Place, dir string) (*Pending, error) {
 	if !IsCopy(here, dir) {
 		return nil, nil
 	}
-	data, err := confine.ReadFile(filepath.Join(filepath.Dir(dir), pendingFile), lockfile.MaxBytes)
+	pending, err := readPending(dir)
 	if err != nil {
 		return nil, err
 	}
-	var pending Pending
-	if json.Unmarshal(data, &pending) != nil || pending.Project != here.Dir {
+	if pending.Project != here.Dir {
 		return nil, ErrOutdated
 	}
 	return &pending, nil
+}
+
+func readPending(dir string) (pending Pending, _ error) {
+	data, err := confine.ReadFile(filepath.Join(filepath.Dir(dir), pendingFile), lockfile.MaxBytes)
+	if err == nil && json.Unmarshal(data, &pending) != nil {
+		return Pending{}, ErrOutdated
+	}
+	return pending, err
+}
+
+// All returns the copies of all the user's projects, without their files.
+func All(here project.Place) (copies []Copy) {
+	top := filepath.Join(here.Env.DataDir, conflictsFolder)
+	// No skill's name starts with a dot.
+	found, _ := fs.Glob(os.DirFS(top), "*/[^.]*")
+	for _, name := range found {
+		dir := filepath.Join(top, name)
+		// A copy may hold the user's work even if its record is lost.
+		pending, _ := readPending(dir)
+		copies = append(copies, Copy{Dir: dir, Pending: pending})
+	}
+	return copies
 }

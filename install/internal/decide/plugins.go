@@ -92,9 +92,7 @@ func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken
 		if renamed, err := patch.Rename(tree, name); err == nil {
 			tree = renamed
 		}
-		if err := store.Put(tree); err != nil {
-			return err
-		}
+		store.Hold(tree)
 		s.skills[name], taken[name.Folded()] = splitSkill{item, tree.Sum(), folder}, true
 	}
 	return nil

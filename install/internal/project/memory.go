@@ -1,15 +1,18 @@
 package project
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"skillpkg/install/internal/target"
 	"skillpkg/internal/cache"
 	"skillpkg/internal/confine"
 	"skillpkg/lockfile"
+	"skillpkg/skill"
 )
 
 // A record is what this user's cache remembers of a project.
@@ -27,6 +30,9 @@ func (p Place) record() record {
 
 // consents is the data folder, since a consent must outlast the cache.
 func (p Place) consents() cache.Cache { return cache.Cache{Dir: p.Env.DataDir} }
+
+// ArchiveDir holds the user's files that an install has displaced.
+func (p Place) ArchiveDir() string { return filepath.Join(p.Env.DataDir, "displaced") }
 
 func (p Place) knownSources() []string {
 	folders, _ := cache.Load[[]string](p.consents(), cache.Projects, p.Dir)
@@ -48,21 +54,62 @@ func (s *State) Remember(dirs []string, only bool) error {
 	return cache.Store(s.Cache, cache.Projects, s.Dir, record{Dir: s.Dir, Targets: dirs})
 }
 
-// KnownLocks returns the locks of the projects that were installed with this cache.
-// It skips a project that is gone or broken, which can fetch again.
-func (p Place) KnownLocks() (locks []*lockfile.Lock) {
+// A Known project is one that was installed with this cache. Whatever of it is gone
+// or cannot be read counts as empty.
+type Known struct {
+	place   Place
+	targets []string
+}
+
+// KnownProjects returns them all, this one too.
+func (p Place) KnownProjects() (projects []Known) {
 	records, _ := os.ReadDir(p.Cache.Folder(cache.Projects))
 	for _, file := range records {
 		var known record
 		data, err := os.ReadFile(filepath.Join(p.Cache.Folder(cache.Projects), file.Name()))
-		if err != nil || json.Unmarshal(data, &known) != nil || known.Dir == "" {
-			continue
-		}
-		data, _ = confine.ReadFile(filepath.Join(known.Dir, lockfile.LockName), lockfile.MaxBytes)
-		other := Place{Env: p.Env, Dir: known.Dir}
-		if lock, err := lockfile.ParseLock(other.expanded(data)); err == nil {
-			locks = append(locks, lock)
+		if err == nil && json.Unmarshal(data, &known) == nil && known.Dir != "" {
+			projects = append(projects, Known{Place{Env: p.Env, Dir: known.Dir}, known.Targets})
 		}
 	}
-	return locks
+	return projects
+}
+
+// LockedEntries returns those of the project's lock, and of both sides of a git conflict.
+func (k Known) LockedEntries() []lockfile.Entry {
+	data, _ := confine.ReadFile(k.place.Path(lockfile.LockName), lockfile.MaxBytes)
+	return k.entriesIn(data)
+}
+
+// EntriesOfUndo returns those of the lock that an undo would put back.
+func (k Known) EntriesOfUndo() []lockfile.Entry {
+	// The record outlasts its project.
+	if !confine.Exists(k.place.Dir) {
+		return nil
+	}
+	noted, _ := cache.Load[lastChange](k.place.consents(), lastChanges, k.place.Dir)
+	for _, file := range noted.Files {
+		if file.Name == lockfile.LockName {
+			return k.entriesIn(file.Before)
+		}
+	}
+	return nil
+}
+
+func (k Known) entriesIn(data []byte) []lockfile.Entry {
+	stored := parseLock(k.place.expanded(data), nil, &lockfile.Manifest{})
+	return slices.AppendSeq(stored.lock.Sorted(), maps.Values(stored.otherSide))
+}
+
+// WrittenTrees returns the hashes of what was last written to the project's directories.
+func (k Known) WrittenTrees(ctx context.Context) (sums []skill.Sum) {
+	for _, dir := range k.targets {
+		inspector, err := target.NewInspector(ctx, dir, nil, k.place.Env.Environ, k.place.Bounds)
+		if err != nil {
+			continue
+		}
+		for _, name := range inspector.Recorded() {
+			sums = append(sums, inspector.Written(name))
+		}
+	}
+	return sums
 }
