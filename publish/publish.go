@@ -20,6 +20,8 @@ import (
 const (
 	// skillsAtOnce keeps a large push below the rate limits of hosted registries.
 	skillsAtOnce = 8
+	// skillsUnderWay counts those too whose tags are only waiting to be read back.
+	skillsUnderWay = 8 * skillsAtOnce
 	// maxRounds bounds the attempts at a tag that others write too. One writer
 	// wins each round, so this many can work at once.
 	maxRounds = 20

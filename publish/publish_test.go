@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -335,5 +337,82 @@ func TestAFailedUploadSkipsWhatNeedsIt(t *testing.T) {
 	}
 	if want := "published csv, skipped fonts, skipped ocr, skipped pdf, published zip, skipped all"; strings.Join(got, ", ") != want || err == nil {
 		t.Errorf("the results are %q, %v", got, err)
+	}
+}
+
+func TestTheRequestsOfNewSignedSkills(t *testing.T) {
+	t.Parallel()
+	const skills = 48
+	p := onServer(t, registrytest.Options{Tokens: true})
+	// By its name another has fetched its token, and by its requirement it is
+	// published last, when all that the registry can do is known.
+	inputs := []Input{input("skill-9x", "", "skill-1")}
+	for i := 1; i < skills; i++ {
+		inputs = append(inputs, input(fmt.Sprint("skill-", i), ""))
+	}
+	must(p.publisher(newKey()).Push(t.Context(), inputs, PushOptions{Namespace: p.namespace, Bump: "patch"}))
+	requests := p.server.Requests()
+	if len(requests) > 13*skills {
+		t.Errorf("%d skills took %d requests", skills, len(requests))
+	}
+	var got []string
+	for _, request := range requests {
+		if strings.Contains(request, "skill-9x") {
+			got = append(got, regexp.MustCompile(`/v2/acme/|skill-9x/|\b[0-9a-f]{16,}|-[A-Z2-7]{8}-.*`).ReplaceAllString(request, ""))
+		}
+	}
+	want := []string{
+		"GET tags/list",
+		"POST blobs/uploads/", "POST blobs/uploads/", "PUT manifests/sha256:",
+		"POST blobs/uploads/", "POST blobs/uploads/", "PUT manifests/sha256:",
+		"PUT manifests/sha256-.claim", "GET tags/list", "PUT manifests/0.1.0", "GET manifests/0.1.0",
+		"PUT skillpkg.catalogue/manifests/skill-9x",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the requests are %q, want %q", got, want)
+	}
+}
+
+func TestAPublisherThatWritesNoClaimsIsNotOverwritten(t *testing.T) {
+	t.Parallel()
+	for name, stale := range map[string]bool{"fresh lists": false, "stale lists": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := onServer(t, registrytest.Options{CachesTags: stale})
+			p.options.CountList = func(context.Context, string) uint32 { return 0 }
+			p.push(input("pdf", "first"))
+			version := must(skill.ParseVersion("0.1.1"))
+			theirs := must(registry.Pack(must(input("pdf", "theirs").Tree()), registry.PackOptions{Version: version}))
+			p.beforePut(".claim-", func() {
+				repository := registry.New(p.options).Destination(p.ref("pdf").Source)
+				must(0, errors.Join(repository.Push(t.Context(), theirs), repository.Tag(t.Context(), theirs.Manifest, version.Tag())))
+			})
+			ours := p.push(input("pdf", "ours"))
+			if got := must(p.pdf().Manifest(t.Context(), version.Tag())); got.Digest != theirs.Manifest.Digest || ours.Version.String() != "0.1.2" {
+				t.Errorf("their version is at %s, and ours is %s", got.Digest, ours.Version)
+			}
+		})
+	}
+}
+
+func TestARepeatedPushSignsOnce(t *testing.T) {
+	t.Parallel()
+	p, k := onServer(t, registrytest.Options{}), newKey()
+	p.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if request.Method == http.MethodPut && strings.HasSuffix(request.URL.Path, "/0.1.0") {
+			registrytest.Fail(w, http.StatusBadRequest, "UNKNOWN")
+			return
+		}
+		next.ServeHTTP(w, request)
+	})
+	cutOff := p.publisher(k)
+	cutOff.Now = func() time.Time { return time.Now().Add(-time.Hour) }
+	if _, err := cutOff.Push(t.Context(), []Input{input("pdf", "one")}, PushOptions{Namespace: p.namespace, Bump: "patch"}); err == nil {
+		t.Fatal("the first push was not cut off")
+	}
+	p.server.Intercept(nil)
+	result := p.push(input("pdf", "one"), k)
+	if signatures := must(p.pdf().Bundles(t.Context(), result.Digest, nil)); len(signatures) != 1 || result.Version.String() != "0.1.0" {
+		t.Errorf("%s has %d signatures", result.Version, len(signatures))
 	}
 }

@@ -60,8 +60,11 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 		return nil, err
 	}
 	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return vet(input, options), nil })
-	b := &batch{publisher: p, options: options, skills: distinct(releases, options.sets())}
-	b.each("Comparing", b.remaining(), func(r *release) error { return p.plan(ctx, r, options) })
+	b := &batch{publisher: p, options: options, skills: distinct(releases, options.sets()), working: make(chan struct{}, skillsAtOnce)}
+	if !options.DryRun {
+		p.Registry.Destinations(sourcesOf(b.remaining()))
+	}
+	b.each("Comparing", b.remaining(), skillsAtOnce, func(r *release) error { return p.plan(ctx, r, options) })
 	for _, set := range options.sets() {
 		b.sets = append(b.sets, b.planCollection(ctx, set))
 	}
@@ -73,7 +76,7 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 		return nil, b.failures()
 	}
 	if options.DryRun {
-		b.each("Listing", b.remaining(), func(r *release) error { return r.list(ctx, p.Signer != nil) })
+		b.each("Listing", b.remaining(), skillsAtOnce, func(r *release) error { return r.list(ctx, p.Signer != nil) })
 		for _, set := range b.sets {
 			set.done = set.failure == nil
 		}
@@ -97,6 +100,15 @@ type batch struct {
 	sets      []*release
 	// keepsGoing is set once the caller has agreed to skip what fails.
 	keepsGoing bool
+	// working bounds how many releases are packed and written at once.
+	working chan struct{}
+}
+
+func sourcesOf(releases []*release) (sources []skill.Source) {
+	for _, r := range releases {
+		sources = append(sources, r.result.Source)
+	}
+	return sources
 }
 
 func (b *batch) all() []*release {
@@ -125,10 +137,10 @@ func (b *batch) results() (results []Result) {
 	return results
 }
 
-func (b *batch) each(stage string, releases []*release, do func(*release) error) {
+func (b *batch) each(stage string, releases []*release, atOnce int, do func(*release) error) {
 	var done atomic.Int64
 	b.publisher.progress(stage, 0, len(releases))
-	parallel.Each(releases, skillsAtOnce, func(r *release) error {
+	parallel.Each(releases, atOnce, func(r *release) error {
 		r.fail(do(r))
 		b.publisher.progress(stage, int(done.Add(1)), len(releases))
 		return nil
@@ -211,13 +223,13 @@ func (r *release) listFiles() (err error) {
 
 func (b *batch) publishAll(ctx context.Context) {
 	publish := func(r *release) error {
-		err := b.publisher.publish(ctx, r, b.options)
+		err := b.publish(ctx, r)
 		r.done = err == nil
 		return err
 	}
 	defer b.catalogue(ctx)
 	for len(b.remaining()) > 0 {
-		b.each("Publishing", nextWave(b.remaining()), publish)
+		b.each("Publishing", nextWave(b.remaining()), skillsUnderWay, publish)
 		if !b.goesOn(ctx) {
 			return
 		}
@@ -232,7 +244,9 @@ func (b *batch) publishAll(ctx context.Context) {
 // nextWave returns the releases that need none of the others. Whatever is left
 // waiting on a cycle goes last, together.
 func nextWave(waiting []*release) []*release {
-	ready := slices.DeleteFunc(slices.Clone(waiting), func(r *release) bool { return slices.ContainsFunc(waiting, r.requiresSibling) })
+	ready := slices.DeleteFunc(slices.Clone(waiting), func(r *release) bool {
+		return len(r.skill.requires) > 0 && slices.ContainsFunc(waiting, r.requiresSibling)
+	})
 	if len(ready) == 0 {
 		return waiting
 	}
@@ -241,18 +255,10 @@ func nextWave(waiting []*release) []*release {
 
 // catalogue lists all that was published, even in a push that then failed.
 func (b *batch) catalogue(ctx context.Context) {
-	var sources []skill.Source
-	var provenance registry.Provenance
-	for _, r := range b.all() {
-		if !r.done {
-			continue
-		}
-		if len(sources) == 0 {
-			provenance = r.skill.Provenance()
-		}
-		sources = append(sources, r.result.Source)
+	done := slices.DeleteFunc(b.all(), func(r *release) bool { return !r.done })
+	if len(done) > 0 {
+		b.publisher.catalogue(ctx, b.options.Namespace, sourcesOf(done), done[0].skill.Provenance())
 	}
-	b.publisher.catalogue(ctx, b.options.Namespace, sources, provenance)
 }
 
 func (p *Publisher) catalogue(ctx context.Context, namespace skill.Namespace, sources []skill.Source, provenance registry.Provenance) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"skillpkg/internal/report"
 	"skillpkg/registry"
@@ -50,7 +51,7 @@ func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) e
 	// who ask to push, and then create it.
 	if denied, ok := errors.AsType[*registry.DeniedError](err); ok && options.DryRun && denied.SignedIn {
 		r.warn(report.Version, fmt.Sprintf("it is taken to be new, since %v", denied))
-		err = r.slot.chooseAmong(ctx, registry.Tags{})
+		err = r.slot.chooseAmong(ctx, nil)
 	}
 	r.result.Version, r.result.Action = r.slot.version, Published
 	if r.slot.manifest != nil {
@@ -70,9 +71,9 @@ func (p *Publisher) plan(ctx context.Context, r *release, options PushOptions) e
 
 // publish plans again if another publisher takes the version first. A bump
 // then moves on to the next one.
-func (p *Publisher) publish(ctx context.Context, r *release, options PushOptions) error {
+func (b *batch) publish(ctx context.Context, r *release) error {
 	return inRounds(func() error {
-		err := p.publishAsPlanned(ctx, r)
+		err := b.publishAsPlanned(ctx, r)
 		if _, claimed := errors.AsType[*registry.ClaimedError](err); claimed && r.slot.bumps() {
 			r.slot.claimed = append(r.slot.claimed, r.slot.version)
 			err = fmt.Errorf("%w: %w", registry.ErrTagChanged, err)
@@ -80,7 +81,7 @@ func (p *Publisher) publish(ctx context.Context, r *release, options PushOptions
 		if !errors.Is(err, registry.ErrTagChanged) {
 			return err
 		}
-		if err := p.plan(ctx, r, options); err != nil {
+		if err := b.publisher.plan(ctx, r, b.options); err != nil {
 			return err
 		}
 		return err
@@ -89,55 +90,70 @@ func (p *Publisher) publish(ctx context.Context, r *release, options PushOptions
 
 // publishAsPlanned uploads an artifact by digest, signs it, and then tags it, so
 // that nobody sees the version unsigned. What is published already it only signs.
-func (p *Publisher) publishAsPlanned(ctx context.Context, r *release) error {
-	manifest, isNew := r.slot.manifest, r.slot.manifest == nil
-	if isNew {
-		if err := r.listFiles(); err != nil {
-			return err
-		}
-		artifact, err := r.pack(ctx, r.slot.version)
-		if err != nil {
-			return err
-		}
-		if err := r.slot.repository.Push(ctx, artifact); err != nil {
-			return err
-		}
-		manifest = artifact.Manifest
+func (b *batch) publishAsPlanned(ctx context.Context, r *release) error {
+	b.working <- struct{}{}
+	makeWay := sync.OnceFunc(func() { <-b.working })
+	defer makeWay()
+	if r.slot.manifest != nil {
+		return b.publisher.signRelease(ctx, r, r.slot.manifest)
 	}
-	r.result.Digest, r.result.Signed = manifest.Digest, p.Signer != nil
-	if p.Signer != nil {
-		action, err := p.signRelease(ctx, r, manifest)
-		if err != nil {
-			return err
-		}
-		if !isNew {
-			r.result.Action = action
-		}
+	manifest, err := r.upload(ctx)
+	if err != nil {
+		return err
 	}
-	if !isNew {
-		return nil
+	if err := b.publisher.signRelease(ctx, r, manifest); err != nil {
+		return err
 	}
-	err := r.slot.repository.MoveTag(ctx, manifest, r.slot.version.Tag(), "")
-	if err == nil {
-		r.slot.manifest = manifest
+	settle, err := r.slot.repository.TagVersion(ctx, manifest, r.slot.version)
+	if err != nil {
+		return err
 	}
-	return err
+	makeWay()
+	if err := settle(); err != nil {
+		return err
+	}
+	r.slot.manifest = manifest
+	return nil
 }
 
-func (p *Publisher) signRelease(ctx context.Context, r *release, manifest *registry.Manifest) (Action, error) {
+func (r *release) upload(ctx context.Context) (*registry.Manifest, error) {
+	if err := r.listFiles(); err != nil {
+		return nil, err
+	}
+	artifact, err := r.pack(ctx, r.slot.version)
+	if err != nil {
+		return nil, err
+	}
+	return artifact.Manifest, r.slot.repository.Push(ctx, artifact)
+}
+
+func (p *Publisher) signRelease(ctx context.Context, r *release, manifest *registry.Manifest) error {
+	r.result.Digest, r.result.Signed = manifest.Digest, p.Signer != nil
+	if p.Signer == nil {
+		return nil
+	}
 	s := p.signingIn(r.result.Source, r.slot.tags)
 	if r.mayVouchFor != nil {
 		if refusal := r.mayVouchFor(manifest); refusal != nil {
 			if signed, _ := s.hasSigned(ctx, manifest.Digest); !signed {
-				return "", refusal
+				return refusal
 			}
 		}
 	}
 	// The status goes first, so that a run that is cut off revives no yanked version.
 	if err := s.carryStatus(ctx, &r.result); err != nil {
-		return "", err
+		return err
 	}
-	return s.sign(ctx, manifest)
+	isNew := r.slot.manifest == nil
+	if isNew && !r.slot.tags.Mention(manifest.Digest) {
+		// Only a push that was cut off can have signed it, and a second signature does no harm.
+		return s.attach(ctx, manifest)
+	}
+	action, err := s.sign(ctx, manifest)
+	if err == nil && !isNew {
+		r.result.Action = action
+	}
+	return err
 }
 
 func (r *release) warn(kind report.Kind, message string, fixes ...report.Fix) {

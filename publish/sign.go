@@ -253,11 +253,20 @@ func (s *signing) sign(ctx context.Context, manifest *registry.Manifest) (Action
 	if s.dryRun {
 		return Signed, nil
 	}
+	return Signed, s.attach(ctx, manifest)
+}
+
+// attach adds a signature, whichever are there already.
+func (s *signing) attach(ctx context.Context, manifest *registry.Manifest) error {
+	signer, err := s.publisher.Signer()
+	if err != nil {
+		return err
+	}
 	bundle, err := signer.SignAt(ctx, s.source, manifest.Digest, s.publisher.now())
 	if err != nil {
-		return "", err
+		return err
 	}
-	return Signed, s.repository.Attach(ctx, manifest, bundle)
+	return s.repository.Attach(ctx, manifest, bundle)
 }
 
 func (s *signing) oldKeySigned(ctx context.Context, digest string, signatures [][]byte) (bool, error) {

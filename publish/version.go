@@ -127,7 +127,11 @@ func (s *slot) find(ctx context.Context) error {
 	if s.given.IsZero() && s.stated.IsZero() && s.bump == "" {
 		return errNoVersion
 	}
-	tags, err := tagsOf(ctx, s.repository)
+	tags, err := s.repository.Tags(ctx)
+	if errors.Is(err, registry.ErrNotFound) {
+		// No version is hidden in a repository that does not exist.
+		return s.chooseAmong(ctx, nil)
+	}
 	if err != nil {
 		return err
 	}
@@ -171,7 +175,8 @@ func (s *slot) chooseAmong(ctx context.Context, tags registry.Tags) error {
 		}
 		return s.holds(ctx, manifests[version], version)
 	})
-	s.tags, s.version, s.manifest = tags, version, nil
+	// To the registry package, nil tags mean "not listed yet".
+	s.tags, s.version, s.manifest = append(registry.Tags{}, tags...), version, nil
 	if isPublished {
 		s.manifest = manifests[version]
 	}

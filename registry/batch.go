@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +17,10 @@ import (
 // Apache allow. That is about 140 repositories.
 const maxScopeBytes = 7500
 
+// maxPushScopes is far fewer, since a token grows with its scopes and goes with
+// each of a publisher's dozen requests for a skill.
+const maxPushScopes = 16
+
 // batches lets one token serve many repositories of a host.
 type batches struct {
 	// refused is set once such a token has failed.
@@ -27,12 +31,17 @@ type batches struct {
 	byScope  map[string][]string
 }
 
-func (b *batches) expect(repository string) {
+func (b *batches) expect(scope string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if scope := auth.ScopeRepository(repository, auth.ActionPull); b.byScope[scope] == nil && !slices.Contains(b.expected, scope) {
-		b.expected = append(b.expected, scope)
+	if _, known := b.byScope[scope]; known {
+		return
 	}
+	if b.byScope == nil {
+		b.byScope = map[string][]string{}
+	}
+	b.byScope[scope] = nil
+	b.expected = append(b.expected, scope)
 }
 
 // batchFor returns the scopes to ask for together with a request's own. A
@@ -40,13 +49,14 @@ func (b *batches) expect(repository string) {
 func (b *batches) batchFor(scope string) []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.byScope == nil {
-		b.byScope = map[string][]string{}
-	}
 	for len(b.expected) > 0 {
 		count := 0
 		for room := maxScopeBytes; count < len(b.expected) && room > 0; count++ {
-			room -= len("&scope=" + url.QueryEscape(b.expected[count]))
+			next := b.expected[count]
+			room -= len("&scope=" + url.QueryEscape(next))
+			if count+1 >= maxPushScopes && isPushScope(next) {
+				room = 0
+			}
 		}
 		for _, member := range b.expected[:count] {
 			b.byScope[member] = b.expected[:count:count]
@@ -55,6 +65,8 @@ func (b *batches) batchFor(scope string) []string {
 	}
 	return b.byScope[scope]
 }
+
+func isPushScope(scope string) bool { return strings.HasSuffix(scope, ","+auth.ActionPush) }
 
 // contextFor returns the context of a request that can use its batch's token.
 func (b *batches) contextFor(ctx context.Context, host, scope string) (_ context.Context, batched bool) {

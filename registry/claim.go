@@ -39,11 +39,20 @@ func (e *ClaimedError) Error() string {
 	return fmt.Sprintf("another push has claimed version %s for other content, and may still publish it", e.Version)
 }
 
+// tagPrefix starts every tag that is about a manifest: a claim's, and those of its signatures.
+func tagPrefix(digest string) string { return fmt.Sprintf("%.23s", fallbackTag(digest)) }
+
+// Mention reports whether the tags show that a manifest was claimed or signed before.
+func (tags Tags) Mention(digest string) bool {
+	prefix := tagPrefix(digest)
+	return slices.ContainsFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, prefix) })
+}
+
 // A claim holds shortened values, to fit a tag's 128 characters.
 type claim struct{ digest, nonce, version string }
 
 func newClaim(digest, version string) claim {
-	return claim{digest: fmt.Sprintf("%.23s", fallbackTag(digest)), nonce: rand.Text()[:8], version: fmt.Sprintf("%.80s", version)}
+	return claim{digest: tagPrefix(digest), nonce: rand.Text()[:8], version: fmt.Sprintf("%.80s", version)}
 }
 
 func (c claim) tag(mark string) string { return c.digest + mark + c.nonce + "-" + c.version }
@@ -68,7 +77,7 @@ func (s *remoteStore) claimVersion(ctx context.Context, manifest ocispec.Descrip
 	if err := s.pushManifest(ctx, manifest, data, own.tag(claimMark)); err != nil {
 		return err
 	}
-	err := s.awaitTurn(ctx, own, version)
+	err := s.awaitTurn(ctx, own, version, manifest.Digest.String())
 	if err != nil {
 		// An interrupt withdraws too. If this fails, the claim costs only a version number.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimWait)
@@ -80,19 +89,26 @@ func (s *remoteStore) claimVersion(ctx context.Context, manifest ocispec.Descrip
 
 // awaitTurn lets the claim with the lowest nonce wait for the others to
 // withdraw, so that one of several simultaneous pushes gets the version.
-func (s *remoteStore) awaitTurn(ctx context.Context, own claim, version string) error {
+func (s *remoteStore) awaitTurn(ctx context.Context, own claim, version, digest string) error {
 	deadline := time.Now().Add(claimWait)
 	for {
 		tags, err := s.tags(ctx)
 		if err != nil {
 			return err
 		}
+		// A list with our own claim is fresh, and so also has whatever was published before that.
+		isStale := !slices.Contains(tags, own.tag(claimMark))
+		if isStale || slices.Contains(tags, version) {
+			switch current, err := s.digestAt(ctx, version); {
+			case err != nil || current == digest:
+				return err
+			case current != "":
+				return ErrTagChanged
+			}
+		}
 		rivals := own.rivals(tags)
 		if len(rivals) == 0 {
 			return nil
-		}
-		if slices.Contains(tags, version) {
-			return ErrTagChanged
 		}
 		givesWay := slices.ContainsFunc(rivals, func(rival claim) bool { return rival.nonce < own.nonce })
 		if givesWay || time.Now().After(deadline) {

@@ -113,11 +113,20 @@ func (c *Client) Repository(source skill.Source) *Repository {
 // OpenAll is [Client.Repository] for several sources. Those of one host are
 // then read with one token, however they are opened later.
 func (c *Client) OpenAll(sources []skill.Source) []*Repository {
+	return openTogether(sources, c.Repository)
+}
+
+// Destinations is [Client.Destination] for several sources, which then share tokens.
+func (c *Client) Destinations(sources []skill.Source) []*Repository {
+	return openTogether(sources, c.Destination)
+}
+
+func openTogether(sources []skill.Source, open func(skill.Source) *Repository) []*Repository {
 	repositories := make([]*Repository, len(sources))
 	for i, source := range sources {
-		repositories[i] = c.Repository(source)
+		repositories[i] = open(source)
 		if remote, ok := repositories[i].store.(*remoteStore); ok {
-			remote.host.batches.expect(remote.repository)
+			remote.host.batches.expect(remote.scope())
 		}
 	}
 	return repositories

@@ -77,11 +77,11 @@ func TestOneTokenServesManyRepositories(t *testing.T) {
 	wantFailure(t, errs[len(errs)-1], "private or does not exist")
 }
 
-func TestPushingAgainUploadsNoBlob(t *testing.T) {
+func TestCopyingAgainMovesNoBlob(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, registrytest.Options{})
-	if again := publish(t, s.destination("pdf"), "1.0.0"); again.Digest != s.pdf.Digest {
-		t.Errorf("the digest went from %s to %s", s.pdf.Digest, again.Digest)
+	for _, want := range []int{4, 0} {
+		check(t, s.destination("mirror").CopyFrom(t.Context(), s.open(Options{}), s.pdf))
+		s.wantRequests(t, "^(GET|POST) .*/blobs/", want)
 	}
-	s.wantRequests(t, "/uploads/", 0)
 }

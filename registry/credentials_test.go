@@ -237,7 +237,7 @@ func TestDockerHubsNames(t *testing.T) {
 
 func TestARedirectCarriesNoCredential(t *testing.T) {
 	t.Parallel()
-	s := startServer(t, registrytest.Options{Tokens: true})
+	s := startServer(t, registrytest.Options{Tokens: true, UploadsInTwoSteps: true})
 	var received record
 	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		received.add(request.URL.Path + " [" + request.Header.Get("Authorization") + "]")
@@ -282,7 +282,7 @@ func TestARedirectCarriesNoCredential(t *testing.T) {
 
 func TestNoSecretInAnyLogOrError(t *testing.T) {
 	t.Parallel()
-	s := startServer(t, registrytest.Options{GHCR: true})
+	s := startServer(t, registrytest.Options{GHCR: true, UploadsInTwoSteps: true})
 	var said, secrets record
 	secrets.add("signed-address")
 	options := s.signedIn

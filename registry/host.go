@@ -42,9 +42,15 @@ type host struct {
 	worksWith sync.Map
 	// noReferrers holds the repositories that lack the referrers API.
 	noReferrers sync.Map
-	spellings   parallel.Memo[string, string]
-	warned      sync.Map
-	batches     batches
+	// acknowledged holds each REPOSITORY@DIGEST of a referrer that the registry says it lists,
+	// and keepsWord the namespaces in which that was seen to be true.
+	acknowledged, keepsWord sync.Map
+	// These are set once an upload has shown them.
+	uploadsInTwoSteps, refusesUnasked atomic.Bool
+
+	spellings parallel.Memo[string, string]
+	warned    sync.Map
+	batches   batches
 }
 
 func newHost(name string, options *Options) *host {
@@ -169,7 +175,7 @@ func (h *host) tryCredentials(request *http.Request) (*http.Response, error) {
 	credentials := h.credentials()
 	refusal := &DeniedError{
 		Host: h.name, Credential: credentials[0].origin, SignedIn: h.sessions[0].accepted.Load(),
-		Write: !reading || strings.HasSuffix(scope, ","+auth.ActionPush), detail: detail,
+		Write: !reading || isPushScope(scope), detail: detail,
 	}
 	for i := first + 1; i < len(credentials); i++ {
 		response, err = h.tryScopes(request, i, scope)

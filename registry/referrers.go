@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -77,6 +78,31 @@ func without(entries, others []ocispec.Descriptor) []ocispec.Descriptor {
 	})
 }
 
+// isListedByAPI reports whether the referrers API has a referrer that was just pushed.
+//
+// A registry says so in its answer to the push. That is taken at its word only after the
+// API has once shown it to be true in the namespace: some registries have the API and
+// still pass over a manifest's subject, and a proxy may not serve the API at all.
+func (r *Repository) isListedByAPI(ctx context.Context, referrer *Manifest, subject string) (bool, error) {
+	remote, isRemote := r.store.(*remoteStore)
+	acknowledged := false
+	if isRemote {
+		_, acknowledged = remote.host.acknowledged.LoadAndDelete(remote.repository + "@" + referrer.Digest)
+		if _, keepsWord := remote.host.keepsWord.Load(path.Dir(remote.repository)); acknowledged && keepsWord {
+			return true, nil
+		}
+	}
+	byAPI, err := r.store.referrers(ctx, subject)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return false, fmt.Errorf("%s: %w", r.label, err)
+	}
+	listed := len(without([]ocispec.Descriptor{referrer.descriptor()}, byAPI)) == 0
+	if listed && acknowledged {
+		remote.host.keepsWord.Store(path.Dir(remote.repository), true)
+	}
+	return listed, nil
+}
+
 // listReferrer makes a pushed referrer findable from its subject.
 //
 // The fallback index has no lock, so two signers can overwrite each other even
@@ -84,13 +110,8 @@ func without(entries, others []ocispec.Descriptor) []ocispec.Descriptor {
 // its own, and then writes the index until it lists every such tag. Whoever
 // writes last checks last, and so sees all the others.
 func (r *Repository) listReferrer(ctx context.Context, referrer *Manifest, subject string) error {
-	// Some registries have the API and still pass over a manifest's subject.
-	byAPI, err := r.store.referrers(ctx, subject)
-	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		return fmt.Errorf("%s: %w", r.label, err)
-	}
-	if len(without([]ocispec.Descriptor{referrer.descriptor()}, byAPI)) == 0 {
-		return nil
+	if listed, err := r.isListedByAPI(ctx, referrer, subject); listed || err != nil {
+		return err
 	}
 	prefix, ownTag := referrerTagPrefix(subject), referrerTag(subject, referrer.Digest)
 	if err := r.Tag(ctx, referrer, ownTag); err != nil {

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
@@ -41,14 +39,17 @@ func (s *remoteStore) library() *remote.Repository {
 
 func (s *remoteStore) url(path string) string { return s.host.url(s.repository + "/" + path) }
 
-// scoped asks for push rights from a publisher's first read on. That saves a
+// scope asks for push rights from a publisher's first read on. That saves a
 // token, and some registries say "not found" only to those who may create.
-func (s *remoteStore) scoped(ctx context.Context) context.Context {
-	actions := []string{auth.ActionPull}
+func (s *remoteStore) scope() string {
 	if s.purpose == publishing {
-		actions = append(actions, auth.ActionPush)
+		return auth.ScopeRepository(s.repository, auth.ActionPull, auth.ActionPush)
 	}
-	return auth.AppendScopesForHost(ctx, s.host.address(), auth.ScopeRepository(s.repository, actions...))
+	return auth.ScopeRepository(s.repository, auth.ActionPull)
+}
+
+func (s *remoteStore) scoped(ctx context.Context) context.Context {
+	return auth.AppendScopesForHost(ctx, s.host.address(), s.scope())
 }
 
 func (s *remoteStore) manifest(ctx context.Context, reference string) ([]byte, error) {
@@ -97,23 +98,6 @@ func (s *remoteStore) onceVisible(ctx context.Context, read func(context.Context
 		}
 	}
 	return err
-}
-
-func (s *remoteStore) pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
-	s, err := s.spelt(ctx)
-	if err != nil {
-		return err
-	}
-	exists, err := s.library().Blobs().Exists(s.scoped(ctx), blob)
-	if err == nil && !exists {
-		// The scheme is known by now, and the library checks the upload's address against it.
-		err = s.library().Blobs().Push(s.scoped(ctx), blob, bytes.NewReader(data))
-	}
-	failure, answered := errors.AsType[*errcode.ErrorResponse](err)
-	if answered && !isTokenError(err) && failure.Method == http.MethodPost && failure.StatusCode == http.StatusNotFound {
-		return &UncreatedError{Host: s.host.name, Repository: s.repository}
-	}
-	return translate(err)
 }
 
 func hasCode(err error, code string) bool {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -229,10 +230,11 @@ func (r *Repository) keep(digest string, data []byte) error {
 // Push uploads an artifact by digest alone, so that it can be signed before
 // [Repository.Tag] makes it visible.
 func (r *Repository) Push(ctx context.Context, artifact *Artifact) error {
-	for _, blob := range artifact.Manifest.blobs() {
-		if err := r.store.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()]); err != nil {
-			return r.aboutPush(err)
-		}
+	errs := parallel.Each(artifact.Manifest.blobs(), requestsAtOnce, func(blob ocispec.Descriptor) error {
+		return r.store.pushBlob(ctx, blob, artifact.blobs[blob.Digest.String()])
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return r.aboutPush(err)
 	}
 	return r.Tag(ctx, artifact.Manifest, artifact.Manifest.Digest)
 }
@@ -257,6 +259,10 @@ func (r *Repository) copyFrom(ctx context.Context, from *Repository, manifest *M
 		}
 	}
 	for _, blob := range manifest.blobs() {
+		// A mirror that is filled again has nearly all of them.
+		if remote, isRemote := r.store.(*remoteStore); isRemote && remote.hasBlob(ctx, blob) {
+			continue
+		}
 		data, err := from.described(ctx, blob, maxLayerBytes)
 		if err != nil {
 			return err

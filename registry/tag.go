@@ -45,6 +45,21 @@ func (r *Repository) MoveTag(ctx context.Context, manifest *Manifest, tag, from 
 	return r.aboutPush(r.store.moveTag(ctx, manifest.descriptor(), manifest.raw, tag, from))
 }
 
+// TagVersion is [Repository.MoveTag] for a version that the caller has just found
+// to be absent. It leaves the pause and the reading back to settle, so that other
+// work can go on meanwhile. The version is the manifest's only if that succeeds too.
+func (r *Repository) TagVersion(ctx context.Context, manifest *Manifest, version skill.Version) (settle func() error, _ error) {
+	remote, isRemote := r.store.(*remoteStore)
+	if !isRemote {
+		return func() error { return nil }, r.MoveTag(ctx, manifest, version.Tag(), "")
+	}
+	if err := checkReference(version.Tag()); err != nil {
+		return nil, err
+	}
+	readBack, err := remote.writeTag(ctx, manifest.descriptor(), manifest.raw, version.Tag(), "", time.Now())
+	return func() error { return r.aboutPush(readBack()) }, r.aboutPush(err)
+}
+
 func (r *Repository) aboutPush(err error) error {
 	if err == nil {
 		return nil
@@ -89,11 +104,20 @@ func (r *Repository) Recheck(ctx context.Context, tags Tags, versions ...skill.V
 }
 
 func (s *remoteStore) pushManifest(ctx context.Context, manifest ocispec.Descriptor, data []byte, reference string) error {
+	key := s.repository + "@" + manifest.Digest.String()
 	s, err := s.spelt(ctx)
 	if err != nil {
 		return err
 	}
-	err = s.library().PushReference(s.scoped(ctx), manifest, bytes.NewReader(data), reference)
+	library := s.library()
+	library.Client = clientFunc(func(request *http.Request) (*http.Response, error) {
+		response, err := s.host.Do(request)
+		if err == nil && response.StatusCode == http.StatusCreated && response.Header.Get("OCI-Subject") != "" {
+			s.host.acknowledged.Store(key, true)
+		}
+		return response, err
+	})
+	err = library.PushReference(s.scoped(ctx), manifest, bytes.NewReader(data), reference)
 	if !mayBeImmutable(err) {
 		return translate(err)
 	}
@@ -134,35 +158,47 @@ func (s *remoteStore) digestAt(ctx context.Context, reference string) (string, e
 }
 
 func (s *remoteStore) moveTag(ctx context.Context, manifest ocispec.Descriptor, data []byte, tag, from string) error {
-	began, wanted := time.Now(), manifest.Digest.String()
+	began := time.Now()
 	current, err := s.digestAt(ctx, tag)
 	switch {
-	case err != nil || current == wanted:
+	case err != nil || current == manifest.Digest.String():
 		return err
 	case current != from:
 		return ErrTagChanged
 	}
-	if _, isVersion := skill.VersionOfTag(tag); isVersion && from == "" {
-		if err := s.claimVersion(ctx, manifest, data, tag); err != nil {
-			return err
-		}
-	}
-	err = s.pushManifest(ctx, manifest, data, tag)
-	if errors.Is(err, ErrTagImmutable) && from == "" {
-		return ErrTagChanged
-	}
+	readBack, err := s.writeTag(ctx, manifest, data, tag, from, began)
 	if err != nil {
 		return err
 	}
-	if err := pause(ctx, min(time.Since(began), maxSettle)+settleMargin); err != nil {
+	return readBack()
+}
+
+// writeTag is given the time at which the check of the tag began.
+func (s *remoteStore) writeTag(ctx context.Context, manifest ocispec.Descriptor, data []byte, tag, from string, began time.Time) (readBack func() error, _ error) {
+	if _, isVersion := skill.VersionOfTag(tag); isVersion && from == "" {
+		if err := s.claimVersion(ctx, manifest, data, tag); err != nil {
+			return nil, err
+		}
+	}
+	err := s.pushManifest(ctx, manifest, data, tag)
+	if errors.Is(err, ErrTagImmutable) && from == "" {
+		return nil, ErrTagChanged
+	}
+	if err != nil {
+		return nil, err
+	}
+	settled := time.Now().Add(min(time.Since(began), maxSettle) + settleMargin)
+	return func() error {
+		if err := pause(ctx, time.Until(settled)); err != nil {
+			return err
+		}
+		// A replica may not have a new tag yet, which is no sign of a rival.
+		current, err := s.digestAt(ctx, tag)
+		if current != "" && current != manifest.Digest.String() {
+			return ErrTagChanged
+		}
 		return err
-	}
-	// A replica may not have a new tag yet, which is no sign of a rival.
-	current, err = s.digestAt(ctx, tag)
-	if current != "" && current != wanted {
-		return ErrTagChanged
-	}
-	return err
+	}, nil
 }
 
 func pause(ctx context.Context, length time.Duration) error {

@@ -14,10 +14,10 @@ func Profiles() map[string]Options {
 			Immutable: Refusal{http.StatusBadRequest, "TAG_INVALID"},
 		},
 		"gitlab": {
-			Tokens: true, NoReferrers: true, KnownTypesOnly: true, Catalog: ForAdministrators,
+			Tokens: true, NoReferrers: true, KnownTypesOnly: true, UploadsInTwoSteps: true, Catalog: ForAdministrators,
 			Immutable: Refusal{http.StatusUnauthorized, "IMMUTABLE_TAG"}, RefusesRepeats: true,
 		},
-		"harbor": {Tokens: true, Catalog: ForAdministrators, Immutable: Refusal{http.StatusPreconditionFailed, "PRECONDITION"}},
+		"harbor": {Tokens: true, UploadsInTwoSteps: true, Catalog: ForAdministrators, Immutable: Refusal{http.StatusPreconditionFailed, "PRECONDITION"}},
 		"quay": {
 			Tokens: true, PrivateAtFirst: true, CachesTags: true, CreatesAtToken: true, Catalog: EmptyToStrangers,
 			Immutable: Refusal{http.StatusConflict, "TAG_IMMUTABLE"}, RefusesRepeats: true,

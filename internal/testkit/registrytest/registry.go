@@ -49,6 +49,8 @@ type Options struct {
 	// also the answer to writing the same manifest under it again.
 	Immutable      Refusal
 	RefusesRepeats bool
+	// UploadsInTwoSteps passes over a blob in the request that starts an upload.
+	UploadsInTwoSteps bool
 	// CachesTags keeps each tag list until [Registry.ForgetLists].
 	CachesTags bool
 	// RedirectsBlobs serves blobs from [Registry.Downloads].
@@ -186,6 +188,9 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 		r.putManifest(w, request, repository)
 	case r.options.RedirectsBlobs && resource == "blobs" && request.Method == http.MethodGet:
 		http.Redirect(w, request, r.Downloads.URL+request.URL.Path, http.StatusTemporaryRedirect)
+	case r.options.UploadsInTwoSteps && request.Method == http.MethodPost:
+		request.URL.RawQuery = ""
+		r.storage.ServeHTTP(w, request)
 	case r.options.CachesTags && resource == "tags":
 		r.serveCachedTags(w, request)
 	case r.options.GHCR && resource == "tags":
