@@ -59,7 +59,7 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 	if err := options.Policy.RefuseUnsigned(errNoSigner); err != nil && p.Signer == nil {
 		return nil, err
 	}
-	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return vet(input, options), nil })
+	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return p.vet(input, options), nil })
 	b := &batch{publisher: p, options: options, skills: distinct(releases, options.sets()), working: make(chan struct{}, skillsAtOnce)}
 	if !options.DryRun {
 		p.Registry.Destinations(sourcesOf(b.remaining()))
@@ -201,6 +201,7 @@ func (r *release) list(ctx context.Context, signs bool) error {
 		if err != nil {
 			return err
 		}
+		artifact.Close()
 		r.result.Digest = artifact.Manifest.Digest
 	}
 	err := r.listFiles()

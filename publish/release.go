@@ -17,7 +17,7 @@ type release struct {
 	label  string
 	result Result
 	slot   slot
-	// pack makes the artifact for a version.
+	// pack makes the artifact for a version, which the caller closes.
 	pack func(ctx context.Context, version skill.Version) (*registry.Artifact, error)
 	// mayVouchFor refuses a published manifest that must not get our signature.
 	mayVouchFor func(*registry.Manifest) error
@@ -124,6 +124,7 @@ func (r *release) upload(ctx context.Context) (*registry.Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer artifact.Close()
 	return artifact.Manifest, r.slot.repository.Push(ctx, artifact)
 }
 

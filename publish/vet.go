@@ -36,7 +36,7 @@ type vetted struct {
 }
 
 // vet validates and scans a skill, using no network.
-func vet(input Input, options PushOptions) *release {
+func (p *Publisher) vet(input Input, options PushOptions) *release {
 	r := &release{label: input.Label}
 	r.result.Name = skill.Name(cmp.Or(input.Folder, input.Label))
 	bare, err := input.Tree()
@@ -84,7 +84,7 @@ func vet(input Input, options PushOptions) *release {
 		return cmp.Or(s.checkExceptions(manifest), s.checkProvenance(manifest, r.result))
 	}
 	r.pack = func(_ context.Context, version skill.Version) (*registry.Artifact, error) {
-		return s.pack(version, options.Compat)
+		return s.pack(p.Registry, version, options.Compat)
 	}
 	r.slot.holds = func(ctx context.Context, manifest *registry.Manifest, version skill.Version) (bool, error) {
 		return s.isIn(ctx, r.slot.repository, manifest, version)
@@ -139,7 +139,7 @@ func (s *vetted) versioning(statedText string, options PushOptions) (versioning,
 	return v, nil
 }
 
-func (s *vetted) pack(version skill.Version, compat bool) (*registry.Artifact, error) {
+func (s *vetted) pack(client *registry.Client, version skill.Version, compat bool) (*registry.Artifact, error) {
 	tree, err := s.Tree()
 	if err != nil {
 		return nil, err
@@ -147,11 +147,15 @@ func (s *vetted) pack(version skill.Version, compat bool) (*registry.Artifact, e
 	if tree.Sum() != s.sum {
 		return nil, errors.New("its files changed after they were checked")
 	}
-	artifact, err := registry.Pack(tree, registry.PackOptions{Version: version, Provenance: s.Provenance(), Compat: compat})
+	artifact, err := client.Pack(tree, registry.PackOptions{Version: version, Provenance: s.Provenance(), Compat: compat})
 	if err != nil {
 		return nil, err
 	}
-	return artifact.WithExceptions(s.exceptions)
+	excepted, err := artifact.WithExceptions(s.exceptions)
+	if err != nil {
+		artifact.Close()
+	}
+	return excepted, err
 }
 
 // isIn compares the files themselves, and all else that installing relies on:

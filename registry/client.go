@@ -23,7 +23,7 @@ type Options struct {
 	Dir string
 	// LocalDir holds the layouts of the "local" registry.
 	LocalDir string
-	// Cache, if set, keeps whatever is fetched by digest.
+	// Cache, if set, keeps whatever is fetched by digest. It may be a [FileCache].
 	Cache Cache
 	// CountList, if set, returns one more than it last did for the repository,
 	// in any process. With it, a publisher is never served a tag list that the
@@ -77,6 +77,7 @@ type Cache interface {
 // It is safe for concurrent use.
 type Client struct {
 	options Options
+	files   FileCache
 
 	mu    sync.Mutex
 	hosts map[string]*host
@@ -98,7 +99,8 @@ func New(options Options) *Client {
 	if options.backoff == nil {
 		options.backoff = backoff
 	}
-	return &Client{options: options, hosts: map[string]*host{}}
+	files, _ := options.Cache.(FileCache)
+	return &Client{options: options, files: files, hosts: map[string]*host{}}
 }
 
 // Repository opens source for reading, through its mirror if it has one.
@@ -107,7 +109,7 @@ func (c *Client) Repository(source skill.Source) *Repository {
 	if mirror != source {
 		label += fmt.Sprintf(" (through the mirror %s)", mirror)
 	}
-	return &Repository{source: source, label: label, store: c.store(mirror, reading), cache: c.options.Cache}
+	return &Repository{source: source, label: label, store: c.store(mirror, reading), cache: c.options.Cache, files: c.files}
 }
 
 // OpenAll is [Client.Repository] for several sources. Those of one host are
@@ -135,13 +137,13 @@ func openTogether(sources []skill.Source, open func(skill.Source) *Repository) [
 // Destination opens source for publishing. It sees the registry itself, with
 // neither mirror nor cache in between.
 func (c *Client) Destination(source skill.Source) *Repository {
-	return &Repository{source: source, label: string(source), store: c.store(source, publishing)}
+	return &Repository{source: source, label: string(source), store: c.store(source, publishing), files: c.files}
 }
 
 // Direct is like [Client.Destination], but only for reading. It never asks for
 // the right to push, at which Quay creates the repository.
 func (c *Client) Direct(source skill.Source) *Repository {
-	return &Repository{source: source, label: string(source), store: c.store(source, readingDirectly)}
+	return &Repository{source: source, label: string(source), store: c.store(source, readingDirectly), files: c.files}
 }
 
 // Mirrored returns where a source is read from: its mirror, or itself.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"mime"
 	"net/http"
 	"net/url"
@@ -24,33 +25,50 @@ func (r reply) mediaType() string {
 	return mediaType
 }
 
-// get does without the library's Fetch, which needs a size that a lock's hint
-// lacks, and does not repeat a download that breaks off. Its errors are for
-// translate.
-func (h *host) get(ctx context.Context, address, accept string, limit int64) (reply, error) {
+// get reads an answer of at most limit bytes. Its errors are for translate.
+func (h *host) get(ctx context.Context, address, accept string, limit int64) (answer reply, _ error) {
+	err := h.download(ctx, address, accept, answer.reading(limit))
+	return answer, err
+}
+
+// reading returns what fills a reply from a response.
+func (r *reply) reading(limit int64) func(*http.Response) error {
+	return func(response *http.Response) error {
+		body, err := readLimited(response.Body, response.ContentLength, limit)
+		if err == nil {
+			*r = reply{body, response.Header, response.Request.URL}
+		}
+		return err
+	}
+}
+
+// download does without the library's Fetch, which needs a size that a lock's hint
+// lacks, and does not repeat a download that breaks off.
+func (h *host) download(ctx context.Context, address, accept string, read func(*http.Response) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return reply{}, err
+		return err
 	}
 	request.Header.Set("Accept", accept)
 	for attempt := 0; ; attempt++ {
 		response, err := h.Do(request)
 		if err != nil {
-			return reply{}, err
+			return err
 		}
 		if response.StatusCode != http.StatusOK {
-			return reply{}, readFailure(response)
+			return readFailure(response)
 		}
-		body, err := readLimited(response.Body, response.ContentLength, limit)
+		err = read(response)
 		response.Body.Close()
-		if err == nil || errors.Is(err, errTooLarge) {
-			return reply{body, response.Header, response.Request.URL}, err
+		_, unwritable := errors.AsType[*fs.PathError](err)
+		if err == nil || unwritable || errors.Is(err, errTooLarge) {
+			return err
 		}
 		if attempt >= maxRetries || isSilence(err) && attempt >= maxRetriesAfterSilence {
-			return reply{}, fmt.Errorf("the download from %s broke off: %w", h.name, err)
+			return fmt.Errorf("the download from %s broke off: %w", h.name, err)
 		}
 		if err := pause(ctx, h.options.backoff(attempt)); err != nil {
-			return reply{}, err
+			return err
 		}
 	}
 }

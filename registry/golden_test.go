@@ -70,8 +70,8 @@ func TestPackingIsRepeatable(t *testing.T) {
 		tree := must(skill.NewTree(files))
 		artifact := must(Pack(tree, goldenOptions(false)))
 		wantGolden(t, "manifest.json", artifact.Manifest.raw)
-		wantGolden(t, "config.json", artifact.blobs[artifact.Manifest.body.Config.Digest.String()])
-		wantGolden(t, "layer.tar.gz", artifact.blobs[artifact.Manifest.smallLayer()])
+		wantGolden(t, "config.json", artifact.blobs[artifact.Manifest.body.Config.Digest.String()].memory)
+		wantGolden(t, "layer.tar.gz", artifact.blobs[artifact.Manifest.smallLayer()].memory)
 		wantGolden(t, "manifest-compat-typed.json", must(Pack(tree, goldenOptions(true))).Manifest.raw)
 	}
 	wantGolden(t, "collection.json", must(PackCollection("office", "Paperwork.", []Member{goldenMember()}, goldenOptions(false))).Manifest.raw)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,17 +29,25 @@ type layoutStore struct {
 	dir string
 }
 
-func readFile(path string, limit int64) ([]byte, error) {
+// checkFile keeps a pipe or a device from being opened.
+func checkFile(path string, limit int64) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, ErrNotFound
+		return ErrNotFound
 	case err != nil:
-		return nil, err
+		return err
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
+		return fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > limit:
-		return nil, tooLarge(limit)
+		return tooLarge(limit)
+	}
+	return nil
+}
+
+func readFile(path string, limit int64) ([]byte, error) {
+	if err := checkFile(path, limit); err != nil {
+		return nil, err
 	}
 	return os.ReadFile(path)
 }
@@ -118,7 +127,19 @@ func (s *layoutStore) blob(_ context.Context, digest string, limit int64) ([]byt
 	return readFile(s.blobPath(digest), limit)
 }
 
-func (s *layoutStore) pushBlob(_ context.Context, blob ocispec.Descriptor, data []byte) error {
+func (s *layoutStore) readBlob(_ context.Context, digest string, read func(io.Reader) error) error {
+	if err := checkFile(s.blobPath(digest), maxLayerBytes); err != nil {
+		return err
+	}
+	file, err := os.Open(s.blobPath(digest))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(file)
+}
+
+func (s *layoutStore) pushBlob(_ context.Context, blob ocispec.Descriptor, data *spool) error {
 	if _, err := os.Stat(filepath.Join(s.dir, skill.MainFile)); err == nil {
 		return fmt.Errorf("%s is a skill's own folder, and cannot also be its OCI layout", s.dir)
 	}
@@ -126,7 +147,7 @@ func (s *layoutStore) pushBlob(_ context.Context, blob ocispec.Descriptor, data 
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return atomicfs.WriteFile(path, data, 0o666)
+	return atomicfs.WriteFrom(path, data.reader(), 0o666)
 }
 
 func (s *layoutStore) pushManifest(ctx context.Context, manifest ocispec.Descriptor, data []byte, reference string) error {
@@ -140,7 +161,7 @@ func (s *layoutStore) moveTag(ctx context.Context, manifest ocispec.Descriptor, 
 // pushManifestIf asks mayReplace, under the layout's lock, about the digest that
 // the reference has now, which is "" if it has none.
 func (s *layoutStore) pushManifestIf(ctx context.Context, manifest ocispec.Descriptor, data []byte, reference string, mayReplace func(current string) bool) error {
-	if err := s.pushBlob(ctx, manifest, data); err != nil {
+	if err := s.pushBlob(ctx, manifest, inMemory(data)); err != nil {
 		return err
 	}
 	marker := filepath.Join(s.dir, ocispec.ImageLayoutFile)

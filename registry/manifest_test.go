@@ -104,7 +104,7 @@ func FuzzManifest(f *testing.F) {
 	for _, file := range must(os.ReadDir("testdata/v1")) {
 		data := golden(file.Name())
 		f.Add(data)
-		must(0, stored.pushBlob(f.Context(), (&Manifest{Digest: digestOf(data)}).descriptor(), data))
+		must(0, stored.pushBlob(f.Context(), (&Manifest{Digest: digestOf(data)}).descriptor(), inMemory(data)))
 	}
 	repository := &Repository{label: "oci:pdf", store: stored}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -1,14 +1,17 @@
 package registry
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
-	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 
@@ -21,7 +24,14 @@ const fixedCreationTime = "1970-01-01T00:00:00Z"
 // An Artifact is a manifest and its blobs, ready to push.
 type Artifact struct {
 	Manifest *Manifest
-	blobs    map[string][]byte
+	blobs    map[string]*spool
+}
+
+// Close frees what [Client.Pack] has taken. The manifest stays usable.
+func (a *Artifact) Close() {
+	for _, blob := range a.blobs {
+		blob.close()
+	}
 }
 
 // Provenance says where an artifact's files came from.
@@ -65,6 +75,21 @@ func configOf(front *skill.FrontMatter, name skill.Name, version string) ([]byte
 // Pack returns the artifact for a skill or a plugin. Its digest depends on nothing but the
 // tree and the options.
 func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
+	return pack(tree, options, &spool{})
+}
+
+// Pack is like [Pack], but keeps a large archive in a file if the client has a
+// [FileCache]. The artifact must be closed.
+func (c *Client) Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
+	archive := newSpool(c.files, int64(tree.Size()))
+	artifact, err := pack(tree, options, archive)
+	if err != nil {
+		archive.close()
+	}
+	return artifact, err
+}
+
+func pack(tree *skill.Tree, options PackOptions, archive *spool) (*Artifact, error) {
 	front, name, err := tree.FrontMatter()
 	if err != nil {
 		return nil, err
@@ -89,13 +114,10 @@ func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
-	var archive bytes.Buffer
-	archive.Grow(largeArchiveRoom(tree))
-	compressor := gzip.NewWriter(&archive)
-	if err := errors.Join(tree.WriteTar(compressor, name), compressor.Close()); err != nil {
+	layer, err := compress(tree, name, archive)
+	if err != nil {
 		return nil, err
 	}
-	layer := content.NewDescriptorFromBytes(contentType, archive.Bytes())
 	// oras and Arconia skip a layer that has no title.
 	layer.Annotations = map[string]string{ocispec.AnnotationTitle: string(name) + ".tar.gz"}
 
@@ -104,22 +126,27 @@ func Pack(tree *skill.Tree, options PackOptions) (*Artifact, error) {
 		// The image specification wants a type beside the empty config, and ECR insists.
 		body.ArtifactType, config = ocispec.MediaTypeEmptyJSON, nil
 	}
-	return newArtifact(body, config, archive.Bytes())
+	return newArtifact(body, config, archive)
 }
 
-// largeArchiveRoom is enough for the archive of a large skill, and 0 for others.
-// A buffer that grew by doubling would hold it several times over.
-func largeArchiveRoom(tree *skill.Tree) int {
-	const large, roomForHeaders = 16 << 20, 2 << 10
-	size := 0
-	for _, file := range tree.Files() {
-		size += len(file.Data) + roomForHeaders
+// compressors are kept, since a new one has a megabyte of tables to clear.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+func compress(tree *skill.Tree, name skill.Name, archive *spool) (ocispec.Descriptor, error) {
+	if size := tree.Size(); archive.file == nil && size > maxHeldBytes {
+		// A buffer that grew would hold it several times over. Deflate adds a little to what it cannot compress.
+		const roomForHeaders = 2 << 10
+		archive.memory = make([]byte, 0, size+size/1000+len(tree.Files())*roomForHeaders)
 	}
-	if size < large {
-		return 0
-	}
-	// Deflate adds a little to what it cannot compress.
-	return size + size/1000
+	digester := digest.SHA256.Digester()
+	// The compressor writes in pieces of 240 bytes.
+	buffered := bufio.NewWriter(io.MultiWriter(archive, digester.Hash()))
+	compressor := compressors.Get().(*gzip.Writer)
+	compressor.Reset(buffered)
+	err := cmp.Or(tree.WriteTar(compressor, name), compressor.Close(), buffered.Flush())
+	buffered.Reset(nil)
+	compressors.Put(compressor)
+	return ocispec.Descriptor{MediaType: contentType, Digest: digester.Digest(), Size: archive.size}, err
 }
 
 // WithExceptions returns the artifact with the scan rules that its publisher
@@ -161,7 +188,7 @@ func (o PackOptions) annotations(name skill.Name, description string, requires [
 }
 
 // newArtifact completes a manifest with one layer. A nil config is the empty one.
-func newArtifact(body manifestBody, config, layer []byte) (*Artifact, error) {
+func newArtifact(body manifestBody, config []byte, layer *spool) (*Artifact, error) {
 	mediaType := configType
 	if body.ArtifactType == pluginType {
 		mediaType = pluginConfigType
@@ -171,6 +198,6 @@ func newArtifact(body manifestBody, config, layer []byte) (*Artifact, error) {
 	}
 	body.MediaType, body.Config = ocispec.MediaTypeImageManifest, new(content.NewDescriptorFromBytes(mediaType, config))
 	manifest, err := newManifest(body)
-	blobs := map[string][]byte{body.Config.Digest.String(): config, body.Layers[0].Digest.String(): layer}
+	blobs := map[string]*spool{body.Config.Digest.String(): inMemory(config), body.Layers[0].Digest.String(): layer}
 	return &Artifact{manifest, blobs}, err
 }

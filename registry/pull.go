@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -132,12 +133,17 @@ func (r *Repository) skillLayers(ctx context.Context, image *Manifest) ([]ocispe
 func titleOf(layer ocispec.Descriptor) string { return layer.Annotations[ocispec.AnnotationTitle] }
 
 func (r *Repository) unpack(ctx context.Context, layers []ocispec.Descriptor) (*skill.Collector, error) {
-	blobs := make([][]byte, len(layers))
+	blobs := make([]*spool, len(layers))
+	defer func() {
+		for _, blob := range blobs {
+			blob.close()
+		}
+	}()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
 	for i, layer := range layers {
 		group.Go(func() (err error) {
-			blobs[i], err = r.described(ctx, layer, maxLayerBytes)
+			blobs[i], err = r.layer(ctx, layer)
 			return err
 		})
 	}
@@ -148,13 +154,14 @@ func (r *Repository) unpack(ctx context.Context, layers []ocispec.Descriptor) (*
 	files := &skill.Collector{}
 	inflated := &io.LimitedReader{N: maxInflatedBytes}
 	for i, layer := range layers {
-		err := addLayer(files, layer, blobs[i], looseFiles, inflated)
+		err := addLayer(files, layer, blobs[i].reader(), looseFiles, inflated)
 		if inflated.N == 0 {
 			return nil, fmt.Errorf("%w: its layers unpack to more than %d MiB", skill.ErrTooLarge, skill.MaxBytes>>20)
 		}
 		if err != nil {
 			return nil, err
 		}
+		blobs[i].close()
 		blobs[i] = nil
 	}
 	return files, nil
@@ -162,26 +169,29 @@ func (r *Repository) unpack(ctx context.Context, layers []ocispec.Descriptor) (*
 
 // addLayer decides by the bytes, since oras calls a raw file a tar. Among loose
 // files an archive is a file too, unless it is marked as a packed folder.
-func addLayer(files *skill.Collector, layer ocispec.Descriptor, data []byte, looseFiles bool, inflated *io.LimitedReader) error {
-	const tarMagicOffset = 257
-	isGzip := bytes.HasPrefix(data, []byte("\x1f\x8b"))
-	isTar := len(data) > tarMagicOffset && bytes.HasPrefix(data[tarMagicOffset:], []byte("ustar"))
+func addLayer(files *skill.Collector, layer ocispec.Descriptor, data *io.SectionReader, looseFiles bool, inflated *io.LimitedReader) error {
+	const tarMagicOffset, tarMagic = 257, "ustar"
+	buffered := bufio.NewReader(data)
+	// A layer that is too short is neither.
+	head, _ := buffered.Peek(tarMagicOffset + len(tarMagic))
+	isGzip := bytes.HasPrefix(head, []byte("\x1f\x8b"))
+	isTar := len(head) > tarMagicOffset && string(head[tarMagicOffset:]) == tarMagic
 	title := titleOf(layer)
 	isArchive := isGzip || isTar
 	staysPacked := looseFiles && layer.Annotations[unpackKey] != "true"
 	mayBeFile := title != "" && layer.MediaType != contentType
 	switch {
 	case mayBeFile && (!isArchive || staysPacked):
-		return files.Add(title, false, int64(len(data)), bytes.NewReader(data))
+		return files.Add(title, false, data.Size(), buffered)
 	case isGzip:
-		archive, err := gzip.NewReader(bytes.NewReader(data))
+		archive, err := gzip.NewReader(buffered)
 		if err != nil {
 			return fmt.Errorf("the archive is damaged or cut short: %w", err)
 		}
 		inflated.R = archive
 		return files.AddTar(inflated)
 	case isTar || layer.MediaType == contentType:
-		return files.AddTar(bytes.NewReader(data))
+		return files.AddTar(buffered)
 	}
 	return fmt.Errorf("%w: its layer of type %q is neither a tar archive nor a named file", ErrNotSkill, layer.MediaType)
 }

@@ -68,7 +68,7 @@ func putImage(t *testing.T, repository *Repository, config part, layers ...part)
 	var descriptors []ocispec.Descriptor
 	for _, p := range append([]part{config}, layers...) {
 		descriptor := content.NewDescriptorFromBytes(p.mediaType, p.data)
-		check(t, repository.store.pushBlob(t.Context(), descriptor, p.data))
+		check(t, repository.store.pushBlob(t.Context(), descriptor, inMemory(p.data)))
 		if p.title != "" {
 			descriptor.Annotations = map[string]string{ocispec.AnnotationTitle: p.title, unpackKey: fmt.Sprint(p.unpack)}
 		}

@@ -53,10 +53,11 @@ func (s *remoteStore) scoped(ctx context.Context) context.Context {
 }
 
 func (s *remoteStore) manifest(ctx context.Context, reference string) ([]byte, error) {
-	answer, err := s.get(ctx, "manifests/"+reference, strings.Join(manifestTypes, ", "), maxManifestBytes)
+	var answer reply
+	err := s.download(ctx, "manifests/"+reference, strings.Join(manifestTypes, ", "), answer.reading(maxManifestBytes))
 	// A plain file server knows no media types, and its headers say nothing.
 	if err != nil || !slices.Contains(manifestTypes, answer.mediaType()) {
-		return answer.body, translate(err)
+		return answer.body, err
 	}
 	// This is all that a manifest fetched by tag can be checked against.
 	if stated := answer.header.Get("Docker-Content-Digest"); skill.IsDigest(stated) && stated != digestOf(answer.body) {
@@ -70,20 +71,21 @@ func (s *remoteStore) manifest(ctx context.Context, reference string) ([]byte, e
 }
 
 func (s *remoteStore) blob(ctx context.Context, digest string, limit int64) ([]byte, error) {
-	answer, err := s.get(ctx, "blobs/"+digest, "*/*", limit)
-	return answer.body, translate(err)
+	var answer reply
+	err := s.download(ctx, "blobs/"+digest, "*/*", answer.reading(limit))
+	return answer.body, err
 }
 
-func (s *remoteStore) get(ctx context.Context, path, accept string, limit int64) (answer reply, err error) {
-	s, err = s.spelt(ctx)
-	if err != nil {
-		return reply{}, err
+func (s *remoteStore) readBlob(ctx context.Context, digest string, read func(io.Reader) error) error {
+	return s.download(ctx, "blobs/"+digest, "*/*", func(response *http.Response) error { return read(response.Body) })
+}
+
+func (s *remoteStore) download(ctx context.Context, path, accept string, read func(*http.Response) error) error {
+	s, err := s.spelt(ctx)
+	if err == nil {
+		err = s.onceVisible(ctx, func(ctx context.Context) error { return s.host.download(ctx, s.url(path), accept, read) })
 	}
-	err = s.onceVisible(ctx, func(ctx context.Context) error {
-		answer, err = s.host.get(ctx, s.url(path), accept, limit)
-		return err
-	})
-	return answer, err
+	return translate(err)
 }
 
 // onceVisible settles what a 404 means when it came only after the credential

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/opencontainers/go-digest"
@@ -39,7 +40,9 @@ type store interface {
 	tags(ctx context.Context) ([]string, error)
 	manifest(ctx context.Context, reference string) ([]byte, error)
 	blob(ctx context.Context, digest string, limit int64) ([]byte, error)
-	pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error
+	// readBlob calls read again, from the start, if a download breaks off.
+	readBlob(ctx context.Context, digest string, read func(io.Reader) error) error
+	pushBlob(ctx context.Context, blob ocispec.Descriptor, data *spool) error
 	pushManifest(ctx context.Context, manifest ocispec.Descriptor, data []byte, reference string) error
 	// moveTag keeps the contract of [Repository.MoveTag].
 	moveTag(ctx context.Context, manifest ocispec.Descriptor, data []byte, tag, from string) error
@@ -54,6 +57,8 @@ type Repository struct {
 	label string
 	store store
 	cache Cache
+	// files is the client's cache if that lends files, even where nothing is cached.
+	files FileCache
 }
 
 // warnOfHost says something of the repository's registry, once for all its repositories.
@@ -263,11 +268,13 @@ func (r *Repository) copyFrom(ctx context.Context, from *Repository, manifest *M
 		if remote, isRemote := r.store.(*remoteStore); isRemote && remote.hasBlob(ctx, blob) {
 			continue
 		}
-		data, err := from.described(ctx, blob, maxLayerBytes)
+		data, err := from.layer(ctx, blob)
 		if err != nil {
 			return err
 		}
-		if err := r.store.pushBlob(ctx, blob, data); err != nil {
+		err = r.store.pushBlob(ctx, blob, data)
+		data.close()
+		if err != nil {
 			return r.aboutPush(err)
 		}
 	}

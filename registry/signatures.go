@@ -201,7 +201,7 @@ func (r *Repository) pushEitherForm(ctx context.Context, body manifestBody, laye
 	var rejection error
 	for _, artifactType := range []string{body.ArtifactType, ocispec.MediaTypeEmptyJSON, ""} {
 		body.ArtifactType = artifactType
-		artifact, err := newArtifact(body, nil, layer)
+		artifact, err := newArtifact(body, nil, inMemory(layer))
 		if err != nil {
 			return nil, err
 		}

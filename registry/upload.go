@@ -1,10 +1,8 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -35,14 +33,14 @@ func (s *remoteStore) hasBlob(ctx context.Context, blob ocispec.Descriptor) bool
 
 // pushBlob sends a small blob unasked. Once a registry has refused that, for whatever
 // reason, it gets the three requests that every tool makes, and their answer counts.
-func (s *remoteStore) pushBlob(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
+func (s *remoteStore) pushBlob(ctx context.Context, blob ocispec.Descriptor, data *spool) error {
 	s, err := s.spelt(ctx)
 	if err != nil {
 		return err
 	}
 	ctx = s.scoped(ctx)
 	if blob.Size <= maxSmallBlobBytes && !s.host.refusesUnasked.Load() {
-		err := s.uploadAtOnce(ctx, blob, data)
+		err := s.upload(ctx, blob, data, !s.host.uploadsInTwoSteps.Load())
 		_, answered := errors.AsType[*errcode.ErrorResponse](err)
 		_, denied := errors.AsType[*DeniedError](err)
 		if !answered && !denied {
@@ -52,8 +50,7 @@ func (s *remoteStore) pushBlob(ctx context.Context, blob ocispec.Descriptor, dat
 	}
 	exists, err := s.library().Blobs().Exists(ctx, blob)
 	if err == nil && !exists {
-		// The scheme is known by now, and the library checks the upload's address against it.
-		err = s.library().Blobs().Push(ctx, blob, bytes.NewReader(data))
+		err = s.upload(ctx, blob, data, false)
 	}
 	failure, answered := errors.AsType[*errcode.ErrorResponse](err)
 	if answered && !isTokenError(err) && failure.Method == http.MethodPost && failure.StatusCode == http.StatusNotFound {
@@ -62,18 +59,21 @@ func (s *remoteStore) pushBlob(ctx context.Context, blob ocispec.Descriptor, dat
 	return translate(err)
 }
 
-// uploadAtOnce puts the blob into the request that starts an upload. The distribution
-// specification lets a registry pass over it and answer 202, and then the library sends it as usual.
-func (s *remoteStore) uploadAtOnce(ctx context.Context, blob ocispec.Descriptor, data []byte) error {
+// upload can put the blob into the request that starts an upload. The distribution specification
+// lets a registry pass over it and answer 202. The library then checks the upload's address, and sends it there.
+func (s *remoteStore) upload(ctx context.Context, blob ocispec.Descriptor, data *spool, atOnce bool) error {
 	library := s.library()
 	library.Client = clientFunc(func(request *http.Request) (*http.Response, error) {
-		if request.Method != http.MethodPost || s.host.uploadsInTwoSteps.Load() {
+		if request.Method == http.MethodPut {
+			// The library can repeat only what is in memory.
+			request.GetBody = data.body
+		}
+		if request.Method != http.MethodPost || !atOnce {
 			return s.host.Do(request)
 		}
 		request.URL.RawQuery = "digest=" + blob.Digest.String()
 		request.Header.Set("Content-Type", "application/octet-stream")
-		request.ContentLength = blob.Size
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+		request.ContentLength, request.GetBody = blob.Size, data.body
 		response, err := s.host.Do(request)
 		if err != nil {
 			return nil, err
@@ -87,7 +87,7 @@ func (s *remoteStore) uploadAtOnce(ctx context.Context, blob ocispec.Descriptor,
 		}
 		return response, nil
 	})
-	err := library.Blobs().Push(ctx, blob, bytes.NewReader(data))
+	err := library.Blobs().Push(ctx, blob, data.reader())
 	if errors.Is(err, errStored) {
 		return nil
 	}

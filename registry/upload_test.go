@@ -44,7 +44,7 @@ func TestTheRequestsOfAnUpload(t *testing.T) {
 				blob := content.NewDescriptorFromBytes(contentType, data)
 				s.Requests()
 				bodies = 0
-				check(t, repository.store.pushBlob(t.Context(), blob, data))
+				check(t, repository.store.pushBlob(t.Context(), blob, inMemory(data)))
 				s.wantRequests(t, "", want)
 				must(repository.described(t.Context(), blob, maxLayerBytes))
 			}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/alloc"
+
 	"skillpkg/internal/slash"
 )
 
@@ -36,7 +38,7 @@ func (c *Collector) Add(name string, executable bool, size int64, r io.Reader) e
 		return errTooManyBytes
 	}
 	c.size += size
-	data := make([]byte, size)
+	data := alloc.Bytes(size)
 	if _, err := io.ReadFull(r, data); err != nil {
 		return fmt.Errorf("%q is cut short: %w", name, err)
 	}

@@ -140,6 +140,14 @@ func (t *Tree) Files() []File { return t.files }
 // Entries describes the files, in the order of [Tree.Files].
 func (t *Tree) Entries() []Entry { return t.entries }
 
+// Size returns the bytes that the files hold together.
+func (t *Tree) Size() (size int) {
+	for _, file := range t.files {
+		size += len(file.Data)
+	}
+	return size
+}
+
 // Sum returns the tree hash that a lock records.
 func (t *Tree) Sum() Sum { return SumOf(t.entries) }
 

@@ -62,9 +62,7 @@ func (u *upload) Write(p []byte) (int, error) {
 func CheckZipSize(trees map[Name]*Tree) error {
 	size := 0
 	for _, tree := range trees {
-		for _, file := range tree.files {
-			size += len(file.Data)
-		}
+		size += tree.Size()
 	}
 	if size > maxUnpackedBytes {
 		return fmt.Errorf("%w: the zip would unpack to more than %d MiB, which QwenPaw refuses", ErrTooLarge, maxUnpackedBytes>>20)

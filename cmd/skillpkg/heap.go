@@ -18,8 +18,6 @@ const (
 	smallestHeap = 4 << 20
 	// leastGrowth, in percent, keeps a vast heap from being collected all the time.
 	leastGrowth = 20
-	// leastLimit has room for the largest skill and its archive.
-	leastLimit = 2 * skill.MaxBytes
 )
 
 // growthFor returns by how many percent a heap may grow before it is collected.
@@ -29,15 +27,20 @@ func growthFor(live uint64) int {
 	return max(int(100*garbage/live), leastGrowth)
 }
 
-// paceCollector applies [growthFor] now and after each collection.
+// limitFor returns the soft limit, past which Go collects sooner and returns its free pages.
+// A collection costs only as much as the part of the heap that has pointers. So a heap that
+// is mostly the files of a large skill gets little room, and any other gets plenty.
+func limitFor(live, withPointers uint64) int64 {
+	return int64(max(live+4*withPointers, skill.MaxBytes) + leastGarbage)
+}
+
+// paceCollector applies [growthFor] and [limitFor] now and after each collection.
 func paceCollector() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	size := live[0].Value.Uint64()
-	debug.SetGCPercent(growthFor(size))
-	// Past this soft limit Go returns its free pages before it takes new ones. A
-	// push of 250 MB otherwise peaks at 790 MB, a third of which is free.
-	debug.SetMemoryLimit(int64(max(2*size, leastLimit)))
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
+	metrics.Read(heap)
+	live, withPointers := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+	debug.SetGCPercent(growthFor(live))
+	debug.SetMemoryLimit(limitFor(live, withPointers))
 	// Nothing refers to this object, so the next collection runs its clean-up.
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }

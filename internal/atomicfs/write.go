@@ -3,6 +3,7 @@
 package atomicfs
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,6 +17,11 @@ import (
 // WriteFile replaces the file at path with data and syncs it. An existing file
 // keeps its owner and permissions, and a link keeps pointing at it.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	return WriteFrom(path, bytes.NewReader(data), perm)
+}
+
+// WriteFrom is [WriteFile] for data that is too large to hold.
+func WriteFrom(path string, data io.Reader, perm fs.FileMode) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -26,7 +32,7 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 				return err
 			}
 		}
-		if _, err := file.Write(data); err != nil {
+		if _, err := io.Copy(file, data); err != nil {
 			return err
 		}
 		return file.Sync()

@@ -68,11 +68,8 @@ func (e *Export) add(name skill.Name, tree *skill.Tree) error {
 	if err := errors.Join(tree.AddToZip(writer, ""), writer.Close()); err != nil {
 		return err
 	}
-	archive, unpackedBytes := packed.Bytes(), 0
-	for _, file := range tree.Files() {
-		unpackedBytes += len(file.Data)
-	}
-	if len(tree.Files()) > peerMaxFiles || unpackedBytes > peerMaxBytes {
+	archive := packed.Bytes()
+	if len(tree.Files()) > peerMaxFiles || tree.Size() > peerMaxBytes {
 		e.Oversized = append(e.Oversized, name)
 	}
 	entry := entryDocument{Name: string(name), Description: cutDescription(front.Description()), Digest: newDownload(archive).Digest}

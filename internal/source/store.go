@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/alloc"
 	"skillpkg/skill"
 )
 
@@ -73,7 +74,7 @@ func readAll(files store, file entry, limit int64) (data []byte, err error) {
 			return &tooLongError{file.path, limit}
 		}
 		// The spare room lets the read reach the end, where a zip checks its sum.
-		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		buffer := bytes.NewBuffer(alloc.Bytes(size + bytes.MinRead)[:0])
 		_, err := buffer.ReadFrom(io.LimitReader(content, size+1))
 		if errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("%q is cut short: %w", file.path, err)
