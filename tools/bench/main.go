@@ -31,6 +31,7 @@ var sections = []struct {
 }{
 	{"cold", (*bench).compareCold},
 	{"warm", (*bench).compareWarm},
+	{"push", (*bench).comparePush},
 	{"git", (*bench).compareGit},
 	{"commands", (*bench).compareCommands},
 	{"many", (*bench).compareMany},
@@ -57,7 +58,7 @@ func main() {
 	flag.IntVar(&s.rounds, "rounds", 7, "how often to run each case")
 	flag.BoolVar(&s.keep, "keep", false, "keep the scratch folder")
 	flag.Usage = func() {
-		log.Print("usage: bench [flags] [cold] [warm] [git] [commands] [many] [large]")
+		log.Print("usage: bench [flags] [cold] [warm] [push] [git] [commands] [many] [large]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

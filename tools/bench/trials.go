@@ -50,11 +50,10 @@ func (b *bench) publish(name, source string, skills int) (*project, error) {
 		return nil, err
 	}
 	namespace := hostName + "/" + name
-	install := b.command(p.dir, b.binary, "install", "--registry", namespace, "--agent", "universal")
-	for i := range skills {
-		install.Args = append(install.Args, skillName(i)+"@^1")
+	if err := execute(b.push(b.dir, source, namespace)); err != nil {
+		return nil, err
 	}
-	if err := execute(b.push(b.dir, source, namespace), b.command(p.dir, b.binary, "trust", namespace, "--key", b.publicKey()), install); err != nil {
+	if err := b.installSigned(p.dir, namespace, skills); err != nil {
 		return nil, err
 	}
 	data, err := os.ReadFile(filepath.Join(p.dir, lockfile.LockName))
@@ -67,6 +66,15 @@ func (b *bench) publish(name, source string, skills int) (*project, error) {
 	}
 	p.entries = lock.Sorted()
 	return p, nil
+}
+
+// installSigned trusts the key for a namespace, and installs that many of its skills.
+func (b *bench) installSigned(dir, namespace string, skills int) error {
+	install := b.command(dir, b.binary, "install", "--registry", namespace, "--agent", "universal")
+	for i := range skills {
+		install.Args = append(install.Args, skillName(i)+"@^1")
+	}
+	return execute(b.command(dir, b.binary, "trust", namespace, "--key", b.publicKey()), install)
 }
 
 func (b *bench) compareCold() error {
