@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -27,6 +29,10 @@ func TestMain(m *testing.M) {
 	if os.Getenv(standInVariable) != "" {
 		m.Run()
 		return
+	}
+	// The scripts spend much of their time waiting: for disks, retries and a publisher's pauses.
+	if err := flag.Set("test.parallel", fmt.Sprint(3*runtime.GOMAXPROCS(0))); err != nil {
+		log.Fatal(err)
 	}
 	dir, err := os.MkdirTemp("", "skillpkg-test")
 	if err != nil {
