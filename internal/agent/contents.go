@@ -12,18 +12,22 @@ import (
 	"skillpkg/internal/confine"
 )
 
-const scriptTypes = ".py .sh .ps1 .bat .cmd .js .mjs .cjs .ts .mts .cts .rb .pl .php .lua .r .go .swift .bash .zsh .fish .applescript"
+const scriptTypes = ".py .sh .ps1 .psm1 .bat .cmd .js .mjs .cjs .ts .mts .cts .rb .pl .php .lua .r .go .swift .bash .zsh .fish .applescript"
+
+// IsScript reports whether a file's name is that of something that an agent may run.
+func IsScript(name string) bool {
+	return slices.Contains(strings.Fields(scriptTypes), strings.ToLower(path.Ext(name)))
+}
 
 // scriptsOf lists the programs at the top of a skill and in scripts/ and bin/.
 // Code elsewhere is for reading.
 func scriptsOf(dir string) []string {
 	return slices.DeleteFunc(filesIn(dir, "scripts", "bin"), func(name string) bool {
-		extension := strings.ToLower(path.Ext(name))
-		if extension == "" && strings.Contains(name, "/") {
+		if path.Ext(name) == "" && strings.Contains(name, "/") {
 			data, _ := readText(confine.To(dir), filepath.Join(dir, name))
 			return !bytes.HasPrefix(data, []byte("#!"))
 		}
-		return !slices.Contains(strings.Fields(scriptTypes), extension)
+		return !IsScript(name)
 	})
 }
 

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
+	"skillpkg/internal/agent"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/slash"
 	"skillpkg/skill"
@@ -51,14 +51,9 @@ func (r rules) trusting(files []stamped) rules {
 	return r
 }
 
-var scriptExtensions = []string{
-	".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".sh", ".bash", ".zsh", ".fish",
-	".ps1", ".psm1", ".bat", ".cmd", ".rb", ".pl", ".php", ".lua", ".r",
-}
-
 // canKeep is false for what an agent follows or runs, which must stay as checked.
 func canKeep(shipped skill.Entry) bool {
-	isScript := shipped.Executable || slices.Contains(scriptExtensions, strings.ToLower(path.Ext(shipped.Path)))
+	isScript := shipped.Executable || agent.IsScript(shipped.Path)
 	return !isScript && !skill.IsMainFile(path.Base(shipped.Path)) && shipped.Path != skill.PluginFile
 }
 
