@@ -6,6 +6,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"skillpkg/internal/confine"
 )
 
 // A Checkout is the work tree that holds a folder.
@@ -33,6 +35,12 @@ func Find(dir string) (checkout Checkout, found bool) {
 		top = filepath.Dir(top)
 	}
 	return Checkout{Top: top, Inside: strings.TrimPrefix(filepath.ToSlash(dir[len(top):]), "/")}, true
+}
+
+// HoldsHome reports whether the user's own files lie in the checkout. Nothing
+// that a project or a skill supplies may then lead around in it.
+func (c Checkout) HoldsHome(home string) bool {
+	return c.Top == filepath.Dir(c.Top) || confine.Within(c.Top, confine.Real(home))
 }
 
 // Git returns a runner at the top of the checkout, which takes no optional lock and

@@ -16,6 +16,8 @@ type checkout struct {
 	// inside is the slash path of the folder below root.
 	inside string
 	exists bool
+	// holdsHome keeps links from leading around in it. Its ignore rules still count.
+	holdsHome bool
 }
 
 // checkoutOf finds the work tree without running git. A home folder that keeps
@@ -29,7 +31,7 @@ func checkoutOf(dir string) checkout {
 	if !exists || err != nil || os.SameFile(top, home) || found.Top == filepath.Dir(found.Top) {
 		return checkout{root: dir}
 	}
-	return checkout{found.Top, found.Inside, true}
+	return checkout{found.Top, found.Inside, true, found.HoldsHome(homeDir)}
 }
 
 // git returns a runner that only reads, and takes paths as they are written.

@@ -86,7 +86,7 @@ func (f *Found) surroundings() surroundings {
 		return surroundings{files: f.files, skill: f.root.path}
 	}
 	found := checkoutOf(f.Dir)
-	if found.exists {
+	if found.exists && !found.holdsHome {
 		return surroundings{files: disk{root: found.root}, skill: found.inside}
 	}
 	volume, own := aboveSkill(f.Dir)

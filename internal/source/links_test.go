@@ -61,11 +61,13 @@ func TestLinksOnDisk(t *testing.T) {
 		t.Errorf("omitted %s", got)
 	}
 
-	// Without a checkout there is no telling where the source ends, and a home is none.
+	// Without a checkout there is no telling where the source ends, and one that holds the home is none.
 	wantList(t, pathsOf(read(files.folder(t)).Tree.Files()), "SKILL.md", "c")
-	t.Setenv("HOME", dir)
-	t.Setenv("USERPROFILE", dir)
-	wantList(t, pathsOf(read(dir).Tree.Files()), "SKILL.md", "c")
+	for _, home := range []string{dir, filepath.Join(dir, "shared")} {
+		t.Setenv("HOME", home)
+		t.Setenv("USERPROFILE", home)
+		wantList(t, pathsOf(read(dir).Tree.Files()), "SKILL.md", "c")
+	}
 }
 
 func TestLinksThatMultiply(t *testing.T) {

@@ -68,7 +68,7 @@ func Find(search Search) (Place, error) {
 		p.Dir = findProject(start, confine.Real(env.Home))
 	}
 	if !p.IsGlobal() {
-		p.Bounds = confine.To(checkoutAround(p.Dir, confine.Real(env.Home)))
+		p.Bounds = confine.To(checkoutAround(p.Dir, env.Home))
 	}
 	return p, nil
 }
@@ -87,11 +87,10 @@ func findProject(start, home string) string {
 }
 
 // checkoutAround returns the git checkout that holds a project, or else the
-// project. Its packages may share a manifest by a link. A checkout that holds the
-// home folder does not count, since its files are the user's own.
+// project. Its packages may share a manifest by a link.
 func checkoutAround(project, home string) string {
 	checkout, found := git.Find(project)
-	if !found || confine.Within(checkout.Top, home) || checkout.Top == filepath.Dir(checkout.Top) {
+	if !found || checkout.HoldsHome(home) {
 		return project
 	}
 	return checkout.Top
