@@ -139,10 +139,14 @@ func (s *stage) expectParts(dir, version string) {
 	s.Helper()
 	marks := filepath.Join(s.root, "marks")
 	s.must(os.RemoveAll(marks))
-	request, err := s.program.Request(s.Context(), dir, s.variables)
+	parts := append(slices.Clone(partsLoadedBy[s.agent.ID]), "dependency")
+	request, err := s.program.Request(s.Context(), dir, s.variables, func(request string) bool {
+		seen := request + textAt(marks)
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(seen, part+"-of-") })
+	})
 	s.must(err)
 	seen := request + textAt(marks)
-	for _, part := range append(slices.Clone(partsLoadedBy[s.agent.ID]), "dependency") {
+	for _, part := range parts {
 		all, wanted := strings.Count(seen, part+"-of-"), strings.Count(seen, part+"-of-"+version)
 		if wanted == 0 || all != wanted {
 			s.Errorf("in %s, the %s is seen %d times, and %d of them are of %s", filepath.Base(dir), part, all, wanted, version)

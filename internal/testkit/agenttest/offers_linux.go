@@ -18,27 +18,27 @@ import (
 	"skillpkg/internal/testkit/netns"
 )
 
-const patience = 3 * time.Minute
+const (
+	patience = 3 * time.Minute
+	settling = 30 * time.Second
+)
 
 // Offers starts the agent in workDir, and returns the skills in its first
 // request. The variables must include HOME. The calling goroutine is left
 // without a network.
 func (i Installed) Offers(ctx context.Context, workDir string, variables map[string]string) ([]Offer, error) {
-	request, err := i.Request(ctx, workDir, variables)
+	request, err := i.Request(ctx, workDir, variables, func(string) bool { return true })
 	return i.offers(request), err
 }
 
-// Request is [Installed.Offers] for all the text of that request.
-func (i Installed) Request(ctx context.Context, workDir string, variables map[string]string) (string, error) {
+// Request is [Installed.Offers] for all the text of that request. The agent runs on
+// until isSettled holds, or for a while, since its servers start beside the request.
+func (i Installed) Request(ctx context.Context, workDir string, variables map[string]string, isSettled func(request string) bool) (string, error) {
 	if err := netns.Enter(); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return i.firstRequest(ctx, workDir, variables)
-}
-
-func (i Installed) firstRequest(ctx context.Context, workDir string, variables map[string]string) (string, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		return "", err
@@ -62,6 +62,9 @@ func (i Installed) firstRequest(ctx context.Context, workDir string, variables m
 	var request string
 	select {
 	case request = <-requests:
+		for start := time.Now(); !isSettled(request) && time.Since(start) < settling; {
+			time.Sleep(50 * time.Millisecond)
+		}
 	case <-ctx.Done():
 	case err := <-ended:
 		ended <- err
