@@ -167,6 +167,16 @@ func (a *app) open(changes ...func(*install.Options)) (*openProject, error) {
 	return opened, nil
 }
 
+// openOwn opens the user's own manifest, as -g does.
+func (a *app) openOwn() (*openProject, error) {
+	return a.open(func(options *install.Options) { options.Global = true })
+}
+
+// openAtTop opens a project again, so that typed paths start at its manifest's folder.
+func (a *app) openAtTop(project *openProject) (*openProject, error) {
+	return a.open(func(options *install.Options) { options.Dir = project.Dir })
+}
+
 // inProject makes a command's body of a function that needs the project.
 func (a *app) inProject(run func(ctx context.Context, project *openProject, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
@@ -184,7 +194,7 @@ func (a *app) agentEnv() agent.Env {
 }
 
 func (a *app) inventory(project *openProject) (*inventory.Inventory, error) {
-	user, err := a.open(func(options *install.Options) { options.Global = true })
+	user, err := a.openOwn()
 	if err != nil {
 		return nil, err
 	}

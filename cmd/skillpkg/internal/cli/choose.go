@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/install"
 	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 	"skillpkg/skill"
@@ -116,7 +117,7 @@ func (p picker) refs(args []string) (refs []skill.Ref, _ error) {
 			ref.GitRef = p.gitRef
 		}
 		if p.takesWhole() {
-			ref.Plugin, ref.Skill = true, p.plugin
+			ref = wholePlugin(ref, p.plugin)
 		}
 		if len(p.skills) == 0 {
 			refs = append(refs, ref)
@@ -209,18 +210,13 @@ func (s *syncer) installChosen(ctx context.Context, project *openProject, pick p
 // listOf asks for consent where listing leads to another source.
 func (s *syncer) listOf(ctx context.Context, project *openProject, ref skill.Ref) (*query.Listing, error) {
 	s.console.progress("Reading the source", 0, 0)
-	list := func() (*query.Listing, error) {
-		view, err := project.ViewAfter(s.request)
+	defer s.console.endProgress()
+	return withConsent(ctx, s, func(ctx context.Context, request install.Request) (*query.Listing, error) {
+		view, err := project.ViewAfter(request)
 		if err != nil {
 			return nil, err
 		}
 		defer view.Close()
-		return view.List(ctx, ref, s.request.Choose.Plugin)
-	}
-	listing, err := list()
-	for err != nil && s.askToLift(ctx, err) {
-		listing, err = list()
-	}
-	s.console.endProgress()
-	return listing, err
+		return view.List(ctx, ref, request.Choose.Plugin)
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install"
 	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
 	"skillpkg/verify"
@@ -17,6 +18,16 @@ import (
 type question struct {
 	text  string
 	grant func()
+}
+
+// withConsent repeats an attempt for as long as the user lifts its refusals.
+func withConsent[T any](ctx context.Context, s *syncer, attempt func(context.Context, install.Request) (T, error)) (T, error) {
+	for {
+		result, err := attempt(ctx, s.request)
+		if err == nil || !s.askToLift(ctx, err) {
+			return result, err
+		}
+	}
 }
 
 // askToLift asks a person at the terminal about the refusals in err, and adds to

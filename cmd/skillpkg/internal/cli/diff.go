@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/review"
-	"skillpkg/install"
 	"skillpkg/install/query"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -87,7 +86,7 @@ func (a *app) reviews(ctx context.Context, project *openProject, name skill.Name
 	if len(wanted) == 0 {
 		return localReviews(ctx, project, name)
 	}
-	atRoot, err := a.open(func(options *install.Options) { options.Dir = project.Dir })
+	atRoot, err := a.openAtTop(project)
 	if err != nil {
 		return nil, err
 	}
@@ -149,15 +148,13 @@ func (a *app) printReview(r review.Review) {
 	}
 }
 
-// printDiff colours a diff as git does. The console's own colours are those of
-// stderr, which stays a terminal while the diff goes to a file.
+// printDiff colours a diff as git does.
 func (a *app) printDiff(diff string) {
-	terminal := a.getenv("TERM")
-	if widthOf(a.Stdout) == 0 || terminal == "" || terminal == "dumb" || a.getenv("NO_COLOR") != "" {
+	if !a.console.outColours {
 		a.console.data(diff)
 		return
 	}
-	const bold, green = "1", "32"
+	const green = "32"
 	var out strings.Builder
 	inHeader := false
 	for line := range strings.Lines(escape(diff)) {

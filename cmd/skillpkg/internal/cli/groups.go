@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"skillpkg/cmd/skillpkg/internal/typed"
-	"skillpkg/install"
 	"skillpkg/install/query"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
@@ -152,7 +151,7 @@ func (a *app) holderOf(project *openProject, name string) *openProject {
 	if a.options.Registry != "" || slices.Contains(project.known(), skill.Name(name)) {
 		return project
 	}
-	own, err := a.open(func(options *install.Options) { options.Global = true })
+	own, err := a.openOwn()
 	if err != nil || !slices.Contains(own.known(), skill.Name(name)) {
 		return project
 	}
@@ -170,7 +169,7 @@ func (a *app) withOwnSkills(err error, project *openProject) error {
 	if project.IsGlobal() || !report.Is(err, report.NotInstalled) || flagOf(a.command, "-g") == nil {
 		return err
 	}
-	own, openErr := a.open(func(options *install.Options) { options.Global = true })
+	own, openErr := a.openOwn()
 	if openErr != nil {
 		return err
 	}

@@ -54,9 +54,7 @@ func findingFixes(_ *cobra.Command, err error) []report.Fix {
 	for _, finding := range blocked.Findings {
 		rules = append(rules, finding.Rule)
 	}
-	slices.Sort(rules)
-	fix := report.AllowFindings("if you have read those lines and accept them,", blocked.Name, slices.Compact(rules))
-	return []report.Fix{fix}
+	return []report.Fix{report.AllowFindings("if you have read those lines and accept them,", blocked.Name, distinct(rules))}
 }
 
 func signatureFixes(_ *cobra.Command, err error) []report.Fix {

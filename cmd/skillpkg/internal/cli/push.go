@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -216,8 +215,7 @@ func isPathOnly(arg string) bool {
 // checkShorthand keeps a mistyped folder, such as skils/pdf, from being taken for a stranger's
 // repository on GitHub, whose files would then be signed. One that the project installs from is no stranger's.
 func (p *pusher) checkShorthand(ctx context.Context, project *openProject, arg string) error {
-	names := slices.Concat(slices.Collect(maps.Keys(project.Manifest.Registries)), slices.Collect(maps.Keys(project.User.Registries)))
-	reading, err := typed.Parse(arg, typed.Surroundings{Registries: names})
+	reading, err := typed.Parse(arg, typed.Surroundings{Registries: project.registryNames()})
 	isKnown := slices.ContainsFunc(project.Locked().Sorted(), func(entry lockfile.Entry) bool { return entry.Source.Same(reading.Ref.Source) })
 	if err != nil || !reading.Guessed || isKnown || reading.Doubt != typed.Certain {
 		return nil //nolint:nilerr // Reading it in full reports that.

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"skillpkg/cmd/skillpkg/internal/review"
-	"skillpkg/install"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 	"skillpkg/internal/git/remote"
@@ -31,7 +30,7 @@ func (p *pusher) applyTable(ctx context.Context, project *openProject, args []st
 	from := project
 	if takesRegistry {
 		// A layout's path starts at the manifest's folder.
-		if from, err = p.open(func(options *install.Options) { options.Dir = project.Dir }); err != nil {
+		if from, err = p.openAtTop(project); err != nil {
 			return nil, err
 		}
 	}

@@ -27,10 +27,7 @@ func (s *syncer) readReference(ctx context.Context, project *openProject, pick p
 	if !pick.takesWhole() {
 		s.request.Choose.Plugin = pick.plugin
 	}
-	reading, err := project.Read(ctx, s.request)
-	for err != nil && s.askToLift(ctx, err) {
-		reading, err = project.Read(ctx, s.request)
-	}
+	reading, err := withConsent(ctx, s, project.Read)
 	s.console.endProgress()
 	if is[*discovery.SeveralError](err) {
 		return shown{}, report.Wrap(report.Source, err, report.Pass("choose one with", "--skill", "NAME"))

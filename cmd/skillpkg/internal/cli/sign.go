@@ -86,8 +86,7 @@ func (s *signer) signEither(ctx context.Context, project *openProject, publisher
 		denied, isDenied := errors.AsType[*registry.DeniedError](err)
 		noMatch, isEmpty := errors.AsType[*publish.NoMatchError](err)
 		noSuchSkill := errors.Is(err, registry.ErrNotFound) || isDenied && !denied.Write || isEmpty && len(noMatch.Versions) == 0
-		namesVersion := !ref.Range.IsZero() || ref.Tag != "" || ref.Digest != ""
-		if !noSuchSkill || namesVersion || len(results) > 0 {
+		if !noSuchSkill || ref.NamesVersion() || len(results) > 0 {
 			return results, err
 		}
 		asSkill = err

@@ -53,10 +53,7 @@ func (s *syncer) sync(ctx context.Context, project *openProject) error {
 }
 
 func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.Request) (*install.Plan, error)) error {
-	plan, err := do(ctx, s.request)
-	for err != nil && s.askToLift(ctx, err) {
-		plan, err = do(ctx, s.request)
-	}
+	plan, err := withConsent(ctx, s, do)
 	if plan != nil {
 		// The user must learn this, whatever else happened.
 		for _, archive := range plan.Archives {

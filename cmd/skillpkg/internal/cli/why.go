@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
-	"skillpkg/install/query"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 )
@@ -22,13 +21,10 @@ func (a *app) whyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lock, err := project.ProjectLock()
-			if err != nil {
+			if _, err := project.Entry(names[0]); err != nil {
 				return err
 			}
-			if _, locked := lock.Skills[names[0]]; !locked {
-				return query.NotInstalled(names[0])
-			}
+			lock := project.Locked()
 			return a.printWhy(lock, labelled(lock, names[0]), inventory.Up(inventory.Edges(project.Manifest, lock), names[0]))
 		}),
 	}

@@ -83,7 +83,7 @@ func (e *examination) checkAdapted(lock *lockfile.Lock, options map[skill.Name]l
 // checkLocalFile finds one person's choices on their way to everybody.
 func (e *examination) checkLocalFile(ctx context.Context) {
 	path := filepath.Join(e.Project.Dir, lockfile.LocalName)
-	if _, err := os.Lstat(path); err != nil {
+	if !confine.Exists(path) {
 		return
 	}
 	tracked, err := git.Tracks(ctx, e.environ, path)
