@@ -22,13 +22,7 @@ import (
 func (s *Store) Kept(dir string) (keep []string) {
 	ctx := context.Background()
 	dir = confine.Real(dir)
-	places := []project.Place{s.state.Place}
-	for _, global := range []bool{true, false} {
-		if place, err := project.Find(project.Search{From: filepath.Dir(dir), Global: global, Environ: s.state.Env.Environ}); err == nil {
-			places = append(places, place)
-		}
-	}
-	for _, place := range places {
+	for _, place := range s.placesAround(ctx, filepath.Dir(dir)) {
 		patterns, _ := s.keepPatterns.Get(ctx, place.Dir, func() (map[string][]string, error) {
 			if place.Dir == s.state.Dir {
 				return s.state.KeepPatterns(s.keeping), nil
@@ -48,6 +42,20 @@ func (s *Store) Kept(dir string) (keep []string) {
 	}
 	installed, _ := inspector.InspectUnwanted(name, nil)
 	return append(keep, git.Exactly(installed.Kept)...)
+}
+
+// placesAround returns this project, the user's own, and the one around a folder of skills.
+func (s *Store) placesAround(ctx context.Context, dir string) []project.Place {
+	places, _ := s.places.Get(ctx, dir, func() ([]project.Place, error) {
+		places := []project.Place{s.state.Place}
+		for _, global := range []bool{true, false} {
+			if place, err := project.Find(project.Search{From: dir, Global: global, Environ: s.state.Env.Environ}); err == nil {
+				places = append(places, place)
+			}
+		}
+		return places, nil
+	})
+	return places
 }
 
 // released returns the patterns that editable skills are losing, in their own folders.

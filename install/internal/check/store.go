@@ -63,6 +63,7 @@ type Store struct {
 	editable  parallel.Memo[skill.Name, skill.Sum]
 	// keepPatterns are those of each project that [Store.Kept] has asked, by its folder.
 	keepPatterns parallel.Memo[string, map[string][]string]
+	places       parallel.Memo[string, []project.Place]
 	// working bounds how many skills are unpacked at once.
 	working chan struct{}
 

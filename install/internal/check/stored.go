@@ -103,7 +103,7 @@ func overlayOn(base, tree *skill.Tree) (overlay, *skill.Tree) {
 			shared += len(file.Data)
 		}
 	}
-	if 2*shared <= max(sizeOf(base), sizeOf(tree)) {
+	if 2*shared <= max(base.Size(), tree.Size()) {
 		return overlay{}, tree
 	}
 	rest, err := skill.NewTree(own)

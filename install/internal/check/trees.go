@@ -112,7 +112,7 @@ func (s *Trees) base(sum skill.Sum) (*skill.Tree, bool) {
 }
 
 func (s *Trees) hold(sum skill.Sum, tree *skill.Tree, whateverItsSize bool) {
-	size := sizeOf(tree)
+	size := tree.Size()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listed[sum] = tree.Entries()
@@ -122,11 +122,4 @@ func (s *Trees) hold(sum skill.Sum, tree *skill.Tree, whateverItsSize bool) {
 	} else {
 		s.dropped[sum] = weak.Make(tree)
 	}
-}
-
-func sizeOf(tree *skill.Tree) (size int) {
-	for _, file := range tree.Files() {
-		size += len(file.Data)
-	}
-	return size
 }
