@@ -300,6 +300,13 @@ func TestOnQuay(t *testing.T) {
 		t.Errorf("a dry run and a mistyped yank (%v) created %v", err, p.server.Repositories())
 	}
 
+	versioned := input("pdf", "one")
+	versioned.Version = must(skill.ParseVersion("1.0.0"))
+	_, err := p.publisher().Push(t.Context(), []Input{versioned, input("ocr", "one")}, PushOptions{Namespace: p.namespace})
+	if !report.Is(err, report.Version) || slices.Contains(p.server.Repositories(), "acme/ocr") {
+		t.Errorf("a skill with no version (%v) left %v", err, p.server.Repositories())
+	}
+
 	// Here every list is the first one, whatever its page size.
 	p.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 		if strings.HasSuffix(request.URL.Path, "/tags/list") {

@@ -62,7 +62,9 @@ func (p *Publisher) Push(ctx context.Context, inputs []Input, options PushOption
 	releases, _ := parallel.Map(inputs, runtime.GOMAXPROCS(0), func(input Input) (*release, error) { return p.vet(input, options), nil })
 	b := &batch{publisher: p, options: options, skills: distinct(releases, options.sets()), working: make(chan struct{}, skillsAtOnce)}
 	if !options.DryRun {
-		p.Registry.Destinations(sourcesOf(b.remaining()))
+		// Quay creates every repository that a token is asked for.
+		asking := slices.DeleteFunc(b.remaining(), func(r *release) bool { return r.slot.lacksVersion() })
+		p.Registry.Destinations(sourcesOf(asking))
 	}
 	b.each("Comparing", b.remaining(), skillsAtOnce, func(r *release) error { return p.plan(ctx, r, options) })
 	for _, set := range options.sets() {

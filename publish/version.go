@@ -33,6 +33,8 @@ type versioning struct {
 
 func (v versioning) bumps() bool { return v.given.IsZero() && v.bump != "" }
 
+func (v versioning) lacksVersion() bool { return v.given.IsZero() && v.stated.IsZero() && v.bump == "" }
+
 // choose returns the version for some content, and whether it is published as
 // that already. The published versions come newest first, and holds reports
 // whether one of them has this content.
@@ -124,7 +126,7 @@ type slot struct {
 
 // find chooses the version, by what the repository has now.
 func (s *slot) find(ctx context.Context) error {
-	if s.given.IsZero() && s.stated.IsZero() && s.bump == "" {
+	if s.lacksVersion() {
 		return errNoVersion
 	}
 	tags, err := s.repository.Tags(ctx)
