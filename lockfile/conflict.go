@@ -70,16 +70,17 @@ func (s Signer) Same(other Signer) bool {
 	if s.Certificate != "" {
 		return s == other
 	}
-	s.Subject, other.Subject = withoutRef(s.Subject), withoutRef(other.Subject)
+	s.Subject, other.Subject = s.Workflow(), other.Workflow()
 	return s == other
 }
 
-// withoutRef leaves an e-mail address whole.
-func withoutRef(subject string) string {
-	if strings.Contains(subject, "://") {
-		subject, _, _ = strings.Cut(subject, "@")
+// Workflow returns the subject without its git ref. It leaves an e-mail address whole.
+func (s Signer) Workflow() string {
+	if !strings.Contains(s.Subject, "://") {
+		return s.Subject
 	}
-	return subject
+	workflow, _, _ := strings.Cut(s.Subject, "@")
+	return workflow
 }
 
 // ConflictBytes writes two locks as one, with git's markers around the lines in which

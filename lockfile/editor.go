@@ -132,15 +132,9 @@ var optionKeys = [...]string{"renamed-from", "editable", "patch", "keep", "agent
 
 // values returns the TOML of each of optionKeys, which is empty for a key that is not set.
 func (o Options) values() [len(optionKeys)]string {
-	var renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition, marketplace string
-	if o.RenamedFrom != "" {
-		renamedFrom = quote(o.RenamedFrom)
-	}
+	var editable, keep, agents, enabled string
 	if o.Editable {
 		editable = "true"
-	}
-	if o.Patch != "" {
-		patch = quote(o.Patch)
 	}
 	if len(o.Keep) > 0 {
 		keep = quoteList(o.Keep)
@@ -151,16 +145,13 @@ func (o Options) values() [len(optionKeys)]string {
 	if o.Enabled != nil {
 		enabled = strconv.FormatBool(*o.Enabled)
 	}
-	if o.AllowHooks != "" {
-		allowHooks = quote(o.AllowHooks)
+	text := func(value string) string {
+		if value == "" {
+			return ""
+		}
+		return quote(value)
 	}
-	if o.Definition != "" {
-		definition = quote(o.Definition)
-	}
-	if o.Marketplace != "" {
-		marketplace = quote(o.Marketplace)
-	}
-	return [...]string{renamedFrom, editable, patch, keep, agents, enabled, allowHooks, definition, marketplace}
+	return [...]string{text(o.RenamedFrom), editable, text(o.Patch), keep, agents, enabled, text(o.AllowHooks), text(o.Definition), text(o.Marketplace)}
 }
 
 // SetRegistry names a registry, a git repository or a site.

@@ -72,9 +72,8 @@ func (r *release) checkNotYanked(ctx context.Context) error {
 	if r.slot.manifest == nil {
 		return nil
 	}
-	statuses, err := r.slot.repository.Statuses(ctx, r.slot.tags)
-	current, _ := currentStatus(statuses, r.result.Source)
-	if _, yanked := current.IsYanked(r.slot.version); yanked {
+	yanked, err := r.isYanked(ctx)
+	if yanked {
 		return fmt.Errorf("%s: %s is yanked, so a collection with it could not be installed: change the skill, leave it out, or undo the yank", r.label, r.slot.version)
 	}
 	return err

@@ -109,7 +109,7 @@ func (p *Publisher) Select(ctx context.Context, refs []skill.Ref, selection Sele
 	var inputs []Input
 	for _, ref := range refs {
 		read := p.fromUpstream
-		isBareName := ref.Source.Kind() == skill.Short && ref.Target() == string(ref.Source)
+		isBareName := ref.IsShort() && ref.Target() == string(ref.Source)
 		if ref.Source.Kind() == skill.Path || isBareName {
 			read = p.fromDisk
 			if ref.Plugin {

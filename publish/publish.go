@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -117,10 +116,6 @@ func tagsOf(ctx context.Context, repository *registry.Repository) (registry.Tags
 	return append(registry.Tags{}, tags...), err
 }
 
-func newestFirst(tags registry.Tags) []skill.Version {
-	return slices.SortedFunc(maps.Keys(tags.Versions()), func(a, b skill.Version) int { return b.Compare(a) })
-}
-
 // A NoMatchError reports that a repository has no version that a reference allows.
 type NoMatchError struct {
 	Ref skill.Ref
@@ -148,9 +143,9 @@ func matchingVersions(ctx context.Context, repository *registry.Repository, ref 
 	if isTagged {
 		allows = func(version skill.Version) bool { return version == tagged }
 	}
-	matching := slices.DeleteFunc(newestFirst(tags), func(version skill.Version) bool { return !allows(version) })
+	matching := slices.DeleteFunc(tags.NewestFirst(), func(version skill.Version) bool { return !allows(version) })
 	if len(matching) == 0 {
-		return nil, nil, &NoMatchError{Ref: ref, Versions: newestFirst(tags)}
+		return nil, nil, &NoMatchError{Ref: ref, Versions: tags.NewestFirst()}
 	}
 	return matching, tags, nil
 }

@@ -183,7 +183,7 @@ func (b *batch) goesOn(ctx context.Context) bool {
 // requiresSibling leaves out a requirement of the same name from another namespace.
 func (r *release) requiresSibling(other *release) bool {
 	return r != other && slices.ContainsFunc(r.skill.requires, func(ref skill.Ref) bool {
-		return ref.Name == other.result.Name && (ref.Source.Kind() == skill.Short || ref.Source == other.result.Source)
+		return ref.Name == other.result.Name && (ref.IsShort() || ref.Source == other.result.Source)
 	})
 }
 

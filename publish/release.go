@@ -157,6 +157,13 @@ func (p *Publisher) signRelease(ctx context.Context, r *release, manifest *regis
 	return err
 }
 
+func (r *release) isYanked(ctx context.Context) (bool, error) {
+	statuses, err := r.slot.repository.Statuses(ctx, r.slot.tags)
+	current, _ := currentStatus(statuses, r.result.Source)
+	_, yanked := current.IsYanked(r.slot.version)
+	return yanked, err
+}
+
 func (r *release) warn(kind report.Kind, message string, fixes ...report.Fix) {
 	r.result.Warnings = append(r.result.Warnings, report.Warning(kind, r.result.Name, message, fixes...))
 }

@@ -163,7 +163,7 @@ func locate(ctx context.Context, repository *registry.Repository, ref skill.Ref,
 	case err != nil:
 		return nil, nil, err
 	case everyVersion:
-		versions = newestFirst(tags)
+		versions = tags.NewestFirst()
 	case !all:
 		versions = versions[:1]
 	}
@@ -353,7 +353,7 @@ func (s *signing) carryStatus(ctx context.Context, result *Result) error {
 // and whether any has the publisher's own.
 func (s *signing) signedVersions(ctx context.Context) (byAnyone, byUs bool, err error) {
 	tagOf := s.tags.Versions()
-	for _, version := range newestFirst(s.tags) {
+	for _, version := range s.tags.NewestFirst() {
 		manifest, err := s.repository.Manifest(ctx, tagOf[version])
 		if err != nil {
 			return false, false, err

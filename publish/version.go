@@ -155,7 +155,7 @@ func (s *slot) find(ctx context.Context) error {
 }
 
 func (s *slot) chooseAmong(ctx context.Context, tags registry.Tags) error {
-	published, tagOf := newestFirst(tags), tags.Versions()
+	published, tagOf := tags.NewestFirst(), tags.Versions()
 	manifests := map[skill.Version]*registry.Manifest{}
 	fetch := func(version skill.Version) (err error) {
 		if manifests[version] == nil {

@@ -47,7 +47,7 @@ func TestChoosingAVersion(t *testing.T) {
 		v := versioning{bump: c.bump}
 		v.given, _ = skill.ParseVersion(c.given)
 		v.stated, _ = skill.ParseVersion(c.stated)
-		published := newestFirst(registry.Tags(strings.Fields(strings.ReplaceAll(c.published, "*", ""))))
+		published := registry.Tags(strings.Fields(strings.ReplaceAll(c.published, "*", ""))).NewestFirst()
 		version, isPublished, err := v.choose(published, func(version skill.Version) (bool, error) {
 			return slices.Contains(strings.Fields(c.published), version.String()+"*"), nil
 		})

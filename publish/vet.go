@@ -247,7 +247,7 @@ func (p *Publisher) review(ctx context.Context, releases []*release, namespace s
 		}
 		r.result.Warnings = append(r.result.Warnings, r.skill.warnings...)
 		for _, ref := range r.skill.requires {
-			if ref.Source.Kind() == skill.Short {
+			if ref.IsShort() {
 				ref.Source = namespace.Join(string(ref.Source))
 			}
 			// Another namespace is contacted only by those who consent to it.
@@ -259,7 +259,7 @@ func (p *Publisher) review(ctx context.Context, releases []*release, namespace s
 				continue
 			}
 			tags, err := lists.Get(ctx, ref.Source, func() (registry.Tags, error) { return tagsOf(ctx, p.Registry.Direct(ref.Source)) })
-			published := newestFirst(tags)
+			published := tags.NewestFirst()
 			switch {
 			case err != nil:
 				r.warn(report.Requirement, fmt.Sprintf("it requires %s, which could not be looked up: %v", ref.Name, err))
@@ -293,9 +293,7 @@ func (r *release) warnOfUnchanged() {
 // warnOfYank keeps "unchanged" from reading as "on offer". A status that cannot
 // be fetched costs only this warning.
 func (r *release) warnOfYank(ctx context.Context) {
-	statuses, _ := r.slot.repository.Statuses(ctx, r.slot.tags)
-	current, _ := currentStatus(statuses, r.result.Source)
-	if _, yanked := current.IsYanked(r.slot.version); yanked {
+	if yanked, _ := r.isYanked(ctx); yanked {
 		r.warn(report.Yank, fmt.Sprintf("its files are those of %s, which is yanked", r.slot.version),
 			report.Advice("mend the skill and push again; if the yank was a mistake, repeat it with --undo"))
 	}

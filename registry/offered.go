@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"skillpkg/internal/parallel"
@@ -44,9 +43,7 @@ func (c *Client) newest(ctx context.Context, source skill.Source) (Offered, erro
 	if at := slices.IndexFunc(statuses, func(stored StoredStatus) bool { return !stored.Unreadable }); at >= 0 {
 		status = statuses[at].Status
 	}
-	tagOf := tags.Versions()
-	versions := slices.SortedFunc(maps.Keys(tagOf), func(a, b skill.Version) int { return b.Compare(a) })
-	versions = slices.DeleteFunc(versions, func(version skill.Version) bool {
+	versions := slices.DeleteFunc(tags.NewestFirst(), func(version skill.Version) bool {
 		_, yanked := status.IsYanked(version)
 		return yanked
 	})
@@ -54,7 +51,7 @@ func (c *Client) newest(ctx context.Context, source skill.Source) (Offered, erro
 		return Offered{}, err
 	}
 	version := versions[max(slices.IndexFunc(versions, skill.Range{}.Allows), 0)]
-	manifest, err := repository.Manifest(ctx, tagOf[version])
+	manifest, err := repository.Manifest(ctx, tags.Versions()[version])
 	if err != nil {
 		return Offered{}, err
 	}

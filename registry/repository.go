@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/opencontainers/go-digest"
@@ -115,6 +117,11 @@ func (tags Tags) Versions() map[skill.Version]string {
 		}
 	}
 	return versions
+}
+
+// NewestFirst returns the versions among the tags.
+func (tags Tags) NewestFirst() []skill.Version {
+	return slices.SortedFunc(maps.Keys(tags.Versions()), func(a, b skill.Version) int { return b.Compare(a) })
 }
 
 // ConfirmsTag reports whether a registry says that a tag is at a digest. It asks

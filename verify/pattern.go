@@ -3,6 +3,8 @@ package verify
 import (
 	"errors"
 	"strings"
+
+	"skillpkg/lockfile"
 )
 
 // matchPattern reports whether the whole of text fits the pattern, in which *
@@ -75,12 +77,7 @@ func signsReleases(subject string) bool {
 	return ref == "refs/heads/main" || ref == "refs/heads/master" || strings.HasPrefix(ref, "refs/tags/")
 }
 
-func withoutRef(subject string) string {
-	if isURL(subject) {
-		subject, _, _ = strings.Cut(subject, "@")
-	}
-	return subject
-}
+func withoutRef(subject string) string { return lockfile.Signer{Subject: subject}.Workflow() }
 
 func isURL(text string) bool { return strings.Contains(text, "://") }
 
