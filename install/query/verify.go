@@ -66,7 +66,7 @@ func IsOffline(err error) bool {
 func (v *View) checkUnseen(ctx context.Context, item check.Item) check.Item {
 	item.Err = nil
 	if !v.store.Verifier.CouldHaveSigned(item.Old.Source, item.Old.Signer) {
-		item.Fail(check.SignerChanged(item.Old, "which the trust rules do not pass"))
+		item.Fail(check.SignerDistrusted(item.Old))
 	}
 	return v.adapter().Run(ctx, []check.Item{item})[0]
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"skillpkg/skill"
 )
@@ -32,6 +33,8 @@ func (e *SeveralError) Error() string {
 type NoSuchSkillError struct {
 	Selector string
 	Choices  []Choice
+	// IsPlugin is set where a plugin has that name.
+	IsPlugin bool
 }
 
 func (e *NoSuchSkillError) Error() string {
@@ -78,7 +81,8 @@ func (e *NothingOfferedError) Error() string {
 
 // NoSuchSkill returns the error for a selector that finds nothing in the catalogue.
 func (c *Catalogue) NoSuchSkill(selector string) error {
-	return &NoSuchSkillError{Selector: selector, Choices: choicesOf(c.All())}
+	isPlugin := slices.ContainsFunc(c.Plugins, func(p *Plugin) bool { return p.Name == selector })
+	return &NoSuchSkillError{Selector: selector, Choices: choicesOf(c.All()), IsPlugin: isPlugin}
 }
 
 // IsMissing reports an error that says that a source lacks the wanted skill or plugin.

@@ -16,6 +16,7 @@ import (
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
+	"skillpkg/verify"
 )
 
 // A Consent lets pass what the manifest does not.
@@ -151,6 +152,9 @@ func (c Checker) check(ctx context.Context, item *Item) error {
 	if report.Is(err, report.Version) && locked.SamePin(item.Old) {
 		return report.Wrap(report.Version, err, restoreLock)
 	}
+	if c.mayBeRotated(locked, err) {
+		return SignerDistrusted(locked)
+	}
 	if err != nil {
 		return err
 	}
@@ -162,6 +166,14 @@ func (c Checker) check(ctx context.Context, item *Item) error {
 		item.Edit(func(d *project.Draft) { d.AddRules(rules...) })
 	}
 	return c.settleSigner(item, locked)
+}
+
+// mayBeRotated reports a refusal that says nothing of the source: offline, only the
+// signature that the lock names is at hand, and the rules no longer name its signer.
+func (c Checker) mayBeRotated(locked lockfile.Entry, err error) bool {
+	refusal, isRefused := errors.AsType[*verify.RefusedError](err)
+	verifier := c.Store.Verifier
+	return isRefused && refusal.Reason == verify.WrongSigner && c.Frozen && verifier.Offline && !verifier.CouldHaveSigned(locked.Source, locked.Signer)
 }
 
 // settleSigner says which signer the lock will name. Locked is the entry as it was before its check.
@@ -176,14 +188,19 @@ func (c Checker) settleSigner(item *Item, locked lockfile.Entry) error {
 	}
 	// Where only the organisation says who may sign, a key can be rotated with no lock changing.
 	if !entry.Signer.Same(locked.Signer) && !c.Store.Verifier.LeftToOrganisation(entry.Source) {
-		return SignerChanged(locked, fmt.Sprintf("and the trust rules now pass it as %s", entry.Signer))
+		return signerChanged(locked, fmt.Sprintf("and the trust rules now pass it as %s", entry.Signer))
 	}
 	*entry = locked
 	return nil
 }
 
-// SignerChanged reports a lock that names another signer than the trust rules pass.
-func SignerChanged(locked lockfile.Entry, how string) error {
+// SignerDistrusted reports a lock whose signer the trust rules do not name.
+func SignerDistrusted(locked lockfile.Entry) error {
+	return signerChanged(locked, "which the trust rules do not pass")
+}
+
+// signerChanged reports a lock that names another signer than the trust rules pass.
+func signerChanged(locked lockfile.Entry, how string) error {
 	err := fmt.Errorf("%w: the lock gives its signer as %s, %s", origin.ErrMismatch, locked.Signer, how)
 	return report.Wrap(report.Signer, err, report.Run[string]("", "lock").Then(" checks the signature again, and records its signer"))
 }

@@ -73,13 +73,22 @@ func (s *State) Expand(ref skill.Ref) (skill.Ref, error) {
 		return s.inFull(ref, "")
 	}
 	listed, isListed := s.Manifest.Skills[ref.Name]
-	if !isListed {
-		if entry, locked := s.Locked().Skills[ref.Name]; locked && origin.TraitsOf(entry.Source).Artifacts {
-			ref.Source = entry.Source
-		}
+	entry, isLocked := s.Locked().Skills[ref.Name]
+	var known skill.Ref
+	var err error
+	switch {
+	case isListed:
+		known, err = s.ExpandListed(listed)
+	case !isLocked:
 		return s.inFull(ref, "")
+	case origin.TraitsOf(entry.Source).Artifacts:
+		ref.Source = entry.Source
+		return s.inFull(ref, "")
+	default:
+		known = skill.Ref{Name: ref.Name, Source: entry.Source, Skill: entry.Path, GitRef: entry.Ref, Plugin: entry.Plugin}
+		// The lock may be a stranger's, and a name is no consent to a folder.
+		err = report.About(ref.Name, s.CheckSource(lockfile.Entry{Name: ref.Name, Source: entry.Source, Path: entry.Path}, s.Locked()))
 	}
-	known, err := s.ExpandListed(listed)
 	if err != nil || !ref.NamesVersion() {
 		return known, err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -135,15 +136,13 @@ func (p picker) refsIn(project *openProject, args []string) (refs []skill.Ref, _
 		return p.refs(args)
 	}
 	for _, arg := range args {
-		if project.Roots[skill.Name(arg)].Source.Kind() == skill.Git {
-			name := skill.Name(arg)
+		name := skill.Name(arg)
+		entry := project.Locked().Skills[name]
+		if cmp.Or(project.Roots[name].Source, entry.Source).Kind() == skill.Git {
 			refs = append(refs, skill.Ref{Name: name, Source: skill.Source(name.Repository()), GitRef: p.gitRef})
 			continue
 		}
-		if entry := project.Locked().Skills[skill.Name(arg)]; entry.Source.Kind() == skill.Git {
-			// A dependency becomes one of the manifest's skills.
-			arg = skill.Ref{Name: entry.Name, Source: entry.Source, Skill: entry.Path}.String()
-		} else if entry.Name != "" {
+		if entry.Name != "" {
 			return nil, misuse("--ref goes with a skill from git, and %s comes from %s", arg, entry.Source)
 		}
 		more, err := p.refs([]string{arg})

@@ -64,7 +64,8 @@ func (c *copier) run(ctx context.Context, project *openProject, args []string) e
 	lacking := c.uncopied(project, entries)
 	entries = slices.DeleteFunc(entries, func(entry lockfile.Entry) bool { return !entry.Source.IsOCI() })
 	if len(entries) == 0 {
-		return errors.New("there is nothing from a registry to copy")
+		return report.Failure(report.Source, "there is nothing from a registry to copy",
+			report.Advice("a mirror holds only those: publish the others to a registry, and install them from there"))
 	}
 	c.console.progress("Copying", 0, 0)
 	publisher := c.publisher(project)

@@ -34,6 +34,8 @@ func sourceFixes(command *cobra.Command, err error) []report.Fix {
 		return advice("name the skill's path in its reference, after #skill=")
 	case isSeveral && several.Name == "":
 		return chooseAny
+	case isMissing && missing.IsPlugin && command.Flags().Lookup("plugin") != nil:
+		return advice("that is a plugin: name the source alone, with --plugin %s", shellWord(missing.Selector))
 	case isMissing && len(nearSkills(missing)) > 0:
 		return advice("%s Choose with --skill, which takes a name or a path", didYouMean(nearSkills(missing)))
 	}
@@ -76,6 +78,9 @@ func installSourceFixes(err error, ref skill.Ref, plugin string) []report.Fix {
 	}
 	list := installFrom("and", ref, plugin).With("--list").Then(" describes them")
 	if missing, ok := errors.AsType[*discovery.NoSuchSkillError](err); ok {
+		if missing.IsPlugin && plugin == "" {
+			return []report.Fix{installFrom("that is a plugin: run", ref, missing.Selector)}
+		}
 		if near := nearSkills(missing); len(near) > 0 {
 			return []report.Fix{installFrom(didYouMean(near)+" Run", ref, plugin).With("--skill", near[0])}
 		}
