@@ -191,7 +191,7 @@ func mergeLines(baseData, oursData, theirsData []byte) ([]byte, Reason) {
 	ours, theirs := newBranch(base, oursData), newBranch(base, theirsData)
 	var merged []string
 	var reason Reason
-	copied := 0
+	copied, newline := 0, lineEndOf(theirsData)
 	for len(ours.hunks)+len(theirs.hunks) > 0 {
 		// A region is a chain of changes, from either side, that touch each other.
 		start := min(ours.nextStart(len(base)), theirs.nextStart(len(base)))
@@ -217,7 +217,7 @@ func mergeLines(baseData, oursData, theirsData []byte) ([]byte, Reason) {
 		case !oursChanged, slices.Equal(oursLines, theirsLines):
 			merged = append(merged, theirsLines...)
 		default:
-			merged = append(merged, marked(oursLines, theirsLines, lineEndOf(theirsData))...)
+			merged = append(merged, marked(oursLines, theirsLines, newline)...)
 			reason = SameLines
 		}
 	}
