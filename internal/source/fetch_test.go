@@ -75,6 +75,30 @@ func TestOnlyNeededFilesAreFetchedInFewBatches(t *testing.T) {
 	}
 }
 
+func TestOfflineTheMissingSkillsAreListedOnce(t *testing.T) {
+	r, commit := manySkills(t)
+	source, _ := r.serve(nil)
+	g := newGit(t)
+	must(g.Open(t.Context(), source, commit))
+
+	offline := again(t, g)
+	offline.Offline = true
+	set := must(offline.Open(t.Context(), source, commit))
+	listings := 0
+	set.files.(*objects).announced = func() []*Found {
+		listings++
+		return set.Skills
+	}
+	for _, found := range set.Skills {
+		if _, err := found.Tree(); !errors.Is(err, ErrOffline) {
+			t.Errorf("%s gives %v", found.Path, err)
+		}
+	}
+	if listings != 1 {
+		t.Errorf("the skills were listed %d times", listings)
+	}
+}
+
 func TestServerThatLeavesFilesOutAndWillNotSendThem(t *testing.T) {
 	r, commit := manySkills(t)
 	source, _ := r.serve(func(_ http.ResponseWriter, request *http.Request) bool {

@@ -59,6 +59,8 @@ type objects struct {
 	present           map[string]bool
 	batches, renewals int
 	closed            bool
+	// offline is the failure of the first request that was not allowed.
+	offline error
 }
 
 // A tree is a folder's entries, with bare names for paths.
@@ -124,6 +126,13 @@ func (o *objects) lacksAny(files []entry) bool {
 	return slices.ContainsFunc(files, o.lacks)
 }
 
+// checkOnline fails once it is known that no request can be made.
+func (o *objects) checkOnline() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.failure(o.offline)
+}
+
 func (o *objects) expect(files []entry) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -155,8 +164,13 @@ func (o *objects) fetch(files []entry) error {
 			wanted[strings.TrimPrefix(id, "?")] = true
 		}
 	}
-	o.batches++
 	err := o.copy.fetchFiles(o.ctx, slices.Sorted(maps.Keys(wanted)))
+	// Nothing was tried, so the copy is not to blame.
+	if errors.Is(err, ErrOffline) {
+		o.offline = err
+		return err
+	}
+	o.batches++
 	unobtainable := errors.Is(err, remote.ErrPlain) || git.Says(err, refusesObject()) || git.Says(err, lacksObjects())
 	if err != nil && o.renewals < maxRenewals && (unobtainable || o.copy.isDamaged(o.ctx)) {
 		if err := o.renew(unobtainable); err != nil {

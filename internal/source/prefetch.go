@@ -25,6 +25,10 @@ func prefetch(files store, skills []*Found) error {
 	if !commit.lacksAny(own) && !commit.lacksAny(reachedBy(linking)) {
 		return nil
 	}
+	// Otherwise each skill that is missing would list the files of all.
+	if err := commit.checkOnline(); err != nil {
+		return err
+	}
 	// A request must be made, so those that are known to follow join it.
 	expected := commit.announced()
 	announced, alsoLinking, err := filesOf(expected)
