@@ -47,6 +47,15 @@ func (v *View) filesOf(ctx context.Context, name skill.Name, read func(context.C
 	return tree, report.About(name, err)
 }
 
+// Expect says whose files will be asked for, so that one request or token can serve them all.
+func (v *View) Expect(entries ...lockfile.Entry) {
+	var offers []origin.Offer
+	for _, entry := range entries {
+		offers = append(offers, origin.OfferOf(entry))
+	}
+	v.store.Origins.Expect(offers)
+}
+
 // Kept returns patterns for the files in a folder that belong to this machine.
 func (v *View) Kept(dir string) []string { return v.store.Kept(dir) }
 
@@ -100,6 +109,7 @@ func (v *View) pinnedContent(ctx context.Context, entry lockfile.Entry) (origin.
 // A look-up that fails is an error, and never an unknown licence.
 func (v *View) Licenses(ctx context.Context, lock *lockfile.Lock) (map[skill.Name]licence.Licence, error) {
 	entries := lock.Sorted()
+	v.Expect(entries...)
 	found, errs := parallel.Map(entries, runtime.GOMAXPROCS(0), func(entry lockfile.Entry) (licence.Licence, error) {
 		if entry.Collection {
 			return licence.Licence{}, nil

@@ -71,6 +71,9 @@ every enabled skill of the lock.`,
 func (e *exporter) trees(ctx context.Context, project *openProject, names []skill.Name) (map[skill.Name]*skill.Tree, error) {
 	var yanks []error
 	for _, name := range names {
+		if entry, locked := project.Locked().Skills[name]; locked {
+			project.Expect(entry)
+		}
 		for _, note := range project.Recalled(ctx, project.Locked().Skills[name]) {
 			if note.Kind == report.Yanked {
 				yanks = append(yanks, &note)
@@ -94,7 +97,10 @@ func (e *exporter) trees(ctx context.Context, project *openProject, names []skil
 			e.warn(report.Warning(report.Source, name, note))
 		}
 		trees[name] = e.withLicence(ctx, project, name, tree)
-		if err := skill.CheckZipSize(trees); err != nil && e.siteDir == "" {
+		if e.siteDir != "" {
+			continue
+		}
+		if err := skill.CheckZipSize(trees); err != nil {
 			return nil, err
 		}
 	}
