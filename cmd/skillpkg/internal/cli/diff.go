@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 
 	"skillpkg/cmd/skillpkg/internal/review"
 	"skillpkg/install/query"
+	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -30,17 +33,9 @@ Secrets are masked.` + groupHelp,
 			if err != nil {
 				return err
 			}
-			var reviews []review.Review
-			for _, name := range names {
-				// A collection has no folder of its own to be edited.
-				if len(names) > 1 && len(wanted) == 0 && project.Locked().Skills[name].Collection {
-					continue
-				}
-				more, err := a.reviews(ctx, project, name, wanted)
-				if err != nil {
-					return err
-				}
-				reviews = append(reviews, more...)
+			reviews, err := a.reviews(ctx, project, names, wanted)
+			if err != nil {
+				return err
 			}
 			if a.json {
 				return printArray(a.console, reviews)
@@ -82,16 +77,24 @@ func cutVersion(project *openProject, args []string) (group, version []string) {
 	return args, nil
 }
 
-func (a *app) reviews(ctx context.Context, project *openProject, name skill.Name, wanted []string) ([]review.Review, error) {
-	if len(wanted) == 0 {
+func (a *app) reviews(ctx context.Context, project *openProject, names []skill.Name, wanted []string) (_ []review.Review, err error) {
+	if len(wanted) > 0 {
+		if project, err = a.openAtTop(project); err != nil {
+			return nil, err
+		}
+		a.console.progress("Fetching", 0, 0)
+	}
+	reviews, errs := parallel.Map(names, runtime.GOMAXPROCS(0), func(name skill.Name) ([]review.Review, error) {
+		switch {
+		case len(wanted) > 0:
+			return review.Update(ctx, project.View, name, wanted[0])
+		case len(names) > 1 && project.Locked().Skills[name].Collection:
+			// It has no folder of its own to be edited.
+			return nil, nil
+		}
 		return localReviews(ctx, project, name)
-	}
-	atRoot, err := a.openAtTop(project)
-	if err != nil {
-		return nil, err
-	}
-	a.console.progress("Fetching", 0, 0)
-	return review.Update(ctx, atRoot.View, name, wanted[0])
+	})
+	return slices.Concat(reviews...), cmp.Or(errs...)
 }
 
 // offerToAdopt names the commands that would make a skill's edits last.

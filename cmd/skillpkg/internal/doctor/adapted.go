@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"skillpkg/cmd/skillpkg/internal/script"
 	"skillpkg/install/query"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
+	"skillpkg/internal/needs"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -144,17 +144,19 @@ func (e *examination) checkRecalls(ctx context.Context) {
 	}
 }
 
-// checkLacks finds what a skill needs and does not have. An edited copy has been told of already.
-func (e *examination) checkLacks(ctx context.Context, c query.Copy) {
-	if c.State != query.CopyOK {
-		return
+// needsOf returns, by their folders, the lists of the copies that are as locked.
+// An edited one has been told of already.
+func (e *examination) needsOf(ctx context.Context, copies []query.Copy) map[string][]needs.Need {
+	lists := map[string][]needs.Need{}
+	for _, c := range copies {
+		if c.State != query.CopyOK {
+			continue
+		}
+		var err error
+		lists[c.Dir], err = e.Project.Needs(ctx, c)
+		if note := fmt.Sprintf("%s: %v; `skillpkg install` does", c.Name, err); err != nil && !e.told[note] {
+			e.Notes, e.told[note] = append(e.Notes, note), true
+		}
 	}
-	list, err := e.Project.Needs(ctx, c)
-	if note := fmt.Sprintf("%s: %v; `skillpkg install` does", c.Name, err); err != nil && !slices.Contains(e.Notes, note) {
-		e.Notes = append(e.Notes, note)
-	}
-	for _, note := range slices.Concat(e.Project.Lacks(c, list), script.Missing(ctx, c.Dir, list, e.environ)) {
-		note.Skill = c.Name
-		e.addNote(note)
-	}
+	return lists
 }

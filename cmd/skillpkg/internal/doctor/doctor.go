@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
+	"skillpkg/cmd/skillpkg/internal/script"
 	"skillpkg/install/query"
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
@@ -80,6 +81,8 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 		return e.Report
 	}
 	copies := e.checkLock(ctx)
+	lists := e.needsOf(ctx, copies)
+	missing := script.Missing(ctx, lists, environ)
 	for _, c := range copies {
 		e.locked[confine.Real(c.Dir)] = true
 		if plugin := agent.PluginOf(selection, agent.Planned{Name: c.Name, Dir: c.Dir}, c.Files); plugin != nil {
@@ -88,7 +91,10 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 				e.add(report.Unloadable, c.Name, fault.String(), report.Run("mend that in "+c.Dir+", and record it with", "patch", c.Name).Later())
 			}
 		}
-		e.checkLacks(ctx, c)
+		for _, note := range slices.Concat(e.Project.Lacks(c, lists[c.Dir]), missing[c.Dir]) {
+			note.Skill = c.Name
+			e.addNote(note)
+		}
 	}
 	e.checkIgnored(ctx, copies)
 	e.checkFolders(ctx)

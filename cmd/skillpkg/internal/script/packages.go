@@ -14,6 +14,7 @@ import (
 	"skillpkg/internal/confine"
 	"skillpkg/internal/needs"
 	"skillpkg/internal/needs/packages"
+	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -21,30 +22,34 @@ import (
 //go:embed missing.py
 var missingProgram string
 
-// Missing tells which packages of a list this machine lacks, for the skill in dir.
-// It runs nothing of the skill, and uses no network.
-func Missing(ctx context.Context, dir string, list []needs.Need, environ []string) (notes []report.Note) {
-	m := machine{system: thisSystem(), dir: dir, environ: environ}
-	var python, node []needs.Need
-	var inline []string
-	for _, need := range list {
-		switch {
-		case need.Form == needs.Unreadable:
-			message := fmt.Sprintf("its packages are unknown, since %s cannot be read: %s", need.File, need.Name)
-			notes = append(notes, report.Warning(report.Package, "", message, report.Advice("correct that file")))
-		case need.Registry == packages.NPM && !m.hasNodePackage(need):
-			node = append(node, need)
-		case need.Registry != packages.PyPI, slices.Contains(inline, need.File):
-		case m.uvFor(filepath.Join(dir, need.File)) != "":
-			inline = append(inline, need.File)
-		default:
-			python = append(python, need)
+// Missing takes the lists of the skills in some folders, and tells for each folder which
+// packages this machine lacks. It runs nothing of a skill, and uses no network.
+func Missing(ctx context.Context, lists map[string][]needs.Need, environ []string) map[string][]report.Note {
+	machines := map[string]*machine{}
+	all := &commonQuestion{}
+	for dir, list := range lists {
+		m := &machine{system: thisSystem(), dir: dir, environ: environ}
+		m.sort(list)
+		machines[dir] = m
+		if !m.hasOwnPython() {
+			all.list = append(all.list, m.python...)
 		}
 	}
-	for _, file := range inline {
-		notes = append(notes, m.missingInUV(ctx, file, list)...)
+	notes := map[string][]report.Note{}
+	for dir, m := range machines {
+		for _, file := range m.inline {
+			m.notes = append(m.notes, m.missingInUV(ctx, file, lists[dir])...)
+		}
+		notes[dir] = slices.Concat(m.notes, m.missingInPython(ctx, all), m.missingInNode(m.node))
 	}
-	return slices.Concat(notes, m.missingInPython(ctx, python), m.missingInNode(node))
+	return notes
+}
+
+// A commonQuestion has the Python packages of all skills without an environment of
+// their own, so that Python starts once and not for each.
+type commonQuestion struct {
+	list   []needs.Need
+	answer parallel.Memo[string, []string]
 }
 
 // A machine is where the skill in dir would run.
@@ -52,6 +57,29 @@ type machine struct {
 	system
 	dir     string
 	environ []string
+
+	// python are the packages to ask Python for, and node those that Node lacks.
+	python, node []needs.Need
+	// inline are the scripts whose packages uv provides.
+	inline []string
+	notes  []report.Note
+}
+
+func (m *machine) sort(list []needs.Need) {
+	for _, need := range list {
+		switch {
+		case need.Form == needs.Unreadable:
+			message := fmt.Sprintf("its packages are unknown, since %s cannot be read: %s", need.File, need.Name)
+			m.notes = append(m.notes, report.Warning(report.Package, "", message, report.Advice("correct that file")))
+		case need.Registry == packages.NPM && !m.hasNodePackage(need):
+			m.node = append(m.node, need)
+		case need.Registry != packages.PyPI, slices.Contains(m.inline, need.File):
+		case m.uvFor(filepath.Join(m.dir, need.File)) != "":
+			m.inline = append(m.inline, need.File)
+		default:
+			m.python = append(m.python, need)
+		}
+	}
 }
 
 // ask runs a program in its own folder, where no file of a project or a skill is picked up.
@@ -90,7 +118,29 @@ func (m machine) missingInUV(ctx context.Context, file string, list []needs.Need
 	return lacking("Python packages for "+file, own, installing("uv", "sync", "--script", script))
 }
 
-func (m machine) missingInPython(ctx context.Context, list []needs.Need) []report.Note {
+func (m machine) hasOwnPython() bool { return confine.Exists(filepath.Join(m.dir, ".venv")) }
+
+func question(need needs.Need) string {
+	if need.Form == needs.Imported {
+		return "import " + need.Name
+	}
+	return need.Name
+}
+
+// askPython returns the questions for those of a list that Python lacks. It also looks in further folders.
+func (m machine) askPython(ctx context.Context, python string, list []needs.Need, further []string) ([]string, error) {
+	var questions []string
+	for _, need := range list {
+		questions = append(questions, question(need))
+	}
+	slices.Sort(questions)
+	args := []string{"-B", "-c", missingProgram, strings.Join(further, string(os.PathListSeparator))}
+	output, err := m.ask(ctx, python, append(args, slices.Compact(questions)...)...)
+	return strings.Split(strings.ReplaceAll(string(output), "\r", ""), "\n"), err
+}
+
+func (m machine) missingInPython(ctx context.Context, all *commonQuestion) []report.Note {
+	list := m.python
 	if len(list) == 0 {
 		return nil
 	}
@@ -99,25 +149,20 @@ func (m machine) missingInPython(ctx context.Context, list []needs.Need) []repor
 	if err != nil {
 		return []report.Note{report.Warning(report.Program, "", err.Error(), report.Advice("install Python"))}
 	}
-	question := func(need needs.Need) string {
-		if need.Form == needs.Imported {
-			return "import " + need.Name
-		}
-		return need.Name
+	var missing []string
+	if !m.hasOwnPython() {
+		missing, err = all.answer.Get(ctx, python, func() ([]string, error) { return m.askPython(ctx, python, all.list, nil) })
 	}
-	// A skill may keep an environment of its own, which is read and not started.
-	own, _ := filepath.Glob(filepath.Join(m.dir, ".venv", "lib", "*", "site-packages"))
-	own = append(own, filepath.Join(m.dir, ".venv", "Lib", "site-packages"))
-	args := []string{"-B", "-c", missingProgram, strings.Join(own, string(os.PathListSeparator))}
-	for _, need := range list {
-		args = append(args, question(need))
+	// One skill's package may be what made the common question fail.
+	if m.hasOwnPython() || err != nil {
+		// A skill's own environment is read and not started.
+		own, _ := filepath.Glob(filepath.Join(m.dir, ".venv", "lib", "*", "site-packages"))
+		missing, err = m.askPython(ctx, python, list, append(own, filepath.Join(m.dir, ".venv", "Lib", "site-packages")))
 	}
-	output, err := m.ask(ctx, python, args...)
 	if err != nil {
 		message := fmt.Sprintf("whether its Python packages are installed is unknown: %s: %v", python, err)
 		return []report.Note{report.Warning(report.Package, "", message, report.Advice("put Python 3.8 or later first on PATH"))}
 	}
-	missing := strings.Split(strings.ReplaceAll(string(output), "\r", ""), "\n")
 	var declared, imported []needs.Need
 	for _, need := range list {
 		switch {
@@ -194,5 +239,6 @@ func MissingFor(ctx context.Context, dir, script string, environ []string) []rep
 		data, _ := Read(dir, file)
 		list = append(list, needs.DeclaredIn(skill.File{Path: file, Data: data})...)
 	}
-	return Missing(ctx, dir, slices.DeleteFunc(list, func(need needs.Need) bool { return !need.Serves(name) }), environ)
+	list = slices.DeleteFunc(list, func(need needs.Need) bool { return !need.Serves(name) })
+	return Missing(ctx, map[string][]needs.Need{dir: list}, environ)[dir]
 }
