@@ -106,7 +106,7 @@ func (v *View) verifySignatures(ctx context.Context, items []check.Item) error {
 		switch {
 		case item.IsIdle():
 		case origin.TraitsOf(item.Entry.Source).Artifacts || rules.Any():
-			item.Again = true
+			item.Again, item.NoReport = true, true
 			signed = append(signed, item)
 		default:
 			item.Fail(cmp.Or(v.Policy.AllowSource(item.Entry.Source), v.Policy.Deny(item.Entry.Lineage())))

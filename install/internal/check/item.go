@@ -25,6 +25,8 @@ type Item struct {
 	Options lockfile.Options
 	// Again has it checked whatever is known of it, and NewPatch makes a new patch of it too.
 	Again, NewPatch bool
+	// NoReport spares the scan where [Checker.ReportOnly] is set, and nobody will read what it finds.
+	NoReport bool
 
 	// Installed is the hash of the files to install. Upstream is that of the files as the
 	// source has them, and is set if they were fetched. Both are set for an editable skill too.

@@ -53,6 +53,9 @@ func (c Checker) vet(item *Item, tree *skill.Tree) error {
 		return &skill.InvalidError{Problems: unusable}
 	}
 	item.Installed = tree.Sum()
+	if c.ReportOnly && item.NoReport {
+		return nil
+	}
 	now := scannedTree{tree, scan.Files(tree.Files()).WithBlocking(c.State.Policy.BlockingRules())}
 	before := c.predecessor(item.Old, now)
 	item.Scanned = Scanned{Report: now.report, Gained: now.report.Capabilities.Gained(before.report.Capabilities)}
