@@ -129,6 +129,9 @@ func isGitDir(element string) bool {
 // fold gives one spelling to the paths that a case-insensitive, normalising
 // file system takes for the same.
 func fold(path string) string {
+	if !strings.ContainsFunc(path, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(path)
+	}
 	return norm.NFC.String(cases.Fold().String(norm.NFD.String(path)))
 }
 

@@ -119,7 +119,7 @@ func KnownProjectDirs() []string {
 
 // Lookup finds an agent by id, name or alias, ignoring case and punctuation.
 func Lookup(id string) (Agent, error) {
-	table := Table()
+	table := sharedTable()
 	if i := slices.IndexFunc(table, func(a Agent) bool { return a.ID == id }); i >= 0 {
 		return table[i], nil
 	}

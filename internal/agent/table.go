@@ -1,6 +1,9 @@
 package agent
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 const (
 	sharedDir     = ".agents/skills"
@@ -17,9 +20,14 @@ const (
 	vibeHome     = "${VIBE_HOME:-~/.vibe}"
 )
 
-// Table returns every known agent. Those that have been run have a function
-// each, and of the others only the folders are known.
-func Table() []Agent {
+// Table returns every known agent.
+func Table() []Agent { return slices.Clone(sharedTable()) }
+
+// sharedTable is for look-ups, of which there are some for each skill. It must not be changed.
+var sharedTable = sync.OnceValue(newTable)
+
+// newTable has a function for each agent that has been run. Of the others only the folders are known.
+func newTable() []Agent {
 	table := []Agent{
 		{ID: universalID, Name: "Any agent that reads .agents/skills", ProjectDir: sharedDir, aliases: "agents", user: sharedUserDir,
 			habits: habits{duplicates: firstWins}},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/conflict"
@@ -33,10 +34,13 @@ type Adapter struct {
 	Quote bool
 	// Finishing is the update that a conflict stopped, if From is that conflict's copy.
 	Finishing *conflict.Pending
+
+	requirers func() map[skill.Name][]skill.Name
 }
 
 // Run adapts the items that were fetched, and checks the patch files of the others.
 func (a Adapter) Run(ctx context.Context, items []check.Item) []check.Item {
+	a.requirers = sync.OnceValue(a.Lock.Requirers)
 	return check.Each(items, runtime.GOMAXPROCS(0), func(item *check.Item) error {
 		if err := a.checkAllowed(*item); err != nil && !item.IsIdle() {
 			return err

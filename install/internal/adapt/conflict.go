@@ -84,7 +84,7 @@ func (p patcher) handOver(unsettled *patch.ConflictError, dir string, absorbed [
 // by requirements, in either direction.
 func (p patcher) changingWith() project.Names {
 	name := p.entry.Name
-	parents := p.Lock.Requirers()
+	parents := p.requirers()
 	group := project.Names{name: true}
 	for queue := []skill.Name{name}; len(queue) > 0; queue = queue[1:] {
 		tied := slices.Clone(parents[queue[0]])

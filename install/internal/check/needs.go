@@ -48,9 +48,14 @@ func (s *Store) Needs(ctx context.Context, entry lockfile.Entry, files func() []
 
 // NeedNotes tells what the skills that were checked or will be written lack in the skills directories.
 func (c Checker) NeedNotes(items []Item, written project.Names, dirs []string) (notes []report.Note) {
+	var realDirs []string
+	for _, dir := range dirs {
+		realDirs = append(realDirs, confine.Real(dir)+string(filepath.Separator))
+	}
 	isComing := func(name string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool {
-			inside, isBelow := strings.CutPrefix(confine.Real(name), confine.Real(dir)+string(filepath.Separator))
+		name = confine.Real(name)
+		return slices.ContainsFunc(realDirs, func(dir string) bool {
+			inside, isBelow := strings.CutPrefix(name, dir)
 			folder, _, _ := strings.Cut(inside, string(filepath.Separator))
 			return isBelow && written[skill.Name(folder)]
 		})
@@ -148,9 +153,16 @@ func (l Lacking) whole() skill.Ref {
 
 // installedAs returns the name that the lock has for the skill in a folder beside this one's, or "".
 func (l Lacking) installedAs(folder string) skill.Name {
+	if folder == "" {
+		return ""
+	}
 	ref := l.beside(folder)
+	isThere := func(entry lockfile.Entry) bool { return entry.Source == ref.Source && entry.Path == ref.Skill }
+	if name := skill.Name(folder); isThere(l.Lock.Skills[name]) {
+		return name
+	}
 	for name, entry := range l.Lock.Skills {
-		if folder != "" && entry.Source == ref.Source && entry.Path == ref.Skill {
+		if isThere(entry) {
 			return name
 		}
 	}

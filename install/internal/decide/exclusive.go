@@ -34,10 +34,12 @@ func (d *Directories) Unlisted(ctx context.Context, items []check.Item, planned 
 		}
 	}
 	accounted := d.accountedFor(items, planned)
+	locked := d.splitOfLock(ctx)
 	for _, dir := range d.Listed {
-		for name, want := range d.splitOfLock(ctx).wantsIn(dir) {
-			folder := filepath.Join(dir.Dir, string(name))
-			accounted[folder] = accounted[folder] || !want.Disabled
+		for name := range locked.skills {
+			if want, wanted := locked.wantIn(dir, name); wanted && !want.Disabled {
+				accounted[filepath.Join(dir.Dir, string(name))] = true
+			}
 		}
 	}
 	for _, dir := range dirs {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -26,6 +25,8 @@ import (
 // A split holds the plugins' skills, by their folders in a directory that splits plugins.
 type split struct {
 	skills map[skill.Name]splitSkill
+	// ofPlugin has the names of each plugin's skills.
+	ofPlugin map[skill.Name][]skill.Name
 	// lost says why a plugin's files could not be had.
 	lost map[skill.Name]error
 }
@@ -40,7 +41,7 @@ type splitSkill struct {
 // split takes the skills out of the plugins, if any directory needs that. A skill whose
 // name is taken gets its plugin's before it.
 func (d *Directories) split(ctx context.Context, items []check.Item, mayFetch bool) split {
-	result := split{map[skill.Name]splitSkill{}, map[skill.Name]error{}}
+	result := split{map[skill.Name]splitSkill{}, map[skill.Name][]skill.Name{}, map[skill.Name]error{}}
 	taken := map[string]bool{}
 	for _, item := range items {
 		taken[item.Name.Folded()] = !item.Leaves() && !item.Entry.Plugin
@@ -74,9 +75,10 @@ func (d *Directories) split(ctx context.Context, items []check.Item, mayFetch bo
 func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken map[string]bool) error {
 	for _, folder := range plugin.SkillFolders(whole.Files()) {
 		var files []skill.File
+		prefix := folder + "/"
 		for _, file := range whole.Files() {
 			// With a manifest, a skill would become a plugin whose hooks nobody has agreed to.
-			if inside, ok := strings.CutPrefix(file.Path, folder+"/"); ok && !strings.EqualFold(inside, plugin.Manifest) {
+			if inside, ok := strings.CutPrefix(file.Path, prefix); ok && !strings.EqualFold(inside, plugin.Manifest) {
 				files = append(files, skill.File{Path: inside, Data: file.Data, Executable: file.Executable})
 			}
 		}
@@ -94,22 +96,22 @@ func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken
 		}
 		store.Hold(tree)
 		s.skills[name], taken[name.Folded()] = splitSkill{item, tree.Sum(), folder}, true
+		s.ofPlugin[item.Name] = append(s.ofPlugin[item.Name], name)
 	}
 	return nil
 }
 
-// wantsIn returns what a listed directory should hold of the plugins' skills.
-func (s split) wantsIn(dir agent.Target) map[skill.Name]target.Want {
-	wants := map[skill.Name]target.Want{}
-	for name, one := range s.skills {
-		if item := one.plugin; dir.SplitsPlugins() && dir.Serves(true, onlyFor(item.Options)) {
-			wants[name] = target.Want{
-				Tree: one.tree, Source: item.Entry.Source, FormerSource: item.Old.Source, Disabled: item.Options.Disabled(), Skipped: item.Err != nil,
-				Keep: ignore.KeepBelow(one.folder, item.Options.Keep),
-			}
-		}
+// wantIn says what a listed directory should hold of a plugin's skill, if it gets one of that name.
+func (s split) wantIn(dir agent.Target, name skill.Name) (target.Want, bool) {
+	one, exists := s.skills[name]
+	item := one.plugin
+	if !exists || !dir.SplitsPlugins() || !dir.Serves(true, onlyFor(item.Options)) {
+		return target.Want{}, false
 	}
-	return wants
+	return target.Want{
+		Tree: one.tree, Source: item.Entry.Source, FormerSource: item.Old.Source, Disabled: item.Options.Disabled(), Skipped: item.Err != nil,
+		Keep: ignore.KeepBelow(one.folder, item.Options.Keep),
+	}, true
 }
 
 // splitOfLock is the split of the stored lock.
@@ -126,7 +128,7 @@ func (d *Directories) isSplitOff(ctx context.Context, dir agent.Target, name ski
 		return false
 	}
 	locked := d.splitOfLock(ctx)
-	_, wanted := locked.wantsIn(dir)[name]
+	_, wanted := locked.wantIn(dir, name)
 	return wanted || len(locked.lost) > 0
 }
 
@@ -141,12 +143,12 @@ func (d *Directories) SplitCopies(ctx context.Context, item check.Item) (copies 
 		if err != nil {
 			return nil, err
 		}
-		wants := locked.wantsIn(dir)
-		for _, name := range slices.Sorted(maps.Keys(wants)) {
-			if locked.skills[name].plugin.Name != item.Name {
+		for _, name := range slices.Sorted(slices.Values(locked.ofPlugin[item.Name])) {
+			want, wanted := locked.wantIn(dir, name)
+			if !wanted {
 				continue
 			}
-			found, err := inspector.Inspect(name, wants[name])
+			found, err := inspector.Inspect(name, want)
 			if err := errors.Join(err, found.Unchecked); err != nil {
 				return copies, err
 			}
@@ -199,7 +201,11 @@ func (d *Directories) CheckSettings() error {
 // addPlugins completes what a listed directory should hold.
 func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.Dir) {
 	into.Placements, into.FormerPlacements = d.placements(dir, d.sorted()), d.placements(dir, d.formerItems())
-	maps.Copy(into.Wants, d.skills.wantsIn(dir))
+	for name := range d.skills.skills {
+		if want, wanted := d.skills.wantIn(dir, name); wanted {
+			into.Wants[name] = want
+		}
+	}
 
 	// Which skills a failed plugin has may be unknown, so none goes in the meantime.
 	hasFailed := func(item check.Item) bool { return item.Err != nil && item.Old.Plugin }

@@ -5,9 +5,9 @@ package draft
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillpkg/install/internal/conflict"
 	"skillpkg/install/internal/project"
@@ -98,15 +98,16 @@ func (d *drafter) fail(name skill.Name, err error) {
 
 func (d *drafter) checkNames() {
 	manifest, lock := d.draft.Manifest, d.draft.Locked()
+	removed, requirers := project.SetOf(d.wish.Remove), sync.OnceValue(lock.Requirers)
 	for _, name := range slices.Concat(d.wish.Remove, d.wish.Update, d.wish.Adapt.Named()) {
 		_, listed := manifest.Skills[name]
 		_, locked := lock.Skills[name]
 		_, hasOptions := manifest.Options[name]
-		switch isRemoved := slices.Contains(d.wish.Remove, name); {
+		switch {
 		case listed:
-		case isRemoved && len(lock.Requirers()[name]) > 0:
-			d.fail(name, notListed(name, lock.Requirers()[name]))
-		case isRemoved, !locked && !hasOptions:
+		case removed[name] && len(requirers()[name]) > 0:
+			d.fail(name, notListed(name, requirers()[name]))
+		case removed[name], !locked && !hasOptions:
 			d.fail(name, project.NotInstalled(name))
 		}
 	}
@@ -148,16 +149,24 @@ func (d *drafter) completeRoots(ctx context.Context) error {
 }
 
 func (d *drafter) complete(ctx context.Context, ref skill.Ref) (skill.Ref, error) {
-	// A project keeps one spelling of each repository: the one that it has.
-	for _, name := range slices.Sorted(maps.Keys(d.draft.Roots)) {
-		if known := d.draft.Roots[name].Source; known.Same(ref.Source) {
-			ref.Source = known
-			break
-		}
-	}
+	ref.Source = d.spelling(ref.Source)
 	history, err := d.origins.HistoryOf(ctx, ref.Source)
 	if history == nil {
 		return ref, err
 	}
 	return history.Complete(ctx, ref)
+}
+
+// spelling keeps a project to one spelling of each repository: that of its first skill from there.
+func (d *drafter) spelling(source skill.Source) skill.Source {
+	if source.Kind() != skill.Git {
+		return source
+	}
+	var first skill.Name
+	for name, root := range d.draft.Roots {
+		if (first == "" || name < first) && root.Source.Same(source) {
+			first, source = name, root.Source
+		}
+	}
+	return source
 }

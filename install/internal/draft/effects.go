@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillpkg/install/internal/project"
 	"skillpkg/internal/report"
@@ -66,10 +67,11 @@ func (e *effects) ofSwitches() {
 }
 
 func (e *effects) ofRemoving() {
+	requirers := sync.OnceValue(e.lock.Requirers)
 	for _, name := range e.wish.Remove {
 		_, stays := e.lock.Skills[name]
 		if _, listed := e.state.Roots[name]; stays && !listed {
-			parents := strings.Join(report.Strings(e.lock.Requirers()[name]), ", ")
+			parents := strings.Join(report.Strings(requirers()[name]), ", ")
 			e.say(name, report.Other, "", "it stays installed, because of "+parents, report.Run("to hide it from the agents, run", "disable", name))
 		}
 	}

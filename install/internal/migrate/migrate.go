@@ -130,7 +130,8 @@ func (f *Findings) sort() {
 
 // indexOf returns the place of a skill in Skills, or -1.
 func (f *Findings) indexOf(name skill.Name) int {
-	return slices.IndexFunc(f.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == name.Folded() })
+	folded := name.Folded()
+	return slices.IndexFunc(f.Skills, func(s Skill) bool { return s.Ref.Name.Folded() == folded })
 }
 
 // namesake is the reason to leave a skill whose name another has taken.

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -51,9 +52,10 @@ func (s *State) mayCopy(entry lockfile.Entry, lock *lockfile.Lock, seen Names) b
 		return true
 	}
 	seen[entry.Name] = true
-	for _, parent := range lock.Skills {
-		requires := slices.ContainsFunc(parent.Requirements(), func(ref skill.Ref) bool { return ref.Name == entry.Name })
-		if !requires || seen[parent.Name] || !origin.TraitsOf(parent.Source).InPlace {
+	requirers, _ := s.requirers.Get(context.Background(), lock, func() (map[skill.Name][]skill.Name, error) { return lock.Requirers(), nil })
+	for _, name := range requirers[entry.Name] {
+		parent := lock.Skills[name]
+		if seen[name] || !origin.TraitsOf(parent.Source).InPlace {
 			continue
 		}
 		isBeside := origin.KindOf(parent.Source).Sibling(parent, skill.Ref{Name: entry.Name}).Source == entry.Source

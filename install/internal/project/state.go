@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/licence"
+	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
 	"skillpkg/internal/trust"
 	"skillpkg/lockfile"
@@ -36,6 +37,8 @@ type State struct {
 	// agreedDirs and namedSources are the folders outside the project that this user has named for it.
 	agreedDirs   []string
 	namedSources Set[string]
+	// requirers remembers [lockfile.Lock.Requirers] for each lock whose sources are checked.
+	requirers *parallel.Memo[*lockfile.Lock, map[skill.Name][]skill.Name]
 }
 
 // A Set holds each of its members once.
@@ -67,7 +70,7 @@ func NotInstalled(name skill.Name) error {
 // Read returns the project as it is now.
 func (p Place) Read() (*State, error) {
 	s := &State{Place: p, agreedDirs: p.record().Targets, namedSources: SetOf(p.knownSources())}
-	s.Stored = s
+	s.Stored, s.requirers = s, &parallel.Memo[*lockfile.Lock, map[skill.Name][]skill.Name]{}
 	if err := s.readUser(); err != nil {
 		return nil, err
 	}

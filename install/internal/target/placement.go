@@ -74,13 +74,14 @@ func (p placer) join(who holder, path string, key []string) (*spot, error) {
 	if err != nil {
 		return nil, report.About(who.name, err)
 	}
-	if who.dir.swaps(path) {
-		return nil, report.About(who.name, fmt.Errorf("%s lies in a skill's folder or among skillpkg's records: remove the link that leads there", p.request.shown(path)))
-	}
 	if p.files[path] == nil {
-		p.files[path] = &placedFile{File: File{Path: path}, made: map[string]bool{}}
+		p.files[path] = &placedFile{File: File{Path: path}, made: map[string]bool{}, clearOf: map[*plannedDir]bool{}}
 	}
 	file := p.files[path]
+	if !file.clearOf[who.dir] && who.dir.swaps(path) {
+		return nil, report.About(who.name, fmt.Errorf("%s lies in a skill's folder or among skillpkg's records: remove the link that leads there", p.request.shown(path)))
+	}
+	file.clearOf[who.dir] = true
 	s := file.spotAt(key)
 	if s == nil {
 		s = &spot{file: file, key: key, foreignOwners: map[skill.Sum]string{}}

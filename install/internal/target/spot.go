@@ -44,6 +44,8 @@ type placedFile struct {
 	spots []*spot
 	// made holds the objects that skillpkg made, by [objectID]. The top is the file.
 	made map[string]bool
+	// clearOf holds the directories that are known not to swap it.
+	clearOf map[*plannedDir]bool
 }
 
 func objectID(key []string) string { return fmt.Sprintf("%q", key) }
