@@ -30,7 +30,7 @@ func (b *bench) compareCommands() error {
 	}
 	rounds := min(slowRounds, b.rounds)
 	fmt.Printf("\nEvery command, with %d and with %d skills (medians of %d)\n\n", small.skills, large.skills, rounds)
-	fmt.Println("| Command | Situation | Time, ms | CPU, ms | Ratio | Memory, MB | Ratio |\n| --- | --- | --- | --- | --- | --- | --- |")
+	fmt.Println("| Command | Situation | Time, ms | CPU, ms | Ratio | Memory, MB | Ratio | Requests |\n| --- | --- | --- | --- | --- | --- | --- | --- |")
 	var errs []error
 	for _, r := range rows {
 		name := r.line + ", " + r.given.name
@@ -53,9 +53,9 @@ func (b *bench) compareRow(r row, rounds int, small, large *trial) error {
 		}
 	}
 	ms := func(times []time.Duration) float64 { return milliseconds(median(times)) }
-	fmt.Printf("| `%s` | %s | %.0f, %.0f | %.0f, %.0f | %.1f | %.0f, %.0f | %.1f |\n", r.title(), r.given.name,
+	fmt.Printf("| `%s` | %s | %.0f, %.0f | %.0f, %.0f | %.1f | %.0f, %.0f | %.1f | %d, %d |\n", r.title(), r.given.name,
 		ms(small.times), ms(large.times), ms(small.cpuTimes), ms(large.cpuTimes), ms(large.cpuTimes)/ms(small.cpuTimes),
-		small.peakMB(), large.peakMB(), float64(large.peakKB)/float64(small.peakKB))
+		small.peakMB(), large.peakMB(), float64(large.peakKB)/float64(small.peakKB), small.requests, large.requests)
 	return nil
 }
 

@@ -42,6 +42,7 @@ var rows = []row{
 	changes("install --locked", cloned, nil, holdsSource),
 	changes("install --locked", committed, nil, holdsSource),
 	changes(syncWord, cloned, nil, holdsSource),
+	changes("sbom", cloned, nil, namesAll),
 	changes("lock", unlocked, nil, inFile(lockfile.LockName, namesAll)),
 	changes("install --locked", warmed, installed, holdsSource),
 
@@ -63,7 +64,7 @@ var rows = []row{
 	reads("cache", installed, prints("MB")),
 	changes("cache prune", installed, installed, then("verify", printsCount)),
 	changes("copy --locked $NEW", installed, installed, then("info $NEW/$ONE", prints("1.0.0"))),
-	changes("export --site ../site", installed, nil, inFile("../site/.well-known/agent-skills/index.json", namesAll)),
+	changes("export --site ../site", installed, nil, siteHasAll),
 	changes("trust $NEW --unsigned", installed, nil, inFile(lockfile.ManifestName, prints("unsigned"))),
 	changes("registry add other $NEW", installed, nil, inFile(lockfile.ManifestName, prints("other"))),
 	changes("keep $ONE data/", installed, nil, inFile(lockfile.ManifestName, prints("data/"))),
@@ -88,6 +89,7 @@ var rows = []row{
 	changes("update", fileConflicts, nil, prints("both changed the same lines")).failing(1),
 
 	reads("outdated", outdated, namesAll),
+	changes("diff skill-* latest", outdated, nil, forEach("+Upstream's line.")),
 	changes("update", outdated, updated, eachHas("Upstream's line.")),
 	changes("install", lockConflicts, nil, then("lock --check", printsCount)),
 
@@ -96,6 +98,10 @@ var rows = []row{
 	reads("update", fromGit, holdsSource),
 	reads("audit", fromGit, prints("No version is yanked")),
 	reads("sbom", fromGit, namesAll),
+	changes("sbom", gitCloned, nil, namesAll),
+	changes("sbom", gitPartly, nil, namesAll),
+	changes("install --locked", gitCloned, fromGit, holdsSource),
+	changes("export --site ../site", gitUncached, nil, siteHasAll),
 	changes("migrate", ofOtherOne, nil, inFile(lockfile.LockName, namesAll)),
 
 	reads("validate skills", withFolder, forEach("Valid skill")),
@@ -104,7 +110,8 @@ var rows = []row{
 	changes(addFromFolder, withFolder, fromFolder, holdsSource),
 	reads("install", fromFolder, holdsSource),
 	reads("sbom", fromFolder, namesAll),
-	changes("install ./kit --plugin kit --agent claude-code", withPlugin, nil, holds(claudeDir+"/kit/skills")),
+	changes(addPlugin, withPlugin, asPlugin, holdsSource),
+	reads("verify", asPlugin, prints("match")),
 
 	changes(pushAll, empty, pushed, namesAll),
 	reads(pushAll, pushed, forEach("unchanged")),
@@ -195,7 +202,10 @@ func holds(dir string) check {
 	return func(s *stage, _ string) error { return s.tool("diff", "-rq", dir, s.source) }
 }
 
-var holdsSource = holds(skillsDir)
+var (
+	holdsSource = holds(skillsDir)
+	siteHasAll  = inFile("../site/.well-known/agent-skills/index.json", namesAll)
+)
 
 func holdsNothing(s *stage, _ string) error {
 	left, err := filepath.Glob(s.path(skillsDir + "/skill-*"))

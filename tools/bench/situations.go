@@ -28,6 +28,7 @@ const (
 
 	addFromGit    = "install $REPOSITORY --all $agent"
 	addFromFolder = "install ./skills --all $agent"
+	addPlugin     = "install ./kit --plugin kit --agent claude-code,gemini-cli"
 	pushAll       = "push $FOLDER --registry $NEW --version 1.0.0 $signed"
 	logIn         = "login $HOST -u publisher --password-stdin"
 )
@@ -60,14 +61,18 @@ var (
 	lockConflicts = &situation{"each entry of the lock conflicts", updated, (*stage).mergeLocks}
 	fileConflicts = &situation{"many conflicts in one file", empty, (*stage).conflictInOneFile}
 
-	served     = &situation{"a repository", empty, func(s *stage) error { return s.serveGit() }}
-	fromGit    = &situation{"from git", served, running(addFromGit)}
-	ofOtherOne = &situation{"another tool's lock", served, (*stage).installAsOtherTool}
-	withFolder = &situation{"a folder", empty, func(s *stage) error { return s.tool("cp", "-r", s.source, "skills") }}
-	fromFolder = &situation{"from a folder", withFolder, running(addFromFolder)}
-	withPlugin = &situation{"one plugin has all skills", withFolder, func(s *stage) error {
+	served      = &situation{"a repository", empty, func(s *stage) error { return s.serveGit() }}
+	fromGit     = &situation{"from git", served, running(addFromGit)}
+	gitUncached = &situation{"from git, empty cache", fromGit, func(s *stage) error { return os.RemoveAll(s.path("../cache")) }}
+	gitCloned   = &situation{"from git, fresh clone", gitUncached, func(s *stage) error { return os.RemoveAll(s.path(".agents")) }}
+	gitPartly   = &situation{"from git, one skill cached", gitCloned, running("export $ONE -o ../one.zip")}
+	ofOtherOne  = &situation{"another tool's lock", served, (*stage).installAsOtherTool}
+	withFolder  = &situation{"a folder", empty, func(s *stage) error { return s.tool("cp", "-r", s.source, "skills") }}
+	fromFolder  = &situation{"from a folder", withFolder, running(addFromFolder)}
+	withPlugin  = &situation{"one plugin has all skills", withFolder, func(s *stage) error {
 		return errors.Join(write(s.path("kit/.claude-plugin/plugin.json"), `{"name": "kit", "description": "Has all skills."}`), s.tool("mv", "skills", "kit"))
 	}}
+	asPlugin = &situation{"a plugin, whole and split", withPlugin, running(addPlugin)}
 
 	pushed   = &situation{"all published", empty, running(pushAll)}
 	newKey   = &situation{"all published, a new key", pushed, running("keygen -o new")}
