@@ -80,7 +80,7 @@ func TestClean(t *testing.T) {
 	stays := map[string]bool{
 		c.Path(Blobs, "kept"): true, c.Path(Verdicts, "in a kept folder"): true, c.Path(Projects, "no content"): true,
 		c.Path(Blobs, "unused"): false, filepath.Join(c.Path(Git, "repository"), "HEAD"): false, in("trees/.0a1b.tmp-CUTSHORT"): false,
-		in("sigstore/trusted_root.json"): false, in("sigstore/tuf/root.json"): false,
+		in("sigstore/trusted_root.json"): false, in("sigstore/tuf/root.json"): false, filepath.Join(c.Path(Git, "repository")+".new", "HEAD"): false,
 		// The cache may have been pointed at a folder of the user's.
 		in("git/project/main.go"): true, in("artifacts/report.pdf"): true, in("sigstore/README.md"): true, in("notes.txt"): true,
 	}
@@ -92,7 +92,7 @@ func TestClean(t *testing.T) {
 	freed, err := c.Clean(t.Context(), func() (map[string]bool, error) {
 		return map[string]bool{c.Path(Blobs, "kept"): true, c.Folder(Verdicts): true}, nil
 	}, nil)
-	if check(t, err); before != 7 || freed != 5 || c.Size() != 2 {
+	if check(t, err); before != 8 || freed != 6 || c.Size() != 2 {
 		t.Errorf("of %d bytes, %d are freed and %d stay", before, freed, c.Size())
 	}
 	for path, want := range stays {

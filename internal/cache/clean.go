@@ -16,8 +16,8 @@ var contentKinds = []Kind{Blobs, Trees, Verdicts, Artifacts, Git, Sigstore, Byte
 // entries lists what we put in one kind's folder. The cache may have been pointed
 // at a place where the user has a folder named git or artifacts too.
 func (c Cache) entries(kind Kind) (paths []string, _ error) {
-	// A key's file or folder, or a write of it that was cut short.
-	pattern := `^([0-9a-f]{64}|\.[0-9a-f]+\.tmp-\w+)$`
+	// A key's file or folder, or a write or rebuilding of it that was cut short.
+	pattern := `^([0-9a-f]{64}(\.new)?|\.[0-9a-f]+\.tmp-\w+)$`
 	if kind == Sigstore {
 		pattern = `^(tuf|lock|(trusted_root|signing_config.*)\.json(\.new)?)$`
 	}
