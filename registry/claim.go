@@ -96,13 +96,16 @@ func (s *remoteStore) awaitTurn(ctx context.Context, own claim, version, digest 
 		if err != nil {
 			return err
 		}
-		// A list with our own claim is fresh, and so also has whatever was published before that.
-		isStale := !slices.Contains(tags, own.tag(claimMark))
-		if isStale || slices.Contains(tags, version) {
+		// A page with our own claim is fresh, and so also has whatever was published
+		// before that. Other pages are cached apart from it.
+		isFresh := len(tags) < smallestFreshPage && slices.Contains(tags, own.tag(claimMark))
+		// A tag can be listed a moment before it can be read.
+		isListed := slices.Contains(tags, version)
+		if isListed || !isFresh {
 			switch current, err := s.digestAt(ctx, version); {
 			case err != nil || current == digest:
 				return err
-			case current != "":
+			case current != "" || isListed:
 				return ErrTagChanged
 			}
 		}
