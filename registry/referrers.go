@@ -152,10 +152,16 @@ func (r *Repository) taggedReferrers(ctx context.Context, prefix string, known m
 		return nil, err
 	}
 	for _, tag := range tags {
-		if strings.HasPrefix(tag, prefix) && known[tag] == nil {
-			if known[tag], err = r.Manifest(ctx, tag); err != nil {
-				return nil, err
-			}
+		if !strings.HasPrefix(tag, prefix) || known[tag] != nil {
+			continue
+		}
+		manifest, err := r.optional(ctx, tag)
+		if err != nil {
+			return nil, err
+		}
+		// A tag that cannot be read yet is left to the signer who is writing it.
+		if manifest != nil {
+			known[tag] = manifest
 		}
 	}
 	var entries []ocispec.Descriptor

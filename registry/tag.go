@@ -117,7 +117,16 @@ func (s *remoteStore) pushManifest(ctx context.Context, manifest ocispec.Descrip
 		}
 		return response, err
 	})
-	err = library.PushReference(s.scoped(ctx), manifest, bytes.NewReader(data), reference)
+	for attempt := 0; ; attempt++ {
+		err = library.PushReference(s.scoped(ctx), manifest, bytes.NewReader(data), reference)
+		// Distribution answers so while another publisher uploads one of the manifest's blobs again.
+		if !hasCode(err, errcode.ErrorCodeDigestInvalid) || attempt >= maxRetries {
+			break
+		}
+		if err := pause(ctx, s.host.options.backoff(attempt)); err != nil {
+			return err
+		}
+	}
 	if !mayBeImmutable(err) {
 		return translate(err)
 	}

@@ -82,3 +82,25 @@ func TestARegistrysWordForASignatureIsTriedFirst(t *testing.T) {
 	}
 	wantSignatures(t, s.open(Options{}), s.pdf, "first", "second")
 }
+
+func TestAManifestIsSentAgainWhileItsBlobIsRewritten(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, registrytest.Options{})
+	repository := s.destination("pdf")
+	s.on("^PUT", maxRetries, failWith(http.StatusBadRequest, "DIGEST_INVALID"))
+	check(t, repository.Tag(t.Context(), s.pdf, "passing"))
+	s.on("^PUT", maxRetries+1, failWith(http.StatusBadRequest, "DIGEST_INVALID"))
+	if repository.Tag(t.Context(), s.pdf, "lasting") == nil {
+		t.Error("a lasting refusal is no error")
+	}
+}
+
+func TestASignerPassesOverATagThatIsBeingWritten(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, registrytest.Options{NoReferrers: true})
+	repository := s.destination("pdf")
+	check(t, repository.Attach(t.Context(), s.pdf, []byte("first")))
+	s.on(`^GET .*\.ref-`, 1, failWith(http.StatusNotFound, "MANIFEST_UNKNOWN"))
+	check(t, repository.Attach(t.Context(), s.pdf, []byte("second")))
+	wantSignatures(t, s.open(Options{}), s.pdf, "first", "second")
+}
