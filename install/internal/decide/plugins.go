@@ -187,10 +187,7 @@ func (d *Directories) CheckSettings() error {
 	var errs []error
 	items := check.Items(d.state, d.state.Locked())
 	for _, dir := range d.Listed {
-		for _, wanted := range d.placements(dir, items) {
-			if wanted.IsInPlace(d.state.Bounds) {
-				continue
-			}
+		for _, wanted := range target.NotInPlace(d.placements(dir, items), d.state.Bounds) {
 			message := "Copilot will not load it, since " + wanted.Shown(d.state.Shown) + " is not as the lock needs it"
 			errs = append(errs, report.About(wanted.Name, report.Refusal(report.Drift, message, report.Run[string]("run", "install").With("--force"))))
 		}

@@ -202,10 +202,19 @@ func (p Placement) Shown(shownPath func(string) string) string {
 	return fmt.Sprintf("%q in %s", strings.Join(p.Key, "."), shownPath(p.Path))
 }
 
-// IsInPlace reports whether the file or the key can be read, and has the wanted value.
-func (p Placement) IsInPlace(bounds confine.Bounds) bool {
-	data, readErr := bounds.ReadFile(p.Path, skill.MaxBytes)
-	s := spot{file: &placedFile{File: File{New: data}}, key: p.Key}
-	wanted, err := p.sum()
-	return errors.Join(readErr, err, s.read()) == nil && s.found == wanted
+// NotInPlace returns the files and keys that cannot be read, or lack the wanted value.
+func NotInPlace(placements []Placement, bounds confine.Bounds) (lacking []Placement) {
+	files, unread := map[string]*placedFile{}, map[string]error{}
+	for _, p := range placements {
+		if files[p.Path] == nil {
+			files[p.Path] = &placedFile{}
+			files[p.Path].New, unread[p.Path] = bounds.ReadFile(p.Path, skill.MaxBytes)
+		}
+		s := spot{file: files[p.Path], key: p.Key}
+		wanted, err := p.sum()
+		if errors.Join(unread[p.Path], err, s.read()) != nil || s.found != wanted {
+			lacking = append(lacking, p)
+		}
+	}
+	return lacking
 }

@@ -44,9 +44,21 @@ type placedFile struct {
 	spots []*spot
 	// made holds the objects that skillpkg made, by [objectID]. The top is the file.
 	made map[string]bool
+	// document is New as it was last parsed, or nil once that has changed.
+	document *jsonedit.Document
 	// clearOf holds the directories that are known not to swap it.
 	clearOf map[*plannedDir]bool
 }
+
+// parse reads New once for all the keys that are looked up in it.
+func (f *placedFile) parse() (_ *jsonedit.Document, err error) {
+	if f.document == nil {
+		f.document, err = jsonedit.Parse(f.New)
+	}
+	return f.document, err
+}
+
+func (f *placedFile) set(content []byte) { f.New, f.document = content, nil }
 
 func objectID(key []string) string { return fmt.Sprintf("%q", key) }
 
@@ -105,7 +117,7 @@ func (p placer) settle(s *spot) error {
 func (s *spot) read() error {
 	value := s.file.New
 	if len(s.key) > 0 {
-		document, err := jsonedit.Parse(value)
+		document, err := s.file.parse()
 		if err != nil {
 			return err
 		}
@@ -132,13 +144,13 @@ func (s *spot) edit() error {
 	case !s.changes():
 		return nil
 	case len(s.key) == 0 && s.action == remove:
-		f.New = nil
+		f.set(nil)
 		return nil
 	case len(s.key) == 0:
-		f.New = append([]byte{}, s.value...)
+		f.set(append([]byte{}, s.value...))
 		return nil
 	}
-	document, err := jsonedit.Parse(f.New)
+	document, err := f.parse()
 	if err != nil {
 		return err
 	}
@@ -153,7 +165,7 @@ func (s *spot) edit() error {
 	if s.action == write {
 		err = document.Set(s.key, s.value)
 	}
-	f.New = document.Bytes()
+	f.set(document.Bytes())
 	return err
 }
 
@@ -175,16 +187,16 @@ func (f *placedFile) countMade(key []string) (count int) {
 func (f *placedFile) prune(key []string) {
 	for up := range f.countMade(key) {
 		above := key[:len(key)-up-1]
-		document, err := jsonedit.Parse(f.New)
+		document, err := f.parse()
 		if err != nil || !f.Changes() || !document.IsEmpty(above) {
 			return
 		}
 		if len(above) == 0 {
-			f.New = nil
+			f.set(nil)
 			return
 		}
 		document.Remove(above)
-		f.New = document.Bytes()
+		f.set(document.Bytes())
 	}
 }
 

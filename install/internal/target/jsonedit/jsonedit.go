@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 )
@@ -240,10 +241,18 @@ func (d *Document) find(key []string) (value *hujson.Value, depth int) {
 	return value, len(key)
 }
 
+// spells decodes only a string that is not written as it reads.
+func spells(literal hujson.Literal, name string) bool {
+	if bytes.ContainsRune(literal, '\\') || !utf8.Valid(literal) {
+		return literal.String() == name
+	}
+	return string(literal[1:len(literal)-1]) == name
+}
+
 // indexOf finds the last member of a name, which is the one that programs read.
 func indexOf(object *hujson.Object, name string) int {
 	for i, member := range slices.Backward(object.Members) {
-		if member.Name.Value.(hujson.Literal).String() == name {
+		if spells(member.Name.Value.(hujson.Literal), name) {
 			return i
 		}
 	}
