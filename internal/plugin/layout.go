@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"skillpkg/internal/bom"
-	"skillpkg/internal/lazy"
 	"skillpkg/skill"
 )
 
@@ -173,7 +173,9 @@ func (l Layout) Prompts(file string, text []byte) (prompts []string) {
 	return prompts
 }
 
-var pathWord = lazy.Pattern(`[\pL\pN_./-]+`)
+func endsPath(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_./-", r)
+}
 
 // Unused returns the paths of the files that belong to no part of the plugin, and
 // to which no part leads. A plugin is often a whole repository, with its makers' tools.
@@ -217,7 +219,7 @@ func leadsIn(text string, paths map[string]bool) (leads []string) {
 			leads = append(leads, line)
 		}
 	}
-	for _, name := range pathWord().FindAllString(text, -1) {
+	for name := range strings.FieldsFuncSeq(text, endsPath) {
 		const longest = 1024
 		name = strings.TrimRight(name[max(0, len(name)-longest):], ".")
 		for ; name != ""; _, name, _ = strings.Cut(name, "/") {
