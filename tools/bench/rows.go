@@ -111,7 +111,7 @@ var rows = []row{
 	reads("install", fromFolder, holdsSource),
 	reads("sbom", fromFolder, namesAll),
 	changes(addPlugin, withPlugin, asPlugin, holdsSource),
-	reads("verify", asPlugin, prints("match")),
+	reads("verify", asPlugin, prints("Verified")),
 
 	changes(pushAll, empty, pushed, namesAll),
 	reads(pushAll, pushed, forEach("unchanged")),
