@@ -1,13 +1,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"time"
-
-	"skillpkg/install"
 )
 
 const (
@@ -23,9 +22,10 @@ func (b *bench) compareCommands() error {
 	if err != nil {
 		return err
 	}
+	buildErr := execute(exec.Command("go", "build", "-o", b.syncProgram(), "skillpkg/tools/bench/sync"))
 	small, smallErr := b.newStage(b.size)
 	large, largeErr := b.newStage(growth * b.size)
-	if err := errors.Join(smallErr, largeErr); err != nil {
+	if err := errors.Join(buildErr, smallErr, largeErr); err != nil {
 		return err
 	}
 	rounds := min(slowRounds, b.rounds)
@@ -37,7 +37,7 @@ func (b *bench) compareCommands() error {
 		if !chosen.MatchString(name) {
 			continue
 		}
-		if err := b.compareRow(r, rounds, small.trial(r), large.trial(r)); err != nil {
+		if err := b.compareRow(r, rounds, small.trial(r, rounds), large.trial(r, rounds)); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %.1000s", name, err.Error()))
 		}
 	}
@@ -59,7 +59,7 @@ func (b *bench) compareRow(r row, rounds int, small, large *trial) error {
 	return nil
 }
 
-func (s *stage) trial(r row) *trial {
+func (s *stage) trial(r row, rounds int) *trial {
 	t := &trial{poll: closePoll, exitCode: r.exitCode}
 	t.prepare = func() error { return s.reach(r.given) }
 	t.run = func() error {
@@ -70,25 +70,16 @@ func (s *stage) trial(r row) *trial {
 		if err := r.check(s, t.output); err != nil {
 			return fmt.Errorf("%w\n%s", err, t.output)
 		}
-		s.at = r.leaves
+		// A second round of a change would find its work done.
+		if r.readOnly || len(t.times) == rounds {
+			s.at = r.leaves
+		}
 		return nil
 	}
 	return t
 }
 
-// syncWord makes this program a user of the Go API, so that it is measured as a command is.
+// syncWord stands in a row for the program that calls the Go API.
 const syncWord = "Project.Sync"
 
-func syncHere() error {
-	project, err := install.Open(install.Options{})
-	if err != nil {
-		return err
-	}
-	defer project.Close()
-	plan, err := project.Sync(context.Background(), install.Request{})
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Println(len(plan.Changes), "changes")
-	return err
-}
+func (b *bench) syncProgram() string { return filepath.Join(b.dir, "sync") }

@@ -40,12 +40,6 @@ var sections = []struct {
 
 func main() {
 	log.SetFlags(0)
-	if slices.Equal(os.Args[1:], []string{syncWord}) {
-		if err := syncHere(); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
 	var s settings
 	flag.StringVar(&s.binary, "binary", "./skillpkg", "the binary to measure")
 	flag.StringVar(&s.baseline, "baseline", "", "another `binary`, to compare an install with nothing to do")
@@ -86,9 +80,6 @@ func run(s settings, chosen []string) (err error) {
 		}
 	}
 	b := &bench{settings: s}
-	if b.self, err = os.Executable(); err != nil {
-		return err
-	}
 	if b.dir, err = os.MkdirTemp("", "skillpkg-bench"); err != nil {
 		return err
 	}

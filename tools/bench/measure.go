@@ -17,8 +17,6 @@ type bench struct {
 	settings
 	host *host
 	dir  string
-	// self is this program.
-	self string
 	runs int
 	// usual is the workload of forty skills, once a section has published it.
 	usual *project

@@ -16,12 +16,14 @@ type row struct {
 	given *situation
 	check check
 	// leaves is the situation afterwards, if the next row may start from it.
-	leaves   *situation
+	leaves *situation
+	// readOnly lets the next round start from there too.
+	readOnly bool
 	exitCode int
 }
 
 func reads(line string, given *situation, check check) row {
-	return row{line: line, given: given, check: check, leaves: given}
+	return row{line: line, given: given, check: check, leaves: given, readOnly: true}
 }
 
 func changes(line string, given, leaves *situation, check check) row {

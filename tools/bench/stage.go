@@ -102,7 +102,7 @@ func (s *stage) names() []string {
 func (s *stage) command(line string) *exec.Cmd {
 	program, args := s.b.binary, strings.Fields(os.Expand(line, s.expand))
 	if line == syncWord {
-		program = s.b.self
+		program = s.b.syncProgram()
 	}
 	command := s.b.command(s.path(""), program, args...)
 	command.Env = append(command.Env, "HOME="+s.path("../home"), "SKILLPKG_CACHE_DIR="+s.path("../cache"))
