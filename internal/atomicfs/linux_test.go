@@ -29,8 +29,14 @@ func TestWhenAWholeFileSystemIsSynced(t *testing.T) {
 		{unix.FUSE_SUPER_MAGIC, "6.1.0", memory(0), false},
 		{unix.NFS_SUPER_MAGIC, "6.1.0", memory(0), false},
 	} {
-		if got := suitsWholeSync(test.system, test.kernel, test.meminfo); got != test.want {
+		if got := suitsWholeSync(test.system, test.kernel, test.meminfo, minFilesForWholeSync); got != test.want {
 			t.Errorf("%+v: it is %t", test, got)
+		}
+	}
+	const many = 4000
+	for dirty, want := range map[int]bool{many * unwrittenKiBPerFile: true, many*unwrittenKiBPerFile + 1: false} {
+		if got := suitsWholeSync(unix.EXT4_SUPER_MAGIC, "6.1.0", memory(dirty), many); got != want {
+			t.Errorf("with %d files and %d KiB unwritten it is %t", many, dirty, got)
 		}
 	}
 }

@@ -11,10 +11,12 @@ import (
 
 // One sync of a whole file system took 24 ms for 340 new files on ext4, where a
 // sync of each took 75 ms. But it waits for other programs' writes too: with
-// 16 MiB of those it took 50 ms, and with 128 MiB 250 ms.
+// 16 MiB of those it took 50 ms, and with 128 MiB 250 ms. So the more files
+// there are to sync, the more unwritten data is worth waiting for.
 const (
 	minFilesForWholeSync = 16
 	maxUnwrittenKiB      = 24 << 10
+	unwrittenKiBPerFile  = 64
 )
 
 // wholeSyncSystems are known to make a sync of the whole as durable as one of
@@ -31,7 +33,7 @@ func syncWhole(dir string, files int) bool {
 		return false
 	}
 	memory, _ := os.ReadFile("/proc/meminfo")
-	if !suitsWholeSync(uint32(system.Type), unix.ByteSliceToString(kernel.Release[:]), string(memory)) {
+	if !suitsWholeSync(uint32(system.Type), unix.ByteSliceToString(kernel.Release[:]), string(memory), files) {
 		return false
 	}
 	folder, err := os.Open(dir)
@@ -42,7 +44,7 @@ func syncWhole(dir string, files int) bool {
 	return unix.Syncfs(int(folder.Fd())) == nil
 }
 
-func suitsWholeSync(system uint32, kernelRelease, meminfo string) bool {
+func suitsWholeSync(system uint32, kernelRelease, meminfo string, files int) bool {
 	var major, minor, dirty int
 	_, versionErr := fmt.Sscanf(kernelRelease, "%d.%d", &major, &minor)
 	_, afterLabel, _ := strings.Cut(meminfo, "\nDirty:")
@@ -52,5 +54,6 @@ func suitsWholeSync(system uint32, kernelRelease, meminfo string) bool {
 	}
 	// Before Linux 5.8, syncfs did not report a write that failed.
 	reportsFailures := major > 5 || major == 5 && minor >= 8
-	return reportsFailures && dirty <= maxUnwrittenKiB && slices.Contains(wholeSyncSystems, system)
+	isQuicker := dirty <= max(maxUnwrittenKiB, files*unwrittenKiBPerFile)
+	return reportsFailures && isQuicker && slices.Contains(wholeSyncSystems, system)
 }
