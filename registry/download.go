@@ -25,21 +25,24 @@ func (r reply) mediaType() string {
 	return mediaType
 }
 
-// get reads an answer of at most limit bytes. Its errors are for translate.
-func (h *host) get(ctx context.Context, address, accept string, limit int64) (answer reply, _ error) {
-	err := h.download(ctx, address, accept, answer.reading(limit))
+// A downloader gives an answer with the status 200 to read.
+type downloader func(ctx context.Context, address, accept string, read func(*http.Response) error) error
+
+// whole reads an answer of at most limit bytes.
+func (download downloader) whole(ctx context.Context, address, accept string, limit int64) (answer reply, _ error) {
+	err := download(ctx, address, accept, func(response *http.Response) error {
+		body, err := readLimited(response.Body, response.ContentLength, limit)
+		if err == nil {
+			answer = reply{body, response.Header, response.Request.URL}
+		}
+		return err
+	})
 	return answer, err
 }
 
-// reading returns what fills a reply from a response.
-func (r *reply) reading(limit int64) func(*http.Response) error {
-	return func(response *http.Response) error {
-		body, err := readLimited(response.Body, response.ContentLength, limit)
-		if err == nil {
-			*r = reply{body, response.Header, response.Request.URL}
-		}
-		return err
-	}
+// get reads an answer of at most limit bytes. Its errors are for translate.
+func (h *host) get(ctx context.Context, address, accept string, limit int64) (reply, error) {
+	return downloader(h.download).whole(ctx, address, accept, limit)
 }
 
 // download does without the library's Fetch, which needs a size that a lock's hint

@@ -53,8 +53,7 @@ func (s *remoteStore) scoped(ctx context.Context) context.Context {
 }
 
 func (s *remoteStore) manifest(ctx context.Context, reference string) ([]byte, error) {
-	var answer reply
-	err := s.download(ctx, "manifests/"+reference, strings.Join(manifestTypes, ", "), answer.reading(maxManifestBytes))
+	answer, err := downloader(s.download).whole(ctx, "manifests/"+reference, strings.Join(manifestTypes, ", "), maxManifestBytes)
 	// A plain file server knows no media types, and its headers say nothing.
 	if err != nil || !slices.Contains(manifestTypes, answer.mediaType()) {
 		return answer.body, err
@@ -71,8 +70,7 @@ func (s *remoteStore) manifest(ctx context.Context, reference string) ([]byte, e
 }
 
 func (s *remoteStore) blob(ctx context.Context, digest string, limit int64) ([]byte, error) {
-	var answer reply
-	err := s.download(ctx, "blobs/"+digest, "*/*", answer.reading(limit))
+	answer, err := downloader(s.download).whole(ctx, "blobs/"+digest, "*/*", limit)
 	return answer.body, err
 }
 
