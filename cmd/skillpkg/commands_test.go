@@ -263,9 +263,10 @@ func controlRegistry(ts *testscript.TestScript, args []string) {
 	case "fail":
 		status, err := strconv.Atoi(args[2])
 		ts.Check(err)
+		code := append(args, "UNKNOWN")[3]
 		onMatch(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("Retry-After", "0")
-			registrytest.Fail(w, status, append(args, "UNKNOWN")[3])
+			registrytest.Fail(w, status, code)
 		})
 	case "corrupt":
 		onMatch(flipLastByte)
