@@ -39,7 +39,7 @@ type Plugin struct {
 	listed []string
 }
 
-// Version is worked out only on request, since every skill's needs go through all of a marketplace's plugins.
+// Version is what its manifest states, or else its marketplace.
 func (p *Plugin) Version() string {
 	if !p.IsLocal() {
 		return ""
@@ -78,13 +78,18 @@ type plugins struct {
 // findPlugins reads the marketplaces, and then takes the folders that none lists
 // but that have a plugin's manifest or a plugin's place.
 func findPlugins(listing *Listing) *plugins {
+	return findPluginsAmong(listing, func(plugin.Entry) bool { return true })
+}
+
+// findPluginsAmong passes over the marketplaces' entries that are not wanted.
+func findPluginsAmong(listing *Listing, wanted func(plugin.Entry) bool) *plugins {
 	p := &plugins{listing: listing, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]bool{}}
 	p.Files = listing.Manifests
 	for _, link := range slices.Sorted(maps.Keys(listing.Links)) {
 		p.linksIn[slash.Parent(link)] = append(p.linksIn[slash.Parent(link)], link)
 	}
 	for _, market := range p.Marketplaces(func(root string) bool { return !HoldsSamples(root) }) {
-		p.addMarketplace(market)
+		p.addMarketplace(market, wanted)
 	}
 	folders := p.Folders()
 	for _, s := range listing.Skills {
@@ -101,8 +106,11 @@ func findPlugins(listing *Listing) *plugins {
 	return p
 }
 
-func (p *plugins) addMarketplace(market plugin.Marketplace) {
+func (p *plugins) addMarketplace(market plugin.Marketplace, wanted func(plugin.Entry) bool) {
 	for _, entry := range market.Entries {
+		if !wanted(entry) {
+			continue
+		}
 		if entry.IsLocal() {
 			p.add(p.at(entry.Folder, entry.Definition, entry.Folder == market.Root))
 			continue
