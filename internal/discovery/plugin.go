@@ -70,9 +70,10 @@ type plugins struct {
 	linksIn map[string][]string
 
 	// all may hold a name twice, where a plugin has a copy for each agent.
-	all     []*Plugin
-	named   map[string]*Plugin
-	folders map[string]bool
+	all   []*Plugin
+	named map[string]*Plugin
+	// folders has what the manifest says in each plugin's folder, which hundreds may share.
+	folders map[string]plugin.Definition
 }
 
 // findPlugins reads the marketplaces, and then takes the folders that none lists
@@ -83,7 +84,7 @@ func findPlugins(listing *Listing) *plugins {
 
 // findPluginsAmong passes over the marketplaces' entries that are not wanted.
 func findPluginsAmong(listing *Listing, wanted func(plugin.Entry) bool) *plugins {
-	p := &plugins{listing: listing, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]bool{}}
+	p := &plugins{listing: listing, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]plugin.Definition{}}
 	p.Files = listing.Manifests
 	for _, link := range slices.Sorted(maps.Keys(listing.Links)) {
 		p.linksIn[slash.Parent(link)] = append(p.linksIn[slash.Parent(link)], link)
@@ -99,7 +100,7 @@ func findPluginsAmong(listing *Listing, wanted func(plugin.Entry) bool) *plugins
 		}
 	}
 	for _, folder := range folders {
-		if !p.folders[folder] && !HoldsSamples(folder) {
+		if _, isTaken := p.folders[folder]; !isTaken && !HoldsSamples(folder) {
 			p.add(p.at(folder, plugin.Definition{}, false))
 		}
 	}
@@ -139,10 +140,13 @@ func (p *plugins) add(found *Plugin) {
 // at returns the plugin in a folder, by Claude Code's rules. Several plugins may
 // share the marketplace's own folder, and each then has only what it lists.
 func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugin {
-	p.folders[folder] = true
-	own := p.DefinitionIn(folder)
+	own, isRead := p.folders[folder]
+	if !isRead {
+		own = p.DefinitionIn(folder)
+		p.folders[folder] = own
+	}
 	stated := own.Name
-	if entry.Strict != nil && !*entry.Strict && entry.Defines() {
+	if replacesManifest(entry) {
 		own = plugin.Definition{}
 	}
 	found := &Plugin{
@@ -152,7 +156,7 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 	}
 	_, found.hasManifest = p.Files[path.Join(folder, plugin.Manifest)]
 	for _, relative := range slices.Concat(entry.Skills, own.Skills) {
-		listed, inside := plugin.Join(folder, strings.TrimSuffix(relative, skill.MainFile))
+		listed, inside := listedFolder(folder, relative)
 		if !inside {
 			p.Warn("the plugin %s lists %q, which leaves the repository", found.Name, relative)
 			continue
@@ -179,6 +183,15 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 	has := func(name string) bool { return !found.isSkill && p.listing.Parts[path.Join(folder, name)] }
 	found.LeftBehind = plugin.Parts(has, entry, own)
 	return found
+}
+
+func replacesManifest(entry plugin.Definition) bool {
+	return entry.Strict != nil && !*entry.Strict && entry.Defines()
+}
+
+// listedFolder returns where an item of a plugin's list of skills leads.
+func listedFolder(root, item string) (folder string, inside bool) {
+	return plugin.Join(root, strings.TrimSuffix(item, skill.MainFile))
 }
 
 func (p *plugins) skillsInPlace(folder string, shared bool) []string {
