@@ -29,8 +29,8 @@ type Private struct {
 	Patterns []string
 }
 
-// Ignore makes git ignore what is private, unless git says that it does already. It
-// writes to the clone's own list, so that no shared file changes. Where a "!" line in
+// Ignore makes git ignore what is private, whichever commit is checked out. It writes
+// to the clone's own list, so that no shared file changes. Where a "!" line in
 // a .gitignore would overrule that list, it writes to that .gitignore.
 //
 // Outside a checkout, it writes to the .gitignore of the folder orElse, which holds
@@ -62,7 +62,7 @@ func Unignore(ctx context.Context, environ []string, private Private) error {
 	if !found {
 		return nil
 	}
-	list, err := checkout.ownList(ctx, environ)
+	list, err := OwnList(ctx, checkout.Top, checkout.Git(environ))
 	if err != nil {
 		return err
 	}
@@ -100,30 +100,44 @@ func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []stri
 	if err != nil {
 		return err
 	}
-	for _, m := range matches {
-		if m.ignores() && !checkout.isAllowList(m) {
-			continue
+	for _, m := range slices.Compact(matches) {
+		if m.isShared() {
+			// A pull or a switch of branch may take that file away. Until then, a failure here lets nothing out.
+			_ = p.addToOwnList(ctx, checkout, environ, "")
 		}
-		overrulesOwnList := filepath.IsLocal(m.file) && path.Base(m.file) == IgnoreFile
-		list := filepath.Join(checkout.Top, m.file)
-		from := filepath.Dir(list)
 		switch {
-		case !overrulesOwnList:
-			from = checkout.Top
-			list, err = checkout.ownList(ctx, environ)
-		case confine.Within(p.Path, list):
-			err = fmt.Errorf("the line %q in %s takes them in", m.line, m.file)
+		case m.ignores() && !checkout.isAllowList(m):
+		case m.isShared():
+			err = p.overrule(checkout, m)
 		default:
-			list, err = confine.To(checkout.Top).Resolve(list)
+			err = p.addToOwnList(ctx, checkout, environ, m.line)
 		}
 		if err != nil {
 			return err
 		}
-		if err := appendLines(list, p.lines(from), m.line); err != nil {
-			return err
-		}
 	}
 	return nil
+}
+
+func (p Private) addToOwnList(ctx context.Context, checkout Checkout, environ []string, overruled string) error {
+	list, err := OwnList(ctx, checkout.Top, checkout.Git(environ))
+	if err != nil {
+		return err
+	}
+	return appendLines(list, p.lines(checkout.Top), overruled)
+}
+
+// overrule writes to the .gitignore whose line takes the private files in.
+func (p Private) overrule(checkout Checkout, m match) error {
+	list := filepath.Join(checkout.Top, m.file)
+	if confine.Within(p.Path, list) {
+		return fmt.Errorf("the line %q in %s takes them in", m.line, m.file)
+	}
+	resolved, err := confine.To(checkout.Top).Resolve(list)
+	if err != nil {
+		return err
+	}
+	return appendLines(resolved, p.lines(filepath.Dir(list)), m.line)
 }
 
 // isAllowList reports whether a match is the "*" of a list that takes every folder
@@ -138,10 +152,14 @@ func (c Checkout) isAllowList(m match) bool {
 	return slices.ContainsFunc(strings.Fields(string(text)), takesFolders)
 }
 
-// ownList returns the path of the list that no commit holds. All worktrees share it.
-func (c Checkout) ownList(ctx context.Context, environ []string) (string, error) {
-	list, err := c.Git(environ).Run(ctx, "rev-parse", "--git-path", "info/exclude")
-	return confine.From(c.Top, list), err
+// OwnList returns the path of a checkout's list that no commit holds. All worktrees share it.
+// Git is asked only of a worktree or a submodule, whose .git is a file.
+func OwnList(ctx context.Context, top string, runner Runner) (string, error) {
+	if confine.IsDir(filepath.Join(top, ".git")) {
+		return filepath.Join(top, ".git", "info", "exclude"), nil
+	}
+	list, err := runner.Run(ctx, "rev-parse", "--git-path", "info/exclude")
+	return confine.From(top, list), err
 }
 
 // below returns the slash path of a file from a folder above it.
@@ -254,6 +272,9 @@ func appendLines(list string, lines []string, overruled string) error {
 type match struct{ file, line string }
 
 func (m match) ignores() bool { return m.line != "" && m.line[0] != '!' }
+
+// isShared reports a line in a .gitignore, which counts before the clone's own list.
+func (m match) isShared() bool { return filepath.IsLocal(m.file) && path.Base(m.file) == IgnoreFile }
 
 // match asks git about slash paths from the top, tracked or not, and answers in their order.
 func (c Checkout) match(ctx context.Context, environ, names []string) (matches []match, _ error) {

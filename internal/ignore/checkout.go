@@ -33,7 +33,7 @@ type Checkout struct {
 // The rules are read as they will be once git no longer ignores what is released.
 func NewCheckout(ctx context.Context, top string, runner git.Runner, released ...git.Private) *Checkout {
 	general := func() Patterns {
-		list := repositorysFile(ctx, top, runner)
+		list, _ := git.OwnList(ctx, top, runner)
 		text, _ := confine.ReadFile(list, maxGitFileBytes)
 		for _, private := range released {
 			text = git.Unignored(list, text, private)
@@ -49,15 +49,6 @@ func usersFile(ctx context.Context, top string, runner git.Runner) string {
 	}
 	home, _ := os.UserHomeDir()
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
-}
-
-// repositorysFile asks git only of a worktree or a submodule, whose .git is a file.
-func repositorysFile(ctx context.Context, top string, runner git.Runner) string {
-	if confine.IsDir(filepath.Join(top, ".git")) {
-		return filepath.Join(top, ".git", "info", "exclude")
-	}
-	named, _ := runner.Run(ctx, "rev-parse", "--git-path", "info/exclude")
-	return confine.From(top, named)
 }
 
 // readGitFile passes over a file that cannot be read, as git does.
