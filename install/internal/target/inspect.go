@@ -22,8 +22,8 @@ const (
 	OK      State = "ok"
 	Missing State = "missing"
 	Edited  State = "edited"
-	// Outdated is another version that skillpkg wrote, or a disabled skill that
-	// is still in the directory.
+	// Outdated is another version that skillpkg wrote, a folder with the kept files of
+	// another source, or a disabled skill that is still in the directory.
 	Outdated State = "outdated"
 	// Migrated is the wanted version as another tool installs it, which the next
 	// install replaces.
@@ -132,10 +132,13 @@ func (i *Inspector) Inspect(name skill.Name, want Want) (Copy, error) {
 	if found.holds(recorded.Next) {
 		result.Written = sumOf(recorded.Next)
 	}
+	isWanted := found.sum == want.Tree || found.holds(expected)
 	switch {
 	case found.sum == "":
 		result.State = Missing
-	case want.InPlace || found.sum == want.Tree || found.holds(expected):
+	case isWanted && !want.InPlace && want.shedsKept(recorded, found):
+		result.State = Outdated
+	case isWanted || want.InPlace:
 		result.State = OK
 	case recorded.Migrated != "" && recorded.Migrated == want.Tree && found.holds(recorded.Files):
 		result.State = Migrated

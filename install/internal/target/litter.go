@@ -21,17 +21,20 @@ func isInPackages(name string) bool {
 }
 
 // formerSource is where the files in the folder came from, as far as is known.
-func (s *step) formerSource() skill.Source {
-	return cmp.Or(s.before.Source, s.want.FormerSource, s.want.Source)
+func (w Want) formerSource(recorded record) skill.Source {
+	return cmp.Or(recorded.Source, w.FormerSource, w.Source)
 }
 
-// shedsKept reports whether the kept files, which may hold keys, were another source's.
-func (s *step) shedsKept() bool {
+// shedsKept reports whether a folder's kept files, which may hold keys, were another source's.
+func (w Want) shedsKept(recorded record, found *folder) bool {
+	former := w.formerSource(recorded)
 	// An absolute path changes by itself when a home folder is moved.
-	homeMoved := s.want.FormerSource == s.want.Source && filepath.IsAbs(string(s.want.Source)) && filepath.IsAbs(string(s.formerSource()))
-	changesSource := !s.formerSource().Same(s.want.Source) && !homeMoved
-	return changesSource && s.want.Tree != "" && !s.want.Disabled && !s.want.TakesKept && len(s.found.kept) > 0
+	homeMoved := w.FormerSource == w.Source && filepath.IsAbs(string(w.Source)) && filepath.IsAbs(string(former))
+	changesSource := !former.Same(w.Source) && !homeMoved
+	return changesSource && w.Tree != "" && !w.Disabled && !w.TakesKept && len(found.kept) > 0
 }
+
+func (s *step) shedsKept() bool { return s.want.shedsKept(s.before, s.found) }
 
 // incoming lists the wanted files by which a folder is read. Packages that only
 // the new version ships are not among them: those in the folder are the user's.
@@ -61,7 +64,7 @@ func (s *step) packages() (staying, lost []string) {
 		files[name] = true
 		slash.AddFolders(folders, name)
 	}
-	startsAfresh := s.forced || s.replacesStrangeLitter() || s.formerSource() != s.want.Source
+	startsAfresh := s.forced || s.replacesStrangeLitter() || s.want.formerSource(s.before) != s.want.Source
 	for _, name := range s.found.litter {
 		taken := folders[strings.ToLower(name)] || coveredBy(files, strings.ToLower(name))
 		switch {

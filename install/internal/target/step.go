@@ -199,7 +199,7 @@ func (s *step) result() (record, bool) {
 	source := s.want.Source
 	if s.action == park {
 		// A parked folder is brought up to date only when it is enabled.
-		source = s.formerSource()
+		source = s.want.formerSource(s.before)
 	}
 	after := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: source, Disabled: s.action == park}
 	after.Link = s.takesLink || s.before.Link && s.throughLink() && !s.movesFolders()
