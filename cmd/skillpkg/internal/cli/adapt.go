@@ -25,7 +25,6 @@ func (s *syncer) adaptFlags(command *cobra.Command) {
 	flags.BoolVarP(&adaptation.Editable, "editable", "e", false, "install a folder as it is at each install, and pin no content")
 	flags.BoolVar(&s.watches, "watch", false, "install again whenever an editable skill is saved")
 	s.localFlag(command, "make --agent your own choice, in skillpkg.local.toml, which git ignores")
-	_ = command.RegisterFlagCompletionFunc("for", completeAgents)
 	for _, other := range []string{"as", "for", "local", "watch"} {
 		command.MarkFlagsMutuallyExclusive(other, "locked")
 		command.MarkFlagsMutuallyExclusive(other, "frozen")

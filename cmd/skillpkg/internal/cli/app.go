@@ -81,6 +81,9 @@ func Run(ctx context.Context, process Process) int {
 	a := newApp(process)
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, process.Args...))
+	if len(process.Args) > 0 && strings.HasPrefix(process.Args[0], cobra.ShellCompRequestCmd) {
+		completeFlags(root)
+	}
 	// However many calls a command makes, it connects and signs in to each repository once.
 	var conversations remote.Pool
 	defer conversations.Close()

@@ -30,6 +30,22 @@ func (a *app) completionCommand() *cobra.Command {
 	}
 }
 
+// completeFlags is called only where a shell asks, since cobra keeps each function,
+// and with it the whole tree of commands, for as long as the process lives.
+func completeFlags(root *cobra.Command) {
+	functions := map[string]cobra.CompletionFunc{
+		"agent": completeAgents,
+		"for":   completeAgents,
+		"bump":  cobra.FixedCompletions(bumps(), cobra.ShellCompDirectiveNoFileComp),
+	}
+	for _, command := range root.Commands() {
+		for flag, function := range functions {
+			// This fails for a command without that flag.
+			_ = command.RegisterFlagCompletionFunc(flag, function)
+		}
+	}
+}
+
 // completeSkills offers the locked names. Where it cannot tell, it offers none.
 func (a *app) completeSkills(command *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
 	if len(args) > 0 && !strings.Contains(command.Use, "NAME...") || a.enterWorkDir() != nil {

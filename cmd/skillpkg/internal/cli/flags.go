@@ -34,7 +34,6 @@ func targetFlags(command *cobra.Command, request *install.Request) {
 	flags.StringArrayVar(&request.Dirs, "dir", nil, "also use `DIR` as a skills directory")
 	flags.StringVar(&request.Workspace, "workspace", "", "the `ID` of an AstrBot conversation or a QwenPaw agent")
 	flags.StringSliceVar(&request.Channels, "channel", nil, "limit QwenPaw skills to these channels, as `A,B`")
-	_ = command.RegisterFlagCompletionFunc("agent", completeAgents)
 	_ = command.MarkFlagDirname("dir")
 }
 

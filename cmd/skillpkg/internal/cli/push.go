@@ -81,7 +81,6 @@ The version is --version, else the one in SKILL.md or plugin.json.`,
 	flags.BoolVar(&p.keepGoing, "keep-going", false, "publish the skills that pass, and skip those that fail or need one that does")
 	flags.StringSliceVar(&p.exclude, "exclude", nil, "leave out the skill with this `NAME`")
 	flags.BoolVar(&p.selection.WithLinked, "with-linked", false, "also publish the skills that one refers to as ../NAME, as its requirements")
-	_ = command.RegisterFlagCompletionFunc("bump", cobra.FixedCompletions(bumps(), cobra.ShellCompDirectiveNoFileComp))
 	a.registryFlag(command)
 	dryRunFlag(command, &p.push.DryRun)
 	allowFindingFlag(command, &p.push.AllowFindings)

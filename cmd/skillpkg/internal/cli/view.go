@@ -25,7 +25,6 @@ func (v *viewer) declare(command *cobra.Command) {
 	flags.StringVar(&v.Workspace, "workspace", "", "the `ID` of an AstrBot conversation or a QwenPaw agent")
 	flags.StringVar(&v.Channel, "channel", "", "look as QwenPaw does on this `CHANNEL`")
 	flags.StringSliceVar(&v.Only, "only", nil, "apply a persona's list of skills, as `A,B`")
-	_ = command.RegisterFlagCompletionFunc("agent", completeAgents)
 }
 
 func (v *viewer) isAsked() bool {
