@@ -125,10 +125,14 @@ func (r *run) mayGoOn(lock *lockfile.Lock) bool {
 	return r.onlyBystandersFail(lock)
 }
 
-// onlyBystandersFail reports whether a request that removes or adapts skills has
+// onlyBystandersFail reports whether a request that removes, adapts or puts back skills has
 // failed only in others, which stay. Otherwise two broken skills could not be mended in turn.
 func (r *run) onlyBystandersFail(lock *lockfile.Lock) bool {
-	tended := r.base.Locked().WithMembers(r.request.tends())
+	names := r.request.tends()
+	if r.undoing != nil {
+		names = r.undoing.changed()
+	}
+	tended := r.base.Locked().WithMembers(names)
 	if len(tended) == 0 || r.drafted.Finishing != nil {
 		return false
 	}

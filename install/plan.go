@@ -73,11 +73,7 @@ func (p *Project) plan(request Request, makePlan func(*run) (*Plan, error)) (*Pl
 		return nil, err
 	}
 	defer r.store.Close()
-	plan, err := makePlan(r)
-	if request.Undo {
-		err = withoutDetours(err)
-	}
-	return plan, err
+	return makePlan(r)
 }
 
 // Sync plans and applies a request, holding the project's lock throughout. Once a
@@ -105,6 +101,10 @@ func (p *Project) sync(ctx context.Context, request Request, makePlan func(*run)
 }
 
 func (r *run) planOf(ctx context.Context, out outcome) (*Plan, error) {
+	// Checking may have found another signer, which is for the next install to record.
+	if r.undoing != nil && !r.request.consent().IsGiven() {
+		out.lock = r.base.Locked().Clone()
+	}
 	plan := &Plan{
 		Lock: out.lock, Manifest: out.state.Manifest, HeldBack: r.catalogue.HeldBack(out.lock),
 		world: r.store.World, state: out.state, trees: r.store.Trees, decision: out.Decision,

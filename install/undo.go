@@ -117,17 +117,3 @@ func (u *undoing) rebase(plan *Plan) {
 		plan.Warnings = append(plan.Warnings, report.Warning(report.Undo, "", "the files that the undone command displaced are not put back: they are in "+archive))
 	}
 }
-
-// withoutDetours drops the ways out that would themselves become the last change.
-func withoutDetours(err error) error {
-	failures := report.Split(err)
-	for i, failure := range failures {
-		if report.Is(failure, report.Occupied) {
-			fixes := slices.DeleteFunc(slices.Clone(report.Of(failure).Fixes), func(fix report.Fix) bool {
-				return len(fix.Command) > 0 && (fix.Command[0] == "patch" || fix.Command[0] == "keep")
-			})
-			failures[i] = report.Wrap(report.Occupied, failure, fixes...)
-		}
-	}
-	return errors.Join(failures...)
-}

@@ -66,6 +66,9 @@ func (a *app) noteOf(err error) report.Note {
 		}
 	}
 	note.Kind = cmp.Or(note.Kind, report.Other)
+	if a.command.Name() == "undo" {
+		note.Fixes = a.withoutDetours(note.Fixes)
+	}
 	return note
 }
 

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
+
+	"skillpkg/internal/report"
 )
 
 func (a *app) undoCommand() *cobra.Command {
@@ -27,4 +30,23 @@ undo redoes.`,
 	s.forceFlag(command)
 	s.carryFlag(command)
 	return command
+}
+
+// changing are the commands among the fixes that write the manifest, the lock or a patch.
+var changing = []string{"install", "update", "remove", "lock", "patch", "keep", "disable", "enable", "trust"}
+
+// withoutDetours drops the fixes that would themselves become the last change,
+// since the next undo would then undo the fix.
+func (a *app) withoutDetours(fixes []report.Fix) []report.Fix {
+	fixes = a.fitted(fixes)
+	direct := slices.DeleteFunc(slices.Clone(fixes), func(fix report.Fix) bool {
+		changes := len(fix.Command) > 0 && slices.Contains(changing, fix.Command[0])
+		onlyResets := changes && fix.Command[0] == "install" && slices.Contains(fix.Flags, "--force")
+		isElsewhere := fix.Global && !a.options.Global
+		return changes && !onlyResets && !isElsewhere
+	})
+	if len(direct) == 0 && len(fixes) > 0 {
+		return advice("undo has no way past this, since a command that mends it would be what is undone next: go back with version control")
+	}
+	return direct
 }
