@@ -153,13 +153,17 @@ func (v *Survey) look(s *step) error {
 	if err := s.read(); err != nil {
 		return err
 	}
-	// With no record, only the old lock's tree says which of these files were shipped.
-	mayHideShipped := len(s.found.leftOut)+len(s.found.litter) > 0
-	if !s.ours() && s.action != keep && mayHideShipped && s.previous != "" {
-		s.previousFiles = v.listOf(s.previous, s.before)
-		return s.read()
+	// With no record, only the trees say which of these files were shipped, and which the skill ignores.
+	isUnknown := !s.ours() && s.action != keep && s.found.exists
+	if !isUnknown {
+		return nil
 	}
-	return nil
+	s.previousFiles = v.listOf(s.previous, s.before)
+	if s.want.Disabled {
+		// The tree of any other is fetched, and its folder judged by that later.
+		s.wanted = v.listOf(s.want.Tree, s.before)
+	}
+	return s.read()
 }
 
 // listOf returns a tree's files if the record or the trees have them.
