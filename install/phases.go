@@ -243,8 +243,10 @@ func (r *run) checker(out outcome) check.Checker {
 
 // checkAndAdapt returns an item for each skill of either lock, and for each that is dropped.
 func (r *run) checkAndAdapt(ctx context.Context, out outcome) ([]check.Item, error) {
-	var done, fresh []check.Item
-	for _, item := range r.dropped.mark(check.Items(out.state, out.lock)) {
+	all := r.dropped.mark(check.Items(out.state, out.lock))
+	var done []check.Item
+	fresh := make([]check.Item, 0, len(all))
+	for _, item := range all {
 		earlier, wasChecked := r.passed[item.Name]
 		if wasChecked && item.Err == nil && reflect.DeepEqual(earlier.resolved, item.Entry) {
 			done = append(done, earlier.item)
@@ -270,7 +272,7 @@ func (r *run) checkAndAdapt(ctx context.Context, out outcome) ([]check.Item, err
 	for _, item := range fresh {
 		r.passed[item.Name] = passedItem{out.lock.Skills[item.Name], item}
 	}
-	return append(done, fresh...), nil
+	return append(fresh, done...), nil
 }
 
 // adapter is given the installed folders of the skills that get a new patch.

@@ -66,8 +66,9 @@ func Items(state *project.State, lock *lockfile.Lock) []Item {
 	old, optionsOf, embedders := state.Locked(), state.Choices(lock), origin.Embedders(lock)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(lock.Skills)), maps.Keys(old.Skills))
 	slices.Sort(names)
-	var items []Item
-	for _, name := range slices.Compact(names) {
+	names = slices.Compact(names)
+	items := make([]Item, 0, len(names))
+	for _, name := range names {
 		entry := lock.Skills[name]
 		items = append(items, Item{
 			Name: name, Entry: entry, Old: old.Skills[name], Options: optionsOf(name), Installed: entry.InstalledTree(), embedder: embedders[name],
@@ -108,12 +109,16 @@ func (i *Item) Edit(change func(*project.Draft)) {
 // Each returns the items with a step taken by each that is on its way, at most
 // width at a time. It is why no phase has to remember the failed ones.
 func Each(items []Item, width int, step func(*Item) error) []Item {
-	next, _ := parallel.Map(items, width, func(item Item) (Item, error) {
-		if item.Err == nil && !item.Leaves() {
-			item.Fail(step(&item))
+	next := slices.Clone(items)
+	var onTheirWay []*Item
+	for i := range next {
+		if item := &next[i]; item.Err == nil && !item.Leaves() {
+			onTheirWay = append(onTheirWay, item)
 		}
-		return item, nil
-	})
+	}
+	for i, err := range parallel.Each(onTheirWay, width, step) {
+		onTheirWay[i].Fail(err)
+	}
 	return next
 }
 

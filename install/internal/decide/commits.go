@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/git"
@@ -29,12 +30,12 @@ type CommitGuard struct {
 	shipped map[string][]string
 }
 
-func (d decider) commitGuard(lock *lockfile.Lock, folders *target.Plan) CommitGuard {
+func (d decider) commitGuard(items []check.Item, lock *lockfile.Lock, folders *target.Plan) CommitGuard {
 	g := CommitGuard{dirs: d.Directories, lock: lock, shipped: map[string][]string{}}
 	if len(d.Keep) > 0 && !d.state.IsGlobal() {
 		g.orElse = d.state.Dir
 	}
-	for _, item := range d.sorted() {
+	for _, item := range items {
 		guard := func(folder string, keep []string) {
 			if patterns := d.DropKeep[item.Name]; len(patterns) > 0 {
 				g.dropped = append(g.dropped, git.Private{Path: folder, Patterns: patterns})

@@ -65,6 +65,8 @@ type decider struct {
 	named, disabled project.Names
 	// skills and formerSkills are those of the plugins in the new lock and in the old.
 	skills, formerSkills split
+	// plugins are the items that are or were one, and formerPlugins those of the project as it is stored.
+	plugins, formerPlugins []check.Item
 }
 
 // Decide settles every folder, and makes sure that applying needs no network. The
@@ -76,10 +78,12 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 		d.items[items[i].Name] = &items[i]
 	}
 	d.named, d.disabled = lock.WithMembers(rules.Named), lock.WithMembers(rules.Disable)
-	d.skills, d.formerSkills = d.split(ctx, items, true), d.split(ctx, d.formerItems(), false)
+	former := check.Items(d.state.Stored, d.state.Locked())
+	d.skills, d.formerSkills = d.split(ctx, items, true), d.split(ctx, former, false)
 	for name, err := range d.skills.lost {
 		d.items[name].Fail(err)
 	}
+	d.plugins, d.formerPlugins = pluginsAmong(items), pluginsAmong(former)
 
 	folders, err := d.settle(ctx)
 	if err != nil {
@@ -91,22 +95,24 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 	}
 	d.describeInPlace()
 	d.describePlugins(folders)
+	items = d.sorted()
 	if rules.Frozen {
-		err = errors.Join(d.Unlisted(ctx, d.sorted(), folders.Outcomes())...)
+		err = errors.Join(d.Unlisted(ctx, items, folders.Outcomes())...)
 	}
 	owner := func(folder target.Outcome) skill.Name {
 		name, _ := d.ownerIn(folder.Dir, folder.Name)
 		return name
 	}
-	guard := d.commitGuard(lock, folders)
+	guard := d.commitGuard(items, lock, folders)
 	ignored, personal := d.ignored(lock)
 	for _, folder := range personal {
 		guard.kept = append(guard.kept, git.Private{Path: folder})
 	}
-	return Decision{Items: d.sorted(), Folders: folders, Guard: guard, Ignored: ignored, Owner: owner}, err
+	return Decision{Items: items, Folders: folders, Guard: guard, Ignored: ignored, Owner: owner}, err
 }
 
-func (d decider) sorted() (items []check.Item) {
+func (d decider) sorted() []check.Item {
+	items := make([]check.Item, 0, len(d.items))
 	for _, name := range slices.Sorted(maps.Keys(d.items)) {
 		items = append(items, *d.items[name])
 	}

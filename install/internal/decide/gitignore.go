@@ -46,7 +46,7 @@ func (d decider) foldersOf(state *project.State, dirs []agent.Target, lock *lock
 		}
 		for name, one := range d.skills.skills {
 			options := optionsOf(one.plugin.Name)
-			if dir.SplitsPlugins() && dir.Serves(true, onlyFor(options)) && !options.Disabled() {
+			if getsSplitSkills(dir, options) && !options.Disabled() {
 				add(name)
 			}
 		}

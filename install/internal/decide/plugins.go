@@ -19,6 +19,7 @@ import (
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
@@ -105,13 +106,18 @@ func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken
 func (s split) wantIn(dir agent.Target, name skill.Name) (target.Want, bool) {
 	one, exists := s.skills[name]
 	item := one.plugin
-	if !exists || !dir.SplitsPlugins() || !dir.Serves(true, onlyFor(item.Options)) {
+	if !exists || !getsSplitSkills(dir, item.Options) {
 		return target.Want{}, false
 	}
 	return target.Want{
 		Tree: one.tree, Source: item.Entry.Source, FormerSource: item.Old.Source, Disabled: item.Options.Disabled(), Skipped: item.Err != nil,
 		Keep: ignore.KeepBelow(one.folder, item.Options.Keep),
 	}, true
+}
+
+// getsSplitSkills reports whether a directory gets the skills of a plugin with these options, each by itself.
+func getsSplitSkills(dir agent.Target, options lockfile.Options) bool {
+	return dir.SplitsPlugins() && dir.Serves(true, onlyFor(options))
 }
 
 // splitOfLock is the split of the stored lock.
@@ -197,7 +203,7 @@ func (d *Directories) CheckSettings() error {
 
 // addPlugins completes what a listed directory should hold.
 func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.Dir) {
-	into.Placements, into.FormerPlacements = d.placements(dir, d.sorted()), d.placements(dir, d.formerItems())
+	into.Placements, into.FormerPlacements = d.placements(dir, d.plugins), d.placements(dir, d.formerPlugins)
 	for name := range d.skills.skills {
 		if want, wanted := d.skills.wantIn(dir, name); wanted {
 			into.Wants[name] = want
@@ -206,7 +212,7 @@ func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.
 
 	// Which skills a failed plugin has may be unknown, so none goes in the meantime.
 	hasFailed := func(item check.Item) bool { return item.Err != nil && item.Old.Plugin }
-	if inspector, err := d.inspector(ctx, dir.Dir); err == nil && dir.SplitsPlugins() && slices.ContainsFunc(d.sorted(), hasFailed) {
+	if inspector, err := d.inspector(ctx, dir.Dir); err == nil && dir.SplitsPlugins() && slices.ContainsFunc(d.plugins, hasFailed) {
 		for _, name := range inspector.Recorded() {
 			if _, known := into.Wants[name]; !known && d.formerSkills.skills[name].tree == "" {
 				into.Wants[name] = target.Want{Skipped: true}
@@ -215,7 +221,14 @@ func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.
 	}
 }
 
-func (d decider) formerItems() []check.Item { return check.Items(d.state.Stored, d.state.Locked()) }
+func pluginsAmong(items []check.Item) (plugins []check.Item) {
+	for _, item := range items {
+		if item.Entry.Plugin || item.Old.Plugin {
+			plugins = append(plugins, item)
+		}
+	}
+	return plugins
+}
 
 // owner returns the plugin whose skill has a folder's name, or else that name.
 func (d decider) owner(folder skill.Name) skill.Name {
