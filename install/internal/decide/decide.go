@@ -200,6 +200,7 @@ func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) targ
 	if !dropped {
 		d.addPlugins(ctx, dir, &wanted)
 	}
+	d.skipSkillsOfFailedPlugins(wanted)
 	for name, want := range wanted.Wants {
 		want.TakesKept = slices.Contains(d.CarryKept, name) || slices.Contains(d.CarryKept, d.owner(name))
 		wanted.Wants[name] = want
@@ -239,9 +240,11 @@ func (d decider) fetchLost(ctx context.Context, needs map[skill.Name]skill.Sum) 
 	})...)
 }
 
-// failItems gives each failure to its skill, and returns those that are no skill's.
+// failItems gives each failure to its skill. It returns those that are no skill's, and
+// those of a skill that had failed before, since going on without it again would not help.
 func (d decider) failItems(ctx context.Context, err error) error {
 	var others []error
+	failedHere := project.Names{}
 	for _, failure := range report.Split(err) {
 		name := report.Of(failure).Skill
 		if name == "" {
@@ -262,7 +265,12 @@ func (d decider) failItems(ctx context.Context, err error) error {
 				failure = d.refusal(ctx, *item, occupied)
 			}
 		}
+		if item.Err != nil && !failedHere[item.Name] {
+			others = append(others, report.About(item.Name, failure))
+			continue
+		}
 		// Each of its folders may have a failure of its own.
+		failedHere[item.Name] = true
 		item.Err = errors.Join(item.Err, report.About(item.Name, failure))
 	}
 	return errors.Join(others...)

@@ -221,6 +221,17 @@ func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.
 	}
 }
 
+// skipSkillsOfFailedPlugins leaves them as they are, even in a directory that no longer gets them.
+func (d decider) skipSkillsOfFailedPlugins(dir target.Dir) {
+	for _, known := range []split{d.skills, d.formerSkills} {
+		for name := range known.skills {
+			if owner, _ := d.ownerIn(dir.Path, name); d.item(owner).Err != nil {
+				dir.Wants[name] = target.Want{Skipped: true}
+			}
+		}
+	}
+}
+
 func pluginsAmong(items []check.Item) (plugins []check.Item) {
 	for _, item := range items {
 		if item.Entry.Plugin || item.Old.Plugin {
