@@ -106,9 +106,11 @@ func (u *undoing) rebase(plan *Plan) {
 			continue
 		}
 		plan.files[at].Old = back.Old
-		// A project that had no lock gets none.
-		if back.Path == u.earlier.Path(lockfile.LockName) && back.New == nil {
-			plan.files[at].New = nil
+	}
+	// A project that had no lock gets none.
+	for i, file := range plan.files {
+		if file.Path == u.earlier.Path(lockfile.LockName) && !u.earlier.HasLock() {
+			plan.files[i].New = nil
 		}
 	}
 	plan.files, plan.undoes = slices.Concat(patches, plan.files), true
