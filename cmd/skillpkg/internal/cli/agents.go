@@ -29,7 +29,7 @@ skillpkg's rules. Of an agent that was never run, only the folders are known.`,
 		Example: "  skillpkg agents",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(_ context.Context, project *openProject, _ []string) error {
-			env := a.agentEnv()
+			env := project.Env.ForAgents()
 			items, rows := []agentJSON{}, [][]string{{"AGENT", "FOUND", "IN A PROJECT", "WITH -g", "RUN AT"}}
 			for _, known := range agent.Table() {
 				item := agentJSON{known.ID, known.Name, known.ProjectDir, known.UserDir(env), known.Present(env, project.Dir), known.Tested}

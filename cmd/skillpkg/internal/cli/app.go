@@ -17,7 +17,6 @@ import (
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install"
 	"skillpkg/install/query"
-	"skillpkg/internal/agent"
 	"skillpkg/internal/git/remote"
 )
 
@@ -189,11 +188,6 @@ func (a *app) inProject(run func(ctx context.Context, project *openProject, args
 		}
 		return a.withNearestName(run(command.Context(), project, args), project)
 	}
-}
-
-func (a *app) agentEnv() agent.Env {
-	home, _ := os.UserHomeDir()
-	return agent.Env{Home: home, Getenv: a.getenv}
 }
 
 func (a *app) inventory(project *openProject) (*inventory.Inventory, error) {
