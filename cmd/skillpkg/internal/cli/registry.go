@@ -93,7 +93,7 @@ func (a *app) listRegistries(project *openProject) error {
 			rows = append(rows, []string{name, where, string(registries[name])})
 		}
 	}
-	add(project.Manifest.Registries, a.options.Global)
+	add(project.Manifest.Registries, project.IsGlobal())
 	if !project.IsGlobal() {
 		add(project.User.Registries, true)
 	}

@@ -205,7 +205,7 @@ func (t *truster) readKey(ctx context.Context) error {
 }
 
 type ruleJSON struct {
-	// Scope is "project" or "user".
+	// Scope is "project", "user" or "organisation".
 	Scope string `json:"scope"`
 	lockfile.Rule
 }
@@ -213,7 +213,7 @@ type ruleJSON struct {
 func (t *truster) list(project *openProject) error {
 	var rules []ruleJSON
 	scope := "project"
-	if t.options.Global {
+	if project.IsGlobal() {
 		scope = "user"
 	}
 	for _, rule := range project.Manifest.Trust {

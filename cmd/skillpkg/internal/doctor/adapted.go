@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install/query"
 	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
@@ -35,7 +36,7 @@ func (e *examination) checkRequirements(lock *lockfile.Lock, copies []query.Copy
 			if !locked || required.Collection || wanted[filepath.Join(dir, string(ref.Name))] {
 				continue
 			}
-			if err := e.Disabled(e.Project, ref.Name); err != nil {
+			if err := inventory.Disabled(e.Project, ref.Name); err != nil {
 				e.add(report.Requirement, c.Name, fmt.Sprintf("it requires %s, which is disabled", ref.Name), report.Of(err).Fixes...)
 				continue
 			}

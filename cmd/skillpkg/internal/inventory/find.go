@@ -69,7 +69,7 @@ func Unagreed(err error) error {
 // else of one that the project's agents see.
 func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) {
 	for _, project := range []*query.View{inv.Project, inv.User} {
-		place, err := inv.findIn(ctx, project, name)
+		place, err := findIn(ctx, project, name)
 		if err != nil {
 			return Place{}, err
 		}
@@ -99,7 +99,7 @@ func (inv *Inventory) Find(ctx context.Context, name skill.Name) (Place, error) 
 }
 
 func (inv *Inventory) checkBounds(project *query.View, dir string) error {
-	if inv.isUsers(project) {
+	if project.IsGlobal() {
 		return nil
 	}
 	_, err := inv.Selection().Bounds().Resolve(dir)
@@ -107,7 +107,7 @@ func (inv *Inventory) checkBounds(project *query.View, dir string) error {
 }
 
 // findIn returns the zero Place if the project has no such skill.
-func (inv *Inventory) findIn(ctx context.Context, project *query.View, name skill.Name) (Place, error) {
+func findIn(ctx context.Context, project *query.View, name skill.Name) (Place, error) {
 	lock, err := project.Lock()
 	if err != nil {
 		return Place{}, err
@@ -116,7 +116,7 @@ func (inv *Inventory) findIn(ctx context.Context, project *query.View, name skil
 	if !locked || entry.Collection {
 		return findUnlocked(project, name)
 	}
-	if err := inv.Disabled(project, name); err != nil {
+	if err := Disabled(project, name); err != nil {
 		return Place{}, err
 	}
 	copies, err := project.Copies(ctx, name)
@@ -125,13 +125,13 @@ func (inv *Inventory) findIn(ctx context.Context, project *query.View, name skil
 	}
 	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return c.SplitOff })
 	if entry.Plugin && len(copies) == 0 {
-		addAgent := report.Fix{Why: "for all of it, run", Command: []string{"install"}, Global: inv.isUsers(project)}.With("--agent", "claude-code")
+		addAgent := report.Fix{Why: "for all of it, run", Command: []string{"install"}, Global: project.IsGlobal()}.With("--agent", "claude-code")
 		return Place{}, report.Failure(report.Plugin, "no agent here gets the folder of the plugin "+string(name),
 			report.Advice("its skills have folders of their own, and go by their own names"), addAgent)
 	}
 	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return !c.IsPresent() })
 	if len(copies) == 0 {
-		restore := report.Fix{Why: "run", Command: []string{"install"}, Global: inv.isUsers(project)}
+		restore := report.Fix{Why: "run", Command: []string{"install"}, Global: project.IsGlobal()}
 		return Place{}, report.Failure(report.Drift, string(name)+" is locked, but its folder is missing", restore)
 	}
 	for _, c := range copies {

@@ -20,8 +20,6 @@ type Inventory struct {
 	Project, User *query.View
 }
 
-func (inv *Inventory) isUsers(project *query.View) bool { return project.Dir == inv.User.Dir }
-
 // Selection returns the project's agents, whose paths may also lead to the user's own skills.
 func (inv *Inventory) Selection() agent.Selection {
 	selection := inv.Project.Selection()

@@ -89,12 +89,12 @@ func (inv *Inventory) frontMatterOf(ctx context.Context, entry lockfile.Entry, c
 }
 
 // Disabled fails if the project has disabled the skill.
-func (inv *Inventory) Disabled(project *query.View, name skill.Name) error {
+func Disabled(project *query.View, name skill.Name) error {
 	if !project.Options(name).Disabled() {
 		return nil
 	}
 	enable := report.Run("run", "enable", name)
-	enable.Global = inv.isUsers(project)
+	enable.Global = project.IsGlobal()
 	if project.Local.Options[name].Disabled() {
 		enable = enable.With("--local")
 	}
