@@ -48,6 +48,8 @@ type app struct {
 	opened  []*openProject
 	// watches is set by install --watch, which reports each failure and goes on.
 	watches bool
+	// couldGoOn is set once a request is made that --keep-going could help.
+	couldGoOn bool
 
 	notesFile string
 	mu        sync.Mutex

@@ -45,7 +45,7 @@ func (s *syncer) askToLift(ctx context.Context, err error) bool {
 			standing = append(standing, failure)
 		}
 	}
-	canGoOn := s.mayGoOn && !s.request.KeepGoing && s.isAboutSeveral() && isSkippable(err)
+	canGoOn := s.couldGoOn && !s.request.KeepGoing && isSkippable(err)
 	// A yes would be wasted where another refusal stops the command anyway.
 	if len(standing) > 0 && !canGoOn {
 		return false
@@ -64,8 +64,9 @@ func (s *syncer) askToLift(ctx context.Context, err error) bool {
 	return refused == 0 || s.askToGoOn(ctx, standing, refused)
 }
 
-func (s *syncer) isAboutSeveral() bool {
-	return s.request.All || s.request.UpdateAll || len(s.request.Add)+len(s.request.Update) > 1
+func isAboutSeveral(request install.Request) bool {
+	named := len(request.Add) + len(request.Update) + len(request.Adapt.Patch) + len(request.Adapt.DropPatch)
+	return request.All || request.UpdateAll || named > 1
 }
 
 func (s *syncer) askToGoOn(ctx context.Context, standing []error, refused int) bool {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"skillpkg/internal/report"
 )
 
@@ -64,7 +62,10 @@ var errInterrupted = report.Failure(report.Interrupted, "interrupted")
 // printFailures prints the hints last, each once, and returns the exit code.
 func (a *app) printFailures(err error) (code int) {
 	var notes []report.Note
-	goOn := keepGoingFixes(a.command, err)
+	var goOn []report.Fix
+	if a.couldGoOn && isSkippable(err) && !is[skippedError](err) {
+		goOn = pass("to do all the rest and leave these as they are,", "--keep-going")
+	}
 	for _, part := range report.Split(err) {
 		if silent, ok := errors.AsType[exitError](part); ok {
 			code = max(code, int(silent))
@@ -112,15 +113,4 @@ func exitCodeOf(failure report.Note) int {
 		return exitRefused
 	}
 	return exitFailure
-}
-
-// keepGoingFixes offer to go on without the skills that failed, where the
-// command was about more than one.
-func keepGoingFixes(command *cobra.Command, err error) []report.Fix {
-	flags := command.Flags()
-	several := flags.Changed("all") || flags.NArg() > 1 || command.Name() == "update" && flags.NArg() == 0
-	if flags.Lookup("keep-going") == nil || !several || !isSkippable(err) || is[skippedError](err) {
-		return nil
-	}
-	return pass("to do all the rest and leave these as they are,", "--keep-going")
 }

@@ -53,6 +53,7 @@ func (s *syncer) sync(ctx context.Context, project *openProject) error {
 }
 
 func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.Request) (*install.Plan, error)) error {
+	s.couldGoOn = s.mayGoOn && isAboutSeveral(s.request)
 	plan, err := withConsent(ctx, s, do)
 	if plan != nil {
 		// The user must learn this, whatever else happened.
