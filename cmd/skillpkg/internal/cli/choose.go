@@ -77,7 +77,7 @@ func (p *picker) fromMarket(project *openProject, args []string) []string {
 	}
 	name, market, _ := strings.Cut(args[0], "@")
 	_, notRange := skill.ParseRange(market)
-	isNamed := project.Manifest.Registries[market]+project.User.Registries[market] != ""
+	isNamed := slices.Contains(project.registryNames(), market)
 	if !isNamed || notRange == nil || strings.ContainsAny(name, `/\:=`) {
 		return args
 	}

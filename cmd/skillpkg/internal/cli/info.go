@@ -30,7 +30,7 @@ licence, upstream commit, versions, signer, requirements and what it can do.`,
 		Args: takes(1, 1), ValidArgsFunction: a.completeSkills,
 		RunE: a.inProject(func(ctx context.Context, project *openProject, args []string) error {
 			project = a.holderOf(project, args[0])
-			args, err := a.spelledOut(ctx, project, args)
+			args, err := a.spelledOut(ctx, project, pick.fromMarket(project, args))
 			if err != nil {
 				return err
 			}

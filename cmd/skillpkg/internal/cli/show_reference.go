@@ -58,7 +58,7 @@ func fileOf(tree *skill.Tree, names []string) ([]byte, error) {
 	}
 	file, found := tree.File(path.Clean(filepath.ToSlash(names[0])))
 	if !found {
-		return nil, &script.MissingError{Name: names[0], Files: paths[:min(len(paths), script.FilesListed)]}
+		return nil, &script.MissingError{Name: names[0], Files: func() []string { return paths }}
 	}
 	return file.Data, nil
 }

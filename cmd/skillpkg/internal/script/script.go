@@ -14,6 +14,8 @@ import (
 
 	"skillpkg/internal/agent"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/ignore"
+	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
 
@@ -33,7 +35,7 @@ func Locate(dir, name string) (string, error) {
 		return "", err
 	}
 	if err != nil || !info.Mode().IsRegular() {
-		return "", &MissingError{name, filesOf(dir)}
+		return "", &MissingError{name, func() []string { return filesOf(dir) }}
 	}
 	return path, nil
 }
@@ -41,27 +43,25 @@ func Locate(dir, name string) (string, error) {
 // A MissingError reports a name that is no file of the skill.
 type MissingError struct {
 	Name string
-	// Files are the first few that there are.
-	Files []string
+	// Files lists those that there are. Most misses are never shown, and need no list.
+	Files func() []string
 }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("the skill has no file %q; it has:\n  %s", e.Name, strings.Join(e.Files, "\n  "))
+	return report.List(fmt.Sprintf("the skill has no file %q; it has:", e.Name), e.Files())
 }
-
-// FilesListed is how many files a [MissingError] names.
-const FilesListed = 30
 
 func filesOf(dir string) (files []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		switch {
+		case err != nil:
+			return err
+		case !entry.IsDir():
 			files = append(files, path)
+		case ignore.IsLitter(entry.Name(), true):
+			return fs.SkipDir
 		}
-		if len(files) == FilesListed {
-			files = append(files, "...")
-			return fs.SkipAll
-		}
-		return err
+		return nil
 	})
 	return files
 }
@@ -98,7 +98,7 @@ func Instructions(dir string) ([]byte, error) {
 	data, err := readMain(dir)
 	if missing, ok := errors.AsType[*MissingError](err); ok {
 		if _, noManifest := Locate(dir, skill.PluginFile); noManifest == nil {
-			return []byte(strings.Join(missing.Files, "\n") + "\n"), nil
+			return []byte(strings.Join(missing.Files(), "\n") + "\n"), nil
 		}
 	}
 	if front, _ := skill.ParseFrontMatter(data); front != nil {

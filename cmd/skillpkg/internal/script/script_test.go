@@ -46,7 +46,7 @@ func TestReadStaysInTheSkill(t *testing.T) {
 		t.Error("a config.json outside the skill was read")
 	}
 	_, err := Read(dir, "absent")
-	if missing, ok := errors.AsType[*MissingError](err); !ok || !slices.Contains(missing.Files, "a.md") {
+	if missing, ok := errors.AsType[*MissingError](err); !ok || !slices.Contains(missing.Files(), "a.md") {
 		t.Errorf("a missing file gives %v", err)
 	}
 }
