@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/cmd/skillpkg/internal/menu"
 	"skillpkg/cmd/skillpkg/internal/typed"
-	"skillpkg/install/query"
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/report"
 	"skillpkg/internal/site"
@@ -108,8 +105,8 @@ func (a *app) findHits(ctx context.Context, project *openProject, text string, p
 		found.places = append(found.places, placeName(namespace))
 	}
 	a.console.progress("Searching", 0, 0)
-	found.hits, found.err = inventory.Search(ctx, project.Registry(), listerOf(project), namespaces, text)
-	index := a.publicIndex()
+	found.hits, found.err = inventory.Search(ctx, project.View, namespaces, text)
+	index := cmp.Or(a.getenv("SKILLPKG_INDEX"), site.PublicIndex)
 	foundNothing := len(found.hits) == 0 && found.err == nil
 	couldGoPublic := text != "" && forbidden == nil && !a.options.Offline
 	if mayAsk && !public && foundNothing && couldGoPublic {
@@ -131,8 +128,6 @@ func placeName(namespace skill.Namespace) string {
 	}
 	return skill.Ref{Source: skill.Source(namespace)}.Target()
 }
-
-func (a *app) publicIndex() string { return cmp.Or(a.getenv("SKILLPKG_INDEX"), site.PublicIndex) }
 
 // askIndex sends no credential, whatever is saved for the index's host.
 func (a *app) askIndex(ctx context.Context, project *openProject, index, text string) (hits []inventory.Hit, _ error) {
@@ -259,34 +254,4 @@ func (s *syncer) searchInstead(ctx context.Context, project *openProject, err er
 		return err
 	}
 	return report.Wrap(report.Registry, err, fixes...)
-}
-
-func listerOf(project *openProject) inventory.Lister {
-	// A Project serves one call at a time.
-	var mu sync.Mutex
-	return func(ctx context.Context, source skill.Source) (hits []inventory.Hit, _ error) {
-		mu.Lock()
-		defer mu.Unlock()
-		listing, err := project.List(ctx, skill.Ref{Source: source}, "")
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range listing.Skills {
-			// What is no version is shown as none.
-			version, _ := skill.ParseVersion(s.Version)
-			hits = append(hits, inventory.Hit{Name: string(s.Name), Source: source, Version: version, Description: s.Description})
-		}
-		for _, plugin := range listing.Plugins {
-			hasNamesake := slices.ContainsFunc(listing.Skills, func(s query.Listed) bool { return string(s.Name) == plugin.Name })
-			if hasNamesake && plugin.Skills == 1 && len(plugin.Parts) == 0 {
-				continue
-			}
-			version, _ := skill.ParseVersion(plugin.Version)
-			hits = append(hits, inventory.Hit{
-				Name: plugin.Name, Source: source, Version: version, Description: plugin.Description,
-				Plugin: true, Holds: plugin.Holds(), Elsewhere: plugin.Source != "",
-			})
-		}
-		return hits, nil
-	}
 }

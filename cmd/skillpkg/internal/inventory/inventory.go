@@ -1,5 +1,5 @@
 // Package inventory answers what is installed: where a skill's folder is, what
-// an agent sees, and who requires whom. It writes nothing and uses no network.
+// an agent sees, and who requires whom. It writes nothing, and only [Search] uses the network.
 package inventory
 
 import (

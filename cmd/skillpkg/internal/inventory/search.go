@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/query"
 	"skillpkg/internal/parallel"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -64,18 +65,15 @@ func Merge(lists ...[]Hit) []Hit {
 	return all
 }
 
-// A Lister returns the skills of a git repository or a site.
-type Lister func(context.Context, skill.Source) ([]Hit, error)
-
 // Search returns the skills whose name and description hold every word, those
 // with the words in their name first. What could not be searched is an error
 // beside the hits. They are unverified advice, and never decide what is installed.
-func Search(ctx context.Context, client *registry.Client, list Lister, namespaces []skill.Namespace, text string) ([]Hit, error) {
+func Search(ctx context.Context, project *query.View, namespaces []skill.Namespace, text string) ([]Hit, error) {
 	lists, errs := parallel.Map(namespaces, repositoriesAtOnce, func(namespace skill.Namespace) ([]Hit, error) {
 		if source := skill.Source(namespace); source.Kind() == skill.Git || source.Kind() == skill.Site {
-			return list(ctx, source)
+			return inListing(ctx, project, source)
 		}
-		return inRegistry(ctx, client, namespace)
+		return inRegistry(ctx, project.Registry(), namespace)
 	})
 	words := strings.Fields(strings.ToLower(text))
 	lacking := func(text string) int {
@@ -100,4 +98,29 @@ func inRegistry(ctx context.Context, client *registry.Client, namespace skill.Na
 		}
 	}
 	return hits, err
+}
+
+// inListing returns the skills and plugins of a git repository or a site.
+func inListing(ctx context.Context, project *query.View, source skill.Source) (hits []Hit, _ error) {
+	listing, err := project.List(ctx, skill.Ref{Source: source}, "")
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range listing.Skills {
+		// What is no version is shown as none.
+		version, _ := skill.ParseVersion(s.Version)
+		hits = append(hits, Hit{Name: string(s.Name), Source: source, Version: version, Description: s.Description})
+	}
+	for _, plugin := range listing.Plugins {
+		hasNamesake := slices.ContainsFunc(listing.Skills, func(s query.Listed) bool { return string(s.Name) == plugin.Name })
+		if hasNamesake && plugin.Skills == 1 && len(plugin.Parts) == 0 {
+			continue
+		}
+		version, _ := skill.ParseVersion(plugin.Version)
+		hits = append(hits, Hit{
+			Name: plugin.Name, Source: source, Version: version, Description: plugin.Description,
+			Plugin: true, Holds: plugin.Holds(), Elsewhere: plugin.Source != "",
+		})
+	}
+	return hits, nil
 }
