@@ -31,7 +31,7 @@ an agent's room. Each problem comes with a fix, and any makes it exit with 1.`,
 		word := func(concern agent.Concern) report.Note {
 			return a.concernNotes(project.Manifest, []agent.Concern{concern})[0]
 		}
-		return a.printReport(project, doctor.Examine(ctx, inventory, a.Environ, int(budget), word))
+		return a.printReport(project, doctor.Examine(ctx, inventory, int(budget), word))
 	})
 	command.Flags().UintVar(&budget, "budget", 0, "allow `N` characters of descriptions (default: the manifest's description-budget, or each agent's own room)")
 	a.globalFlag(command)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"skillpkg/internal/agent"
@@ -64,15 +62,15 @@ func (a *app) activeListings(view *viewer) (listings []skill.Listing, _ error) {
 		return nil, err
 	}
 	seen, err := a.visible(inventory, view)
-	var unknown []string
+	var warnings []report.Note
 	for _, s := range seen {
 		if s.State == agent.Active {
 			listings = append(listings, skill.Listing{Name: s.Name, Description: s.Description, Location: s.File})
 		}
-		if s.State == agent.Unknown && !slices.Contains(unknown, s.Reason) {
-			unknown = append(unknown, s.Reason)
-			a.warn(report.Warning(report.Agent, "", "left out, since it is unknown whether the agent offers it: "+s.Reason))
+		if s.State == agent.Unknown {
+			warnings = append(warnings, report.Warning(report.Agent, "", "left out, since it is unknown whether the agent offers it: "+s.Reason))
 		}
 	}
+	a.warn(report.Distinct(warnings)...)
 	return listings, err
 }

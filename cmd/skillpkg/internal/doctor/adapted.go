@@ -52,15 +52,13 @@ var deleteFix = report.Advice("delete it, if it is no longer wanted")
 func (e *examination) checkOptions(lock *lockfile.Lock) {
 	options := e.Project.Manifest.Options
 	e.checkAdapted(lock, options, lockfile.ManifestName)
-	if local := e.Project.Local; local != nil {
-		e.checkAdapted(lock, local.Options, lockfile.LocalName)
-	}
+	e.checkAdapted(lock, e.Project.Local.Options, lockfile.LocalName)
 	named := map[string]bool{}
 	for name, option := range options {
 		named[lockfile.PatchPath(name)] = option.Patch != ""
 	}
-	dir := filepath.Join(e.Project.Dir, lockfile.PatchDir)
-	if _, err := e.bounds.Resolve(dir); err != nil {
+	dir := e.Project.Path(lockfile.PatchDir)
+	if _, err := e.Selection().Bounds().Resolve(dir); err != nil {
 		return
 	}
 	// A folder that cannot be read has failed the check of the lock, if it matters.
@@ -83,11 +81,11 @@ func (e *examination) checkAdapted(lock *lockfile.Lock, options map[skill.Name]l
 
 // checkLocalFile finds one person's choices on their way to everybody.
 func (e *examination) checkLocalFile(ctx context.Context) {
-	path := filepath.Join(e.Project.Dir, lockfile.LocalName)
+	path := e.Project.Path(lockfile.LocalName)
 	if !confine.Exists(path) {
 		return
 	}
-	tracked, err := git.Tracks(ctx, e.environ, path)
+	tracked, err := git.Tracks(ctx, e.Project.Env.Environ, path)
 	if err != nil {
 		e.Notes = append(e.Notes, fmt.Sprintf("whether git tracks %s is unknown: %v", lockfile.LocalName, err))
 	} else if tracked {
@@ -125,7 +123,7 @@ func (e *examination) checkFolders(ctx context.Context) {
 	for _, entry := range e.Project.Locked().Sorted() {
 		notes, err := e.Project.CheckFolder(ctx, entry.Name)
 		if err != nil {
-			e.addNote(report.Note{Kind: report.Ignored, Skill: entry.Name, Message: report.Of(err).Message, Cause: err, Fixes: []report.Fix{mendFix}})
+			e.Problems = append(e.Problems, report.Note{Kind: report.Ignored, Skill: entry.Name, Message: report.Of(err).Message, Cause: err, Fixes: []report.Fix{mendFix}})
 		}
 		for _, note := range notes {
 			e.Notes = append(e.Notes, string(entry.Name)+": "+note)
@@ -135,7 +133,6 @@ func (e *examination) checkFolders(ctx context.Context) {
 
 // checkRecalls tells what was known when the sources were last asked.
 func (e *examination) checkRecalls(ctx context.Context) {
-	// It fails only where the check of the lock has.
 	for _, entry := range e.Project.Locked().Sorted() {
 		for _, note := range e.Project.Recalled(ctx, entry) {
 			if note.Kind == report.Yanked {
@@ -155,8 +152,8 @@ func (e *examination) needsOf(ctx context.Context, copies []query.Copy) map[stri
 		}
 		var err error
 		lists[c.Dir], err = e.Project.Needs(ctx, c)
-		if note := fmt.Sprintf("%s: %v; `skillpkg install` does", c.Name, err); err != nil && !e.told[note] {
-			e.Notes, e.told[note] = append(e.Notes, note), true
+		if err != nil {
+			e.Notes = append(e.Notes, fmt.Sprintf("%s: %v; `skillpkg install` does", c.Name, err))
 		}
 	}
 	return lists

@@ -22,7 +22,7 @@ import (
 type Report struct {
 	Problems []report.Note
 	// Remarks and Notes are worth knowing, but may well be meant. Notes say what
-	// cannot be known.
+	// cannot be known, and may repeat.
 	Remarks []agent.Concern
 	Plugins []agent.Plugin
 	Notes   []string
@@ -35,10 +35,6 @@ type examination struct {
 	budget int
 	// locked holds the real paths of the project's locked folders.
 	locked map[string]bool
-	bounds confine.Bounds
-	// environ is what git is run with.
-	environ []string
-	told    map[string]bool
 }
 
 var (
@@ -46,21 +42,13 @@ var (
 	mendFix    = report.Advice("mend that, in the manifest or in the file that is named")
 )
 
-// addNote leaves out what was found already through another agent.
-func (e *examination) addNote(problem report.Note) {
-	if !e.told[problem.Error()] {
-		e.told[problem.Error()] = true
-		e.Problems = append(e.Problems, problem)
-	}
-}
-
 func (e *examination) add(kind report.Kind, name skill.Name, message string, fixes ...report.Fix) {
-	e.addNote(report.Warning(kind, name, message, fixes...))
+	e.Problems = append(e.Problems, report.Warning(kind, name, message, fixes...))
 }
 
 // addError takes the fix for an error that has none of its own.
 func (e *examination) addError(kind report.Kind, err error, usual report.Fix) {
-	e.addNote(report.Note{Kind: kind, Message: err.Error(), Cause: err, Fixes: []report.Fix{usual}})
+	e.Problems = append(e.Problems, report.Note{Kind: kind, Message: err.Error(), Cause: err, Fixes: []report.Fix{usual}})
 }
 
 func (e *examination) addUnknown(id string, err error) {
@@ -69,10 +57,10 @@ func (e *examination) addUnknown(id string, err error) {
 
 // Examine returns every problem. A budget of zero means the manifest's, or else
 // each agent's own room. Word gives a concern the words that other commands give it.
-func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, budget int, word func(agent.Concern) report.Note) Report {
+func Examine(ctx context.Context, inv *inventory.Inventory, budget int, word func(agent.Concern) report.Note) Report {
 	selection := inv.Selection()
 	e := &examination{
-		Inventory: inv, environ: environ, bounds: selection.Bounds(), locked: map[string]bool{}, told: map[string]bool{},
+		Inventory: inv, locked: map[string]bool{},
 		budget: cmp.Or(budget, inv.Project.Manifest.DescriptionBudget, inv.User.Manifest.DescriptionBudget),
 	}
 	targets, err := agent.Targets(selection)
@@ -82,7 +70,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 	}
 	copies := e.checkLock(ctx)
 	lists := e.needsOf(ctx, copies)
-	missing := script.Missing(ctx, lists, environ)
+	missing := script.Missing(ctx, lists, e.Project.Env.Environ)
 	for _, c := range copies {
 		e.locked[confine.Real(c.Dir)] = true
 		if plugin := agent.PluginOf(selection, agent.Planned{Name: c.Name, Dir: c.Dir}, c.Files); plugin != nil {
@@ -93,7 +81,7 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 		}
 		for _, note := range slices.Concat(e.Project.Lacks(c, lists[c.Dir]), missing[c.Dir]) {
 			note.Skill = c.Name
-			e.addNote(note)
+			e.Problems = append(e.Problems, note)
 		}
 	}
 	e.checkIgnored(ctx, copies)
@@ -109,6 +97,8 @@ func Examine(ctx context.Context, inv *inventory.Inventory, environ []string, bu
 	if len(selection.Agents) == 0 {
 		e.checkOffered(agent.Agent{ID: "the agent"}, asSeen(copies))
 	}
+	// One problem may be found through several agents.
+	e.Problems = report.Distinct(e.Problems)
 	return e.Report
 }
 
@@ -166,9 +156,7 @@ func (e *examination) checkHost(target agent.Target, copies []query.Copy) {
 	if pending {
 		e.add(report.Host, "", "the host's list of skills lags behind "+target.Dir, installFix)
 	}
-	for _, warning := range target.Warnings(installed) {
-		e.addNote(warning)
-	}
+	e.Problems = append(e.Problems, target.Warnings(installed)...)
 }
 
 // checkConcerns tells how the coding agents depart from the lock.

@@ -52,7 +52,7 @@ func TestExamine(t *testing.T) {
 				c.change(m)
 			}
 			word := func(concern agent.Concern) report.Note { return report.Note{Message: concern.AgentName} }
-			problems := Examine(t.Context(), m.Inventory(), nil, 0, word).Problems
+			problems := Examine(t.Context(), m.Inventory(), 0, word).Problems
 			var got []string
 			for _, problem := range problems {
 				got = append(got, fmt.Sprint(problem.Kind, " ", problem.Skill))
