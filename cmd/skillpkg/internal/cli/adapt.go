@@ -17,10 +17,7 @@ import (
 func (s *syncer) adaptFlags(command *cobra.Command) {
 	adaptation := &s.request.Adapt
 	flags := command.Flags()
-	flags.Var(parsedFlag(func(text string) (err error) {
-		adaptation.As, err = skill.ParseName(text)
-		return err
-	}), "as", "install the skill under this `NAME`")
+	flags.Var(parsedInto(&adaptation.As, skill.ParseName), "as", "install the skill under this `NAME`")
 	flags.StringSliceVar(&adaptation.For, "for", nil, "give these skills only to the agents `A,B`, or to all again with *")
 	flags.BoolVarP(&adaptation.Editable, "editable", "e", false, "install a folder as it is at each install, and pin no content")
 	flags.BoolVar(&s.watches, "watch", false, "install again whenever an editable skill is saved")

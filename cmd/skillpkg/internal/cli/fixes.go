@@ -24,7 +24,7 @@ func (a *app) fitted(fixes []report.Fix) (fit []report.Fix) {
 			fix.Why, fix.Command, fix.Without = strings.TrimSpace(fix.Why+" run"), []string{"install"}, nil
 		case fix.Flags == nil && fix.Without != nil:
 			// The setting may come from elsewhere than a flag.
-			fix.Waits = !slices.ContainsFunc(fix.Without, a.wasGiven)
+			fix.Waits = !a.wasGiven(fix.Without...)
 		}
 		command, _, _ := a.command.Root().Find(fix.Command)
 		fix.Global = (fix.Global || a.options.Global) && flagOf(command, "-g") != nil
@@ -46,9 +46,12 @@ func (a *app) heeds(word string) bool {
 	return flagOf(a.command, word) != nil && !a.wasGiven("--check")
 }
 
-func (a *app) wasGiven(word string) bool {
-	flag := flagOf(a.command, word)
-	return flag != nil && flag.Changed
+// wasGiven reports whether the running command was given any of the flags.
+func (a *app) wasGiven(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		flag := flagOf(a.command, word)
+		return flag != nil && flag.Changed
+	})
 }
 
 // wordFixes gives each fix a line, but for a choice among flags.

@@ -76,6 +76,14 @@ func (f parsedFlag) Set(text string) error { return f(text) }
 func (parsedFlag) String() string          { return "" }
 func (parsedFlag) Type() string            { return "value" }
 
+// parsedInto keeps the last value that is given.
+func parsedInto[T any](value *T, parse func(string) (T, error)) parsedFlag {
+	return func(text string) (err error) {
+		*value, err = parse(text)
+		return err
+	}
+}
+
 func acceptSourceFlag(command *cobra.Command, namespaces *[]skill.Namespace) {
 	command.Flags().Var(parsedFlag(func(text string) error {
 		namespace, err := skill.ParseSourcePrefix(text)

@@ -17,7 +17,7 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	var tree bool
-	var view viewer
+	var view agent.View
 	command := &cobra.Command{
 		Use: "list [NAME...]", Aliases: []string{"ls"}, Short: "List the locked skills, or those that an agent sees",
 		Long: `Lists what the lock pins: each skill's version, source, signer and description,
@@ -30,15 +30,15 @@ and says which it offers to its model, and why not the others.` + groupHelp,
   skillpkg list --agent qwenpaw --channel discord`,
 		ValidArgsFunction: a.completeSkills,
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 && (tree || view.isAsked()) {
+			if len(args) > 0 && (tree || a.asksForView()) {
 				return misuse("--tree and --agent show every skill, and take no names")
 			}
 			project, err := a.openOffline()
 			if err != nil {
 				return err
 			}
-			if view.isAsked() {
-				return a.listVisible(project, &view)
+			if a.asksForView() {
+				return a.listVisible(project, view)
 			}
 			lock, err := project.ProjectLock()
 			if err != nil {
@@ -59,7 +59,7 @@ and says which it offers to its model, and why not the others.` + groupHelp,
 	}
 	command.Flags().BoolVar(&tree, "tree", false, "show who requires whom")
 	a.globalFlag(command)
-	view.declare(command)
+	viewFlags(command, &view)
 	command.MarkFlagsMutuallyExclusive("tree", "agent")
 	return command
 }
@@ -110,7 +110,7 @@ type seenJSON struct {
 	Digest  string        `json:"digest"`
 }
 
-func (a *app) listVisible(project *openProject, view *viewer) error {
+func (a *app) listVisible(project *openProject, view agent.View) error {
 	inventory, err := a.inventory(project)
 	if err != nil {
 		return err

@@ -26,7 +26,6 @@ type pusher struct {
 	selection publish.Selection
 	level     strictness
 	pick      picker
-	exclude   []string
 
 	summary summaryFile
 
@@ -58,10 +57,7 @@ The version is --version, else the one in SKILL.md or plugin.json.`,
 		RunE: a.inProject(p.run),
 	}
 	flags := command.Flags()
-	flags.Var(parsedFlag(func(text string) (err error) {
-		p.push.Version, err = skill.ParseVersion(text)
-		return err
-	}), "version", "publish as `VERSION`; with --collection, the collection's")
+	flags.Var(parsedInto(&p.push.Version, skill.ParseVersion), "version", "publish as `VERSION`; with --collection, the collection's")
 	flags.Var(parsedFlag(func(text string) error {
 		p.push.Bump = text
 		if !slices.Contains(bumps(), text) {
@@ -69,17 +65,14 @@ The version is --version, else the one in SKILL.md or plugin.json.`,
 		}
 		return nil
 	}), "bump", "give a changed skill the next version, raising this `PART`: patch, minor or major")
-	flags.Var(parsedFlag(func(text string) (err error) {
-		p.push.Collection, err = skill.ParseName(text)
-		return err
-	}), "collection", "also publish the skills as a collection with this `NAME`")
+	flags.Var(parsedInto(&p.push.Collection, skill.ParseName), "collection", "also publish the skills as a collection with this `NAME`")
 	flags.StringVar(&p.push.Description, "description", "", "describe the collection with `TEXT`")
 	flags.BoolVar(&p.locked, "locked", false, "publish what the lock pins, as it is installed")
 	p.summary.declare(command)
 	flags.BoolVar(&p.push.Compat, "compat", false, "write the form that GitLab accepts")
 	flags.BoolVar(&p.allowUnsigned, "allow-unsigned", false, "publish with no signature, although the last release has one")
 	flags.BoolVar(&p.keepGoing, "keep-going", false, "publish the skills that pass, and skip those that fail or need one that does")
-	flags.StringSliceVar(&p.exclude, "exclude", nil, "leave out the skill with this `NAME`")
+	flags.Var(namesFlag(&p.selection.Exclude), "exclude", "leave out the skill with this `NAME`")
 	flags.BoolVar(&p.selection.WithLinked, "with-linked", false, "also publish the skills that one refers to as ../NAME, as its requirements")
 	a.registryFlag(command)
 	dryRunFlag(command, &p.push.DryRun)
@@ -111,15 +104,14 @@ func (p *pusher) run(ctx context.Context, project *openProject, args []string) (
 	p.push.Policy = project.Policy
 	p.push.KeepGoing = func(failures error, remaining int) bool { return p.goesOn(ctx, failures, remaining) }
 	publisher := p.publisher(project)
-	read := p.inputs
+	var inputs []publish.Input
 	if p.locked {
 		upstream := project.ForRepublishing()
 		defer upstream.Close()
-		read = func(ctx context.Context, _ *openProject, publisher *publish.Publisher, args []string) ([]publish.Input, error) {
-			return p.lockedInputs(ctx, upstream, publisher, args)
-		}
+		inputs, err = p.lockedInputs(ctx, upstream, publisher, args)
+	} else {
+		inputs, err = p.inputs(ctx, project, publisher, args)
 	}
-	inputs, err := read(ctx, project, publisher, args)
 	if err != nil {
 		return err
 	}
@@ -149,15 +141,14 @@ func (p *pusher) run(ctx context.Context, project *openProject, args []string) (
 }
 
 func (p *pusher) lockedInputs(ctx context.Context, project *query.View, publisher *publish.Publisher, args []string) ([]publish.Input, error) {
-	if slices.ContainsFunc([]string{"skill", "plugin", "ref", "all", "with-linked"}, p.command.Flags().Changed) {
+	if p.wasGiven("--skill", "--plugin", "--ref", "--all", "--with-linked") {
 		return nil, misuse("--locked takes the names of locked skills, and no flag that chooses from a source")
 	}
 	names, err := parseNames(args)
-	exclude, excludeErr := parseNames(p.exclude)
-	if err := cmp.Or(err, excludeErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return publisher.SelectLocked(ctx, project, p.push.Namespace, names, exclude)
+	return publisher.SelectLocked(ctx, project, p.push.Namespace, names, p.selection.Exclude)
 }
 
 func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *publish.Publisher, args []string) (_ []publish.Input, err error) {
@@ -178,10 +169,6 @@ func (p *pusher) inputs(ctx context.Context, project *openProject, publisher *pu
 		}
 	}
 	refs, err := p.pick.refs(args)
-	if err != nil {
-		return nil, err
-	}
-	p.selection.Exclude, err = parseNames(p.exclude)
 	if err != nil {
 		return nil, err
 	}

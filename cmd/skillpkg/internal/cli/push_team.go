@@ -151,7 +151,7 @@ func (p *pusher) reviews(ctx context.Context, results []publish.Result) (map[ski
 
 // warnOfLeft names what this repository has published, no longer has, and still offers.
 func (p *pusher) warnOfLeft(ctx context.Context, project *openProject, publisher *publish.Publisher, results []publish.Result, args []string) {
-	if len(p.exclude) > 0 || p.locked && len(args) > 0 {
+	if len(p.selection.Exclude) > 0 || p.locked && len(args) > 0 {
 		return
 	}
 	hasLeft := func(offer registry.Offered) bool {

@@ -16,7 +16,7 @@ import (
 // asks where taking one for GitHub's could be a mistake.
 func (a *app) spelledOut(ctx context.Context, project *openProject, args []string) ([]string, error) {
 	around := typed.Surroundings{
-		Chooses:    slices.ContainsFunc([]string{"skill", "ref", "plugin"}, a.command.Flags().Changed),
+		Chooses:    a.wasGiven("--skill", "--ref", "--plugin"),
 		Dir:        ".",
 		Registries: project.registryNames(),
 	}

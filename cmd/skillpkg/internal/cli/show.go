@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -69,7 +68,7 @@ type shown struct {
 
 // read prefers the installed skill of a name to the default registry's.
 func (s *syncer) read(ctx context.Context, project *openProject, pick picker, args []string) (shown, error) {
-	chooses := slices.ContainsFunc([]string{"skill", "ref", "plugin", "all", "registry"}, s.command.Flags().Changed)
+	chooses := s.wasGiven("--skill", "--ref", "--plugin", "--all", "--registry")
 	if chooses || strings.ContainsAny(args[0], `/\:@`) || args[0] == "." || skill.IsArchive(args[0]) {
 		return s.readReference(ctx, project, pick, args)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) toPromptCommand() *cobra.Command {
-	var view viewer
+	var view agent.View
 	var level strictness
 	command := &cobra.Command{
 		Use: "to-prompt [PATH...]", Short: "Print the <available_skills> block for a system prompt",
@@ -22,8 +22,8 @@ lists the skills that are active for the project's agent, or for --agent.`,
 			var listings []skill.Listing
 			switch {
 			case len(args) == 0:
-				listings, err = a.activeListings(&view)
-			case view.isAsked():
+				listings, err = a.activeListings(view)
+			case a.asksForView():
 				err = misuse("name either paths, or an agent's view")
 			default:
 				listings, err = listingsAt(args, level.or(skill.Lenient))
@@ -39,7 +39,7 @@ lists the skills that are active for the project's agent, or for --agent.`,
 		},
 	}
 	a.globalFlag(command)
-	view.declare(command)
+	viewFlags(command, &view)
 	level.declareStrict(command)
 	return command
 }
@@ -52,7 +52,7 @@ func listingsAt(paths []string, strictness skill.Strictness) (listings []skill.L
 	return listings, err
 }
 
-func (a *app) activeListings(view *viewer) (listings []skill.Listing, _ error) {
+func (a *app) activeListings(view agent.View) (listings []skill.Listing, _ error) {
 	project, err := a.open()
 	if err != nil {
 		return nil, err

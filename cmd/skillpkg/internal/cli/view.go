@@ -12,14 +12,8 @@ import (
 	"skillpkg/internal/report"
 )
 
-// A viewer holds the flags that say through whose eyes to look.
-type viewer struct {
-	agent.View
-	command *cobra.Command
-}
-
-func (v *viewer) declare(command *cobra.Command) {
-	v.command = command
+// viewFlags say through whose eyes to look.
+func viewFlags(command *cobra.Command, v *agent.View) {
 	flags := command.Flags()
 	flags.StringSliceVar(&v.Agents, "agent", nil, "look as the agent `A` does")
 	flags.StringVar(&v.Workspace, "workspace", "", "the `ID` of an AstrBot conversation or a QwenPaw agent")
@@ -27,18 +21,16 @@ func (v *viewer) declare(command *cobra.Command) {
 	flags.StringSliceVar(&v.Only, "only", nil, "apply a persona's list of skills, as `A,B`")
 }
 
-func (v *viewer) isAsked() bool {
-	return slices.ContainsFunc([]string{"agent", "workspace", "channel", "only"}, v.command.Flags().Changed)
-}
+func (a *app) asksForView() bool { return a.wasGiven("--agent", "--workspace", "--channel", "--only") }
 
 // visible looks as an agent does that is started in the working directory, and
 // tells what the answer cannot show.
-func (a *app) visible(inv *inventory.Inventory, v *viewer) ([]agent.Seen, error) {
-	v.OnlySet = v.command.Flags().Changed("only")
+func (a *app) visible(inv *inventory.Inventory, v agent.View) ([]agent.Seen, error) {
+	v.OnlySet = a.wasGiven("--only")
 	if workDir, err := os.Getwd(); err == nil {
 		v.StartDir = confine.Real(workDir)
 	}
-	sight, err := inv.Visible(v.View)
+	sight, err := inv.Visible(v)
 	a.printRemarks(sight.Notes)
 	for _, s := range sight.Skills {
 		for _, fix := range inventory.AgreeFixes(s.Err) {
