@@ -9,7 +9,6 @@ import (
 
 	"skillpkg/publish"
 	"skillpkg/registry"
-	"skillpkg/verify"
 )
 
 type signer struct {
@@ -45,19 +44,12 @@ unless you name one version exactly.`,
 	return command
 }
 
-func (s *signer) run(ctx context.Context, project *openProject, args []string) error {
+func (s *signer) run(ctx context.Context, project *openProject, args []string) (err error) {
 	if !s.signs() {
 		return misuse("say who signs: --key FILE or --keyless")
 	}
-	if s.oldKey != "" {
-		data, err := s.readPublicKey(ctx, s.oldKey)
-		if err != nil {
-			return err
-		}
-		s.sign.OldKey, _, err = verify.ParsePublicKey(data)
-		if err != nil {
-			return err
-		}
+	if s.sign.OldKey, err = s.publicKey(ctx, s.oldKey); err != nil {
+		return err
 	}
 	publisher, err := s.signingPublisher(ctx, project)
 	if err != nil {

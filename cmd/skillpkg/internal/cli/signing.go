@@ -88,13 +88,25 @@ func readKeyFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxKeyBytes))
 }
 
-// readPublicKey reads a file, or asks a KMS for the public half of NAME://KEY.
-func (a *app) readPublicKey(ctx context.Context, key string) ([]byte, error) {
+// publicKey reads a file, or asks a KMS for the public half of NAME://KEY. An empty name gives no key.
+func (a *app) publicKey(ctx context.Context, key string) (pem string, err error) {
+	if key == "" {
+		return "", nil
+	}
+	var data []byte
 	if verify.IsKMSKey(key) {
 		a.console.progress("Asking the KMS", 0, 0)
-		return verify.KMSPublicKey(ctx, key)
+		data, err = verify.KMSPublicKey(ctx, key)
+	} else {
+		data, err = readKeyFile(key)
 	}
-	return readKeyFile(key)
+	if err != nil {
+		return "", err
+	}
+	if pem, _, err = verify.ParsePublicKey(data); err != nil {
+		return "", fmt.Errorf("%s: %w", key, err)
+	}
+	return pem, nil
 }
 
 func (s *signing) keySigner(ctx context.Context) (*verify.Signer, error) {

@@ -12,7 +12,6 @@ import (
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
-	"skillpkg/verify"
 )
 
 type planJSON struct {
@@ -141,7 +140,7 @@ func (s *syncer) printRules(rules []lockfile.Rule) {
 		shown = rules[:fewChanges]
 	}
 	for _, rule := range shown {
-		s.did(verbTrust, rule.Namespace+": "+verify.Describe(rule))
+		s.did(verbTrust, rule.Namespace+": "+describeRule(rule))
 	}
 	if more := len(rules) - len(shown); more > 0 {
 		s.did(verbTrust, fmt.Sprintf("and %d more, which are in %s", more, lockfile.ManifestName))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -79,7 +78,10 @@ func (t *truster) run(ctx context.Context, project *openProject, args []string) 
 	if err != nil {
 		return usageError{err}
 	}
-	if err := errors.Join(t.readKey(ctx), t.readCertificate()); err != nil {
+	if t.rule.Key, err = t.publicKey(ctx, t.keyFile); err != nil {
+		return err
+	}
+	if err := t.readCertificate(); err != nil {
 		return err
 	}
 	t.rule.Namespace = string(namespace)
@@ -186,20 +188,6 @@ func (t *truster) readCertificate() error {
 	t.rule.Certificate, err = verify.ParseCertificates(data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.certificateFile, err)
-	}
-	return nil
-}
-
-func (t *truster) readKey(ctx context.Context) error {
-	if t.keyFile == "" {
-		return nil
-	}
-	data, err := t.readPublicKey(ctx, t.keyFile)
-	if err != nil {
-		return err
-	}
-	if t.rule.Key, _, err = verify.ParsePublicKey(data); err != nil {
-		return fmt.Errorf("%s: %w", t.keyFile, err)
 	}
 	return nil
 }
