@@ -52,11 +52,9 @@ func (a *app) completeSkills(command *cobra.Command, args []string, typed string
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	if project, err := a.open(); err == nil {
-		if lock, err := project.Lock(); err == nil {
-			for _, entry := range lock.Sorted() {
-				if name := string(entry.Name); strings.HasPrefix(name, typed) && !slices.Contains(args, name) {
-					names = append(names, name)
-				}
+		for _, name := range project.lockedNames() {
+			if strings.HasPrefix(name, typed) && !slices.Contains(args, name) {
+				names = append(names, name)
 			}
 		}
 	}

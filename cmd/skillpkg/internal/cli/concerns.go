@@ -35,7 +35,8 @@ func groupConcerns(concerns []agent.Concern) (groups []toldConcern) {
 		case agent.Nested:
 			k.other = concern.Agent
 		case agent.Uncertain:
-			k.skill = ""
+			// It is about every skill.
+			k.skill, concern.Skill = "", ""
 		}
 		if _, known := at[k]; !known {
 			at[k] = len(groups)
@@ -70,18 +71,10 @@ func (a *app) foreseen(plan *install.Plan) (notes []report.Note) {
 func (a *app) concernNotes(manifest *lockfile.Manifest, concerns []agent.Concern) (notes []report.Note) {
 	for _, concern := range groupConcerns(concerns) {
 		notes = append(notes, report.Note{
-			Skill: skill.Name(concern.subject()), Kind: report.Agent, Message: a.concernMessage(concern), Fixes: []report.Fix{concernFix(manifest, concern)},
+			Skill: concern.Skill, Kind: report.Agent, Message: a.concernMessage(concern), Fixes: []report.Fix{concernFix(manifest, concern)},
 		})
 	}
 	return notes
-}
-
-// subject is empty for a concern that is about every skill.
-func (c toldConcern) subject() string {
-	if c.Kind == agent.Uncertain {
-		return ""
-	}
-	return string(c.Skill)
 }
 
 func (a *app) concernMessage(c toldConcern) string {
@@ -133,12 +126,16 @@ func concernFix(manifest *lockfile.Manifest, c toldConcern) report.Fix {
 
 // describePlugin says what would run by itself. Each command has one line.
 func describePlugin(plugin *agent.Plugin) string {
+	var hooks string
+	for _, hook := range plugin.Hooks {
+		hooks += "\n  " + hook.String()
+	}
 	if plugin.Whole {
 		text := fmt.Sprintf("%s is a plugin of %s", plugin.Skill, plugin.AgentName)
 		if plugin.NeedsTrust {
 			text += ", which loads it only when it trusts this project and is started in its top folder"
 		}
-		return strings.Join(append([]string{text}, report.Strings(plugin.Hooks)...), "\n  ")
+		return text + hooks
 	}
 	text := fmt.Sprintf("%s is also a plugin of %s", plugin.Skill, plugin.AgentName)
 	if plugin.NeedsTrust {
@@ -149,8 +146,5 @@ func describePlugin(plugin *agent.Plugin) string {
 	} else {
 		text += ", and these run without the skill being invoked:"
 	}
-	for _, hook := range plugin.Hooks {
-		text += "\n  " + hook.String()
-	}
-	return text
+	return text + hooks
 }

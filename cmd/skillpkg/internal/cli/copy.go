@@ -74,7 +74,7 @@ func (c *copier) run(ctx context.Context, project *openProject, args []string) e
 	if err != nil && len(results) == 0 {
 		return errors.Join(err, lacking)
 	}
-	return errors.Join(err, c.printResults(results, false), lacking)
+	return errors.Join(err, c.printResults(results, nil, false), lacking)
 }
 
 // uncopied reports the skills that neither the copy nor the project's folder holds.

@@ -11,6 +11,7 @@ import (
 	"skillpkg/cmd/skillpkg/internal/typed"
 	"skillpkg/install/query"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -24,6 +25,11 @@ such as acme/skills.`
 // group returns the project's skills that names, patterns and sources stand for. It uses no network.
 func (p *openProject) group(args []string) ([]skill.Name, error) {
 	return p.groupAmong(p.known(), args)
+}
+
+// lockedNames are sorted. A lock that cannot be read has none.
+func (p *openProject) lockedNames() []string {
+	return report.Strings(slices.Sorted(maps.Keys(p.Locked().Skills)))
 }
 
 // known returns the skills of the manifest and the lock.
@@ -126,7 +132,7 @@ func pageFolder(ref skill.Ref) string {
 // selects reports whether what follows a repository is an entry's name, or a folder that holds it.
 func selects(selector string, entry lockfile.Entry) bool {
 	isNamed, _ := path.Match(selector, entry.UpstreamName())
-	return selector == "" || isNamed || strings.HasPrefix(entry.Path+"/", strings.TrimSuffix(selector, "/")+"/")
+	return isNamed || slash.Within(strings.TrimSuffix(selector, "/"), entry.Path)
 }
 
 func (p *openProject) registryNames() []string {

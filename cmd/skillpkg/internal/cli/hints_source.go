@@ -106,9 +106,6 @@ func installFrom(why string, ref skill.Ref, plugin string) report.Fix {
 	return fix
 }
 
-// maxChoicesShown keeps an error on one screen.
-const maxChoicesShown = 20
-
 // choicesIn lists the choices that an error offers, as further lines of its message.
 func choicesIn(err error) string {
 	var choices []discovery.Choice
@@ -117,17 +114,13 @@ func choicesIn(err error) string {
 	} else if missing, ok := errors.AsType[*discovery.NoSuchSkillError](err); ok {
 		choices = missing.Choices
 	}
-	shown := choices[:min(len(choices), maxChoicesShown)]
 	widest := 0
-	for _, choice := range shown {
+	for _, choice := range choices {
 		widest = max(widest, columnsOf(string(choice.Name)))
 	}
-	lines := []string{""}
-	for _, choice := range shown {
-		lines = append(lines, fmt.Sprintf("  %s%*s  %s", choice.Name, widest-columnsOf(string(choice.Name)), "", oneLine(choice.Path)))
+	var lines []string
+	for _, choice := range choices {
+		lines = append(lines, fmt.Sprintf("%s%*s  %s", choice.Name, widest-columnsOf(string(choice.Name)), "", oneLine(choice.Path)))
 	}
-	if len(choices) > len(shown) {
-		lines = append(lines, fmt.Sprintf("  and %d more", len(choices)-len(shown)))
-	}
-	return strings.Join(lines, "\n")
+	return report.List("", lines)
 }

@@ -50,11 +50,14 @@ func findingFixes(_ *cobra.Command, err error) []report.Fix {
 	if !ok {
 		return nil
 	}
-	var rules []string
-	for _, finding := range blocked.Findings {
+	return []report.Fix{report.AllowFindings("if you have read those lines and accept them,", blocked.Name, rulesOf(blocked.Findings))}
+}
+
+func rulesOf(findings []scan.Finding) (rules []string) {
+	for _, finding := range findings {
 		rules = append(rules, finding.Rule)
 	}
-	return []report.Fix{report.AllowFindings("if you have read those lines and accept them,", blocked.Name, distinct(rules))}
+	return distinct(rules)
 }
 
 func signatureFixes(_ *cobra.Command, err error) []report.Fix {

@@ -48,11 +48,7 @@ func (a *app) powersIn(project *openProject, ref skill.Ref) func(context.Context
 			return nil
 		}
 		found := scan.Files(releases[0].Files.Files())
-		var rules []string
-		for _, finding := range found.Findings {
-			rules = append(rules, finding.Rule)
-		}
-		findings := power{"findings", inFull(distinct(rules))}
+		findings := power{"findings", inFull(rulesOf(found.Findings))}
 		for _, power := range slices.Insert(a.powersOf(a.withScriptsCounted(found.Capabilities), inFull), 0, findings) {
 			if power.text != "" {
 				details = append(details, menu.Detail{Label: power.label, Text: oneLine(power.text)})

@@ -135,7 +135,7 @@ func (p *pusher) run(ctx context.Context, project *openProject, args []string) (
 		p.warnOfLeft(ctx, project, publisher, results, args)
 	}
 	reviews, summaryErr := p.reviews(ctx, results)
-	err = errors.Join(err, summaryErr, p.printReviewed(results, reviews, p.push.DryRun))
+	err = errors.Join(err, summaryErr, p.printResults(results, reviews, p.push.DryRun))
 	p.advise(results)
 	return err
 }

@@ -175,10 +175,9 @@ func (p *pusher) warnOfLeft(ctx context.Context, project *openProject, publisher
 // that the checkout has elsewhere is only not part of this push.
 func (p *pusher) leftCheckout(ctx context.Context, folder string) func(registry.Offered) bool {
 	folder, _ = filepath.Abs(folder)
-	info, err := os.Stat(folder)
 	_, noSkill := os.Stat(filepath.Join(folder, skill.MainFile))
 	checkout, inCheckout := git.Find(confine.Real(folder))
-	if err != nil || !info.IsDir() || noSkill == nil || !inCheckout || p.pick.plugin != "" || len(p.pick.skills) > 0 {
+	if !confine.IsDir(folder) || noSkill == nil || !inCheckout || p.pick.plugin != "" || len(p.pick.skills) > 0 {
 		return nil
 	}
 	address := remote.OriginAddress(ctx, checkout.Git(p.Environ))

@@ -73,14 +73,7 @@ func withNearestSpelling(err error, project *openProject) error {
 	if !report.Is(err, report.NotInstalled) || len(report.Split(err)) != 1 {
 		return err
 	}
-	lock, lockErr := project.Lock()
-	if lockErr != nil {
-		return err
-	}
-	var known []string
-	for _, entry := range lock.Sorted() {
-		known = append(known, string(entry.Name))
-	}
+	known := project.lockedNames()
 	near := nearest.To(string(report.Of(err).Skill), known)
 	if len(near) == 0 || is[*noMatchError](err) || slices.Contains(known, string(report.Of(err).Skill)) {
 		return err

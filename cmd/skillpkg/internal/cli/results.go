@@ -23,13 +23,9 @@ type resultJSON struct {
 	Review   review.Review `json:"review,omitzero"`
 }
 
-// printResults prints a line for each skill that was pushed, signed or copied.
-func (a *app) printResults(results []publish.Result, dryRun bool) error {
-	return a.printReviewed(results, nil, dryRun)
-}
-
-// printReviewed also shows how each skill that has a review differs from its last release.
-func (a *app) printReviewed(results []publish.Result, reviews map[skill.Name]review.Review, dryRun bool) error {
+// printResults prints a line for each skill that was pushed, signed or copied, and
+// how each that has a review differs from its last release.
+func (a *app) printResults(results []publish.Result, reviews map[skill.Name]review.Review, dryRun bool) error {
 	var warnings []report.Note
 	var items []resultJSON
 	for _, result := range results {

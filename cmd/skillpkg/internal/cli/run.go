@@ -43,7 +43,7 @@ This is no sandbox: the script can do all that you can.`,
 			}
 			if place.Tree != "" {
 				// No lock covers __pycache__, so Python must not look there.
-				command.Env = append(command.Env, "PYTHONPYCACHEPREFIX="+cache.Cache{Dir: project.Cache.Dir}.Path(cache.Bytecode, string(place.Tree)))
+				command.Env = append(command.Env, "PYTHONPYCACHEPREFIX="+project.Cache.Path(cache.Bytecode, string(place.Tree)))
 			}
 			a.warn(script.MissingFor(ctx, place.Dir, path, a.Environ)...)
 			a.close()

@@ -60,7 +60,7 @@ func (s *signer) run(ctx context.Context, project *openProject, args []string) (
 	if err != nil && len(results) == 0 {
 		return err
 	}
-	err = errors.Join(err, s.printResults(results, s.sign.DryRun))
+	err = errors.Join(err, s.printResults(results, nil, s.sign.DryRun))
 	s.warnOfUncarried(results)
 	return err
 }

@@ -149,7 +149,7 @@ func findUnlocked(project *query.View, name skill.Name) (Place, error) {
 	}
 	for _, dir := range dirs {
 		folder := filepath.Join(dir, string(name))
-		if info, err := os.Stat(folder); err == nil && info.IsDir() {
+		if confine.IsDir(folder) {
 			return Place{Dir: folder}, nil
 		}
 	}

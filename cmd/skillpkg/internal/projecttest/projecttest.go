@@ -60,7 +60,6 @@ func (m *Machine) open(global bool) *install.Project {
 	home := m.Path("h")
 	project, err := install.Open(install.Options{Dir: m.Path("p"), Global: global, Offline: true, Environ: []string{"HOME=" + home, "USERPROFILE=" + home}})
 	m.must(err)
-	m.t.Cleanup(project.Close)
 	return project
 }
 
@@ -79,9 +78,7 @@ func (m *Machine) Inventory() *inventory.Inventory {
 
 func (m *Machine) view(global bool) *query.View {
 	view, err := m.open(global).View()
-	if err != nil {
-		m.t.Fatal(err)
-	}
+	m.must(err)
 	m.t.Cleanup(view.Close)
 	return view
 }
