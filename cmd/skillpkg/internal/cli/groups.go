@@ -107,7 +107,7 @@ func matchesPattern(pattern string) (func(skill.Name) bool, error) {
 
 // matchesSource takes a source as install does, or a namespace above several.
 func (p *openProject) matchesSource(text string) (func(skill.Name) bool, error) {
-	reading, err := typed.Parse(text, typed.Surroundings{Dir: ".", Registries: p.registryNames()})
+	reading, err := typed.Parse(text, typed.Surroundings{Registries: p.registryNames()})
 	ref := reading.Ref
 	if err == nil {
 		ref, err = p.Expand(ref)

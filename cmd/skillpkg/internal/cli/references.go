@@ -15,11 +15,7 @@ import (
 // spelledOut gives the abbreviations among typed references their full form. It
 // asks where taking one for GitHub's could be a mistake.
 func (a *app) spelledOut(ctx context.Context, project *openProject, args []string) ([]string, error) {
-	around := typed.Surroundings{
-		Chooses:    a.wasGiven("--skill", "--ref", "--plugin"),
-		Dir:        ".",
-		Registries: project.registryNames(),
-	}
+	around := typed.Surroundings{Registries: project.registryNames(), Chooses: a.wasGiven("--skill", "--ref", "--plugin")}
 	full := slices.Clone(args)
 	for i, arg := range args {
 		reading, err := typed.Parse(arg, around)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/lazy"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
@@ -17,8 +18,6 @@ import (
 type Surroundings struct {
 	// Registries are the names under [registries], the project's and the user's.
 	Registries []string
-	// Dir is the folder in which the reference was typed.
-	Dir string
 	// Chooses is set where a flag chooses a skill or a ref, which a registry's address cannot take.
 	Chooses bool
 }
@@ -69,7 +68,7 @@ func Parse(text string, around Surroundings) (Reading, error) {
 	if project, ok := strings.CutPrefix(target, "gitlab:"); ok && strings.Contains(project, "/") && !isRegistryReference(target) {
 		target = "https://gitlab.com/" + project
 	}
-	if around.meansArchive(target) {
+	if meansArchive(target) {
 		target = "./" + target
 	}
 	written := target
@@ -133,8 +132,8 @@ func isFrontPage(address, query string) bool {
 }
 
 // meansArchive reports whether the text is the relative path of an archive that exists.
-func (s Surroundings) meansArchive(text string) bool {
-	info, err := os.Stat(filepath.Join(s.Dir, filepath.FromSlash(text)))
+func meansArchive(text string) bool {
+	info, err := os.Stat(filepath.Clean(text))
 	return skill.IsArchive(text) && filepath.IsLocal(text) && err == nil && info.Mode().IsRegular()
 }
 
@@ -164,12 +163,12 @@ func (s Surroundings) meansGitHub(text string) bool {
 }
 
 func (s Surroundings) doubt(written string, ref skill.Ref) Doubt {
-	if _, err := os.Stat(filepath.Join(s.Dir, filepath.FromSlash(written))); err == nil {
+	if _, err := os.Stat(filepath.Clean(written)); err == nil {
 		return FolderExists
 	}
 	// No registry's skill is written OWNER/REPO@SKILL.
 	_, ending, _ := strings.Cut(written, "@")
-	if !isSkillName(ending) && slices.ContainsFunc(s.Registries, func(name string) bool { return name != "default" }) {
+	if !isSkillName(ending) && slices.ContainsFunc(s.Registries, func(name string) bool { return name != lockfile.DefaultRegistry }) {
 		return NamedRegistries
 	}
 	if !ref.Range.IsZero() {

@@ -8,8 +8,8 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.MkdirAll(filepath.Join(dir, "skills", "pdf"), 0o755); err != nil {
+	t.Chdir(t.TempDir())
+	if err := os.MkdirAll(filepath.Join("skills", "pdf"), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
@@ -62,13 +62,13 @@ func TestParse(t *testing.T) {
 		{"pdf/SKILL.md", "", "./pdf", false, Certain},
 		{"pdf", "", "pdf", false, Certain},
 	} {
-		got, err := Parse(c.text, Surroundings{Registries: strings.Fields(c.registries), Dir: dir})
+		got, err := Parse(c.text, Surroundings{Registries: strings.Fields(c.registries)})
 		if err != nil || got.Ref.String() != c.want || got.Guessed != c.guessed || got.Doubt != c.doubt {
 			t.Errorf("%s: got %s, guessed %v, doubt %v, error %v", c.text, got.Ref, got.Guessed, got.Doubt, err)
 		}
 	}
 	for _, text := range []string{"acme/skills@^x1", "acme/skills@latest", "local/pdf@notes", "a.io/b/pdf@notes"} {
-		if got, err := Parse(text, Surroundings{Dir: dir}); err == nil {
+		if got, err := Parse(text, Surroundings{}); err == nil {
 			t.Errorf("%s was read as %s", text, got.Ref)
 		}
 	}
