@@ -77,7 +77,7 @@ func (a Agent) IsForeseen() bool { return a.habits.parser != nil }
 // Present reports whether the project or the machine shows a sign of the
 // agent. With an empty projectDir, only the machine counts.
 func (a Agent) Present(env Env, projectDir string) bool {
-	return a.owns(projectDir) || slices.ContainsFunc(env.places(a.signs, projectDir), exists)
+	return a.owns(projectDir) || env.showsAny(strings.Fields(a.signs), projectDir)
 }
 
 func (a Agent) owns(projectDir string) bool {
@@ -100,7 +100,7 @@ func Detect(env Env, projectDir string, global bool) []string {
 		if a.locate != nil && !global {
 			signs = slices.DeleteFunc(signs, func(sign string) bool { return !strings.HasPrefix(sign, "./") })
 		}
-		if slices.ContainsFunc(signs, func(sign string) bool { return exists(env.place(sign, projectDir)) }) {
+		if env.showsAny(signs, projectDir) {
 			ids = append(ids, a.ID)
 		}
 	}

@@ -15,8 +15,11 @@ import (
 const scriptTypes = ".py .sh .ps1 .psm1 .bat .cmd .js .mjs .cjs .ts .mts .cts .rb .pl .php .lua .r .go .swift .bash .zsh .fish .applescript"
 
 // IsScript reports whether a file's name is that of something that an agent may run.
-func IsScript(name string) bool {
-	return slices.Contains(strings.Fields(scriptTypes), strings.ToLower(path.Ext(name)))
+func IsScript(name string) bool { return hasType(name, scriptTypes) }
+
+// hasType takes extensions with spaces between them.
+func hasType(name, extensions string) bool {
+	return slices.Contains(strings.Fields(extensions), strings.ToLower(path.Ext(name)))
 }
 
 // scriptsOf lists the programs at the top of a skill and in scripts/ and bin/.

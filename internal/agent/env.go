@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -42,14 +43,9 @@ func (e Env) place(template, projectDir string) string {
 	return absolute(filepath.Join(start, rest))
 }
 
-func (e Env) places(templates, projectDir string) []string {
-	var paths []string
-	for template := range strings.FieldsSeq(templates) {
-		if path := e.place(template, projectDir); path != "" {
-			paths = append(paths, path)
-		}
-	}
-	return paths
+// showsAny reports whether any of the table's paths exists.
+func (e Env) showsAny(templates []string, projectDir string) bool {
+	return slices.ContainsFunc(templates, func(template string) bool { return exists(e.place(template, projectDir)) })
 }
 
 // ExpandHome replaces a leading "~". It returns "" if the home is not known.

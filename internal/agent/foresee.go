@@ -39,24 +39,24 @@ const (
 
 // A Concern says that a coding agent will not load a skill as it is locked.
 type Concern struct {
-	Kind ConcernKind `json:"kind"`
+	Kind ConcernKind
 	// Agent is an id, and AgentName the name for people.
-	Agent     string     `json:"agent"`
-	AgentName string     `json:"-"`
-	Skill     skill.Name `json:"skill"`
-	Dir       string     `json:"dir"`
-	Reason    string     `json:"reason,omitempty"`
+	Agent     string
+	AgentName string
+	Skill     skill.Name
+	Dir       string
+	Reason    string
 	// Other is the folder of the nested skill, or of the preferred copy. It is
 	// empty where the preferred one is built into the agent.
-	Other string `json:"other,omitempty"`
+	Other string
 	// OtherName is the name under which a nested skill is offered.
-	OtherName string `json:"other_name,omitempty"`
+	OtherName string
 	// Unsteady is set if the agent's preference can change from run to run.
-	Unsteady bool `json:"unsteady,omitempty"`
+	Unsteady bool
 	// Mendable is set if the agent would load what [Quoted] makes of the
 	// SKILL.md. QuotedLines are the lines that it would then have.
-	Mendable    bool     `json:"mendable,omitempty"`
-	QuotedLines []string `json:"quoted_lines,omitempty"`
+	Mendable    bool
+	QuotedLines []string
 }
 
 // Foresee says how the selected coding agents will depart from the planned

@@ -239,7 +239,7 @@ func (m moFox) reminders(written []Installed, removed []skill.Name) []report.Not
 func importersOfNeighbours(dir string) (scripts []string) {
 	imported := map[string]bool{}
 	for _, script := range scriptsOf(dir) {
-		if !strings.EqualFold(path.Ext(script), ".py") {
+		if !hasType(script, ".py") {
 			continue
 		}
 		code, _ := readPythonText(confine.To(dir), filepath.Join(dir, script))
@@ -279,9 +279,7 @@ func (m moFox) misreadings(s Installed) (warnings []report.Note) {
 
 // withoutTypes leaves out the files that have one of the extensions.
 func withoutTypes(names []string, extensions string) []string {
-	return slices.DeleteFunc(names, func(name string) bool {
-		return slices.Contains(strings.Fields(extensions), strings.ToLower(path.Ext(name)))
-	})
+	return slices.DeleteFunc(names, func(name string) bool { return hasType(name, extensions) })
 }
 
 func firstOf(names []string) string {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/tailscale/hujson"
+
 	"skillpkg/internal/jsontext"
 )
 
@@ -30,23 +32,15 @@ func parseObject(data []byte) (object, error) {
 	if !json.Valid(data) {
 		return nil, cmp.Or(jsontext.Decode(data, new(json.RawMessage)), errNotObject)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if token, _ := decoder.Token(); token != json.Delim('{') {
+	parsed, err := hujson.Parse(data)
+	top, isObject := parsed.Value.(*hujson.Object)
+	if err != nil || !isObject {
 		return nil, errNotObject
 	}
 	var members object
-	for decoder.More() {
-		start := decoder.InputOffset()
-		token, err := decoder.Token()
-		if err != nil {
-			return nil, err
-		}
-		next := member{rawKey: bytes.TrimLeft(data[start:decoder.InputOffset()], ", \t\r\n")}
-		next.key, _ = token.(string)
-		if err := decoder.Decode(&next.value); err != nil {
-			return nil, err
-		}
-		members = append(members, next)
+	for _, m := range top.Members {
+		key := m.Name.Value.(hujson.Literal)
+		members = append(members, member{key.String(), json.RawMessage(key), data[m.Value.StartOffset:m.Value.EndOffset]})
 	}
 	return members, nil
 }

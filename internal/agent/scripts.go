@@ -24,7 +24,7 @@ func Reading(dir string) string {
 
 // CheckScript refuses a module of Node's where skills are only for a host that forbids those.
 func (s Selection) CheckScript(path string) error {
-	isModule := slices.Contains([]string{".mjs", ".cjs", ".ts"}, strings.ToLower(filepath.Ext(path)))
+	isModule := hasType(path, ".mjs .cjs .ts")
 	if !isModule || !slices.Equal(s.Agents, []string{moFoxID}) {
 		return nil
 	}

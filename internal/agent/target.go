@@ -220,7 +220,7 @@ func (s Selection) HiddenPlaces() []string {
 func (s Selection) placesOf(agents []Agent) (dirs []string) {
 	for _, a := range agents {
 		for _, p := range a.habits.places {
-			if !s.Global && p.inProject() && !p.never && !p.cancelled(s.Env) {
+			if !s.Global && p.inProject() && !p.cancelled(s.Env) {
 				dirs = append(dirs, filepath.Join(s.project(), p.path[len("./"):]))
 			}
 		}
