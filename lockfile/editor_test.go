@@ -42,6 +42,7 @@ var edits = []struct {
 	{"empty spaced table", "[ skills ] # none", setSkill("r.io/pdf"), "[ skills ] # none\npdf = \"r.io/pdf\"\n"},
 	{"replace", "[skills]\n\"pdf\"\t=  '''1'''  # why\n", setSkill("r.io/pdf"), "[skills]\n\"pdf\"\t=  \"r.io/pdf\"  # why\n"},
 	{"other Unicode form", "[skills]\n\"ｐdf\" = '1'\n", setSkill("r.io/pdf"), "[skills]\n\"ｐdf\" = \"r.io/pdf\"\n"},
+	{"plugin in another Unicode form", "[plugins]\n\"ｐdf\" = '1'\n", removeSkill("pdf"), "[plugins]\n"},
 	{"key that needs quotes", "[skills]\n", setSkill("a.b=./x"), "[skills]\n\"a.b\" = \"./x\"\n"},
 	{"dotted keys", "skills.a = '1'\n[registries]\n", setSkill("r.io/pdf"), "skills.a = '1'\nskills.pdf = \"r.io/pdf\"\n[registries]\n"},
 	{"inline table", "skills = { a = '1' }\n", setSkill("r.io/pdf"), "skills = { a = '1', pdf = \"r.io/pdf\" }\n"},

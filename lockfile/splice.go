@@ -95,7 +95,7 @@ func newLayout(text []byte) *layout {
 // normalPath spells a skill's name as [skill.ParseName] does, in whatever
 // Unicode form it was typed.
 func normalPath(path []string) []string {
-	namesSkill := len(path) > 1 && (path[0] == "skills" || path[0] == "options")
+	namesSkill := len(path) > 1 && slices.Contains([]string{"skills", "plugins", "options"}, path[0])
 	if !namesSkill {
 		return path
 	}
