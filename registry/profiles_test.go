@@ -326,8 +326,11 @@ func TestASecondSpellingOnlyWhereTheFirstIsInvalid(t *testing.T) {
 		s := startProfile(t, name)
 		source := s.source("xn--pdf--ul6h")
 		repository := newClient(s.signedIn).Destination(source)
-		publish(t, repository, "1.0.0")
+		manifest := publish(t, repository, "1.0.0")
 		check(t, pull(t, newClient(s.signedIn).Repository(source), "1.0.0"))
+		if !newClient(s.signedIn).Repository(source).ConfirmsTag(t.Context(), "1.0.0", manifest.Digest) {
+			t.Errorf("%s does not confirm the tag", name)
+		}
 		listed := must(newClient(s.signedIn).Repositories(t.Context(), source.Namespace()))
 		if !slices.Equal(s.Repositories(), []string{"acme/pdf", want}) || !slices.Equal(listed, []skill.Source{s.source("pdf"), source}) {
 			t.Errorf("%s has %q, which are listed as %q", name, s.Repositories(), listed)

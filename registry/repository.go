@@ -132,6 +132,10 @@ func (r *Repository) ConfirmsTag(ctx context.Context, tag, digest string) bool {
 	if !isRemote {
 		return false
 	}
+	remote, err := remote.spelt(ctx)
+	if err != nil {
+		return false
+	}
 	found, err := remote.library().Resolve(remote.scoped(ctx), tag)
 	return err == nil && found.Digest.String() == digest
 }
