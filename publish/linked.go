@@ -127,6 +127,7 @@ func addRequirements(mainFile []byte, names []string, replace bool) ([]byte, err
 }
 
 // valueIn returns the value of a key in a map, after adding the key if need be.
+// Of a repeated key the last counts, as it does when the front matter is read.
 func valueIn(mapping *yaml.Node, key string) (*yaml.Node, error) {
 	if mapping.Kind == yaml.ScalarNode && mapping.Value == "" {
 		*mapping = yaml.Node{Kind: yaml.MappingNode}
@@ -134,7 +135,7 @@ func valueIn(mapping *yaml.Node, key string) (*yaml.Node, error) {
 	if mapping.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("line %d of its front matter is not a map", mapping.Line)
 	}
-	for i := 0; i < len(mapping.Content); i += 2 {
+	for i := len(mapping.Content) - 2; i >= 0; i -= 2 {
 		if value := mapping.Content[i+1]; mapping.Content[i].Value == key {
 			if value.Kind == yaml.AliasNode {
 				return nil, fmt.Errorf("its %s is an alias", key)

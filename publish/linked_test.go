@@ -20,6 +20,7 @@ func TestAddingRequirements(t *testing.T) {
 		"metadata:\n  skillpkg.requires: |\n    zip@^1\n": "[fonts ocr zip@^1]",
 		"metadata:\n  skillpkg.requires: [zip@^1]\n":      "[fonts ocr zip@^1]",
 		"metadata:\n  toolhive.requires: zip\n":           "[fonts ocr zip]",
+		"metadata: {a: b}\nmetadata: {version: 1.10}\n":   "[fonts ocr]",
 		"metadata: text\n":                                "line 3 of its front matter is not a map",
 	} {
 		for _, saved := range []func(string) string{
