@@ -83,6 +83,12 @@ func (s Signer) Workflow() string {
 	return workflow
 }
 
+// GitRef returns the git ref at which a workflow signed, or "".
+func (s Signer) GitRef() string { return strings.TrimPrefix(s.Subject[len(s.Workflow()):], "@") }
+
+// AtGitTag reports whether a workflow signed at a tag. A branch may have "@refs/tags/" in its name.
+func (s Signer) AtGitTag() bool { return strings.HasPrefix(s.GitRef(), "refs/tags/") }
+
 // ConflictBytes writes two locks as one, with git's markers around the lines in which
 // they differ. It is the reverse of [ParseConflict].
 func ConflictBytes(ours, theirs *Lock) []byte {

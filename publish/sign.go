@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"skillpkg/internal/parallel"
@@ -289,9 +288,9 @@ func (s *signing) oldKeySigned(ctx context.Context, digest string, signatures []
 // unchanged skills.
 func isOwn(signer *verify.Signer, digest string, signatures [][]byte) bool {
 	identity := signer.Identity()
-	isTag := func(subject string) bool { return strings.Contains(subject, "@refs/tags/") }
 	return slices.ContainsFunc(signer.OwnSignatures(digest, signatures), func(own verify.OwnSignature) bool {
-		return own.Subject == identity.Subject || isTag(own.Subject) && isTag(identity.Subject)
+		earlier := lockfile.Signer{Subject: own.Subject}
+		return earlier.Subject == identity.Subject || earlier.AtGitTag() && identity.AtGitTag()
 	})
 }
 

@@ -151,7 +151,7 @@ func (e *examination) firstUse(ctx context.Context, source skill.Source, policy 
 	switch {
 	case len(verified) > 0:
 		// A release that was tried on a branch first must not pin that branch.
-		if at := slices.IndexFunc(verified, func(c *candidate) bool { return signsReleases(c.signer.Subject) }); at > 0 {
+		if at := slices.IndexFunc(verified, func(c *candidate) bool { return signsReleases(c.signer) }); at > 0 {
 			verified[0], verified[at] = verified[at], verified[0]
 		}
 		owner := slices.IndexFunc(verified, func(c *candidate) bool { return ownsPackage(c.signer, source) })

@@ -47,15 +47,21 @@ func TestConsentPinsTheSigner(t *testing.T) {
 		change(&identity)
 		return signed(t, fake.signer(t, identity), digest)
 	}
-	accepted(t, noRoot(), pdf, policy, as(func(i *sigstoretest.Identity) { i.Subject = withoutRef(i.Subject) + "@refs/tags/v2" }))
+	accepted(t, noRoot(), pdf, policy, as(func(i *sigstoretest.Identity) {
+		i.Subject = lockfile.Signer{Subject: i.Subject}.Workflow() + "@refs/tags/v2"
+	}))
 	refused(t, Unsigned, noRoot(), pdf, policy)
 	for name, change := range map[string]func(*sigstoretest.Identity){
-		"another caller":           func(i *sigstoretest.Identity) { i.Repository, i.RepositoryID = stranger.Repository, "7" },
-		"a new owner of the name":  func(i *sigstoretest.Identity) { i.RepositoryID = "43" },
-		"another workflow":         func(i *sigstoretest.Identity) { i.Subject = release.Subject },
-		"a branch":                 func(i *sigstoretest.Identity) { i.Subject = withoutRef(i.Subject) + "@refs/heads/main" },
-		"a longer workflow's name": func(i *sigstoretest.Identity) { i.Subject = withoutRef(i.Subject) + ".yml@refs/tags/v1" },
-		"another issuer":           func(i *sigstoretest.Identity) { i.Issuer = "https://gitlab.com" },
+		"another caller":          func(i *sigstoretest.Identity) { i.Repository, i.RepositoryID = stranger.Repository, "7" },
+		"a new owner of the name": func(i *sigstoretest.Identity) { i.RepositoryID = "43" },
+		"another workflow":        func(i *sigstoretest.Identity) { i.Subject = release.Subject },
+		"a branch": func(i *sigstoretest.Identity) {
+			i.Subject = lockfile.Signer{Subject: i.Subject}.Workflow() + "@refs/heads/main"
+		},
+		"a longer workflow's name": func(i *sigstoretest.Identity) {
+			i.Subject = lockfile.Signer{Subject: i.Subject}.Workflow() + ".yml@refs/tags/v1"
+		},
+		"another issuer": func(i *sigstoretest.Identity) { i.Issuer = "https://gitlab.com" },
 	} {
 		t.Run(name, func(t *testing.T) { refused(t, WrongSigner, noRoot(), pdf, policy, as(change)) })
 	}

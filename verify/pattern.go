@@ -59,25 +59,18 @@ func matchSubject(pattern, subject string) bool {
 
 // pinnedSubject keeps the ref that signed, since anyone who can push a branch can
 // run the workflow there. Each release has a tag of its own, so one stands for all.
-func pinnedSubject(subject string) string {
-	if strings.HasPrefix(refOf(subject), "refs/tags/") {
-		return quotePattern(withoutRef(subject)) + "@refs/tags/*"
+func pinnedSubject(signer lockfile.Signer) string {
+	if signer.AtGitTag() {
+		return quotePattern(signer.Workflow()) + "@refs/tags/*"
 	}
-	return quotePattern(subject)
+	return quotePattern(signer.Subject)
 }
 
-// refOf returns the git ref at which a workflow signed, or "".
-func refOf(subject string) string {
-	return strings.TrimPrefix(subject[len(withoutRef(subject)):], "@")
+// signsReleases guesses whether a signer's subject is one that later releases will have too.
+func signsReleases(signer lockfile.Signer) bool {
+	ref := signer.GitRef()
+	return ref == "refs/heads/main" || ref == "refs/heads/master" || signer.AtGitTag()
 }
-
-// signsReleases guesses whether a subject is one that later releases will have too.
-func signsReleases(subject string) bool {
-	ref := refOf(subject)
-	return ref == "refs/heads/main" || ref == "refs/heads/master" || strings.HasPrefix(ref, "refs/tags/")
-}
-
-func withoutRef(subject string) string { return lockfile.Signer{Subject: subject}.Workflow() }
 
 func isURL(text string) bool { return strings.Contains(text, "://") }
 

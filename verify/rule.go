@@ -107,7 +107,7 @@ func admits(rule lockfile.Rule, signer lockfile.Signer) bool {
 // pass to a new owner, so the calling repository's id is part of the pin.
 func pin(source skill.Source, signer lockfile.Signer) lockfile.Rule {
 	return lockfile.Rule{
-		Namespace: string(source), Issuer: signer.Issuer, Subject: pinnedSubject(signer.Subject),
+		Namespace: string(source), Issuer: signer.Issuer, Subject: pinnedSubject(signer),
 		Repository: quotePattern(signer.Repository), RepositoryID: signer.RepositoryID,
 	}
 }
