@@ -17,6 +17,7 @@ import (
 
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/loopback"
+	"skillpkg/internal/parallel"
 )
 
 const (
@@ -115,17 +116,7 @@ func (h *host) credentialIn(file, key string) (auth.Credential, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), h.options.Timeout)
 	defer cancel()
 	// The library goes on waiting for whatever a killed helper has started.
-	var stored auth.Credential
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		stored, err = store.Get(ctx, key)
-		done <- err
-	}()
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-	}
+	stored, err := parallel.Await(ctx, func() (auth.Credential, error) { return store.Get(ctx, key) })
 	switch {
 	case ctx.Err() != nil:
 		return auth.EmptyCredential, fmt.Errorf("the helper named in %s did not answer within %s", file, h.options.Timeout)

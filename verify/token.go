@@ -18,6 +18,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/oauthflow"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/parallel"
 )
 
 // ErrNoToken means that keyless signing has no identity to sign with.
@@ -146,22 +147,13 @@ func (s *signIn) token(ctx context.Context, issuer string) (string, error) {
 		flow = device
 	}
 	// The flows take no context, so on an interrupt they are left behind.
-	var token *oauthflow.OIDCIDToken
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		token, err = oauthflow.OIDConnect(issuer, audience, "", "", flow)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
+	return parallel.Await(ctx, func() (string, error) {
+		token, err := oauthflow.OIDConnect(issuer, audience, "", "", flow)
 		if err != nil {
 			return "", fmt.Errorf("signing in at %s failed: %w", issuer, err)
 		}
 		return token.RawString, nil
-	}
+	})
 }
 
 func (s *signIn) confirm() (err error) {

@@ -2,6 +2,8 @@
 package parallel
 
 import (
+	"context"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -26,4 +28,22 @@ func Map[Item, Result any](items []Item, limit int, do func(Item) (Result, error
 func Each[Item any](items []Item, limit int, do func(Item) error) []error {
 	_, errs := Map(items, limit, func(item Item) (struct{}, error) { return struct{}{}, do(item) })
 	return errs
+}
+
+// Await returns the result of work that cannot be cancelled, or leaves it
+// running once ctx is done.
+func Await[Result any](ctx context.Context, work func() (Result, error)) (Result, error) {
+	var result Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return *new(Result), ctx.Err()
+	}
 }
