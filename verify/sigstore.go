@@ -13,6 +13,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/root"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/parallel"
 	"skillpkg/lockfile"
 )
 
@@ -32,10 +33,10 @@ type Sigstore struct {
 	Offline bool
 
 	public publicInstance
+	roots  parallel.Memo[string, *root.TrustedRoot]
 
 	mu       sync.Mutex
 	rootJSON string // the content of the file TrustedRoot
-	roots    map[string]*root.TrustedRoot
 }
 
 func parseRoot(data []byte) (*root.TrustedRoot, error) {
@@ -83,20 +84,7 @@ func (s *Sigstore) rootAtHand(rule lockfile.Rule) (*root.TrustedRoot, error) {
 }
 
 func (s *Sigstore) parseRootOnce(text string) (*root.TrustedRoot, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if trusted, ok := s.roots[text]; ok {
-		return trusted, nil
-	}
-	trusted, err := parseRoot([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	if s.roots == nil {
-		s.roots = map[string]*root.TrustedRoot{}
-	}
-	s.roots[text] = trusted
-	return trusted, nil
+	return s.roots.Get(context.Background(), text, func() (*root.TrustedRoot, error) { return parseRoot([]byte(text)) })
 }
 
 // readRootFile reads the file once, so that the root written into a rule is
