@@ -20,7 +20,6 @@ import (
 // What cosign writes.
 const (
 	bundleTypePrefix  = "application/vnd.dev.sigstore.bundle"
-	bundleType        = bundleTypePrefix + ".v0.3+json"
 	simpleSigningType = "application/vnd.dev.cosign.simplesigning.v1+json"
 	cosign2Suffix     = ".sig"
 )
@@ -124,12 +123,12 @@ func (r *Repository) optional(ctx context.Context, tag string) (*Manifest, error
 // Attach stores a Sigstore bundle as a referrer of subject, as cosign 3 does.
 func (r *Repository) Attach(ctx context.Context, subject *Manifest, bundle []byte) error {
 	body := manifestBody{
-		ArtifactType: bundleType,
-		Layers:       []ocispec.Descriptor{content.NewDescriptorFromBytes(bundleType, bundle)},
+		ArtifactType: oci.BundleType,
+		Layers:       []ocispec.Descriptor{content.NewDescriptorFromBytes(oci.BundleType, bundle)},
 		Subject:      new(subject.descriptor()),
 		Annotations: map[string]string{
 			"dev.sigstore.bundle.content":       "dsse-envelope",
-			"dev.sigstore.bundle.predicateType": "https://sigstore.dev/cosign/sign/v1",
+			"dev.sigstore.bundle.predicateType": oci.CosignPredicate,
 		},
 	}
 	holder, err := r.pushEitherForm(ctx, body, bundle)

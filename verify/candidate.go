@@ -21,23 +21,22 @@ import (
 	sigverify "github.com/sigstore/sigstore-go/pkg/verify"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"skillpkg/internal/oci"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
 const (
-	digestPrefix    = "sha256:"
-	bundleType      = "application/vnd.dev.sigstore.bundle.v0.3+json"
-	cosignPredicate = "https://sigstore.dev/cosign/sign/v1"
-	gitHubIssuer    = "https://token.actions.githubusercontent.com"
-	gitHubURL       = "https://github.com/"
+	digestPrefix = "sha256:"
+	gitHubIssuer = "https://token.actions.githubusercontent.com"
+	gitHubURL    = "https://github.com/"
 	// unnamedKey stands for the key of a signature that gives no fingerprint.
 	unnamedKey = "(unnamed)"
 )
 
 // Signers attest to things that they do not vouch for, such as an SBOM or a
 // failed scan. Only these statements say "I published this".
-var approvingPredicates = [...]string{cosignPredicate, "https://slsa.dev/provenance/v1", "https://slsa.dev/provenance/v0.2"}
+var approvingPredicates = [...]string{oci.CosignPredicate, "https://slsa.dev/provenance/v1", "https://slsa.dev/provenance/v0.2"}
 
 var (
 	errNoApproval  = errors.New("is not an approval")
@@ -211,7 +210,7 @@ func (c *candidate) artifact() sigverify.ArtifactPolicyOption {
 // verifyKey looks at the signature alone. The hint beside it is not signed, and
 // a certificate or log entry adds nothing to a key that is trusted outright.
 func (c *candidate) verifyKey(key *publicKey) error {
-	bare, err := bundle.NewBundle(&protobundle.Bundle{MediaType: bundleType, Content: c.bundle.Content, VerificationMaterial: keyMaterial()})
+	bare, err := bundle.NewBundle(&protobundle.Bundle{MediaType: oci.BundleType, Content: c.bundle.Content, VerificationMaterial: keyMaterial()})
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func TestEveryKindOfKey(t *testing.T) {
 
 func TestStatementNamesNoPath(t *testing.T) {
 	for source, want := range map[skill.Source]bool{pdf: true, "oci:/home/ana/pdf": false} {
-		if got := must(newStatement(source, digest, cosignPredicate, time.Time{})).PreAuthEncoding(); bytes.Contains(got, []byte(source)) != want {
+		if got := must(newStatement(source, digest, oci.CosignPredicate, time.Time{})).PreAuthEncoding(); bytes.Contains(got, []byte(source)) != want {
 			t.Errorf("statement = %s", got)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/sign"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"skillpkg/internal/oci"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -60,7 +61,7 @@ func (s *Signer) Sign(ctx context.Context, source skill.Source, digest string) (
 // SignAt is like [Signer.Sign], but the signature states that date and not the
 // clock's. The zero time states none.
 func (s *Signer) SignAt(ctx context.Context, source skill.Source, digest string, date time.Time) (bundle []byte, err error) {
-	content, err := newStatement(source, digest, cosignPredicate, date)
+	content, err := newStatement(source, digest, oci.CosignPredicate, date)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,12 @@ import (
 	"skillpkg/skill"
 )
 
+// What cosign 3 writes: the type of a bundle, and that of the statement in it.
+const (
+	BundleType      = "application/vnd.dev.sigstore.bundle.v0.3+json"
+	CosignPredicate = "https://sigstore.dev/cosign/sign/v1"
+)
+
 // A Cosign2 is a signature of cosign 2, which stores it as a layer and the
 // layer's annotations. Locks hold the digest of its JSON, which must never change.
 type Cosign2 struct {
