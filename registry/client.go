@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"skillpkg/internal/confine"
 	"skillpkg/skill"
 )
 
@@ -171,12 +172,12 @@ func (c *Client) Reached(ctx context.Context, source skill.Source) bool {
 		return true
 	}
 	select {
-	case <-remote.host.answered:
+	case <-remote.host.answered.opened:
 	case <-ctx.Done():
 	}
 	// If both have happened, the answer counts.
 	select {
-	case <-remote.host.answered:
+	case <-remote.host.answered.opened:
 		return true
 	default:
 		return false
@@ -193,15 +194,11 @@ const (
 )
 
 func (c *Client) store(source skill.Source, purpose purpose) store {
-	location := filepath.FromSlash(source.Location())
 	switch source.Kind() {
 	case skill.Local:
-		return &layoutStore{dir: filepath.Join(c.options.LocalDir, location)}
+		return &layoutStore{dir: filepath.Join(c.options.LocalDir, source.Location())}
 	case skill.Layout:
-		if !filepath.IsAbs(location) {
-			location = filepath.Join(c.options.Dir, location)
-		}
-		return &layoutStore{dir: location}
+		return &layoutStore{dir: confine.From(c.options.Dir, source.Location())}
 	}
 	name, repository, _ := strings.Cut(string(source), "/")
 	return &remoteStore{host: c.host(name), repository: repository, purpose: purpose}

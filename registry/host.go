@@ -35,9 +35,8 @@ type host struct {
 	// Otherwise every request of a wave would be challenged.
 	first *gate
 	plain atomic.Bool
-	// answered is closed, by noteAnswer, once any request has had an answer.
-	answered   chan struct{}
-	noteAnswer func()
+	// answered is opened once any request has had an answer.
+	answered *gate
 	// worksWith maps a repository to the credential that last served it.
 	worksWith sync.Map
 	// noReferrers holds the repositories that lack the referrers API.
@@ -55,8 +54,7 @@ type host struct {
 
 func newHost(name string, options *Options) *host {
 	all, own := options.Hosts[""], options.Hosts[name]
-	h := &host{name: name, options: options, first: newGate(), answered: make(chan struct{})}
-	h.noteAnswer = sync.OnceFunc(func() { close(h.answered) })
+	h := &host{name: name, options: options, first: newGate(), answered: newGate()}
 	h.plainHTTP = all.PlainHTTP || own.PlainHTTP
 	h.plain.Store(h.plainHTTP || loopback.Is(name))
 	h.credentials = sync.OnceValue(h.findCredentials)
@@ -96,7 +94,7 @@ func (h *host) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := retrying.RoundTrip(request)
 	if err == nil {
-		h.noteAnswer()
+		h.answered.open()
 	}
 	return response, err
 }
