@@ -9,6 +9,8 @@ import (
 	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"skillpkg/internal/parallel"
 )
 
 // Registries have no conditional write, so publishers take turns at a version
@@ -117,7 +119,7 @@ func (s *remoteStore) awaitTurn(ctx context.Context, own claim, version, digest 
 		if givesWay || time.Now().After(deadline) {
 			return &ClaimedError{Version: version, Claim: rivals[0].tag(claimMark)}
 		}
-		if err := pause(ctx, claimPoll); err != nil {
+		if err := parallel.Pause(ctx, claimPoll); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+
+	"skillpkg/internal/parallel"
 )
 
 // A reply is a whole answer with the status 200.
@@ -70,7 +72,7 @@ func (h *host) download(ctx context.Context, address, accept string, read func(*
 		if attempt >= maxRetries || isSilence(err) && attempt >= maxRetriesAfterSilence {
 			return fmt.Errorf("the download from %s broke off: %w", h.name, err)
 		}
-		if err := pause(ctx, h.options.backoff(attempt)); err != nil {
+		if err := parallel.Pause(ctx, h.options.backoff(attempt)); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"skillpkg/internal/parallel"
 	"skillpkg/skill"
 )
 
@@ -123,7 +124,7 @@ func (s *remoteStore) pushManifest(ctx context.Context, manifest ocispec.Descrip
 		if !hasCode(err, errcode.ErrorCodeDigestInvalid) || attempt >= maxRetries {
 			break
 		}
-		if err := pause(ctx, s.host.options.backoff(attempt)); err != nil {
+		if err := parallel.Pause(ctx, s.host.options.backoff(attempt)); err != nil {
 			return err
 		}
 	}
@@ -198,7 +199,7 @@ func (s *remoteStore) writeTag(ctx context.Context, manifest ocispec.Descriptor,
 	}
 	settled := time.Now().Add(min(time.Since(began), maxSettle) + settleMargin)
 	return func() error {
-		if err := pause(ctx, time.Until(settled)); err != nil {
+		if err := parallel.Pause(ctx, time.Until(settled)); err != nil {
 			return err
 		}
 		// A replica may not have a new tag yet, which is no sign of a rival.
@@ -208,13 +209,4 @@ func (s *remoteStore) writeTag(ctx context.Context, manifest ocispec.Descriptor,
 		}
 		return err
 	}, nil
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"skillpkg/internal/parallel"
 )
 
 const lockPollInterval = 20 * time.Millisecond
@@ -60,10 +62,8 @@ func poll(ctx context.Context, path string, waiting func(), try func() (bool, er
 			waiting()
 			waiting = nil
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(lockPollInterval):
+		if err := parallel.Pause(ctx, lockPollInterval); err != nil {
+			return err
 		}
 	}
 }

@@ -3,6 +3,7 @@ package parallel
 
 import (
 	"context"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -45,5 +46,15 @@ func Await[Result any](ctx context.Context, work func() (Result, error)) (Result
 		return result, err
 	case <-ctx.Done():
 		return *new(Result), ctx.Err()
+	}
+}
+
+// Pause sleeps, unless ctx is done first.
+func Pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
