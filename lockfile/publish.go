@@ -2,7 +2,6 @@ package lockfile
 
 import (
 	"errors"
-	"slices"
 
 	"skillpkg/skill"
 )
@@ -27,7 +26,7 @@ type Set struct {
 }
 
 func (r *manifestReader) publish(table Publish) Publish {
-	if !slices.Contains([]string{"", "patch", "minor", "major"}, table.Bump) {
+	if _, err := (skill.Version{}).Bump(table.Bump); err != nil && table.Bump != "" {
 		r.check(errors.New("bump is patch, minor or major"), "publish", "bump")
 	}
 	if table.Keyless && table.Key != "" {

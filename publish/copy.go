@@ -25,7 +25,7 @@ func (p *Publisher) Copy(ctx context.Context, entries []lockfile.Entry, to skill
 	from := map[skill.Source]skill.Source{}
 	var destinations []skill.Source
 	for _, entry := range entries {
-		destination := to.Join(path.Base(entry.Source.Location()))
+		destination := to.Join(entry.Source.LastElement())
 		switch other, taken := from[destination]; {
 		case taken && other != entry.Source:
 			return nil, fmt.Errorf("%s and %s would both be copied to %s: copy them to different namespaces", other, entry.Source, destination)
@@ -37,7 +37,7 @@ func (p *Publisher) Copy(ctx context.Context, entries []lockfile.Entry, to skill
 		}
 	}
 	results, errs := parallel.Map(entries, skillsAtOnce, func(entry lockfile.Entry) (Result, error) {
-		result, err := p.copyEntry(ctx, entry, to.Join(path.Base(entry.Source.Location())), isEmbedded(entries, entry))
+		result, err := p.copyEntry(ctx, entry, to.Join(entry.Source.LastElement()), isEmbedded(entries, entry))
 		if err != nil {
 			return Result{}, fmt.Errorf("%s: %w", entry.Name, err)
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"skillpkg/internal/report"
@@ -136,7 +135,7 @@ func matchingVersions(ctx context.Context, repository *registry.Repository, ref 
 		return nil, nil, err
 	}
 	tagged, isTagged := skill.VersionOfTag(ref.Tag)
-	if tags, err = repository.Recheck(ctx, tags, tagged, exactVersion(ref.Range)); err != nil {
+	if tags, err = repository.Recheck(ctx, tags, tagged, ref.Range.Exact()); err != nil {
 		return nil, nil, err
 	}
 	allows := ref.Range.Allows
@@ -150,15 +149,9 @@ func matchingVersions(ctx context.Context, repository *registry.Repository, ref 
 	return matching, tags, nil
 }
 
-// exactVersion returns the one version that a range allows, or else zero.
-func exactVersion(allowed skill.Range) skill.Version {
-	version, _ := skill.VersionOfTag(strings.TrimPrefix(allowed.String(), "="))
-	return version
-}
-
 // namesOne reports whether a reference leaves the registry no choice of version.
 func namesOne(ref skill.Ref) bool {
-	return ref.Digest != "" || ref.Tag != "" || !exactVersion(ref.Range).IsZero()
+	return ref.Digest != "" || ref.Tag != "" || !ref.Range.Exact().IsZero()
 }
 
 // namesVersions reports whether a reference has neither a digest nor a tag that is no version.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path"
 	"slices"
 
 	"skillpkg/internal/report"
@@ -164,7 +163,7 @@ func (s *signing) statusToBuildOn(ctx context.Context, statuses []registry.Store
 	if current.Digest != statuses[0].Digest {
 		if statuses[0].Unreadable {
 			s.publisher.warnf("the status that is there cannot be read, so the new one lacks its entries")
-		} else if path.Base(statuses[0].Repository.Location()) == path.Base(s.source.Location()) {
+		} else if statuses[0].Repository.LastElement() == s.source.LastElement() {
 			// It came along with a copy, and its yanks are about these very versions.
 			current = statuses[0]
 		}

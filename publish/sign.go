@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"sync/atomic"
 
@@ -173,7 +172,7 @@ func locate(ctx context.Context, repository *registry.Repository, ref skill.Ref,
 		if err != nil {
 			return nil, tags, err
 		}
-		name := cmp.Or(ref.Name, skill.Name(manifest.Name()), skill.Name(path.Base(ref.Source.Location())))
+		name := cmp.Or(ref.Name, skill.Name(manifest.Name()), skill.Name(ref.Source.LastElement()))
 		targets = append(targets, target{name, version, manifest})
 	}
 	return targets, tags, nil

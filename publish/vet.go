@@ -248,7 +248,7 @@ func (p *Publisher) review(ctx context.Context, releases []*release, namespace s
 		r.result.Warnings = append(r.result.Warnings, r.skill.warnings...)
 		for _, ref := range r.skill.requires {
 			if ref.IsShort() {
-				ref.Source = namespace.Join(string(ref.Source))
+				ref = ref.In(namespace)
 			}
 			// Another namespace is contacted only by those who consent to it.
 			if ref.Source.Namespace() != namespace || ref.Tag+ref.Digest != "" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,8 +22,6 @@ const (
 	catalogueRepository = "skillpkg.catalogue"
 	catalogueType       = "application/vnd.skillpkg.catalogue.v1+json"
 )
-
-func lastElement(source skill.Source) string { return path.Base(source.Location()) }
 
 // Repositories lists the repositories directly in a namespace, from its
 // catalogue and from the registry's own list. It fails with
@@ -88,7 +85,7 @@ func (c *Client) Catalogue(ctx context.Context, namespace skill.Namespace, sourc
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	sources = slices.DeleteFunc(slices.Clone(sources), func(source skill.Source) bool { return slices.Contains(listed, lastElement(source)) })
+	sources = slices.DeleteFunc(slices.Clone(sources), func(source skill.Source) bool { return slices.Contains(listed, source.LastElement()) })
 	if len(sources) == 0 {
 		return nil
 	}
@@ -106,7 +103,7 @@ func (c *Client) Catalogue(ctx context.Context, namespace skill.Namespace, sourc
 	}
 	err = cmp.Or(parallel.Each(sources, requestsAtOnce, func(source skill.Source) error {
 		// The tag is the entry, so one that another publisher wrote is as good.
-		if err := catalogue.Tag(ctx, manifest, lastElement(source)); !errors.Is(err, ErrTagImmutable) {
+		if err := catalogue.Tag(ctx, manifest, source.LastElement()); !errors.Is(err, ErrTagImmutable) {
 			return err
 		}
 		return nil

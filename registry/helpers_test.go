@@ -66,7 +66,7 @@ func versionOf(text string) skill.Version { return must(skill.ParseVersion(text)
 // publish pushes the skill that the repository is named for.
 func publish(t *testing.T, repository *Repository, version string) *Manifest {
 	t.Helper()
-	artifact := must(Pack(treeOf(lastElement(skill.Source(repository.label))), PackOptions{Version: versionOf(version)}))
+	artifact := must(Pack(treeOf(skill.Source(repository.label).LastElement()), PackOptions{Version: versionOf(version)}))
 	check(t, repository.Push(t.Context(), artifact))
 	check(t, repository.Tag(t.Context(), artifact.Manifest, version))
 	return artifact.Manifest
@@ -79,7 +79,7 @@ func pull(t *testing.T, repository *Repository, reference string) error {
 	if err != nil {
 		return err
 	}
-	name := lastElement(skill.Source(strings.Fields(repository.label)[0]))
+	name := skill.Source(strings.Fields(repository.label)[0]).LastElement()
 	pulled, err := repository.Pull(t.Context(), manifest, skill.Name(name))
 	if err == nil && pulled.Tree.Sum() != treeOf(name).Sum() {
 		t.Errorf("pulled other files: %v", pulled.Tree.Entries())

@@ -56,5 +56,5 @@ func (c *Client) newest(ctx context.Context, source skill.Source) (Offered, erro
 		return Offered{}, err
 	}
 	_, deprecated := status.IsDeprecated(version)
-	return Offered{cmp.Or(manifest.Name(), lastElement(source)), source, version, manifest, deprecated}, nil
+	return Offered{cmp.Or(manifest.Name(), source.LastElement()), source, version, manifest, deprecated}, nil
 }

@@ -67,7 +67,7 @@ func (s Status) IsDeprecated(version skill.Version) (reason string, deprecated b
 // fixed address, so only its last element is compared.
 func (s Status) Describes(source skill.Source) bool {
 	if s.Repository.Kind() == skill.Layout && source.Kind() == skill.Layout {
-		return lastElement(s.Repository) == lastElement(source)
+		return s.Repository.LastElement() == source.LastElement()
 	}
 	return s.Repository == source
 }

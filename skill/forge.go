@@ -106,9 +106,7 @@ func cutForgePage(text string) (found page, wanted string, ok bool) {
 		return page{}, "", false
 	}
 	address, _, _ := strings.Cut(text, "#")
-	if at := strings.LastIndex(address, "@"); at > strings.LastIndexAny(address, "/:")+1 {
-		address, wanted = address[:at], address[at:]
-	}
+	address, wanted = cutRange(address)
 	found, ok = forgePage(address)
 	return found, wanted, ok
 }

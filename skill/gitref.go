@@ -45,12 +45,12 @@ func (r *Ref) parseGit(text string) error {
 			fragment = ""
 		}
 	}
-	if at := strings.LastIndex(text, "@"); at > strings.LastIndexAny(text, "/:")+1 {
-		wanted, err := ParseRange(text[at+1:])
-		if err != nil {
+	text, wanted := cutRange(text)
+	if wanted != "" {
+		var err error
+		if r.Range, err = ParseRange(wanted[len("@"):]); err != nil {
 			return fmt.Errorf("%w; a branch or commit follows #ref=, and a skill #skill=", err)
 		}
-		text, r.Range = text[:at], wanted
 	}
 	text = strings.TrimRight(text, "/")
 	if err := r.parseGitLocation(text, pasted); err != nil {
@@ -63,6 +63,14 @@ func (r *Ref) parseGit(text string) error {
 		return errors.New("it has both a git ref and a range: keep one")
 	}
 	return nil
+}
+
+// cutRange splits a git address before the "@" of its range, and not at that of a user.
+func cutRange(text string) (address, wanted string) {
+	if at := strings.LastIndex(text, "@"); at > strings.LastIndexAny(text, "/:")+1 {
+		return text[:at], text[at:]
+	}
+	return text, ""
 }
 
 func (r *Ref) parseGitLocation(text string, pasted bool) error {

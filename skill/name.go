@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -22,7 +23,7 @@ func ParseName(text string) (Name, error) {
 	if name == "" {
 		return "", errors.New("the skill's name is empty")
 	}
-	if reason := elementFault(name); reason != "" {
+	if reason := cmp.Or(faultAnywhere(name), faultOnWindows(name)); reason != "" {
 		return "", fmt.Errorf("the name %q %s", text, reason)
 	}
 	if strings.HasPrefix(name, ".") {

@@ -1,7 +1,6 @@
 package skill
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 	"strings"
@@ -69,11 +68,6 @@ func (t *Tree) CheckPortable() error {
 		}
 	}
 	return nil
-}
-
-// elementFault says why element cannot name a file or folder on every system, or returns "".
-func elementFault(element string) string {
-	return cmp.Or(faultAnywhere(element), faultOnWindows(element))
 }
 
 func faultOnWindows(element string) string {

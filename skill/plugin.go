@@ -14,6 +14,7 @@ import (
 
 	"skillpkg/internal/bom"
 	"skillpkg/internal/jsontext"
+	"skillpkg/internal/slash"
 )
 
 // PluginFile is a plugin's manifest. In a tree without a [MainFile] it stands
@@ -148,8 +149,7 @@ func isOtherThan[T any](fields map[string]any, key string) bool {
 }
 
 func (c *pluginCheck) checkPath(key, listed string) {
-	clean := path.Clean(listed)
-	isThere := func(file File) bool { return clean == "." || strings.HasPrefix(file.Path+"/", clean+"/") }
+	isThere := func(file File) bool { return slash.Within(slash.Clean(listed), file.Path) }
 	switch {
 	case listed == "" || listed == "." || strings.Contains(listed, "://"):
 	case !strings.HasPrefix(listed, "./"):

@@ -37,8 +37,8 @@ var (
 // A full version stands for itself alone.
 func ParseRange(text string) (Range, error) {
 	r := Range{text: strings.TrimSpace(text)}
-	if exact, ok := VersionOfTag(strings.TrimPrefix(r.text, "=")); ok && exact.parsed.Metadata() != "" {
-		r.exact = exact
+	r.exact, _ = VersionOfTag(strings.TrimPrefix(r.text, "="))
+	if r.namesBuild() {
 		return r, nil
 	}
 	for part := range strings.SplitSeq(r.text, "||") {
@@ -55,6 +55,12 @@ func ParseRange(text string) (Range, error) {
 	}
 	return r, nil
 }
+
+// Exact returns the version that the range consists of, or else the zero Version.
+func (r Range) Exact() Version { return r.exact }
+
+// namesBuild reports a full version with build metadata, which the library would ignore.
+func (r Range) namesBuild() bool { return r.exact.parsed.Metadata() != "" }
 
 // IsZero reports whether no range was written.
 func (r Range) IsZero() bool { return r.text == "" }
@@ -75,7 +81,7 @@ func (r Range) Allows(v Version) bool {
 		return !v.IsPrerelease()
 	case v.IsZero():
 		return false
-	case !r.exact.IsZero():
+	case r.namesBuild():
 		return v == r.exact
 	}
 	return slices.ContainsFunc(r.alternatives, func(a alternative) bool {

@@ -93,6 +93,9 @@ func (s Source) Location() string {
 	return strings.TrimPrefix(string(s), prefix)
 }
 
+// LastElement returns the name of an OCI source's repository within its namespace.
+func (s Source) LastElement() string { return path.Base(s.Location()) }
+
 // Namespace returns the namespace that holds an OCI source and its siblings.
 func (s Source) Namespace() Namespace {
 	if s.Kind() == Layout {

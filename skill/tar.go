@@ -58,11 +58,11 @@ func (c *Collector) AddTar(r io.Reader) error {
 		// A compressed stream proves whole only at its end.
 		_, err = io.Copy(io.Discard, limited)
 	}
-	var unsafe *PathError
+	_, unsafe := errors.AsType[*PathError](err)
 	switch {
 	case limited.N == 0:
 		return errTooManyBytes
-	case err == nil, errors.Is(err, ErrTooLarge), errors.As(err, &unsafe):
+	case err == nil, errors.Is(err, ErrTooLarge), unsafe:
 		return err
 	}
 	return fmt.Errorf("the archive is damaged or cut short: %w", err)

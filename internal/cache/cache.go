@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/skill"
 )
 
 // A Cache is a folder shared by all of a user's projects and processes.
@@ -49,11 +50,10 @@ func (c Cache) Folder(kind Kind) string { return filepath.Join(c.Dir, string(kin
 // Path returns the file for a key: the hex digits of a digest, or the hash of
 // any other text.
 func (c Cache) Path(kind Kind, key string) string {
-	name, isDigest := strings.CutPrefix(key, "sha256:")
-	if _, err := hex.DecodeString(name); !isDigest || err != nil || len(name) != 2*sha256.Size {
-		name = strings.TrimPrefix(Digest([]byte(key)), "sha256:")
+	if !skill.IsDigest(key) {
+		key = Digest([]byte(key))
 	}
-	return filepath.Join(c.Folder(kind), name)
+	return filepath.Join(c.Folder(kind), strings.TrimPrefix(key, "sha256:"))
 }
 
 // Digest returns the OCI digest of data.
