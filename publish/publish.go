@@ -128,7 +128,8 @@ func (e *NoMatchError) Error() string {
 }
 
 // matchingVersions returns at least one version, newest first, and the
-// repository's tags with those that a cached list may lack.
+// repository's tags with those that a cached list may lack. The tags also come
+// with a [*NoMatchError].
 func matchingVersions(ctx context.Context, repository *registry.Repository, ref skill.Ref) ([]skill.Version, registry.Tags, error) {
 	tags, err := repository.Tags(ctx)
 	if err != nil {
@@ -144,7 +145,7 @@ func matchingVersions(ctx context.Context, repository *registry.Repository, ref 
 	}
 	matching := slices.DeleteFunc(tags.NewestFirst(), func(version skill.Version) bool { return !allows(version) })
 	if len(matching) == 0 {
-		return nil, nil, &NoMatchError{Ref: ref, Versions: tags.NewestFirst()}
+		return nil, tags, &NoMatchError{Ref: ref, Versions: tags.NewestFirst()}
 	}
 	return matching, tags, nil
 }

@@ -155,7 +155,7 @@ func locate(ctx context.Context, repository *registry.Repository, ref skill.Ref,
 	everyVersion := all && ref.Range.IsZero() && ref.Tag == ""
 	if none, ok := errors.AsType[*NoMatchError](err); ok && everyVersion && len(none.Versions) > 0 {
 		// All that it has are pre-releases.
-		tags, err = repository.Tags(ctx)
+		err = nil
 	}
 	switch {
 	case err != nil:
