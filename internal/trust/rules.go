@@ -25,13 +25,13 @@ type Rules struct {
 func (v *Verifier) RulesFor(source skill.Source) (Rules, error) {
 	rules := Rules{RequireSignatures: v.Policy.For(source).RequiresSignatures()}
 	var err error
-	if rules.Project, err = v.matching(v.Policy.Project, source); err != nil {
+	if rules.Project, err = v.matching(v.Policy.Project, source, rules.RequireSignatures); err != nil {
 		return rules, err
 	}
-	if rules.User, err = v.matching(v.Policy.User, source); err != nil {
+	if rules.User, err = v.matching(v.Policy.User, source, rules.RequireSignatures); err != nil {
 		return rules, err
 	}
-	if rules.Organisation, err = v.matching(v.Policy.Organisation, source); err != nil {
+	if rules.Organisation, err = v.matching(v.Policy.Organisation, source, rules.RequireSignatures); err != nil {
 		return rules, err
 	}
 	if path := v.Sigstore.TrustedRoot; path != "" {
@@ -40,9 +40,8 @@ func (v *Verifier) RulesFor(source skill.Source) (Rules, error) {
 	return rules, err
 }
 
-func (v *Verifier) matching(layer Layer, source skill.Source) ([]lockfile.Rule, error) {
-	governing, _ := verify.Policy{Project: layer.Trust, RequireSignatures: v.Policy.For(source).RequiresSignatures()}.Governing(source)
-	rules := slices.Clone(governing)
+func (v *Verifier) matching(layer Layer, source skill.Source, requireSignatures bool) ([]lockfile.Rule, error) {
+	rules, _ := verify.Policy{Project: layer.Trust, RequireSignatures: requireSignatures}.Governing(source)
 	for i, rule := range rules {
 		var err error
 		if rules[i], err = withRoot(rule, layer.Dir, v.root); err != nil {
