@@ -58,7 +58,7 @@ func candidates(folder string, manifests map[string][]byte, wanted func(root str
 			return false
 		}
 		for _, item := range entry.Skills {
-			if listed, inside := listedFolder(entry.Folder, item); inside && slash.Within(listed, folder) {
+			if listed, inside := plugin.ListedFolder(entry.Folder, item); inside && slash.Within(listed, folder) {
 				return true
 			}
 		}

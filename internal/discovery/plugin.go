@@ -156,7 +156,7 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 	}
 	_, found.hasManifest = p.Files[path.Join(folder, plugin.Manifest)]
 	for _, relative := range slices.Concat(entry.Skills, own.Skills) {
-		listed, inside := listedFolder(folder, relative)
+		listed, inside := plugin.ListedFolder(folder, relative)
 		if !inside {
 			p.Warn("the plugin %s lists %q, which leaves the repository", found.Name, relative)
 			continue
@@ -187,11 +187,6 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 
 func replacesManifest(entry plugin.Definition) bool {
 	return entry.Strict != nil && !*entry.Strict && entry.Defines()
-}
-
-// listedFolder returns where an item of a plugin's list of skills leads.
-func listedFolder(root, item string) (folder string, inside bool) {
-	return plugin.Join(root, strings.TrimSuffix(item, skill.MainFile))
 }
 
 func (p *plugins) skillsInPlace(folder string, shared bool) []string {

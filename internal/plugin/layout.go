@@ -78,7 +78,8 @@ func (l *Layout) readManifest(file skill.File) {
 		l.instructions[strings.ToLower(name)] = true
 	}
 	for _, name := range pathsIn(manifest["skills"]) {
-		l.listedSkills = append(l.listedSkills, strings.ToLower(skillFolder(name)))
+		folder, _ := ListedFolder("", name) // pathsIn gives none that leaves the plugin
+		l.listedSkills = append(l.listedSkills, strings.ToLower(folder))
 	}
 	for _, part := range parts {
 		for _, name := range pathsIn([]any{manifest[part.key], experimental[part.key]}) {

@@ -237,18 +237,22 @@ func definitionOf(files []skill.File) (own Definition) {
 }
 
 func listedSkills(files []skill.File) (folders []string) {
-	for _, listed := range definitionOf(files).Skills {
-		folders = append(folders, skillFolder(listed))
+	for _, item := range definitionOf(files).Skills {
+		if folder, inside := ListedFolder("", item); inside {
+			folders = append(folders, folder)
+		}
 	}
 	return folders
 }
 
-// skillFolder reads an item of a manifest's skills, which may name the main file.
-func skillFolder(listed string) string { return path.Clean(strings.TrimSuffix(listed, skill.MainFile)) }
+// ListedFolder returns where an item of a plugin's skills leads, which may name the main file.
+func ListedFolder(root, item string) (folder string, inside bool) {
+	return Join(root, strings.TrimSuffix(item, skill.MainFile))
+}
 
 // offersSkillIn reports whether a folder is listed, or lies directly in a listed one or in "skills".
 func offersSkillIn(listed []string, folder string) bool {
-	isHome := func(at string) bool { return at == "skills" || slices.Contains(listed, at) }
+	isHome := func(at string) bool { return at == "skills" || slices.Contains(listed, slash.Clean(at)) }
 	return isHome(folder) || isHome(path.Dir(folder))
 }
 
