@@ -1,12 +1,31 @@
 package discovery
 
 import (
+	"maps"
 	"path"
 	"slices"
+	"sync"
 
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/slash"
 )
+
+// Surroundings are the repository, archive or checkout that a skill lies in. Their
+// paths are slash-separated, and "" is the top.
+type Surroundings interface {
+	// Skill returns the skill's folder.
+	Skill() string
+	// Above returns the folders that hold the skill, the nearest first.
+	Above() []string
+	// Stat tells what lies at a path.
+	Stat(name string) (isFolder, exists bool)
+	// List returns the names in a folder.
+	List(folder string) []string
+	// Read returns those of the files that exist.
+	Read(names ...string) map[string][]byte
+	// Err says why an answer so far may have been wrong.
+	Err() error
+}
 
 // An Owner is the plugin that a skill belongs to. Its name is "" if there is none.
 type Owner struct {
@@ -17,61 +36,162 @@ type Owner struct {
 	LeavesOut bool
 }
 
-// OwnerOf returns the plugin that has the skill in a folder, or a copy of it, or else
-// lies around it. The manifests are those above the skill, and has looks at the rest of its source.
-func OwnerOf(folder string, manifests map[string][]byte, has func(name string) bool) Owner {
-	hasCopy := func(root string) bool { return root != "" && has(path.Join(root, "skills", path.Base(folder))) }
-	liesAbove := func(root string) bool { return slash.Within(root, folder) }
+// Owners finds the plugins of one source's skills. It reads and sorts each marketplace
+// once: to go through that for each skill took a quarter of the time of installing a
+// large one. The zero value is ready to use, and is safe for concurrent use.
+type Owners struct {
+	mu      sync.Mutex
+	folders map[string]*manifests
+}
 
-	near := candidates(folder, manifests, liesAbove)
+// manifests are those of one folder. The maps give indexes of entries.
+type manifests struct {
+	files map[string][]byte
+	// entries are the local ones of its marketplaces.
+	entries []plugin.Entry
+	// over has, by a folder, those that may own a skill at or below it.
+	over map[string][]int
+	// firsts has one entry of each kind that lies below the top, and so may have copies of skills.
+	firsts []int
+	// copying has, by a name, the firsts that have it in their "skills". It is nil until it is needed.
+	copying map[string][]int
+}
+
+// Of returns the plugin that has the skill, or a copy of it, or else lies around it.
+// It reads only the manifests above the skill, and returns them too.
+func (o *Owners) Of(from Surroundings) (_ Owner, files map[string][]byte) {
+	above := o.above(from)
+	files = map[string][]byte{}
+	for _, m := range above {
+		maps.Copy(files, m.files)
+	}
+	folder := from.Skill()
+	listing := &Listing{Skills: []Skill{{Path: folder}}, Manifests: files}
+	near := candidates(listing, above, func(m *manifests) []int { return m.near(folder) })
 	if at := slices.IndexFunc(near, func(p *Plugin) bool { return slices.Contains(p.listed, folder) }); at >= 0 {
-		return near[at].asOwner()
+		return near[at].asOwner(), files
 	}
 	if at := slices.IndexFunc(near, func(p *Plugin) bool { return slices.Contains(p.Skills, folder) }); at >= 0 {
-		return near[at].asOwner()
+		return near[at].asOwner(), files
 	}
-	for _, p := range candidates(folder, manifests, func(root string) bool { return liesAbove(root) || hasCopy(root) }) {
-		if hasCopy(p.folder) {
-			return p.asOwner()
+	nearOrCopying := func(m *manifests) []int { return append(m.near(folder), o.withCopy(m, from)...) }
+	for _, p := range candidates(listing, above, nearOrCopying) {
+		if p.folder == "" {
+			continue
+		}
+		if _, hasCopy := from.Stat(path.Join(p.folder, "skills", path.Base(folder))); hasCopy {
+			return p.asOwner(), files
 		}
 	}
-	// Only the manifests above the skill were read.
 	if at := slices.IndexFunc(near, func(p *Plugin) bool { return p.hasManifest }); at >= 0 {
 		around := near[at].asOwner()
 		around.LeavesOut = true
-		return around
+		return around, files
 	}
-	return Owner{}
+	return Owner{}, files
 }
 
-// candidates returns the plugins that list the skill in a folder or have a wanted root, the deepest
-// first. It runs for every skill, so it passes over the entries of a marketplace that cannot come first.
-func candidates(folder string, manifests map[string][]byte, wanted func(root string) bool) []*Plugin {
-	// Entries that do not list the skill differ in nothing else that counts.
+// above returns the manifests of each folder above a skill, the outermost first.
+func (o *Owners) above(from Surroundings) (above []*manifests) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.folders == nil {
+		o.folders = map[string]*manifests{}
+	}
+	var unread []string
+	for _, folder := range from.Above() {
+		if o.folders[folder] == nil {
+			unread = append(unread, plugin.ManifestsIn(folder)...)
+		}
+	}
+	read := from.Read(unread...)
+	if from.Err() != nil {
+		// The next skill asks again, and so hears of the failure too.
+		return nil
+	}
+	for _, folder := range slices.Backward(from.Above()) {
+		if o.folders[folder] == nil {
+			o.folders[folder] = manifestsOf(folder, read)
+		}
+		above = append(above, o.folders[folder])
+	}
+	return above
+}
+
+func manifestsOf(folder string, read map[string][]byte) *manifests {
+	m := &manifests{files: maps.Clone(read), over: map[string][]int{}}
+	own := plugin.ManifestsIn(folder)
+	maps.DeleteFunc(m.files, func(name string, _ []byte) bool { return !slices.Contains(own, name) })
+	reader := plugin.Reader{Files: m.files}
+	for _, market := range reader.Marketplaces(mayOffer) {
+		m.entries = append(m.entries, market.Entries...)
+	}
+	m.entries = slices.DeleteFunc(m.entries, func(entry plugin.Entry) bool { return !entry.IsLocal() })
+
+	// Entries that do not list a skill differ in nothing else that counts.
 	type kind struct {
 		root             string
 		replacesManifest bool
 	}
 	seen := map[kind]bool{}
-	isCandidate := func(entry plugin.Entry) bool {
-		if !entry.IsLocal() {
-			return false
-		}
+	for i, entry := range m.entries {
 		for _, item := range entry.Skills {
-			if listed, inside := plugin.ListedFolder(entry.Folder, item); inside && slash.Within(listed, folder) {
-				return true
+			if listed, inside := plugin.ListedFolder(entry.Folder, item); inside {
+				m.over[listed] = append(m.over[listed], i)
 			}
 		}
-		this := kind{entry.Folder, replacesManifest(entry.Definition)}
-		if seen[this] {
-			return false
+		if this := (kind{entry.Folder, replacesManifest(entry.Definition)}); !seen[this] {
+			seen[this] = true
+			m.over[entry.Folder] = append(m.over[entry.Folder], i)
+			if entry.Folder != "" {
+				m.firsts = append(m.firsts, i)
+			}
 		}
-		seen[this] = true
-		return wanted(entry.Folder)
 	}
-	all := findPluginsAmong(&Listing{Skills: []Skill{{Path: folder}}, Manifests: manifests}, isCandidate).all
-	slices.SortStableFunc(all, func(a, b *Plugin) int { return len(b.folder) - len(a.folder) })
-	return all
+	return m
+}
+
+// near returns the entries that list the skill in a folder, or lie above it.
+func (m *manifests) near(folder string) []int {
+	found := slices.Clone(m.over[""])
+	for ; folder != ""; folder = slash.Parent(folder) {
+		found = append(found, m.over[folder]...)
+	}
+	return found
+}
+
+// withCopy returns the entries whose "skills" hold something of the skill's name.
+func (o *Owners) withCopy(m *manifests, from Surroundings) []int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if m.copying == nil {
+		copying := map[string][]int{}
+		for _, i := range m.firsts {
+			for _, name := range from.List(path.Join(m.entries[i].Folder, "skills")) {
+				copying[name] = append(copying[name], i)
+			}
+		}
+		if from.Err() == nil {
+			m.copying = copying
+		}
+	}
+	return m.copying[path.Base(from.Skill())]
+}
+
+// candidates returns the plugins of the chosen entries, and those that no entry lists, the deepest first.
+func candidates(listing *Listing, above []*manifests, choose func(*manifests) []int) []*Plugin {
+	p := newPlugins(listing)
+	for _, m := range above {
+		chosen := choose(m)
+		slices.Sort(chosen)
+		for _, i := range slices.Compact(chosen) {
+			entry := m.entries[i]
+			p.add(p.at(entry.Folder, entry.Definition, entry.Shared))
+		}
+	}
+	p.addUnlisted()
+	slices.SortStableFunc(p.all, func(a, b *Plugin) int { return len(b.folder) - len(a.folder) })
+	return p.all
 }
 
 func (p *Plugin) asOwner() Owner { return Owner{Name: p.Name, Folder: p.folder, Entry: p.entry} }

@@ -76,44 +76,48 @@ type plugins struct {
 	folders map[string]plugin.Definition
 }
 
-// findPlugins reads the marketplaces, and then takes the folders that none lists
-// but that have a plugin's manifest or a plugin's place.
-func findPlugins(listing *Listing) *plugins {
-	return findPluginsAmong(listing, func(plugin.Entry) bool { return true })
-}
-
-// findPluginsAmong passes over the marketplaces' entries that are not wanted.
-func findPluginsAmong(listing *Listing, wanted func(plugin.Entry) bool) *plugins {
+// newPlugins has read no manifest yet.
+func newPlugins(listing *Listing) *plugins {
 	p := &plugins{listing: listing, linksIn: map[string][]string{}, named: map[string]*Plugin{}, folders: map[string]plugin.Definition{}}
 	p.Files = listing.Manifests
 	for _, link := range slices.Sorted(maps.Keys(listing.Links)) {
 		p.linksIn[slash.Parent(link)] = append(p.linksIn[slash.Parent(link)], link)
 	}
-	for _, market := range p.Marketplaces(func(root string) bool { return !HoldsSamples(root) }) {
-		p.addMarketplace(market, wanted)
+	return p
+}
+
+func findPlugins(listing *Listing) *plugins {
+	p := newPlugins(listing)
+	for _, market := range p.Marketplaces(mayOffer) {
+		p.addMarketplace(market)
 	}
+	p.addUnlisted()
+	return p
+}
+
+// mayOffer reports whether the manifests of a folder count.
+func mayOffer(folder string) bool { return !HoldsSamples(folder) }
+
+// addUnlisted takes the folders that no marketplace lists, but that have a plugin's manifest or a plugin's place.
+func (p *plugins) addUnlisted() {
 	folders := p.Folders()
-	for _, s := range listing.Skills {
+	for _, s := range p.listing.Skills {
 		folder, _, inSkills := strings.Cut(s.Path, "/skills/")
 		if inSkills && strings.HasSuffix(slash.Parent(folder), "plugins") {
 			folders = append(folders, folder)
 		}
 	}
 	for _, folder := range folders {
-		if _, isTaken := p.folders[folder]; !isTaken && !HoldsSamples(folder) {
+		if _, isTaken := p.folders[folder]; !isTaken && mayOffer(folder) {
 			p.add(p.at(folder, plugin.Definition{}, false))
 		}
 	}
-	return p
 }
 
-func (p *plugins) addMarketplace(market plugin.Marketplace, wanted func(plugin.Entry) bool) {
+func (p *plugins) addMarketplace(market plugin.Marketplace) {
 	for _, entry := range market.Entries {
-		if !wanted(entry) {
-			continue
-		}
 		if entry.IsLocal() {
-			p.add(p.at(entry.Folder, entry.Definition, entry.Folder == market.Root))
+			p.add(p.at(entry.Folder, entry.Definition, entry.Shared))
 			continue
 		}
 		far := &Plugin{Name: entry.Name, Description: entry.Description, entry: entry.Definition}

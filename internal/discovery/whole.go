@@ -128,7 +128,7 @@ func (c *Catalogue) LocatePlugin(name, selector, definition string) (*Plugin, er
 			return nil, fmt.Errorf("the definition of the plugin %s: %w", name, err)
 		}
 		entry.Name = name
-		return findPlugins(c.listing).at(folder, entry, false), nil
+		return newPlugins(c.listing).at(folder, entry, false), nil
 	}
 	isThere := func(p *Plugin) bool { return p.IsLocal() && (selector == "" || p.folder == folder) }
 	for _, matches := range []func(*Plugin) bool{
@@ -140,7 +140,7 @@ func (c *Catalogue) LocatePlugin(name, selector, definition string) (*Plugin, er
 		}
 	}
 	if selector != "" {
-		if unlisted := findPlugins(c.listing).at(folder, plugin.Definition{Name: name}, false); unlisted.hasManifest {
+		if unlisted := newPlugins(c.listing).at(folder, plugin.Definition{Name: name}, false); unlisted.hasManifest {
 			return unlisted, nil
 		}
 	}

@@ -75,21 +75,11 @@ func (n Need) String() string {
 	return n.Name
 }
 
-// A Source is the repository, archive or checkout that a skill lies in. Its
-// paths are slash-separated, and "" is its top.
+// A Source is what a skill lies in.
 type Source interface {
-	// Skill returns the skill's folder.
-	Skill() string
-	// Above returns the folders that hold the skill, the nearest first.
-	Above() []string
-	// Stat tells what lies at a path.
-	Stat(name string) (isFolder, exists bool)
-	// List returns the names in a folder.
-	List(folder string) []string
-	// Read returns those of the files that exist.
-	Read(names ...string) map[string][]byte
-	// Err says why an answer so far may have been wrong.
-	Err() error
+	discovery.Surroundings
+	// Owners is shared by all the skills that lie there.
+	Owners() *discovery.Owners
 }
 
 // maxNeeds bounds the list of one skill.

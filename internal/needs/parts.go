@@ -92,19 +92,13 @@ func (f *finder) liesIn(root string, need Need) bool {
 	return need.Form == Relative && (root == "" || strings.HasPrefix(path.Join(f.from.Skill(), need.Name), root+"/"))
 }
 
-// findOwner reads only the manifests of the folders above the skill.
 func (f *finder) findOwner() {
-	var names []string
-	for _, folder := range f.from.Above() {
-		names = append(names, plugin.ManifestsIn(folder)...)
-	}
-	f.manifests = f.from.Read(names...)
+	f.owner, f.manifests = f.from.Owners().Of(f.from)
 	for up, folder := range f.from.Above() {
 		if f.top == "" || slices.ContainsFunc(plugin.ManifestsIn(folder), func(file string) bool { return f.manifests[file] != nil }) {
 			f.top = strings.Repeat("../", up+1)
 		}
 	}
-	f.owner = discovery.OwnerOf(f.from.Skill(), f.manifests, f.has)
 }
 
 // namesIn returns the names of the parts that are some files, or lie in some folders.

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
@@ -17,8 +16,6 @@ import (
 
 // A Marketplace is a marketplace.json.
 type Marketplace struct {
-	// Root is the folder that it describes.
-	Root    string
 	Entries []Entry
 	// Renames gives the present name for each former one.
 	Renames map[string]string
@@ -29,6 +26,8 @@ type Entry struct {
 	Definition
 	// Folder is where the plugin lies, if it is local.
 	Folder string
+	// Shared is set where that is the marketplace's own folder.
+	Shared bool
 }
 
 // Marketplaces reads those whose root is wanted, the ones that count most first.
@@ -43,52 +42,13 @@ func (r *Reader) Marketplaces(wanted func(root string) bool) (markets []Marketpl
 	slices.SortFunc(roots, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	for _, root := range slices.Compact(roots) {
 		for _, folder := range manifestFolders {
-			markets = append(markets, r.remembered(root, path.Join(root, folder, marketplaceFile)))
+			markets = append(markets, r.marketplace(root, path.Join(root, folder, marketplaceFile)))
 		}
 	}
 	return markets
 }
 
-// lastRead holds the marketplace that was last decoded from each of a few paths. The needs of every
-// skill ask for its source's, and to decode those anew takes as long as the scan.
-var lastRead = struct {
-	sync.Mutex
-	at map[string]readMarketplace
-}{at: map[string]readMarketplace{}}
-
-const maxRemembered = 16
-
-type readMarketplace struct {
-	Marketplace
-	data     []byte
-	warnings []string
-}
-
-// remembered is [Reader.marketplace] through lastRead. Its entries are shared, and must not be changed.
-func (r *Reader) remembered(root, file string) Marketplace {
-	data, exists := r.Files[file]
-	if !exists {
-		return Marketplace{}
-	}
-	lastRead.Lock()
-	defer lastRead.Unlock()
-	read, isKnown := lastRead.at[file]
-	if !isKnown || !bytes.Equal(read.data, data) {
-		apart := Reader{Files: r.Files}
-		market := apart.marketplace(root, file)
-		read = readMarketplace{market, bytes.Clone(data), apart.Warnings}
-		if len(lastRead.at) == maxRemembered {
-			clear(lastRead.at)
-		}
-		lastRead.at[file] = read
-	}
-	for _, warning := range read.warnings {
-		r.Warn("%s", warning)
-	}
-	return read.Marketplace
-}
-
-// marketplace is empty for a file that is broken.
+// marketplace is empty for a file that is missing or broken.
 func (r *Reader) marketplace(root, file string) Marketplace {
 	var document struct {
 		Metadata struct{ PluginRoot string }
@@ -99,7 +59,7 @@ func (r *Reader) marketplace(root, file string) Marketplace {
 	if !r.decode(file, &document) {
 		return Marketplace{}
 	}
-	market := Marketplace{Root: root, Renames: document.Renames}
+	market := Marketplace{Renames: document.Renames}
 	for i, raw := range document.Plugins {
 		entry, err := readEntry(raw, root, document.Metadata.PluginRoot)
 		if err != nil {
@@ -129,7 +89,7 @@ func readEntry(raw []byte, root, pluginRoot string) (entry Entry, _ error) {
 	if !inside {
 		return entry, fmt.Errorf("its source %q leaves the repository", relative)
 	}
-	entry.Folder = folder
+	entry.Folder, entry.Shared = folder, folder == root
 	return entry, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/lazy"
 	"skillpkg/internal/slash"
 	"skillpkg/skill"
@@ -38,6 +39,7 @@ type archive struct {
 	contents map[string]content
 	// published is set for a download. Its publisher chose its files, as for a commit.
 	published bool
+	plugins   discovery.Owners
 }
 
 // A content passes use the bytes of a file, or the target of a link.
@@ -203,3 +205,5 @@ func (*archive) expect([]entry) error { return nil }
 func (a *archive) read(file entry, use func(int64, io.Reader) error) error {
 	return a.contents[file.path](use)
 }
+
+func (a *archive) owners() *discovery.Owners { return &a.plugins }

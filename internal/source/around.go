@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/slash"
 )
 
@@ -33,6 +34,9 @@ func (a *Around) Above() (folders []string) {
 	}
 	return folders
 }
+
+// Owners returns what is known of the plugins there.
+func (a *Around) Owners() *discovery.Owners { return a.files.owners() }
 
 // Err returns the first failure of the repository.
 func (a *Around) Err() error { return a.err }

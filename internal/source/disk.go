@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/discovery"
 )
 
 // A disk is the store below an absolute folder.
 type disk struct {
 	root string
-	// Folders is nil where no skill is read from the store.
 	*Folders
 }
 
@@ -59,11 +59,9 @@ func (d disk) child(folder entry, name string) (entry, bool, error) {
 
 func (disk) expect([]entry) error { return nil }
 
-// aboveSkill returns the whole volume as a store, and the path of a folder in it.
-func aboveSkill(dir string) (store, string) {
-	dir = confine.Real(dir)
-	volume := filepath.VolumeName(dir) + string(filepath.Separator)
-	return disk{root: volume}, filepath.ToSlash(strings.TrimPrefix(dir, volume))
+func (d disk) owners() *discovery.Owners {
+	known, _ := d.plugins.LoadOrStore(d.root, new(discovery.Owners))
+	return known.(*discovery.Owners)
 }
 
 func kindOf(mode fs.FileMode) kind {

@@ -29,6 +29,8 @@ type Folders struct {
 
 	checkouts parallel.Memo[string, *workTree]
 	standings parallel.Memo[string, standing]
+	// plugins has the [*discovery.Owners] of each checkout or volume.
+	plugins sync.Map
 }
 
 // A workTree asks git about a whole checkout, and only when a file depends on it.

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/slash"
 	"skillpkg/skill"
@@ -82,15 +84,18 @@ type surroundings struct {
 }
 
 func (f *Found) surroundings() surroundings {
-	if f.Dir == "" {
+	folder, onDisk := f.files.(disk)
+	if !onDisk {
 		return surroundings{files: f.files, skill: f.root.path}
 	}
 	found := checkoutOf(f.Dir)
 	if found.exists && !found.holdsHome {
-		return surroundings{files: disk{root: found.root}, skill: found.inside}
+		return surroundings{files: disk{found.root, folder.Folders}, skill: found.inside}
 	}
-	volume, own := aboveSkill(f.Dir)
-	return surroundings{volume, own, own}
+	dir := confine.Real(f.Dir)
+	volume := filepath.VolumeName(dir) + string(filepath.Separator)
+	own := filepath.ToSlash(strings.TrimPrefix(dir, volume))
+	return surroundings{disk{volume, folder.Folders}, own, own}
 }
 
 // resolve returns the file or folder that an item is or links to, under the

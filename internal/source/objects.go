@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/git"
 	"skillpkg/internal/git/remote"
 	"skillpkg/skill"
@@ -48,6 +49,7 @@ type objects struct {
 	commit string
 	// announced returns the skills whose files will be needed.
 	announced func() []*Found
+	plugins   discovery.Owners
 
 	mu sync.Mutex
 	// ctx is that of the latest call that opened the commit. Reading has no
@@ -306,6 +308,8 @@ func (o *objects) object(e entry, wantType string, use func(int64, io.Reader) er
 		}
 	}
 }
+
+func (o *objects) owners() *discovery.Owners { return &o.plugins }
 
 func (o *objects) close() {
 	o.mu.Lock()

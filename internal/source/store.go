@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/alloc"
+	"skillpkg/internal/discovery"
 	"skillpkg/skill"
 )
 
@@ -50,6 +51,8 @@ type store interface {
 	// read passes use the content of a file, or the target of a link.
 	// It must not be called again from within use.
 	read(file entry, use func(size int64, content io.Reader) error) error
+	// owners is the same for all the skills in the store.
+	owners() *discovery.Owners
 }
 
 // maxLinkBytes is Linux's longest link target.
