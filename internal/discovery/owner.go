@@ -71,7 +71,7 @@ func (o *Owners) Of(from Surroundings) (_ Owner, files map[string][]byte) {
 	if at := slices.IndexFunc(near, func(p *Plugin) bool { return slices.Contains(p.listed, folder) }); at >= 0 {
 		return near[at].asOwner(), files
 	}
-	if at := slices.IndexFunc(near, func(p *Plugin) bool { return slices.Contains(p.Skills, folder) }); at >= 0 {
+	if at := slices.IndexFunc(near, func(p *Plugin) bool { return p.has(folder) }); at >= 0 {
 		return near[at].asOwner(), files
 	}
 	nearOrCopying := func(m *manifests) []int { return append(m.near(folder), o.withCopy(m, from)...) }
@@ -83,7 +83,7 @@ func (o *Owners) Of(from Surroundings) (_ Owner, files map[string][]byte) {
 			return p.asOwner(), files
 		}
 	}
-	if at := slices.IndexFunc(near, func(p *Plugin) bool { return p.hasManifest }); at >= 0 {
+	if at := slices.IndexFunc(near, func(p *Plugin) bool { return p.hasManifest || slices.Contains(p.Skills, folder) }); at >= 0 {
 		around := near[at].asOwner()
 		around.LeavesOut = true
 		return around, files
@@ -130,8 +130,8 @@ func manifestsOf(folder string, read map[string][]byte) *manifests {
 
 	// Entries that do not list a skill differ in nothing else that counts.
 	type kind struct {
-		root             string
-		replacesManifest bool
+		root                          string
+		replacesManifest, listsItsOwn bool
 	}
 	seen := map[kind]bool{}
 	for i, entry := range m.entries {
@@ -140,7 +140,8 @@ func manifestsOf(folder string, read map[string][]byte) *manifests {
 				m.over[listed] = append(m.over[listed], i)
 			}
 		}
-		if this := (kind{entry.Folder, replacesManifest(entry.Definition)}); !seen[this] {
+		this := kind{entry.Folder, replacesManifest(entry.Definition), entry.Shared && len(entry.Skills) > 0}
+		if !seen[this] {
 			seen[this] = true
 			m.over[entry.Folder] = append(m.over[entry.Folder], i)
 			if entry.Folder != "" {
@@ -192,6 +193,13 @@ func candidates(listing *Listing, above []*manifests, choose func(*manifests) []
 	p.addUnlisted()
 	slices.SortStableFunc(p.all, func(a, b *Plugin) int { return len(b.folder) - len(a.folder) })
 	return p.all
+}
+
+// has reports whether a candidate has the skill. The skills that it lists are out of
+// sight, so it seems to fall back on all that lie in its folder.
+func (p *Plugin) has(folder string) bool {
+	isListed := slices.ContainsFunc(p.listed, func(listed string) bool { return slash.Within(listed, folder) })
+	return slices.Contains(p.Skills, folder) && (isListed || !p.listsItsOwn)
 }
 
 func (p *Plugin) asOwner() Owner { return Owner{Name: p.Name, Folder: p.folder, Entry: p.entry} }

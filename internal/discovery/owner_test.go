@@ -123,3 +123,14 @@ func TestAFailureToReadManifestsIsNotRemembered(t *testing.T) {
 		t.Errorf("the owner is %q, want p7", owner.Name)
 	}
 }
+
+func TestAPluginThatListsItsSkillsOwnsNoOther(t *testing.T) {
+	const small, all = `{"name": "small", "source": "./", "skills": ["./skills/a"]}`, `{"name": "all", "source": "./"}`
+	for entries, want := range map[string]string{small: "small true", small + "," + all: "all false"} {
+		files := map[string][]byte{".claude-plugin/marketplace.json": []byte(`{"plugins": [` + entries + `]}`)}
+		owner, _ := new(discovery.Owners).Of(&around{skill: "skills/b", files: files})
+		if got := fmt.Sprint(owner.Name, " ", owner.LeavesOut); got != want {
+			t.Errorf("among %s, the owner and whether it leaves the skill out are %s, want %s", entries, got, want)
+		}
+	}
+}

@@ -30,6 +30,8 @@ type Plugin struct {
 	// ListedOnly is set for one of several that share their marketplace's folder.
 	ListedOnly bool
 
+	// listsItsOwn is set where it shares its marketplace's folder, and names its skills there.
+	listsItsOwn          bool
 	hasManifest, isSkill bool
 	folder               string
 	// own is what its manifest says, and entry what a marketplace does.
@@ -168,12 +170,13 @@ func (p *plugins) at(folder string, entry plugin.Definition, shared bool) *Plugi
 		found.Skills = append(found.Skills, p.skillsAt(listed)...)
 		found.listed = append(found.listed, listed)
 	}
-	listsItsOwn := shared && len(entry.Skills) > 0 && len(found.Skills) > 0
-	found.ListedOnly, found.Stated = listsItsOwn && !slices.Contains(found.Skills, folder), found.Name
+	found.listsItsOwn = shared && len(entry.Skills) > 0
+	hasItsOwn := found.listsItsOwn && len(found.Skills) > 0
+	found.ListedOnly, found.Stated = hasItsOwn && !slices.Contains(found.Skills, folder), found.Name
 	if found.hasManifest && !found.ListedOnly {
 		found.Stated = cmp.Or(stated, found.Name)
 	}
-	if !listsItsOwn {
+	if !hasItsOwn {
 		found.Skills = append(found.Skills, p.skillsAt(path.Join(folder, "skills"))...)
 	}
 	if len(found.Skills) == 0 {
