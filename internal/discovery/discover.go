@@ -96,7 +96,7 @@ func Discover(listing *Listing, scope Scope) *Catalogue {
 	c.settleNamesakes()
 	c.index()
 	for _, module := range listing.submodules() {
-		inside, inScope := below(scope.Folder, module.Path)
+		inside, inScope := slash.Below(scope.Folder, module.Path)
 		if inScope && scope.Plugin == nil && !HoldsSamples(inside) && !listing.isNested(module.Path, "") {
 			c.Submodules = append(c.Submodules, module)
 		}
@@ -134,7 +134,7 @@ func offersIn(listing *Listing, scope Scope, plugins []*Plugin) []Offer {
 		offer.Name = offer.plain
 		_, isAlsoPath := listing.search(string(offer.plain))
 		offer.Unique = named[offer.plain] == 1 && (!isAlsoPath || s.Path == string(offer.plain))
-		inside, _ := below(scope.Folder, s.Path)
+		inside, _ := slash.Below(scope.Folder, s.Path)
 		if owner != nil {
 			offer.Plugin = owner.Name
 		}
@@ -212,7 +212,7 @@ const (
 )
 
 func placeOf(folder string, owner *Plugin, scope Scope) place {
-	inside, _ := below(scope.Folder, folder)
+	inside, _ := slash.Below(scope.Folder, folder)
 	forChosenAgent := slices.ContainsFunc(scope.AgentDirs, func(dir string) bool { return strings.HasPrefix(inside, dir+"/") })
 	switch {
 	case strings.HasPrefix(inside, "skills/"):

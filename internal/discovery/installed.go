@@ -110,7 +110,7 @@ func (l *Listing) records(folder string) map[string]record {
 	projects := map[string]record{}
 	for file, data := range l.Manifests {
 		read, project := recordReaders[path.Base(file)], slash.Parent(file)
-		if _, inside := below(folder, project); read == nil || !inside {
+		if read == nil || !slash.Within(folder, project) {
 			continue
 		}
 		known, more := projects[project], read(data)
@@ -155,11 +155,11 @@ func (c *Catalogue) passOverInstalled(listing *Listing, scope Scope) {
 
 func isInstalled(s Skill, projects map[string]record, scope Scope) bool {
 	for project, recorded := range projects {
-		if folder, inside := below(project, s.Path); inside && recorded.holds(folder) {
+		if folder, inside := slash.Below(project, s.Path); inside && recorded.holds(folder) {
 			return true
 		}
 	}
-	inScope, _ := below(scope.Folder, s.Path)
+	inScope, _ := slash.Below(scope.Folder, s.Path)
 	return s.Tracked && isHidden(inScope)
 }
 

@@ -76,7 +76,7 @@ func HasFrontMatter(data []byte) bool {
 func (l *Listing) miscased(scope Scope) (warnings []string) {
 	for _, file := range slices.Sorted(maps.Keys(l.Manifests)) {
 		folder := slash.Parent(file)
-		_, inScope := below(scope.Folder, folder)
+		inScope := slash.Within(scope.Folder, folder)
 		_, isSkill := l.search(folder)
 		isMeantAsSkill := IsMiscased(path.Base(file)) && HasFrontMatter(l.Manifests[file])
 		if isMeantAsSkill && inScope && !isSkill && !l.isNested(folder, scope.Folder) {
@@ -91,19 +91,10 @@ func MayLeadToSkills(link string) bool {
 	return path.Base(link) == "skills" || path.Base(slash.Parent(link)) == "skills"
 }
 
-// below returns the path of name within folder, which is "" for the folder itself.
-func below(folder, name string) (string, bool) {
-	if folder == "" {
-		return name, true
-	}
-	rest, ok := strings.CutPrefix(name+"/", folder+"/")
-	return strings.TrimSuffix(rest, "/"), ok
-}
-
 // holdsSkills reports whether skills, or submodules that may have some, lie at or below a folder.
 func (l *Listing) holdsSkills(folder string) bool {
 	for module := range l.Submodules {
-		if inside, ok := below(folder, module); ok && inside != "" {
+		if inside, ok := slash.Below(folder, module); ok && inside != "" {
 			return true
 		}
 	}

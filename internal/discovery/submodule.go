@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -51,7 +52,7 @@ func (l *Listing) submodules() []Submodule {
 // submoduleAt returns the submodule that holds a path, and the path within it.
 func (l *Listing) submoduleAt(name string) (module Submodule, inside string, found bool) {
 	for _, module := range l.submodules() {
-		if inside, ok := below(module.Path, name); ok {
+		if inside, ok := slash.Below(module.Path, name); ok {
 			return module, inside, true
 		}
 	}

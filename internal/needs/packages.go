@@ -92,7 +92,6 @@ func (n Need) Serves(script string) bool {
 	if n.Kind != report.Package || n.Registry != packages.RegistryOf(script) {
 		return false
 	}
-	folder := slash.Parent(n.File)
-	isAbove := folder == "" || strings.HasPrefix(script, folder+"/")
+	isAbove := slash.Within(slash.Parent(n.File), script)
 	return n.File == script || !IsScript(n.File) && isAbove
 }

@@ -77,7 +77,7 @@ func below(folder string, names []string) (paths []string) {
 // filesIn returns those of the source's files that lie in a folder, by their paths there.
 func filesIn(folder string, read map[string][]byte) (files []skill.File) {
 	for _, name := range slices.Sorted(maps.Keys(read)) {
-		if inside, isInside := strings.CutPrefix(name, folder+"/"); isInside || folder == "" {
+		if inside, isInside := slash.Below(folder, name); isInside {
 			files = append(files, skill.File{Path: inside, Data: read[name]})
 		}
 	}
@@ -89,7 +89,7 @@ func (f *finder) liesIn(root string, need Need) bool {
 	if need.Form == FromTop {
 		return f.hasFile(path.Join(root, need.Name))
 	}
-	return need.Form == Relative && (root == "" || strings.HasPrefix(path.Join(f.from.Skill(), need.Name), root+"/"))
+	return need.Form == Relative && slash.Within(root, path.Join(f.from.Skill(), need.Name))
 }
 
 func (f *finder) findOwner() {

@@ -190,7 +190,7 @@ func (r *Reader) Folders() (folders []string) {
 		if folder, ok := rootOf(file, pluginFile); ok {
 			folders = append(folders, folder)
 		} else if path.Base(file) == pluginFile && isAgentPlugin(r.Files[file]) {
-			folders = append(folders, strings.TrimSuffix(strings.TrimSuffix(file, pluginFile), "/"))
+			folders = append(folders, slash.Parent(file))
 		}
 	}
 	return folders
@@ -223,7 +223,7 @@ func isAgentPlugin(data []byte) bool {
 func Join(folder, relative string) (string, bool) {
 	relative = strings.ReplaceAll(relative, `\`, "/")
 	joined := slash.Clean(path.Join(folder, relative))
-	if path.IsAbs(relative) || slash.Within("..", joined) {
+	if path.IsAbs(relative) || slash.LeavesTop(joined) {
 		return "", false
 	}
 	return joined, true

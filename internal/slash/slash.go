@@ -21,6 +21,14 @@ func Parent(name string) string { return name[:max(strings.LastIndexByte(name, '
 // Within reports whether a path is the folder, or lies below it.
 func Within(folder, name string) bool { return folder == "" || strings.HasPrefix(name+"/", folder+"/") }
 
+// Below returns the path of name within folder, which is "" for the folder itself.
+func Below(folder, name string) (inside string, isWithin bool) {
+	if !Within(folder, name) {
+		return "", false
+	}
+	return strings.TrimPrefix(name[len(folder):], "/"), true
+}
+
 // LeavesTop reports whether a path lies outside the top.
 func LeavesTop(name string) bool { return path.IsAbs(name) || Within("..", name) }
 

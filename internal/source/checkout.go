@@ -11,10 +11,8 @@ import (
 
 // A checkout is the git work tree that holds a folder.
 type checkout struct {
-	// root is the top of the work tree. Where there is none, it is the folder itself.
-	root string
-	// inside is the slash path of the folder below root.
-	inside string
+	// Where there is none, its top is the folder itself.
+	git.Checkout
 	exists bool
 	// holdsHome keeps links from leading around in it. Its ignore rules still count.
 	holdsHome bool
@@ -29,15 +27,13 @@ func checkoutOf(dir string) checkout {
 	found, exists := git.Find(dir)
 	top, err := os.Stat(found.Top)
 	if !exists || err != nil || os.SameFile(top, home) || found.Top == filepath.Dir(found.Top) {
-		return checkout{root: dir}
+		return checkout{Checkout: git.Checkout{Top: dir}}
 	}
-	return checkout{found.Top, found.Inside, true, found.HoldsHome(homeDir)}
+	return checkout{found, true, found.HoldsHome(homeDir)}
 }
 
 // git returns a runner that only reads, and takes paths as they are written.
-func (c checkout) git() git.Runner {
-	return git.Checkout{Top: c.root, Inside: c.inside}.Git(nil).With("--literal-pathspecs")
-}
+func (c checkout) git() git.Runner { return c.Git(nil).With("--literal-pathspecs") }
 
 // unignored returns the files at or below a path that git tracks or would track.
 // Where git cannot say, there are none.

@@ -9,6 +9,7 @@ import (
 
 	"skillpkg/internal/discovery"
 	"skillpkg/internal/ignore"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -76,7 +77,8 @@ func Copy(dir string, shipped, keep []string) *Found {
 
 // item returns one of the skill's own entries under its path in the skill.
 func (f *Found) item(e entry) item {
-	return item{entry: e, files: f.files, inside: strings.TrimPrefix(strings.TrimPrefix(e.path, f.root.path), "/")}
+	inside, _ := slash.Below(f.root.path, e.path)
+	return item{entry: e, files: f.files, inside: inside}
 }
 
 // Content is a skill as it can be installed.

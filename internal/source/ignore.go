@@ -44,14 +44,14 @@ type workTree struct {
 }
 
 func (f *Folders) workTreeOf(c checkout) *workTree {
-	tree, _ := f.checkouts.Get(context.Background(), c.root, func() (*workTree, error) {
+	tree, _ := f.checkouts.Get(context.Background(), c.Top, func() (*workTree, error) {
 		tracked := sync.OnceValue(func() map[string]bool {
 			// Where git cannot say, nothing counts as tracked, which leaves more out.
-			listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--cached")
-			return withFolders(git.Records(listing))
+			files, _ := c.Tracked(context.Background(), nil, "")
+			return withFolders(files)
 		})
 		return &workTree{
-			rules: ignore.NewCheckout(context.Background(), c.root, c.git(), f.Released...), tracked: tracked,
+			rules: ignore.NewCheckout(context.Background(), c.Top, c.git(), f.Released...), tracked: tracked,
 			byFolded:    sync.OnceValue(func() map[string]string { return byFolded(tracked()) }),
 			ignoresCase: sync.OnceValue(c.ignoresCase),
 		}, nil
@@ -97,8 +97,8 @@ func (f *Found) table(way reading) (table ignore.Folder) {
 	}
 	if c := checkoutOf(f.Dir); c.exists {
 		tree := folder.workTreeOf(c)
-		table.Ignores = tree.rules.Ignores(c.inside, f.Dir)
-		table.Tracks = func(name string) bool { return tree.tracked()[tree.spelling(path.Join(c.inside, name))] }
+		table.Ignores = tree.rules.Ignores(c.Inside, f.Dir)
+		table.Tracks = func(name string) bool { return tree.tracked()[tree.spelling(path.Join(c.Inside, name))] }
 	}
 	if folder.Keep != nil {
 		table.Keep = ignore.ParseKeep(folder.Keep(f.Dir))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/slash"
 	"skillpkg/skill"
@@ -90,7 +91,7 @@ func (f *Found) surroundings() surroundings {
 	}
 	found := checkoutOf(f.Dir)
 	if found.exists && !found.holdsHome {
-		return surroundings{files: disk{found.root, folder.Folders}, skill: found.inside}
+		return surroundings{files: disk{found.Top, folder.Folders}, skill: found.Inside}
 	}
 	dir := confine.Real(f.Dir)
 	volume := filepath.VolumeName(dir) + string(filepath.Separator)
@@ -203,11 +204,10 @@ func (s *survey) barsLinks(e entry) bool {
 // leavesOut reports whether an entry of the surroundings lies in the skill's own
 // folder, and is not the skill's.
 func (s *survey) leavesOut(target entry) bool {
-	own := s.of.around().skill
-	if s.way == byNamesAlone || target.path == own || !slash.Within(own, target.path) {
+	inside, _ := slash.Below(s.of.around().skill, target.path)
+	if s.way == byNamesAlone || inside == "" {
 		return false
 	}
-	inside := strings.TrimPrefix(target.path, own+"/")
 	// The patterns of the surroundings start at another top, and have had their say.
 	return s.table.JudgePath(inside, target.isFolder(), nil) != ""
 }
@@ -257,7 +257,7 @@ func (s *survey) isUnignored(root disk, name string) bool {
 	}
 	if !known {
 		s.asked[name] = true
-		maps.Copy(s.unignored, withFolders(checkout{root: root.root}.unignored(name)))
+		maps.Copy(s.unignored, withFolders(checkout{Checkout: git.Checkout{Top: root.root}}.unignored(name)))
 	}
 	return s.unignored[name]
 }

@@ -161,7 +161,7 @@ func (c checkout) ignoresCase() bool { return c.hasSetting(caseOff()) }
 
 func (c checkout) hasSetting(line *regexp.Regexp) bool {
 	const maxConfigBytes = 1 << 20
-	config, _ := confine.ReadFile(filepath.Join(c.root, ".git", "config"), maxConfigBytes)
+	config, _ := confine.ReadFile(filepath.Join(c.Top, ".git", "config"), maxConfigBytes)
 	return c.exists && line.Match(config)
 }
 
@@ -178,13 +178,13 @@ func (c checkout) recorded() map[string]record {
 		return nil
 	}
 	// Without git, every file counts as untracked.
-	listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--stage", "--eol", "--", "./"+c.inside)
+	listing, _ := c.git().Run(context.Background(), "ls-files", "-z", "--stage", "--eol", "--", "./"+c.Inside)
 	files := map[string]record{}
 	for _, line := range git.Records(listing) {
 		// Each is "MODE ID STAGE", "i/ENDS w/ENDS attr/ATTRIBUTES" and the path.
 		mode, rest, _ := strings.Cut(line, "\t")
 		ends, name, _ := strings.Cut(rest, "\t")
-		name = strings.TrimPrefix(name, c.inside+"/")
+		name = strings.TrimPrefix(name, c.Inside+"/")
 		if skill.IsMainFile(name) {
 			name = skill.MainFile
 		}

@@ -75,7 +75,7 @@ func (f *Found) committedName() func(string) string {
 	}
 	tree := folder.workTreeOf(c)
 	return func(name string) string {
-		elements := strings.Split(tree.spelling(path.Join(c.inside, name)), "/")
+		elements := strings.Split(tree.spelling(path.Join(c.Inside, name)), "/")
 		return path.Join(elements[len(elements)-strings.Count(name, "/")-1:]...)
 	}
 }
