@@ -99,7 +99,7 @@ func labelled(path string, set *source.Set, found *source.Found) Skill {
 // push takes, it has all that lie in no other skill, since each can be named.
 func find(folders *source.Folders, path string) ([]Skill, error) {
 	choice, err := Choose(context.Background(), folders, path, skill.Ref{}, false)
-	if errors.Is(err, skill.ErrNoSkill) && isFile(path) {
+	if errors.Is(err, skill.ErrNoSkill) && !confine.IsDir(path) {
 		if main, inSkill := mainFileAbove(path); inSkill {
 			return find(folders, main)
 		}
@@ -113,11 +113,6 @@ func find(folders *source.Folders, path string) ([]Skill, error) {
 	}
 	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Path, b.Path) })
 	return slices.Compact(skills), nil
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
 }
 
 // Touched returns the SKILL.md of each skill that holds one of the files, once.
@@ -177,8 +172,8 @@ func each[Result any](paths []string, check func(Skill) (Result, error), unreada
 		}
 	}
 	results, errs := parallel.Map(jobs, runtime.GOMAXPROCS(0), func(job func() (Result, error)) (Result, error) { return job() })
-	if slices.ContainsFunc(errs, func(err error) bool { return err != nil }) {
-		return nil, errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
 	}
 	return results, nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/confine"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 	"skillpkg/verify/scan"
@@ -26,14 +27,10 @@ type Scanned struct {
 // out too. A folder with no SKILL.md is scanned as if it were one skill.
 func Scan(paths []string) ([]Scanned, error) {
 	return each(paths, Skill.scan, func(path string, err error) (Scanned, error) {
-		if info, _ := os.Stat(path); !errors.Is(err, skill.ErrNoSkill) || info == nil || !info.IsDir() {
+		if !errors.Is(err, skill.ErrNoSkill) || !confine.IsDir(path) {
 			return Scanned{}, err
 		}
-		dir, err := filepath.Abs(path)
-		if err != nil {
-			return Scanned{}, err
-		}
-		return Skill{Found: source.Whole(dir), Label: path}.scan()
+		return Skill{Found: source.Whole(path), Label: path}.scan()
 	})
 }
 

@@ -95,10 +95,7 @@ func (s Skill) versionBeside(name skill.Name) (version skill.Version) {
 	if err != nil {
 		return version
 	}
-	main, _ := sibling.Main()
-	if front, _ := skill.ParseFrontMatter(main); front != nil {
-		version, _ = skill.ParseVersion(front.StatedVersion())
-	}
+	version, _ = skill.ParseVersion(sibling.Stated().Version)
 	return version
 }
 

@@ -20,7 +20,7 @@ type Bounds struct {
 
 // To returns the bounds that hold the given folders and all that lies below them.
 func To(dirs ...string) Bounds {
-	return Bounds{}.with(dirs)
+	return Bounds{dirs: []string{}}.And(dirs...)
 }
 
 // And widens the bounds by further folders, to which the user has agreed.
@@ -28,11 +28,7 @@ func (b Bounds) And(dirs ...string) Bounds {
 	if b.dirs == nil {
 		return b
 	}
-	return b.with(dirs)
-}
-
-func (b Bounds) with(dirs []string) Bounds {
-	wider := Bounds{dirs: append([]string{}, b.dirs...)}
+	wider := Bounds{dirs: slices.Clone(b.dirs)}
 	for _, dir := range dirs {
 		wider.dirs = append(wider.dirs, Real(dir))
 	}

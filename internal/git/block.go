@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/bom"
 	"skillpkg/internal/lazy"
 )
 
@@ -27,7 +28,7 @@ func WithBlock(text []byte, folders []string) ([]byte, error) {
 	var lines []string
 	at, inside := -1, false
 	for line := range strings.Lines(string(text)) {
-		switch bare := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); {
+		switch bare := strings.TrimSpace(strings.TrimPrefix(line, bom.UTF8)); {
 		case bare == blockStart:
 			at, inside = len(lines), true
 		case inside && bare == blockEnd:

@@ -2,10 +2,8 @@ package git
 
 import (
 	"context"
-	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"skillpkg/internal/confine"
 )
@@ -18,10 +16,7 @@ type Checkout struct {
 }
 
 // IsTop reports whether a folder is the top of a clone, a worktree or a submodule.
-func IsTop(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
-}
+func IsTop(dir string) bool { return confine.Exists(filepath.Join(dir, ".git")) }
 
 // Find returns the nearest checkout at or above an absolute path, which need not
 // exist. It runs no git, and resolves no links.
@@ -34,7 +29,7 @@ func Find(dir string) (checkout Checkout, found bool) {
 		}
 		top = filepath.Dir(top)
 	}
-	return Checkout{Top: top, Inside: strings.TrimPrefix(filepath.ToSlash(dir[len(top):]), "/")}, true
+	return Checkout{Top: top, Inside: below(top, dir)}, true
 }
 
 // HoldsHome reports whether the user's own files lie in the checkout. Nothing

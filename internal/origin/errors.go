@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
@@ -41,18 +42,10 @@ func (e *WrongNameError) Unwrap() error { return ErrMismatch }
 
 // CheckRequires keeps an edited lock from adding or hiding a dependency.
 func CheckRequires(entry lockfile.Entry, requires []skill.Ref) error {
-	if actual := asTexts(requires); !slices.Equal(actual, entry.Requires) {
+	if actual := report.Strings(requires); !slices.Equal(actual, entry.Requires) {
 		return fmt.Errorf("%w: it was resolved as requiring %q, and it requires %q", ErrMismatch, entry.Requires, actual)
 	}
 	return nil
-}
-
-func asTexts(refs []skill.Ref) []string {
-	texts := make([]string, len(refs))
-	for i, ref := range refs {
-		texts[i] = ref.String()
-	}
-	return texts
 }
 
 // requiresOf returns what a skill's front matter requires, as a lock writes it.
@@ -62,5 +55,5 @@ func requiresOf(tree *skill.Tree) ([]string, error) {
 		return nil, err
 	}
 	requires, err := front.Requires()
-	return asTexts(requires), err
+	return report.Strings(requires), err
 }

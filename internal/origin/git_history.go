@@ -22,7 +22,10 @@ func (o *gitOrigin) Subjects(ctx context.Context, old, next lockfile.Entry, limi
 
 // Before steps back along a branch. A version, a tag and a commit stand for themselves.
 func (o *gitOrigin) Before(ctx context.Context, offer Offer, when time.Time) ([]Offer, error) {
-	isBranch, err := o.isBranch(ctx, offer)
+	if !offer.Version.IsZero() {
+		return nil, nil
+	}
+	isBranch, err := o.git.IsBranchAt(ctx, o.source, offer.Ref, offer.Commit)
 	if err != nil || !isBranch {
 		return nil, err
 	}
@@ -39,13 +42,6 @@ func (o *gitOrigin) Before(ctx context.Context, offer Offer, when time.Time) ([]
 		return nil, nil
 	}
 	return []Offer{offer}, err
-}
-
-func (o *gitOrigin) isBranch(ctx context.Context, offer Offer) (bool, error) {
-	if !offer.Version.IsZero() {
-		return false, nil
-	}
-	return o.git.IsBranchAt(ctx, o.source, offer.Ref, offer.Commit)
 }
 
 func (o *gitOrigin) FindState(ctx context.Context, ref skill.Ref, match func(source.State) (bool, error)) (string, error) {

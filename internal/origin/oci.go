@@ -230,10 +230,10 @@ func (o *ociOrigin) Pin(ctx context.Context, offer Offer) (lockfile.Entry, error
 func (o *ociOrigin) requires(ctx context.Context, manifest *registry.Manifest, name skill.Name) ([]string, error) {
 	if manifest.IsCollection() {
 		members, err := o.repository.Members(ctx, manifest)
-		return asTexts(members), err
+		return report.Strings(members), err
 	}
 	if requires, stated, err := manifest.Requires(); stated {
-		return asTexts(requires), err
+		return report.Strings(requires), err
 	}
 	// Another tool wrote the artifact, so only the front matter can tell.
 	content, err := o.repository.Pull(ctx, manifest, name)

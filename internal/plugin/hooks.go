@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"skillpkg/internal/bom"
 	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
@@ -126,7 +125,7 @@ func (h *Hooks) read(name string) (value any) {
 		return nil
 	}
 	h.declaredIn = append(h.declaredIn, file.Path)
-	if json.Unmarshal(bom.Decode(file.Data), &value) != nil {
+	if jsontext.Decode(file.Data, &value) != nil {
 		h.add(Hook{When: file.Path, Command: "it is not valid JSON, and may start anything"})
 		h.declarations = append(h.declarations, string(file.Data))
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/jsontext"
 	"skillpkg/skill"
 )
 
@@ -70,7 +71,7 @@ func isTopManifest(file skill.File) bool {
 // readManifest adds the places that a manifest names beside the usual ones.
 func (l *Layout) readManifest(file skill.File) {
 	var manifest map[string]any
-	_ = json.Unmarshal(bom.Decode(file.Data), &manifest) // no agent loads what a broken one names
+	_ = jsontext.Decode(file.Data, &manifest) // no agent loads what a broken one names
 	experimental, _ := manifest["experimental"].(map[string]any)
 	l.Subagents = append(l.Subagents, pathsIn(manifest["agents"])...)
 	l.Commands = append(l.Commands, pathsIn(manifest["commands"])...)

@@ -23,11 +23,12 @@ var (
 type object = map[string]any
 
 // JSON returns what a marketplace's entry says of its plugin, without where that lies.
-func (d Definition) JSON() string {
-	said := maps.Clone(d.keys)
-	maps.DeleteFunc(said, func(key string, _ json.RawMessage) bool {
-		return !slices.Contains(describingKeys, key) && !slices.Contains(definingKeys, key)
-	})
+func (d Definition) JSON() string { return only(d.keys, slices.Concat(describingKeys, definingKeys)) }
+
+// only encodes those of an object's fields that have one of the keys, or returns "" if none does.
+func only[Value any](fields map[string]Value, keys []string) string {
+	said := maps.Clone(fields)
+	maps.DeleteFunc(said, func(key string, _ Value) bool { return !slices.Contains(keys, key) })
 	if len(said) == 0 {
 		return ""
 	}
@@ -113,13 +114,7 @@ func Complete(files []skill.File, name string, entry Definition, listedOnly bool
 func InstructionsIn(manifest string) string {
 	var said object
 	_ = json.Unmarshal([]byte(manifest), &said) // validation refuses a broken one
-	maps.DeleteFunc(said, func(key string, _ any) bool {
-		return !slices.Contains([]string{"commands", "agents", "outputStyles", "settings"}, key)
-	})
-	if len(said) == 0 {
-		return ""
-	}
-	return string(jsontext.Encode(said))
+	return only(said, []string{"commands", "agents", "outputStyles", "settings"})
 }
 
 // withoutMarketplaces lets Claude Code find each dependency beside the plugin. It would

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"path"
@@ -18,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillpkg/internal/bom"
+	"skillpkg/internal/cache"
 	"skillpkg/internal/source"
 	"skillpkg/skill"
 )
@@ -37,10 +36,6 @@ type Download struct {
 	data   []byte
 }
 
-func newDownload(data []byte) *Download {
-	return &Download{fmt.Sprintf("sha256:%x", sha256.Sum256(data)), data}
-}
-
 func (c *Client) cached(digest string) (*Download, bool) {
 	if c.options.Cache == nil || digest == "" {
 		return nil, false
@@ -51,7 +46,7 @@ func (c *Client) cached(digest string) (*Download, bool) {
 
 // accept caches what was downloaded, unless it lacks the digest that was wanted.
 func (c *Client) accept(address string, data []byte, want string) (*Download, error) {
-	download := newDownload(data)
+	download := &Download{cache.Digest(data), data}
 	if want != "" && download.Digest != want {
 		return nil, &DigestError{address, want, download.Digest}
 	}
@@ -120,7 +115,7 @@ func (c *Client) download(ctx context.Context, site string, entry Entry) (*Downl
 // that very gzip. Object stores send a file as they hold it whatever was asked
 // for, and other servers put the label on every .tar.gz.
 func asPublished(body []byte, digest string) ([]byte, error) {
-	if !source.IsGzip(body) || newDownload(body).Digest == digest {
+	if !source.IsGzip(body) || cache.Digest(body) == digest {
 		return body, nil
 	}
 	decoder, err := gzip.NewReader(bytes.NewReader(body))

@@ -15,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/cache"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -72,7 +73,7 @@ func (e *Export) add(name skill.Name, tree *skill.Tree) error {
 	if len(tree.Files()) > peerMaxFiles || tree.Size() > peerMaxBytes {
 		e.Oversized = append(e.Oversized, name)
 	}
-	entry := entryDocument{Name: string(name), Description: cutDescription(front.Description()), Digest: newDownload(archive).Digest}
+	entry := entryDocument{Name: string(name), Description: cutDescription(front.Description()), Digest: cache.Digest(archive)}
 	e.entries = append(e.entries, entry.asExported())
 	e.archives = append(e.archives, archive)
 	return nil

@@ -177,7 +177,7 @@ func mergeRepeated(indexURL string, sorted []Entry) (merged []Entry) {
 		first := &merged[len(merged)-1]
 		agree := first.Digest == entry.Digest && slices.Equal(first.files, entry.files)
 		switch {
-		case first.Fault != nil && !first.Fault.isRepeat():
+		case first.Fault != nil && !errors.Is(first.Fault, errRepeated):
 			// A site may list a form that this release lacks beside one that it has.
 			*first = entry
 		case entry.Fault == nil && !agree:
@@ -188,8 +188,6 @@ func mergeRepeated(indexURL string, sorted []Entry) (merged []Entry) {
 }
 
 var errRepeated = errors.New("it is listed twice, with different content")
-
-func (e *IndexError) isRepeat() bool { return errors.Is(e.Err, errRepeated) }
 
 func parseEntry(indexURL string, base *url.URL, raw json.RawMessage, hasDigests bool) Entry {
 	var document entryDocument

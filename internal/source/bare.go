@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"skillpkg/internal/cache"
+	"skillpkg/internal/confine"
 	"skillpkg/internal/git"
 	"skillpkg/internal/git/remote"
 	"skillpkg/internal/lazy"
@@ -255,7 +256,7 @@ func whyNot(ctx context.Context, runner git.Runner, digits string) error {
 // repository where they lie, and none of its configuration.
 func borrowFrom(folder string) string {
 	objects := filepath.Join(folder, ".git", "objects")
-	if _, err := os.Stat(objects); err != nil {
+	if !confine.IsDir(objects) {
 		objects = filepath.Join(folder, "objects")
 	}
 	return "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(objects)
