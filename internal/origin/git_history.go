@@ -33,10 +33,10 @@ func (o *gitOrigin) Before(ctx context.Context, offer Offer, when time.Time) ([]
 	if err != nil || offer.Commit == "" {
 		return nil, err
 	}
-	// A skill that is younger than the time is too young, not missing.
+	// A skill or plugin that is younger than the time is too young, not missing.
 	set, err := o.git.Open(ctx, o.source, offer.Commit)
 	if err == nil {
-		_, err = locate(set, offer)
+		_, err = versionIn(set, offer)
 	}
 	if isAbsent(err) {
 		return nil, nil
