@@ -52,19 +52,21 @@ func ParseKeep(keep []string) Patterns { return Parse("", []byte(strings.Join(ke
 
 // KeepBelow rewrites keep patterns for one of a package's folders, as if that were the top.
 func KeepBelow(folder string, keep []string) (below []string) {
-	for _, line := range keep {
-		rest, isNegated := strings.CutPrefix(line, "!")
-		sign := ""
-		if isNegated {
-			sign = "!"
+	for _, line := range ParseKeep(keep) {
+		glob := line.glob
+		if line.anchored {
+			glob = cutFolder(glob, folder)
 		}
-		isAnchored := strings.Contains(strings.TrimSuffix(rest, "/"), "/")
-		if isAnchored {
-			rest = cutFolder(strings.TrimPrefix(rest, "/"), folder)
+		if glob == "" {
+			continue
 		}
-		if rest != "" {
-			below = append(below, sign+rest)
+		if line.foldersOnly {
+			glob += "/"
 		}
+		if line.negated {
+			glob = "!" + glob
+		}
+		below = append(below, glob)
 	}
 	return below
 }
@@ -76,7 +78,7 @@ func cutFolder(pattern, folder string) string {
 		if first == "**" {
 			return pattern
 		}
-		if matches, _ := path.Match(first, name); !matches || rest == "" {
+		if match := compileGlob(first); match == nil || !match.MatchString(name) || rest == "" {
 			return ""
 		}
 		pattern = rest

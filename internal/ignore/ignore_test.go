@@ -31,3 +31,16 @@ func FuzzIgnore(f *testing.F) {
 		}
 	})
 }
+
+func TestKeepBelowKeepsWhatTheWholePatternsDo(t *testing.T) {
+	for _, line := range []string{
+		"data/", "data/ ", "*.json", "/data", "skills/a/data/", "skills/b/data/", "skills/*/data", "skills/[!b]/data", "skills/[!a]/data",
+		"skills/[[:alpha:]]/data", "**/data", "skills/**/x.json",
+	} {
+		keep := []string{line}
+		want := ParseKeep(keep).Covers("skills/a/data/x.json", false)
+		if got := ParseKeep(KeepBelow("skills/a", keep)).Covers("data/x.json", false); got != want {
+			t.Errorf("%q keeps the file in the plugin: %v, and in the skill by itself: %v", line, want, got)
+		}
+	}
+}
