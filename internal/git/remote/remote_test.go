@@ -239,3 +239,17 @@ func TestSettingsForTheProjectsFolderApply(t *testing.T) {
 		}
 	})
 }
+
+func TestALongWaitIsReportedInEitherSpelling(t *testing.T) {
+	for _, wait := range []string{"3600", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
+		w := newWorld(t)
+		w.setGate(func(answer http.ResponseWriter, _ *http.Request) bool {
+			answer.Header().Set("Retry-After", wait)
+			answer.WriteHeader(http.StatusTooManyRequests)
+			return true
+		})
+		if err := w.list("https://git.example.test/r"); err == nil || !strings.Contains(err.Error(), "asks to try again in") {
+			t.Errorf("with Retry-After %q: %v", wait, err)
+		}
+	}
+}

@@ -202,10 +202,18 @@ func (w *web) statusError(status int, header http.Header, answer io.Reader) erro
 	}
 	err := errors.New("the server answered " + text)
 	if status >= 500 && status != http.StatusNotImplemented || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
-		seconds, _ := strconv.ParseUint(header.Get("Retry-After"), 10, 20)
-		return &passingError{err, time.Duration(seconds) * time.Second}
+		return &passingError{err, pauseIn(header.Get("Retry-After"))}
 	}
 	return err
+}
+
+// pauseIn reads a Retry-After, which is a date or a number of seconds.
+func pauseIn(retryAfter string) time.Duration {
+	if date, err := http.ParseTime(retryAfter); err == nil {
+		return max(time.Until(date).Round(time.Second), 0)
+	}
+	seconds, _ := strconv.ParseUint(retryAfter, 10, 20)
+	return time.Duration(seconds) * time.Second
 }
 
 func (w *web) origin() string { return w.base.Scheme + "://" + strings.ToLower(w.base.Host) }
