@@ -95,3 +95,16 @@ func TestDigestsKeepTheirValues(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestLayoutKnowsEveryFileThatStartsSomething(t *testing.T) {
+	for _, part := range parts {
+		for _, name := range part.copilots {
+			const text = `{"a": {"command": "run"}}`
+			all := []skill.File{{Path: Manifest, Data: []byte("{}")}, {Path: name, Data: []byte(text)}}
+			hooks, servers := LayoutOf(all).Launches(name, []byte(text))
+			if started := HooksOf(all).List; len(started) != 1 || len(hooks)+len(servers) != 1 {
+				t.Errorf("%s starts %v, and the scan sees %v and %v", name, started, hooks, servers)
+			}
+		}
+	}
+}

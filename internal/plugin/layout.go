@@ -42,12 +42,15 @@ func LayoutOf(files []skill.File) Layout {
 		files:        files,
 		instructions: map[string]bool{"commands": true, "agents": true, "output-styles": true, "rules": true},
 		skills:       map[string]bool{},
-		declarations: map[string]string{"hooks.json": hooksKey, "mcp.json": serversKey},
+		declarations: map[string]string{},
 	}
 	for _, part := range parts {
-		if part.file != "" {
-			l.declarations[part.file] = part.key
-			l.Settings = append(append(l.Settings, part.file), part.copilots...)
+		if part.file == "" {
+			continue
+		}
+		for _, file := range append([]string{part.file}, part.copilots...) {
+			l.declarations[file] = part.key
+			l.Settings = append(l.Settings, file)
 		}
 	}
 	for _, manifest := range manifests {
