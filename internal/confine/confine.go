@@ -20,7 +20,7 @@ type Bounds struct {
 
 // To returns the bounds that hold the given folders and all that lies below them.
 func To(dirs ...string) Bounds {
-	return Bounds{dirs: []string{}}.And(dirs...)
+	return Bounds{}.with(dirs)
 }
 
 // And widens the bounds by further folders, to which the user has agreed.
@@ -28,7 +28,11 @@ func (b Bounds) And(dirs ...string) Bounds {
 	if b.dirs == nil {
 		return b
 	}
-	wider := Bounds{dirs: slices.Clone(b.dirs)}
+	return b.with(dirs)
+}
+
+func (b Bounds) with(dirs []string) Bounds {
+	wider := Bounds{dirs: append([]string{}, b.dirs...)}
 	for _, dir := range dirs {
 		wider.dirs = append(wider.dirs, Real(dir))
 	}
