@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/internal/confine"
 	"skillpkg/internal/lazy"
+	"skillpkg/internal/needs/packages"
 	"skillpkg/internal/report"
 	"skillpkg/skill"
 )
@@ -106,17 +107,10 @@ func UploadWarnings(name skill.Name, skillMD []byte) []report.Note {
 	return nil
 }
 
-var pythonImport = lazy.Pattern(`(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+(\w.*))`)
-
-// importsOf returns the top-level modules that Python code imports.
+// importsOf returns the top-level modules that Python code imports, in its functions too.
 func importsOf(code string) (modules []string) {
-	for _, match := range pythonImport().FindAllStringSubmatch(code, -1) {
-		list, _, _ := strings.Cut(match[1]+match[2], "#")
-		for item := range strings.SplitSeq(list, ",") {
-			module, _, _ := strings.Cut(strip(item), " ")
-			module, _, _ = strings.Cut(module, ".")
-			modules = append(modules, module)
-		}
+	for line := range strings.Lines(code) {
+		modules = append(modules, packages.Imported(packages.PyPI, strings.TrimSpace(line))...)
 	}
 	return modules
 }

@@ -135,6 +135,7 @@ func TestOf(t *testing.T) {
 		{"pyproject.toml", "[project]\ndependencies = ['proj', '--user']", "pypi:proj"},
 		{"a.py", "# /// script\r\n# dependencies = [\r\n#  'proj',\r\n# ]\r\n# ///\r\nimport other\r\n", "pypi:proj"},
 		{"a.py", "import proj.crs\nimport a\ntry:\n    import fast\n", "pypi:proj"},
+		{"a.py", "import a, proj.crs as crs, tiles  # both\nimport these words first\n", "pypi:proj; pypi:tiles"},
 		{"a.py", "try:\n  import fast\nexcept ImportError:\n  pass\ntry:\n  import proj\nexcept ImportError:\n  sys.exit(1)", "pypi:proj"},
 		{"package.json", `{"dependencies": {"@geo/tiles": "1", "-g": "1"}, "devDependencies": {"lint": "1"}}`, "npm:@geo/tiles"},
 		{"a.mjs", "import fs from 'fs/promises'\nimport a from './a.js'\nimport t from 'tiles/x'", "npm:tiles"},

@@ -36,8 +36,10 @@ func (f *finder) packages(files []skill.File, pages []page) {
 		}
 		registry := packages.RegistryOf(script.path)
 		for _, text := range unguarded(script.lines) {
-			if name := packages.Imported(registry, text); name != "" && !local[name] && !f.isImported(name) {
-				f.add(Need{Kind: report.Package, Form: Imported, Name: name, File: script.path, Registry: registry})
+			for _, name := range packages.Imported(registry, text) {
+				if !local[name] && !f.isImported(name) {
+					f.add(Need{Kind: report.Package, Form: Imported, Name: name, File: script.path, Registry: registry})
+				}
 			}
 		}
 	}

@@ -36,7 +36,9 @@ var (
 	nodeName         = lazy.Pattern(`^(@\w[\w.-]*/)?\w[\w.-]*`)
 
 	// An import that is indented may be guarded, so these take none.
-	pythonImport = lazy.Pattern(`^(?:import ([A-Za-z]\w*)[\w.]*(?:$|,| as |\s+#)|from ([A-Za-z]\w*)[\w.]* import )`)
+	pythonImport = lazy.Pattern(`^(?:import[ \t]+([^#;]*)|from[ \t]+([\w.]+)[ \t]+import\b)`)
+	// pythonModule is one item of an import's list. Prose that starts with "import" has none.
+	pythonModule = lazy.Pattern(`^\s*([A-Za-z]\w*)[\w.]*(?:\s+as\s+\w+)?\s*$`)
 	nodeImport   = lazy.Pattern(`^(?:import (?:[^"']* from )?|\} from |(?:const|let|var) [^=]+= require\()["']([^"':]+)["']`)
 )
 
@@ -134,22 +136,34 @@ func inline(script []byte) ([]string, error) {
 	return header.Dependencies, err
 }
 
-// Imported returns the module that a line of a script imports whatever happens,
-// or "". For Python that may be one of its own.
-func Imported(registry, line string) string {
+// Imported returns the modules that a line of a script imports whatever happens.
+// For Python those may be its own.
+func Imported(registry, line string) []string {
 	if registry == PyPI {
-		if match := pythonImport().FindStringSubmatch(line); match != nil {
-			return match[1] + match[2]
-		}
-		return ""
+		return importedByPython(line)
 	}
 	match := nodeImport().FindStringSubmatch(line)
 	if match == nil || strings.HasPrefix(line, "import type ") {
-		return ""
+		return nil
 	}
 	name := nodeName().FindString(match[1])
-	if slices.Contains(strings.Fields(nodeBuiltins), name) {
-		return ""
+	if name == "" || slices.Contains(strings.Fields(nodeBuiltins), name) {
+		return nil
 	}
-	return name
+	return []string{name}
+}
+
+func importedByPython(line string) (modules []string) {
+	statement := pythonImport().FindStringSubmatch(line)
+	if statement == nil {
+		return nil
+	}
+	for item := range strings.SplitSeq(statement[1]+statement[2], ",") {
+		module := pythonModule().FindStringSubmatch(item)
+		if module == nil {
+			break
+		}
+		modules = append(modules, module[1])
+	}
+	return modules
 }
