@@ -11,8 +11,7 @@ import (
 	"skillpkg/skill"
 )
 
-// A fixture is a project with a scratch home. These tests use only what the
-// first release exported, so that they can be run against it too.
+// A fixture is a project with a scratch home.
 type fixture struct {
 	*testing.T
 	root, dir string

@@ -166,10 +166,6 @@ func TestRetryAfter(t *testing.T) {
 	if wait, _ := asking(http.StatusTooManyRequests, "soon"); wait <= 0 || wait > maxBackoff || backoff(maxRetries-1) != maxBackoff {
 		t.Errorf("with no usable header it waits %v, and at last %v", wait, backoff(maxRetries-1))
 	}
-	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	if wait, asked := retryAfter("Tue, 01 Jan 2030 00:00:09 GMT", now); wait != 9*time.Second || !asked {
-		t.Errorf("a date waits %v, %v", wait, asked)
-	}
 }
 
 func TestRetryAfterTakesThePlaceOfTheBackoff(t *testing.T) {

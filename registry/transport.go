@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"skillpkg/internal/retryafter"
 )
 
 const (
@@ -122,7 +124,7 @@ func (p retryPolicy) Retry(attempt int, response *http.Response, err error) (tim
 	if again, _ := retry.DefaultPredicate(response, nil); !again || attempt >= maxRetries || response.StatusCode == http.StatusNotImplemented {
 		return giveUp, nil
 	}
-	wait, asked := retryAfter(response.Header.Get("Retry-After"), time.Now())
+	wait, asked := retryafter.In(response.Header, time.Now())
 	switch {
 	case !asked:
 		return p.backoff(attempt), nil
@@ -150,14 +152,6 @@ func retriesFor(err error) int {
 func isSilence(err error) bool {
 	network, ok := errors.AsType[net.Error](err)
 	return ok && network.Timeout()
-}
-
-func retryAfter(header string, now time.Time) (time.Duration, bool) {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	date, err := http.ParseTime(header)
-	return max(date.Sub(now), 0), err == nil
 }
 
 // A reportingTransport logs each request without its headers and query, which

@@ -9,9 +9,9 @@ import (
 
 	"skillpkg/install/internal/adapt"
 	"skillpkg/install/internal/check"
+	"skillpkg/internal/git/remote"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
-	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/registry"
 	"skillpkg/skill"
@@ -59,7 +59,7 @@ func (v *View) CheckLock(ctx context.Context) (*lockfile.Lock, error) {
 
 // IsOffline reports a failure for want of a network that is switched off.
 func IsOffline(err error) bool {
-	return errors.Is(err, registry.ErrOffline) || errors.Is(err, source.ErrOffline) || errors.Is(err, verify.ErrNoRoot)
+	return errors.Is(err, registry.ErrOffline) || errors.Is(err, remote.ErrOffline) || errors.Is(err, verify.ErrNoRoot)
 }
 
 // checkUnseen makes the checks that need none of a skill's files.

@@ -3,13 +3,13 @@ package ignore
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 	"skillpkg/internal/slash"
 	"skillpkg/skill"
@@ -47,8 +47,8 @@ func usersFile(ctx context.Context, top string, runner git.Runner) string {
 	if named, err := runner.Run(ctx, "config", "--path", "--get", "core.excludesFile"); err == nil {
 		return confine.From(top, named)
 	}
-	home, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	home, _ := environ.Home(runner.Env)
+	return filepath.Join(cmp.Or(environ.Get(runner.Env, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
 }
 
 // readGitFile passes over a file that cannot be read, as git does.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 )
 
@@ -16,24 +17,29 @@ type checkout struct {
 	exists bool
 	// holdsHome keeps links from leading around in it. Its ignore rules still count.
 	holdsHome bool
+	environ   []string
 }
 
-// checkoutOf finds the work tree without running git. A home folder that keeps
+// checkout finds the work tree without running git. A home folder that keeps
 // its settings in git is not one: all the user's secrets lie there, unignored.
-func checkoutOf(dir string) checkout {
-	dir = confine.Real(dir)
-	homeDir, _ := os.UserHomeDir()
+func (f *Found) checkout() checkout {
+	var variables []string
+	if folder, onDisk := f.files.(disk); onDisk {
+		variables = folder.Environ
+	}
+	dir := confine.Real(f.Dir)
+	homeDir, _ := environ.Home(variables)
 	home, _ := os.Stat(homeDir)
 	found, exists := git.Find(dir)
 	top, err := os.Stat(found.Top)
 	if !exists || err != nil || os.SameFile(top, home) || found.Top == filepath.Dir(found.Top) {
-		return checkout{Checkout: git.Checkout{Top: dir}}
+		return checkout{Checkout: git.Checkout{Top: dir}, environ: variables}
 	}
-	return checkout{found, true, found.HoldsHome(homeDir)}
+	return checkout{found, true, found.HoldsHome(homeDir), variables}
 }
 
 // git returns a runner that only reads, and takes paths as they are written.
-func (c checkout) git() git.Runner { return c.Git(nil).With("--literal-pathspecs") }
+func (c checkout) git() git.Runner { return c.Git(c.environ).With("--literal-pathspecs") }
 
 // unignored returns the files at or below a path that git tracks or would track.
 // Where git cannot say, there are none.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/git/remote"
 	"skillpkg/skill"
 )
 
@@ -50,7 +51,7 @@ func TestOnlyNeededFilesAreFetchedInFewBatches(t *testing.T) {
 	offline.Offline = true
 	set := must(offline.Open(t.Context(), source, commit))
 	must(must(set.At("skills/s1")).Tree())
-	if _, err := set.Select("s2"); !errors.Is(err, ErrOffline) {
+	if _, err := set.Select("s2"); !errors.Is(err, remote.ErrOffline) {
 		t.Errorf("offline, a skill that was not fetched gives %v", err)
 	}
 
@@ -90,7 +91,7 @@ func TestOfflineTheMissingSkillsAreListedOnce(t *testing.T) {
 		return set.Skills
 	}
 	for _, found := range set.Skills {
-		if _, err := found.Tree(); !errors.Is(err, ErrOffline) {
+		if _, err := found.Tree(); !errors.Is(err, remote.ErrOffline) {
 			t.Errorf("%s gives %v", found.Path, err)
 		}
 	}

@@ -67,9 +67,9 @@ func Whole(dir string) *Found {
 
 // Copy returns a folder in which somebody has changed a copy of a skill. The
 // files that came with the skill are part of it whatever their names.
-func Copy(dir string, shipped, keep []string) *Found {
+func Copy(dir string, shipped, keep, environ []string) *Found {
 	found := Whole(dir)
-	found.files = disk{found.Dir, &Folders{Keep: func(string) []string { return keep }}}
+	found.files = disk{found.Dir, &Folders{Keep: func(string) []string { return keep }, Environ: environ}}
 	paths := withFolders(shipped)
 	found.shipped = func(name string) bool { return paths[name] }
 	return found

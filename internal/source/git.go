@@ -16,9 +16,6 @@ import (
 	"skillpkg/skill"
 )
 
-// ErrOffline reports that the network would have been needed.
-var ErrOffline = remote.ErrOffline
-
 // Git reads skills from repositories, through bare copies in the cache. In its
 // lifetime it lists each repository once and fetches each commit once, so each
 // command, or call of the library, needs one of its own. It is safe

@@ -147,7 +147,7 @@ func TestOneListingAndOneShallowFetch(t *testing.T) {
 	wantVersion(t, again(t, g), source, commit, 2)
 	_, openErr := offline.Open(t.Context(), source, old)
 	_, listErr := offline.Resolve(t.Context(), source, "main")
-	if !errors.Is(openErr, ErrOffline) || !errors.Is(listErr, ErrOffline) || requests.Load() != 3 {
+	if !errors.Is(openErr, remote.ErrOffline) || !errors.Is(listErr, remote.ErrOffline) || requests.Load() != 3 {
 		t.Errorf("offline: %v; %v; %d requests", openErr, listErr, requests.Load())
 	}
 	wantVersion(t, offline, r.source(), old, 1)

@@ -26,6 +26,8 @@ type Folders struct {
 	Keep func(dir string) []string
 	// Released are keep patterns that are being dropped, which git still ignores.
 	Released []git.Private
+	// Environ says where the user's home and git settings are. Nil is the process's own.
+	Environ []string
 
 	checkouts parallel.Memo[string, *workTree]
 	standings parallel.Memo[string, standing]
@@ -47,7 +49,7 @@ func (f *Folders) workTreeOf(c checkout) *workTree {
 	tree, _ := f.checkouts.Get(context.Background(), c.Top, func() (*workTree, error) {
 		tracked := sync.OnceValue(func() map[string]bool {
 			// Where git cannot say, nothing counts as tracked, which leaves more out.
-			files, _ := c.Tracked(context.Background(), nil, "")
+			files, _ := c.Tracked(context.Background(), c.environ, "")
 			return withFolders(files)
 		})
 		return &workTree{
@@ -95,7 +97,7 @@ func (f *Found) table(way reading) (table ignore.Folder) {
 	if !onDisk {
 		return table
 	}
-	if c := checkoutOf(f.Dir); c.exists {
+	if c := f.checkout(); c.exists {
 		tree := folder.workTreeOf(c)
 		table.Ignores = tree.rules.Ignores(c.Inside, f.Dir)
 		table.Tracks = func(name string) bool { return tree.tracked()[tree.spelling(path.Join(c.Inside, name))] }

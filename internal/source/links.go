@@ -89,7 +89,7 @@ func (f *Found) surroundings() surroundings {
 	if !onDisk {
 		return surroundings{files: f.files, skill: f.root.path}
 	}
-	found := checkoutOf(f.Dir)
+	found := f.checkout()
 	if found.exists && !found.holdsHome {
 		return surroundings{files: disk{found.Top, folder.Folders}, skill: found.Inside}
 	}

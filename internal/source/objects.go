@@ -168,7 +168,7 @@ func (o *objects) fetch(files []entry) error {
 	}
 	err := o.copy.fetchFiles(o.ctx, slices.Sorted(maps.Keys(wanted)))
 	// Nothing was tried, so the copy is not to blame.
-	if errors.Is(err, ErrOffline) {
+	if errors.Is(err, remote.ErrOffline) {
 		o.offline = err
 		return err
 	}

@@ -39,7 +39,7 @@ func (f *Found) portable(onDisk *skill.Tree, locked skill.Sum, windows bool) (*s
 
 func (f *Found) withPortableBytes(onDisk *skill.Tree, locked skill.Sum, windows bool) (*skill.Tree, error) {
 	hasCRLF := slices.ContainsFunc(onDisk.Files(), isCRLFText)
-	repository := checkoutOf(f.Dir)
+	repository := f.checkout()
 	trustsModes := !windows && !repository.ignoresModes()
 	if !hasCRLF && trustsModes && locked == "" {
 		return onDisk, nil

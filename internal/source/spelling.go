@@ -68,7 +68,7 @@ func (f *Found) spellings(onDisk *skill.Tree) (trees []*skill.Tree) {
 
 // committedName returns the function that spells a path in the skill as a clone has it.
 func (f *Found) committedName() func(string) string {
-	c := checkoutOf(f.Dir)
+	c := f.checkout()
 	folder, onDisk := f.files.(disk)
 	if !c.exists || !onDisk {
 		return norm.NFC.String

@@ -69,7 +69,7 @@ func (p patcher) keep() []string { return p.State.Manifest.Options[p.entry.Name]
 // and the given ones count whatever their names.
 func (p patcher) readOutside(dir string, given []string) ([]skill.File, []ignore.LeftOut, error) {
 	shipped := slices.AppendSeq(slices.Concat(given, pathsOfFiles(p.base.Files())), maps.Keys(patch.AddedLines(p.stored.Data)))
-	folder := source.Copy(dir, shipped, p.keep())
+	folder := source.Copy(dir, shipped, p.keep(), p.State.Env.Environ)
 	tree, err := folder.Tree()
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", p.State.Shown(dir), err)

@@ -89,7 +89,7 @@ func Open(state *project.State, world World, consent Consent, keeping project.Ke
 	}
 	s.Origins = origin.NewSet(origin.Config{
 		Dir: state.Dir, Cache: state.Cache, Registry: s.Registry, Allow: state.Policy.AllowSource, Judge: s.Verifier,
-		Folders:  &source.Folders{Keep: s.Kept, Released: s.released()},
+		Folders:  &source.Folders{Keep: s.Kept, Released: s.released(), Environ: state.Env.Environ},
 		Fetching: warmScan,
 		Touch:    s.UseCache, Log: world.Registry.Log, Warn: world.Registry.Warn, Progress: world.Progress,
 		Network: origin.Network{

@@ -40,9 +40,8 @@ func skillEdit(ref skill.Ref) project.Edit {
 
 // operatorOf keeps the kind of a range when it moves: exact, tilde or caret.
 func operatorOf(ref skill.Ref) string {
-	_, exact := skill.VersionOfTag(strings.TrimPrefix(ref.Range.String(), "="))
 	switch {
-	case exact || ref.Tag != "":
+	case !ref.Range.Exact().IsZero() || ref.Tag != "":
 		return ""
 	case strings.HasPrefix(ref.Range.String(), "~"):
 		return "~"

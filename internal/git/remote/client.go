@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 )
 
@@ -61,7 +62,7 @@ func (r *Remote) webLine(ctx context.Context) (line, error) {
 	// Several headers add up, and git has named only the last.
 	hasHeaders := headers > 1 && own.get("extraheader") != ""
 	proxy, isUsable := r.proxy(own)
-	if isStrange || hasHeaders || !isUsable || r.getenv(forGitAlone...) != "" {
+	if isStrange || hasHeaders || !isUsable || environ.Get(r.Env, forGitAlone...) != "" {
 		return nil, ctx.Err()
 	}
 
@@ -69,7 +70,7 @@ func (r *Remote) webLine(ctx context.Context) (line, error) {
 	if name, value, ok := strings.Cut(own.get("extraheader"), ":"); ok {
 		w.extra.Set(strings.TrimSpace(name), strings.TrimSpace(value))
 	}
-	if agent := cmp.Or(r.getenv("GIT_HTTP_USER_AGENT"), own.get("useragent")); agent != "" {
+	if agent := cmp.Or(environ.Get(r.Env, "GIT_HTTP_USER_AGENT"), own.get("useragent")); agent != "" {
 		w.extra.Set("User-Agent", agent)
 	}
 	security, err := r.tlsConfig(own)
@@ -86,7 +87,7 @@ func (r *Remote) webLine(ctx context.Context) (line, error) {
 // proxy chooses as git does, where an empty setting switches the variables off.
 // It reports false for a proxy that Go would use in another way than git.
 func (r *Remote) proxy(own settings) (_ func(*http.Request) (*url.URL, error), isUsable bool) {
-	address := r.getenv("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
+	address := environ.Get(r.Env, "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
 	switch {
 	case r.settings.has("remote.origin.proxy"):
 		address = r.settings.get("remote.origin.proxy")
@@ -108,7 +109,7 @@ func (r *Remote) proxy(own settings) (_ func(*http.Request) (*url.URL, error), i
 		// Git asks its helpers for that.
 		return nil, false
 	}
-	config := httpproxy.Config{HTTPSProxy: address, NoProxy: exemptHosts(r.getenv("no_proxy", "NO_PROXY"))}
+	config := httpproxy.Config{HTTPSProxy: address, NoProxy: exemptHosts(environ.Get(r.Env, "no_proxy", "NO_PROXY"))}
 	choose := config.ProxyFunc()
 	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }, true
 }
@@ -137,11 +138,11 @@ func (r *Remote) caFiles() []string {
 
 // tlsConfig trusts git's certificates, or else the system's, and the user's own beside them.
 func (r *Remote) tlsConfig(own settings) (*tls.Config, error) {
-	_, unchecked := r.lookupEnv("GIT_SSL_NO_VERIFY")
+	_, unchecked := environ.Lookup(r.Env, "GIT_SSL_NO_VERIFY")
 	config := &tls.Config{InsecureSkipVerify: unchecked || own.isOff("sslverify")}
-	if bundle := cmp.Or(r.getenv("GIT_SSL_CAINFO"), own.get("sslcainfo")); bundle != "" {
+	if bundle := cmp.Or(environ.Get(r.Env, "GIT_SSL_CAINFO"), own.get("sslcainfo")); bundle != "" {
 		if inHome, ok := strings.CutPrefix(bundle, "~/"); ok {
-			bundle = r.getenv("HOME") + "/" + inHome
+			bundle = environ.Get(r.Env, "HOME") + "/" + inHome
 		}
 		// If it cannot be read, nothing is trusted, and git gets its turn.
 		certificates, _ := os.ReadFile(bundle)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 )
 
@@ -108,12 +109,12 @@ func silenced(runner git.Runner) git.Runner {
 
 func (w *web) fromVariable(context.Context) (*credential, string, error) {
 	// A job on GitHub Enterprise has a token of that server's.
-	home := strings.TrimSuffix(w.of.getenv("GITHUB_SERVER_URL"), "/")
+	home := strings.TrimSuffix(environ.Get(w.of.Env, "GITHUB_SERVER_URL"), "/")
 	if w.origin() != GitHub || home != "" && !strings.EqualFold(home, GitHub) {
 		return nil, "", nil
 	}
 	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN"} {
-		if token := strings.TrimSpace(w.of.getenv(name)); token != "" {
+		if token := strings.TrimSpace(environ.Get(w.of.Env, name)); token != "" {
 			return &credential{user: "x-access-token", password: token}, name, nil
 		}
 	}
@@ -177,7 +178,7 @@ func (w *web) fill(ctx context.Context, runner git.Runner) (*credential, error) 
 // onlyGitCanSignIn reports a challenge for Kerberos or NTLM, or a host that the user's .netrc may answer for.
 func (w *web) onlyGitCanSignIn(header http.Header) bool {
 	for _, name := range []string{".netrc", "_netrc"} {
-		text, _ := os.ReadFile(filepath.Join(w.of.getenv("HOME", "USERPROFILE"), name))
+		text, _ := os.ReadFile(filepath.Join(environ.Get(w.of.Env, "HOME", "USERPROFILE"), name))
 		words := strings.Fields(strings.ToLower(string(text)))
 		if slices.Contains(words, strings.ToLower(w.base.Hostname())) || slices.Contains(words, "default") {
 			return true

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 )
 
@@ -39,8 +40,8 @@ func (r *Remote) localPipe() line {
 
 // sshPipe starts the program that git would, or returns nil for one with options of its own.
 func (r *Remote) sshPipe() line {
-	command := cmp.Or(r.getenv("GIT_SSH_COMMAND"), r.settings.get("core.sshcommand"), quote(cmp.Or(r.getenv("GIT_SSH"), "ssh")))
-	variant := cmp.Or(r.getenv("GIT_SSH_VARIANT"), r.settings.get("ssh.variant"), "auto")
+	command := cmp.Or(environ.Get(r.Env, "GIT_SSH_COMMAND"), r.settings.get("core.sshcommand"), quote(cmp.Or(environ.Get(r.Env, "GIT_SSH"), "ssh")))
+	variant := cmp.Or(environ.Get(r.Env, "GIT_SSH_VARIANT"), r.settings.get("ssh.variant"), "auto")
 	if variant != "auto" && variant != "ssh" || strings.Contains(strings.ToLower(command), "plink") {
 		return nil
 	}

@@ -211,9 +211,8 @@ func (r *Remote) persist(ctx context.Context, work func() error) error {
 		case mayPass && retries < maxRetries:
 			pause := firstPause << retries
 			retries++
-			select {
-			case <-time.After(max(passing.pause, pause+rand.N(pause/2))):
-			case <-ctx.Done():
+			if err := parallel.Pause(ctx, max(passing.pause, pause+rand.N(pause/2))); err != nil {
+				return err
 			}
 		default:
 			return err

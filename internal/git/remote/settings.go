@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"skillpkg/internal/confine"
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 )
 
@@ -104,7 +104,7 @@ func (r *Remote) checkAllowed() error {
 	refusal := func(rule string) error {
 		return fmt.Errorf("git may not use the protocol %s here, because of %s", r.way, rule)
 	}
-	if list, isSet := r.lookupEnv("GIT_ALLOW_PROTOCOL"); isSet {
+	if list, isSet := environ.Lookup(r.Env, "GIT_ALLOW_PROTOCOL"); isSet {
 		if !slices.Contains(strings.Split(list, ":"), string(r.way)) {
 			return refusal("GIT_ALLOW_PROTOCOL")
 		}
@@ -119,7 +119,7 @@ func (r *Remote) checkAllowed() error {
 		return refusal("its setting " + key)
 	}
 	isForUsers := policy == "user" || policy == "" && r.way == overFile
-	if fromUser, isSet := r.lookupEnv("GIT_PROTOCOL_FROM_USER"); isForUsers && isSet && isFalse(fromUser) {
+	if fromUser, isSet := environ.Lookup(r.Env, "GIT_PROTOCOL_FROM_USER"); isForUsers && isSet && isFalse(fromUser) {
 		return refusal("GIT_PROTOCOL_FROM_USER")
 	}
 	return nil
@@ -182,27 +182,6 @@ func absentClone(dir string) string {
 	return filepath.Join(dir, ".skillpkg-clone")
 }
 
-// lookupEnv reads git's environment, in which the last of a name counts.
-func (r *Remote) lookupEnv(wanted string) (string, bool) {
-	for _, variable := range slices.Backward(r.Env) {
-		name, value, _ := strings.Cut(variable, "=")
-		if name == wanted || runtime.GOOS == "windows" && strings.EqualFold(name, wanted) {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-// getenv returns the first of the variables that is not empty.
-func (r *Remote) getenv(names ...string) string {
-	for _, name := range names {
-		if value, _ := r.lookupEnv(name); value != "" {
-			return value
-		}
-	}
-	return ""
-}
-
 // patient returns a git that gives up on silence, and that asks nothing unless it may.
 func (r *Remote) patient(runner git.Runner) git.Runner {
 	if r.way == overFile {
@@ -215,8 +194,8 @@ func (r *Remote) patient(runner git.Runner) git.Runner {
 	runner.Unattended = true
 	if r.way == overSSH {
 		// A program of the user's may still answer, as it does for git over HTTP.
-		askpass := r.getenv("SSH_ASKPASS")
-		if askpass == "" || r.getenv("SSH_ASKPASS_REQUIRE") == "never" {
+		askpass := environ.Get(r.Env, "SSH_ASKPASS")
+		if askpass == "" || environ.Get(r.Env, "SSH_ASKPASS_REQUIRE") == "never" {
 			askpass = "false"
 		}
 		// Unlike a BatchMode option, this leaves the user's ssh command alone.

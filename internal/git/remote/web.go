@@ -11,11 +11,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"skillpkg/internal/git"
+	"skillpkg/internal/retryafter"
 )
 
 const (
@@ -202,18 +202,10 @@ func (w *web) statusError(status int, header http.Header, answer io.Reader) erro
 	}
 	err := errors.New("the server answered " + text)
 	if status >= 500 && status != http.StatusNotImplemented || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
-		return &passingError{err, pauseIn(header.Get("Retry-After"))}
+		pause, _ := retryafter.In(header, time.Now())
+		return &passingError{err, pause.Round(time.Second)}
 	}
 	return err
-}
-
-// pauseIn reads a Retry-After, which is a date or a number of seconds.
-func pauseIn(retryAfter string) time.Duration {
-	if date, err := http.ParseTime(retryAfter); err == nil {
-		return max(time.Until(date).Round(time.Second), 0)
-	}
-	seconds, _ := strconv.ParseUint(retryAfter, 10, 20)
-	return time.Duration(seconds) * time.Second
 }
 
 func (w *web) origin() string { return w.base.Scheme + "://" + strings.ToLower(w.base.Host) }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"skillpkg/cmd/skillpkg/internal/inventory"
 	"skillpkg/install"
 	"skillpkg/install/query"
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git/remote"
 )
 
@@ -124,20 +124,7 @@ func (a *app) close() {
 	a.opened = nil
 }
 
-func (a *app) lookupEnv(key string) (string, bool) {
-	for _, pair := range slices.Backward(a.Environ) {
-		name, value, _ := strings.Cut(pair, "=")
-		if name == key || runtime.GOOS == "windows" && strings.EqualFold(name, key) {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-func (a *app) getenv(key string) string {
-	value, _ := a.lookupEnv(key)
-	return value
-}
+func (a *app) getenv(key string) string { return environ.Get(a.Environ, key) }
 
 // enterWorkDir honours -C as git does, so that every relative path follows it.
 func (a *app) enterWorkDir() error {

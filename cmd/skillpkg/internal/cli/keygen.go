@@ -11,6 +11,7 @@ import (
 
 	"skillpkg/internal/authoring"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/environ"
 	"skillpkg/internal/git"
 	"skillpkg/internal/report"
 	"skillpkg/verify"
@@ -71,7 +72,7 @@ func (a *app) ignoreKey(ctx context.Context, file string) error {
 }
 
 func (a *app) newPassword(ctx context.Context) (string, error) {
-	if password, isSet := a.lookupEnv(passwordVariable); isSet {
+	if password, isSet := environ.Lookup(a.Environ, passwordVariable); isSet {
 		return password, nil
 	}
 	if !a.canAsk() {

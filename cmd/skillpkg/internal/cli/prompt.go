@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"skillpkg/internal/parallel"
 )
 
 // canAsk reports whether a person can both see a question and answer it.
@@ -20,19 +22,7 @@ func (a *app) canAsk() bool {
 // ask gives up on an interrupt, which reading the terminal would not.
 func (a *app) ask(ctx context.Context, question string, read func() (string, error)) (string, error) {
 	a.console.write(a.Stderr, wrap(escape(question), a.console.errWidth)+" ")
-	var answer string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		answer, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return answer, err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+	return parallel.Await(ctx, read)
 }
 
 func (a *app) askLine(ctx context.Context, question string) (string, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillpkg/internal/environ"
 	"skillpkg/internal/report"
 	"skillpkg/publish"
 	"skillpkg/verify"
@@ -118,7 +119,7 @@ func (s *signing) keySigner(ctx context.Context) (*verify.Signer, error) {
 		return nil, err
 	}
 	signer, err := verify.NewKeySigner(key, func() (_ []byte, err error) {
-		password, isSet := s.lookupEnv(passwordVariable)
+		password, isSet := environ.Lookup(s.Environ, passwordVariable)
 		if !isSet && s.canAsk() {
 			password, err = s.askSecret(ctx, "Password for "+s.keyFile+":")
 		}
