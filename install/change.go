@@ -104,7 +104,7 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 
 func (r *run) lockOnDisk() *lockfile.Lock {
 	if r.undoing != nil {
-		return r.undoing.now.Locked()
+		return r.undoing.Now.Locked()
 	}
 	return r.base.Locked()
 }

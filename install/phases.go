@@ -16,6 +16,7 @@ import (
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/resolve"
 	"skillpkg/install/internal/target"
+	"skillpkg/install/internal/undo"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -27,7 +28,7 @@ type run struct {
 	// imported is set for a request that takes over from another tool.
 	imported *migrate.Import
 	// undoing is set for a request that undoes.
-	undoing *undoing
+	undoing *undo.Undoing
 	// forReal is unset where nothing but the cache may be written.
 	forReal bool
 
@@ -76,16 +77,19 @@ func (p *Project) start(request Request) (*run, error) {
 }
 
 // baseOf returns the state that a request starts from, with its settings made.
-func (p *Project) baseOf(request Request) (*project.State, *undoing, error) {
+func (p *Project) baseOf(request Request) (*project.State, *undo.Undoing, error) {
 	if !request.Undo {
 		base, err := p.read(request.settings())
 		return base, nil, err
 	}
-	undoing, err := p.undoing(request)
+	if request.asksForMoreThanUndo() {
+		return nil, nil, errors.New("a request that undoes can ask for no other change")
+	}
+	undoing, err := undo.Start(p.place, request.Loosen)
 	if err != nil {
 		return nil, nil, err
 	}
-	base, err := request.settings().Apply(undoing.earlier)
+	base, err := request.settings().Apply(undoing.Earlier)
 	return base, undoing, err
 }
 
@@ -130,7 +134,7 @@ func (r *run) mayGoOn(lock *lockfile.Lock) bool {
 func (r *run) onlyBystandersFail(lock *lockfile.Lock) bool {
 	names := r.request.tends()
 	if r.undoing != nil {
-		names = r.undoing.changed()
+		names = r.undoing.Changed()
 	}
 	tended := r.base.Locked().WithMembers(names)
 	if len(tended) == 0 || r.drafted.Finishing != nil {
@@ -319,7 +323,7 @@ func (r *run) rules() decide.Rules {
 		Disable: wish.Disable, Keep: wish.Keep, DropKeep: wish.DropKeep, Quotes: wish.Quote, CarryKept: request.CarryKept,
 	}
 	if r.undoing != nil {
-		rules.Named, rules.Release = r.undoing.changed(), r.undoing.back.Adopted
+		rules.Named, rules.Release = r.undoing.Changed(), r.undoing.Adopted
 	}
 	rules.ReachesAll = len(rules.Named)+len(request.Add) == 0
 	if r.imported != nil {

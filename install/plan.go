@@ -117,7 +117,9 @@ func (r *run) planOf(ctx context.Context, out outcome) (*Plan, error) {
 		plan.Rules = out.state.NewRules()
 	}
 	if r.undoing != nil {
-		r.undoing.rebase(plan)
+		files, patches := r.undoing.Rebase(plan.files)
+		plan.files, plan.patches, plan.undoes = files, adapt.Restoring(patches), true
+		plan.Warnings = append(plan.Warnings, r.undoing.Notes()...)
 	}
 	if !r.request.Locked && !r.request.LockOnly {
 		if err := plan.addGitignore(); err != nil {

@@ -102,6 +102,10 @@ func (r Request) consent() check.Consent {
 
 func (r Request) updates() bool { return r.UpdateAll || len(r.Update) > 0 }
 
+func (r Request) asksForMoreThanUndo() bool {
+	return len(r.Add)+len(r.Remove)+len(r.Adapt.Named()) > 0 || r.updates() || r.Locked || r.KeepGoing
+}
+
 // tends returns the skills of a request that brings nothing new: it only removes or adapts them.
 func (r Request) tends() []skill.Name {
 	if len(r.Add) > 0 || r.updates() {

@@ -1,4 +1,7 @@
-package install
+// Package undo says what it takes to go back to before a project's last change. The
+// earlier project is then installed, as after a checkout, and its files are written
+// in the same transaction as the folders.
+package undo
 
 import (
 	"errors"
@@ -7,7 +10,6 @@ import (
 	"reflect"
 	"slices"
 
-	"skillpkg/install/internal/adapt"
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/resolve"
 	"skillpkg/install/internal/target"
@@ -16,43 +18,42 @@ import (
 	"skillpkg/skill"
 )
 
-// An undoing installs a project as it was before its last change, as an install does
-// after a checkout. The earlier files are written in the same transaction as the folders.
-type undoing struct {
-	// now is the project as it is, and earlier as it was.
-	now, earlier *project.State
-	back         project.WayBack
+// An Undoing is a project as it is, and as it was.
+type Undoing struct {
+	Now, Earlier *project.State
+	project.Traces
+
+	// back are the changes that lead from the one's files to the other's.
+	back []target.File
 }
 
-func (p *Project) undoing(request Request) (*undoing, error) {
-	if len(request.Add)+len(request.Remove)+len(request.Adapt.Named()) > 0 || request.updates() || request.Locked || request.KeepGoing {
-		return nil, errors.New("a request that undoes can ask for no other change")
-	}
-	back, err := p.place.BeforeLastChange()
+// Start reads both. Loosen names the namespaces whose trust rules it may loosen.
+func Start(place project.Place, loosen []string) (*Undoing, error) {
+	way, err := place.BeforeLastChange()
 	if err != nil {
 		return nil, err
 	}
-	u := &undoing{back: back}
-	if u.now, err = p.place.Read(); err != nil {
+	u := &Undoing{Traces: way.Traces, back: way.Files}
+	if u.Now, err = place.Read(); err != nil {
 		return nil, err
 	}
-	if u.earlier, err = back.Earlier.Read(); err != nil {
+	if u.Earlier, err = way.Earlier.Read(); err != nil {
 		return nil, err
 	}
-	if resolve.Fits(u.earlier) != nil {
+	if resolve.Fits(u.Earlier) != nil {
 		return nil, report.Failure(report.Undo, "before the last change the lock did not fit the manifest, as after an edit or a merge, so that state cannot be installed",
 			report.Advice("change the manifest back yourself, or go back with version control"))
 	}
-	return u, u.checkTrust(request.Loosen)
+	return u, u.checkTrust(loosen)
 }
 
 // checkTrust refuses to let in more signers than the manifest does now, but in the agreed namespaces.
-func (u *undoing) checkTrust(agreed []string) error {
-	now, earlier := u.now.Manifest.Trust, u.earlier.Manifest.Trust
+func (u *Undoing) checkTrust(agreed []string) error {
+	now, earlier := u.Now.Manifest.Trust, u.Earlier.Manifest.Trust
 	loosened := map[string]string{}
 	for _, rule := range now {
 		hasRule := slices.ContainsFunc(earlier, func(other lockfile.Rule) bool { return other.Namespace == rule.Namespace })
-		goesWithSkills := hasSkillsIn(u.now, rule) && !hasSkillsIn(u.earlier, rule)
+		goesWithSkills := hasSkillsIn(u.Now, rule) && !hasSkillsIn(u.Earlier, rule)
 		if !rule.Unsigned && !hasRule && !goesWithSkills {
 			loosened[rule.Namespace] = "take away the rule that says who may sign"
 		}
@@ -83,10 +84,10 @@ func hasSkillsIn(state *project.State, rule lockfile.Rule) bool {
 	})
 }
 
-// changed returns the skills whose entries or options go back.
-func (u *undoing) changed() (names []skill.Name) {
-	now, earlier := u.now.Locked(), u.earlier.Locked()
-	optionsNow, optionsEarlier := u.now.Choices(now), u.earlier.Choices(earlier)
+// Changed returns the skills whose entries or options go back.
+func (u *Undoing) Changed() (names []skill.Name) {
+	now, earlier := u.Now.Locked(), u.Earlier.Locked()
+	optionsNow, optionsEarlier := u.Now.Choices(now), u.Earlier.Choices(earlier)
 	for _, entry := range slices.Concat(now.Sorted(), earlier.Sorted()) {
 		name := entry.Name
 		if !now.Skills[name].SameContent(earlier.Skills[name]) || !reflect.DeepEqual(optionsNow(name), optionsEarlier(name)) {
@@ -96,26 +97,31 @@ func (u *undoing) changed() (names []skill.Name) {
 	return names
 }
 
-// rebase makes the files of a plan for the earlier project start from those on disk.
-func (u *undoing) rebase(plan *Plan) {
-	var patches []target.File
-	for _, back := range u.back.Files {
-		at := slices.IndexFunc(plan.files, func(file target.File) bool { return file.Path == back.Path })
+// Rebase takes the files of a plan for the earlier project, and makes them start from
+// those on disk. It also returns the changes that put the earlier patches back.
+func (u *Undoing) Rebase(planned []target.File) (files, patches []target.File) {
+	files = slices.Clone(planned)
+	for _, back := range u.back {
+		at := slices.IndexFunc(files, func(file target.File) bool { return file.Path == back.Path })
 		if at < 0 {
 			patches = append(patches, back)
 			continue
 		}
-		plan.files[at].Old = back.Old
+		files[at].Old = back.Old
 	}
 	// A project that had no lock gets none.
-	for i, file := range plan.files {
-		if file.Path == u.earlier.Path(lockfile.LockName) && !u.earlier.HasLock() {
-			plan.files[i].New = nil
+	for i, file := range files {
+		if file.Path == u.Earlier.Path(lockfile.LockName) && !u.Earlier.HasLock() {
+			files[i].New = nil
 		}
 	}
-	plan.files, plan.undoes = slices.Concat(patches, plan.files), true
-	plan.patches = adapt.Restoring(patches)
-	for _, archive := range u.back.Archives {
-		plan.Warnings = append(plan.Warnings, report.Warning(report.Undo, "", "the files that the undone command displaced are not put back: they are in "+archive))
+	return slices.Concat(patches, files), patches
+}
+
+// Notes say what is not undone.
+func (u *Undoing) Notes() (notes []report.Note) {
+	for _, archive := range u.Archives {
+		notes = append(notes, report.Warning(report.Undo, "", "the files that the undone command displaced are not put back: they are in "+archive))
 	}
+	return notes
 }
