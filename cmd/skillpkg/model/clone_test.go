@@ -15,8 +15,15 @@ import (
 // The colleague has the same choices and trust rules of their own, since those say what is installed.
 func (w *world) committed(files snapshot, s scope) snapshot {
 	shared := snapshot{}
+	// Any handwritten skill may be locked where it lies, as a hint of the policy "exclusive" offers.
+	sources := []string{"project/vendor/", "project/.claude/skills/" + own + "/"}
+	for _, entry := range s.locked(files) {
+		if entry.Editable && s.name == project.name {
+			sources = append(sources, path.Join("project", entry.Source.Location())+"/")
+		}
+	}
 	for name, f := range files {
-		isSource := strings.HasPrefix(name, "project/vendor/") || strings.HasPrefix(name, "project/.claude/skills/"+own+"/")
+		isSource := slices.ContainsFunc(sources, func(folder string) bool { return strings.HasPrefix(name, folder) })
 		isChoice := name == user.manifest() || name == "project/"+lockfile.LocalName
 		if isSource && !f.mode.IsDir() || isChoice || name == s.manifest() || name == s.lock() || path.Dir(name) == s.patches() {
 			shared[name] = f
