@@ -145,5 +145,22 @@ func (v *View) gainOf(ctx context.Context, whole skill.Ref, commits []string) (G
 	if _, noMatch := errors.AsType[*origin.NoMatchError](err); noMatch {
 		return Gain{}, nil
 	}
-	return Gain{whole, slices.DeleteFunc(gained, func(name skill.Name) bool { return v.Locked().Skills[name].Name != "" })}, err
+	gain := Gain{Ref: whole}
+	for _, offer := range gained {
+		_, isLocked := v.Locked().Skills[offer.Name]
+		if !isLocked && !v.hasPlugin(whole.Source, offer.Plugin) {
+			gain.Skills = append(gain.Skills, offer.Name)
+		}
+	}
+	return gain, err
+}
+
+// hasPlugin takes the name by which a source knows it.
+func (v *View) hasPlugin(source skill.Source, name string) bool {
+	for _, entry := range v.Locked().Skills {
+		if entry.Plugin && entry.Source == source && entry.UpstreamName() == name {
+			return true
+		}
+	}
+	return false
 }

@@ -67,7 +67,7 @@ func (o *gitOrigin) FindState(ctx context.Context, ref skill.Ref, match func(sou
 	return o.git.FindState(ctx, o.source, commit, folder, match)
 }
 
-func (o *gitOrigin) Gained(ctx context.Context, ref skill.Ref, commits []string) ([]skill.Name, error) {
+func (o *gitOrigin) Gained(ctx context.Context, ref skill.Ref, commits []string) ([]discovery.Offer, error) {
 	newest, err := Best(ctx, o, ref)
 	if err != nil || slices.Contains(commits, newest.Commit) {
 		return nil, err
@@ -87,13 +87,7 @@ func (o *gitOrigin) Gained(ctx context.Context, ref skill.Ref, commits []string)
 		}
 	}
 	offers, err := o.offeredAt(ctx, newest.Commit)
-	var gained []skill.Name
-	for _, offer := range offers {
-		if !known[offer.Name] {
-			gained = append(gained, offer.Name)
-		}
-	}
-	return gained, err
+	return slices.DeleteFunc(slices.Clone(offers), func(offer discovery.Offer) bool { return known[offer.Name] }), err
 }
 
 func (o *gitOrigin) offeredAt(ctx context.Context, commit string) ([]discovery.Offer, error) {

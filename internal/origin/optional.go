@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"skillpkg/internal/discovery"
 	"skillpkg/internal/source"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -23,9 +24,9 @@ type History interface {
 	// FindState returns the newest commit at which the skill that a reference
 	// selects is as match wants it, or "" if there is none.
 	FindState(ctx context.Context, ref skill.Ref, match func(source.State) (bool, error)) (string, error)
-	// Gained returns the names that the source offers at a reference, and did not
+	// Gained returns the skills that the source offers at a reference, and did not
 	// offer at the earlier commits.
-	Gained(ctx context.Context, ref skill.Ref, commits []string) ([]skill.Name, error)
+	Gained(ctx context.Context, ref skill.Ref, commits []string) ([]discovery.Offer, error)
 	// NewerRelease returns the newest version that is tagged after an entry that
 	// a tag or a commit pins. It is zero if there is none, and for a branch.
 	NewerRelease(ctx context.Context, entry lockfile.Entry) (skill.Version, error)
