@@ -172,7 +172,7 @@ func (plan *Plan) remember(archives []string) {
 	files := slices.DeleteFunc(slices.Clone(plan.files), func(file target.File) bool {
 		return file.Path == plan.state.Path(lockfile.LocalName) && !file.Changes()
 	})
-	traces := project.Traces{Adopted: plan.decision.Folders.Adopted(), Archives: archives}
+	traces := project.Traces{Adopted: plan.decision.Folders.Adopted(), Archives: archives, Dirs: plan.state.Stored.AgreedDirs()}
 	if err := plan.state.RememberChange(files, traces); err != nil {
 		plan.Warnings = append(plan.Warnings, report.Warning(report.Undo, "", "this change cannot be undone: "+err.Error()))
 	}

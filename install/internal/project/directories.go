@@ -22,6 +22,11 @@ func (s *State) Selection() agent.Selection {
 	}
 }
 
+// AgreedDirs returns the skills directories that need no further consent.
+func (s *State) AgreedDirs() []string {
+	return slices.Compact(slices.Sorted(slices.Values(s.agreedDirs)))
+}
+
 // allowedDirs are the folders below which the user allows any project its way.
 func (s *State) allowedDirs() (dirs []string) {
 	for _, dir := range s.User.AllowedDirs {

@@ -47,6 +47,8 @@ type Place struct {
 	policyFile string
 	// restored holds, by path, the files that are read as an undo would leave them.
 	restored map[string][]byte
+	// restoredDirs are the directories that were agreed to then.
+	restoredDirs []string
 }
 
 // Find reads no file. Where there is no manifest, the project is an empty one where the search started.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"skillpkg/internal/confine"
@@ -69,7 +70,7 @@ func NotInstalled(name skill.Name) error {
 
 // Read returns the project as it is now.
 func (p Place) Read() (*State, error) {
-	s := &State{Place: p, agreedDirs: p.record().Targets, namedSources: SetOf(p.knownSources())}
+	s := &State{Place: p, agreedDirs: slices.Concat(p.record().Targets, p.restoredDirs), namedSources: SetOf(p.knownSources())}
 	s.Stored, s.requirers = s, &parallel.Memo[*lockfile.Lock, map[skill.Name][]skill.Name]{}
 	if err := s.readUser(); err != nil {
 		return nil, err

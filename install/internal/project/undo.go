@@ -29,6 +29,8 @@ type Traces struct {
 	Adopted []string `json:"adopted,omitempty"`
 	// Archives hold the user's files that it displaced.
 	Archives []string `json:"archives,omitempty"`
+	// Dirs are the skills directories that the user had agreed to before it.
+	Dirs []string `json:"dirs,omitempty"`
 }
 
 type lastChange struct {
@@ -77,7 +79,7 @@ func (p Place) BeforeLastChange() (WayBack, error) {
 		return WayBack{}, report.Failure(report.Undo, "there is nothing to undo: no command has changed this project on this machine")
 	}
 	earlier := p
-	earlier.restored = map[string][]byte{}
+	earlier.restored, earlier.restoredDirs = map[string][]byte{}, noted.Dirs
 	var back []target.File
 	for _, file := range noted.Files {
 		path := p.Path(file.Name)
