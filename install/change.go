@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"skillpkg/install/internal/check"
@@ -72,8 +73,12 @@ func (r *run) describe(ctx context.Context, plan *Plan, out outcome) {
 		written[folder.Name] = written[folder.Name] || folder.Written
 	}
 	for _, placed := range out.Folders.Placed() {
-		if placed.Written && changes[placed.Name] == nil && len(placed.Key) > 0 {
+		switch {
+		case changes[placed.Name] != nil, len(placed.Key) == 0:
+		case placed.Written:
 			changes[placed.Name] = &Change{Name: placed.Name, Action: ChangeRestored, New: new(out.lock.Skills[placed.Name])}
+		case placed.Removed:
+			changes[placed.Name] = &Change{Name: placed.Name, Action: ChangePruned, Pruned: []string{out.state.Shown(filepath.Dir(placed.Path))}}
 		}
 	}
 	passed := slices.DeleteFunc(slices.Clone(out.Items), func(item check.Item) bool { return item.Err != nil })

@@ -282,7 +282,7 @@ func (r *run) checkAndAdapt(ctx context.Context, out outcome) ([]check.Item, err
 // adapter is given the installed folders of the skills that get a new patch.
 func (r *run) adapter(ctx context.Context, out outcome, items []check.Item) (adapt.Adapter, error) {
 	adapter := adapt.Adapter{
-		Store: r.store, State: out.state, Lock: out.lock, Copies: map[skill.Name][]target.Copy{},
+		Store: r.store, State: out.state, Lock: out.lock, Copies: map[skill.Name][]target.Copy{}, Parts: map[skill.Name][]adapt.Part{},
 		From: r.request.Adapt.PatchFrom, Quote: r.request.Adapt.Quote, Finishing: r.drafted.Finishing,
 	}
 	for _, item := range items {
@@ -292,10 +292,11 @@ func (r *run) adapter(ctx context.Context, out outcome, items []check.Item) (ada
 		}
 		item.Entry = item.Old
 		copies, err := out.dirs.Copies(ctx, item)
-		if err != nil {
+		parts, partsErr := out.dirs.EditedParts(ctx, item)
+		if err := errors.Join(err, partsErr); err != nil {
 			return adapter, report.About(item.Name, err)
 		}
-		adapter.Copies[item.Name] = copies
+		adapter.Copies[item.Name], adapter.Parts[item.Name] = copies, parts
 	}
 	return adapter, nil
 }

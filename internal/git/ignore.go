@@ -13,6 +13,7 @@ import (
 
 	"skillpkg/internal/atomicfs"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/slash"
 )
 
 const (
@@ -27,6 +28,13 @@ type Private struct {
 	Path string
 	// Patterns are written as in a .gitignore in the folder. None stands for Path itself.
 	Patterns []string
+}
+
+// A TakenInError reports a line in a private folder's own .gitignore. No list above that can overrule it.
+type TakenInError struct{ File, Line string }
+
+func (e *TakenInError) Error() string {
+	return fmt.Sprintf("the line %q in %s takes them in", e.Line, e.File)
 }
 
 // Ignore makes git ignore what is private, whichever commit is checked out. It writes
@@ -100,6 +108,9 @@ func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []stri
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(matches, func(m match) bool { return !m.ignores() }) {
+		matches = append(matches, p.folderNegations(checkout)...)
+	}
 	for _, m := range slices.Compact(matches) {
 		if m.isShared() {
 			// A pull or a switch of branch may take that file away. Until then, a failure here lets nothing out.
@@ -119,6 +130,41 @@ func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []stri
 	return nil
 }
 
+// folderNegations returns the lines such as "!data/", in the folder's .gitignore and in those above,
+// that take in a folder which a pattern names. Git reports no such line for a folder that is yet to be made.
+func (p Private) folderNegations(checkout Checkout) (found []match) {
+	if len(p.Patterns) == 0 {
+		return nil
+	}
+	for folder := below(checkout.Top, p.Path); ; folder = slash.Parent(folder) {
+		file := path.Join(folder, IgnoreFile)
+		// A list that cannot be read takes in nothing.
+		text, _ := confine.ReadFile(confine.From(checkout.Top, file), maxIgnoreBytes)
+		for line := range strings.Lines(string(text)) {
+			line = strings.TrimRight(line, "\r\n")
+			if p.namesFolderOf(line) {
+				found = append(found, match{file, line})
+			}
+		}
+		if folder == "" {
+			return found
+		}
+	}
+}
+
+// namesFolderOf reports whether a line takes in folders by a name that one of the patterns has too.
+func (p Private) namesFolderOf(line string) bool {
+	taken, isNegated := strings.CutPrefix(strings.TrimRight(line, " "), "!")
+	if !isNegated || !strings.HasSuffix(taken, "/") {
+		return false
+	}
+	return slices.ContainsFunc(p.patterns(), func(pattern string) bool {
+		takesPattern, _ := path.Match(path.Base(taken), path.Base(pattern))
+		isAmongPattern, _ := path.Match(path.Base(pattern), path.Base(taken))
+		return pattern[0] != '!' && (takesPattern || isAmongPattern)
+	})
+}
+
 func (p Private) addToOwnList(ctx context.Context, checkout Checkout, environ []string, overruled string) error {
 	list, err := OwnList(ctx, checkout.Top, checkout.Git(environ))
 	if err != nil {
@@ -131,7 +177,7 @@ func (p Private) addToOwnList(ctx context.Context, checkout Checkout, environ []
 func (p Private) overrule(checkout Checkout, m match) error {
 	list := filepath.Join(checkout.Top, m.file)
 	if confine.Within(p.Path, list) {
-		return fmt.Errorf("the line %q in %s takes them in", m.line, m.file)
+		return &TakenInError{m.file, m.line}
 	}
 	resolved, err := confine.To(checkout.Top).Resolve(list)
 	if err != nil {

@@ -26,8 +26,9 @@ type Adapter struct {
 	State *project.State
 	Lock  *lockfile.Lock
 
-	// The rest is for the items that get a new patch. Copies are their installed folders.
+	// The rest is for the items that get a new patch. Copies and Parts are their installed folders.
 	Copies map[skill.Name][]target.Copy
+	Parts  map[skill.Name][]Part
 	// From is a folder with the wanted files or a patch file, as it was typed.
 	From string
 	// Quote puts quotes around the values of the front matter that need them.

@@ -22,7 +22,7 @@ import (
 func (p patcher) recordEdits(ctx context.Context) (patched, error) {
 	copies := slices.Clone(p.Copies[p.entry.Name])
 	leftOut := leftOutOf(copies)
-	edited := slices.DeleteFunc(slices.Clone(copies), func(c target.Copy) bool { return c.State != target.Edited && len(c.Edits) == 0 })
+	edited := slices.DeleteFunc(slices.Clone(copies), func(c target.Copy) bool { return !c.HasEdits() })
 	current, err := p.current(ctx)
 	if err != nil {
 		// A folder can stand in for a lost patch, unless upstream's files are changing too.
@@ -36,11 +36,15 @@ func (p patcher) recordEdits(ctx context.Context) (patched, error) {
 			return patched{}, err
 		}
 	}
+	parts := p.Parts[p.entry.Name]
 	switch {
 	case len(edited) > 0:
 		current, err = p.recordFolders(edited, current.tree)
-	case p.entry.Patch == "":
+	case p.entry.Patch == "" && len(parts) == 0:
 		err = noEdits(leftOut)
+	}
+	if err == nil && len(parts) > 0 {
+		current, err = p.recordParts(ctx, current, parts)
 	}
 	current.leftOut = leftOut
 	return current, err
@@ -126,6 +130,19 @@ func (p patcher) unclear(folders []target.Copy) error {
 
 // readCopy reads an installed folder. Shipped stands in for its kept files.
 func (p patcher) readCopy(folder target.Copy, shipped *skill.Tree) (*skill.Tree, error) {
+	files, err := p.filesIn(folder, shipped)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := p.asWanted(folder.Path, files, shipped)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.State.Shown(folder.Path), err)
+	}
+	return tree, nil
+}
+
+// filesIn refuses a folder with files that no patch may take.
+func (p patcher) filesIn(folder target.Copy, shipped *skill.Tree) ([]skill.File, error) {
 	shown := p.State.Shown(folder.Path)
 	if tracked := folder.Tracked(); len(tracked) > 0 {
 		return nil, target.TrackedError(shown, tracked)
@@ -134,11 +151,7 @@ func (p patcher) readCopy(folder target.Copy, shipped *skill.Tree) (*skill.Tree,
 	if len(unread) > 0 {
 		return nil, errors.New(report.List("a patch holds only regular files within a skill's limits, and no link, unlike these in "+shown, unread))
 	}
-	tree, err := p.asWanted(folder.Path, files, shipped)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", shown, err)
-	}
-	return tree, nil
+	return files, nil
 }
 
 // asWanted makes a tree of a person's files, less the line ends that their editor changed.

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/git"
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/report"
 	"skillpkg/lockfile"
 	"skillpkg/skill"
@@ -24,6 +26,8 @@ type CommitGuard struct {
 	lock *lockfile.Lock
 	// kept are the keep patterns in each directory, and dropped those just taken away.
 	kept, dropped []git.Private
+	// sources are the editable skills' own folders, which the project commits.
+	sources map[string]bool
 	// orElse is the folder whose .gitignore serves where there is no checkout yet.
 	orElse string
 	// shipped holds the files of each folder that is written, but for the kept ones.
@@ -31,28 +35,30 @@ type CommitGuard struct {
 }
 
 func (d decider) commitGuard(items []check.Item, lock *lockfile.Lock, folders *target.Plan) CommitGuard {
-	g := CommitGuard{dirs: d.Directories, lock: lock, shipped: map[string][]string{}}
+	g := CommitGuard{dirs: d.Directories, lock: lock, shipped: map[string][]string{}, sources: map[string]bool{}}
 	if len(d.Keep) > 0 && !d.state.IsGlobal() {
 		g.orElse = d.state.Dir
 	}
 	for _, item := range items {
-		guard := func(folder string, keep []string) {
-			if patterns := d.DropKeep[item.Name]; len(patterns) > 0 {
-				g.dropped = append(g.dropped, git.Private{Path: folder, Patterns: patterns})
-			}
-			if len(keep) > 0 {
-				g.kept = append(g.kept, git.Private{Path: folder, Patterns: keep})
-			}
-		}
 		for _, dir := range d.Listed {
 			want, wanted := d.wantIn(dir, item)
 			if !wanted {
 				want.Keep = nil
 			}
-			guard(filepath.Join(dir.Dir, string(item.Name)), want.Keep)
+			g.add(filepath.Join(dir.Dir, string(item.Name)), want.Keep, d.DropKeep[item.Name])
 		}
 		if item.Entry.Editable && item.Err == nil && d.state.CheckSource(item.Entry, lock) == nil {
-			guard(d.state.SourceFolder(item.Entry), item.Options.Keep)
+			source := d.state.SourceFolder(item.Entry)
+			g.add(source, item.Options.Keep, d.DropKeep[item.Name])
+			g.sources[source] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.skills.skills)) {
+		one := d.skills.skills[name]
+		for _, dir := range d.Listed {
+			if want, wanted := d.skills.wantIn(dir, name); wanted {
+				g.add(filepath.Join(dir.Dir, string(name)), want.Keep, ignore.KeepBelow(one.folder, d.DropKeep[one.plugin.Name]))
+			}
 		}
 	}
 	personal := folders.Personal()
@@ -67,6 +73,15 @@ func (d decider) commitGuard(items []check.Item, lock *lockfile.Lock, folders *t
 		}
 	}
 	return g
+}
+
+func (g *CommitGuard) add(folder string, keep, dropped []string) {
+	if len(dropped) > 0 {
+		g.dropped = append(g.dropped, git.Private{Path: folder, Patterns: dropped})
+	}
+	if len(keep) > 0 {
+		g.kept = append(g.kept, git.Private{Path: folder, Patterns: keep})
+	}
 }
 
 // unkept returns the paths of the shipped files that a clone must have.
@@ -88,19 +103,35 @@ func (g CommitGuard) Run(ctx context.Context) (notes []report.Note) {
 		_ = git.Unignore(ctx, g.dirs.state.Env.Environ, g.behindLink(private))
 	}
 	for _, private := range g.kept {
-		private = g.behindLink(private)
-		if err := git.Ignore(ctx, g.dirs.state.Env.Environ, private, g.orElse); err != nil {
-			lines := strings.Join(private.Lines(), "\n")
-			notes = append(notes, report.Note{
-				Skill: skill.Name(filepath.Base(private.Path)), Kind: report.NotIgnored, Subject: lines,
-				Fixes:   []report.Fix{report.Advice("have git ignore them, as with these lines in the repository's .gitignore:\n" + lines)},
-				Message: fmt.Sprintf("git cannot be made to ignore its kept files, so a commit may take them: %v", err),
-			})
-		}
+		notes = append(notes, g.ignore(ctx, g.behindLink(private))...)
 	}
 	// Where git cannot answer it cannot commit either, and doctor says why.
 	partial, _ := g.dirs.PartlyIgnored(ctx, g.lock, g.shipped)
 	return append(notes, partial...)
+}
+
+func (g CommitGuard) ignore(ctx context.Context, private git.Private) []report.Note {
+	environ := g.dirs.state.Env.Environ
+	err := git.Ignore(ctx, environ, private, g.orElse)
+	if err == nil {
+		return nil
+	}
+	note := report.Note{
+		Skill: skill.Name(filepath.Base(private.Path)), Kind: report.NotIgnored, Subject: strings.Join(private.Lines(), "\n"),
+		Message: fmt.Sprintf("git cannot be made to ignore its kept files, so a commit may take them: %v", err),
+	}
+	_, isTakenIn := errors.AsType[*git.TakenInError](err)
+	switch {
+	case !isTakenIn:
+		note.Fixes = []report.Fix{report.Advice("have git ignore them, as with these lines in the repository's .gitignore:\n" + note.Subject)}
+	// Git reads no list in a folder that it ignores.
+	case !g.sources[private.Path] && git.Ignore(ctx, environ, git.Private{Path: private.Path}, g.orElse) == nil:
+		note.Message = fmt.Sprintf("git now ignores all new files in its folder, to keep the private ones out of a commit: %v", err)
+		note.Fixes = []report.Fix{report.Advice("to commit the folder, delete that line and record it with a patch, and take the folder out of .git/info/exclude")}
+	default:
+		note.Fixes = []report.Fix{report.Advice("delete that line")}
+	}
+	return []report.Note{note}
 }
 
 // PartlyIgnored reports each folder of which git would commit only some of the given

@@ -3,6 +3,7 @@
 package decide
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -74,6 +75,8 @@ type decider struct {
 func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items []check.Item, rules Rules) (Decision, error) {
 	d := decider{Directories: dirs, Rules: rules, items: map[skill.Name]*check.Item{}}
 	items = check.Each(items, runtime.GOMAXPROCS(0), func(item *check.Item) error { return d.checkKeep(ctx, *item) })
+	// Which plugin's skill gets a name, and the order of a marketplace, must not depend on what has failed.
+	slices.SortFunc(items, func(a, b check.Item) int { return cmp.Compare(a.Name, b.Name) })
 	for i := range items {
 		d.items[items[i].Name] = &items[i]
 	}
@@ -198,9 +201,8 @@ func (d decider) dirOf(ctx context.Context, dir agent.Target, dropped bool) targ
 	}
 	wanted := target.Dir{Path: dir.Dir, Host: dir.On(occasion), Dropped: dropped, Wants: wants}
 	if !dropped {
-		d.addPlugins(ctx, dir, &wanted)
+		d.addPlugins(dir, &wanted)
 	}
-	d.skipSkillsOfFailedPlugins(wanted)
 	for name, want := range wanted.Wants {
 		want.TakesKept = slices.Contains(d.CarryKept, name) || slices.Contains(d.CarryKept, d.owner(name))
 		wanted.Wants[name] = want
@@ -258,8 +260,8 @@ func (d decider) failItems(ctx context.Context, err error) error {
 				owner = name
 			}
 			item = d.item(owner)
-			if occupied.Placed || isSplitOff {
-				// Neither can be patched or kept.
+			if occupied.Placed || isSplitOff && !d.isPatchablePart(ctx, *item, confine.From(d.state.WorkDir, occupied.Dir)) {
+				// It can be neither patched nor kept.
 				failure = report.Failure(report.Occupied, occupied.Error(), d.forceFix(*item, "take it away, or", "it"))
 			} else {
 				failure = d.refusal(ctx, *item, occupied)

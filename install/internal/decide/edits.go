@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/adapt"
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
@@ -37,18 +38,19 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 	if item.Leaves() || !item.Old.Editable && !d.hasOldFiles(ctx, item) {
 		return fixes
 	}
-	// Nor do they apply to a skill that was taken out of its plugin.
-	if item.Entry.Plugin && !confine.Exists(filepath.Join(folder.Path, skill.PluginFile)) {
-		return fixes
-	}
 	// Nor does either get past a policy that refuses the skill as it is.
 	needsSignature := d.state.Policy.RequiresSignatures()
 	if needsSignature && (item.Old.Editable || item.Old.Patch != "") {
 		return fixes
 	}
-	takesPatch := !item.NewPatch && !item.Old.Editable && !needsSignature
+	isSplitOff := (item.Entry.Plugin || item.Old.Plugin) && !confine.Exists(filepath.Join(folder.Path, skill.PluginFile))
+	takesPatch := !item.NewPatch && !item.Old.Editable && !needsSignature && (!isSplitOff || d.isPatchablePart(ctx, item, folder.Path))
 	if takesPatch && len(folder.Tracked) == 0 && target.FitsPatch(folder.Path, folder.Edits) {
 		fixes = append(fixes, report.Run("make them part of the skill with", "patch", item.Name))
+	}
+	// A plugin's patterns start at its own top.
+	if isSplitOff {
+		return fixes
 	}
 	// A pattern must leave alone what the old and the new version ship.
 	var shipped []skill.Entry
@@ -63,6 +65,11 @@ func (d *Directories) WaysToKeep(ctx context.Context, item check.Item, folder Ed
 		fixes = append(fixes, target.KeepFix("leave this machine's own files in place with", item.Name, patterns))
 	}
 	return fixes
+}
+
+func (d *Directories) isPatchablePart(ctx context.Context, item check.Item, path string) bool {
+	parts, err := d.EditedParts(ctx, item)
+	return err == nil && slices.ContainsFunc(parts, func(part adapt.Part) bool { return part.Path == path && part.IsOfLockedVersion() })
 }
 
 // hasOldFiles is false where there is nothing to compare the edits with.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillpkg/install/internal/adapt"
 	"skillpkg/install/internal/check"
 	"skillpkg/install/internal/patch"
 	"skillpkg/install/internal/project"
@@ -75,15 +76,7 @@ func (d *Directories) split(ctx context.Context, items []check.Item, mayFetch bo
 
 func (s split) add(store *check.Store, item check.Item, whole *skill.Tree, taken map[string]bool) error {
 	for _, folder := range plugin.SkillFolders(whole.Files()) {
-		var files []skill.File
-		prefix := folder + "/"
-		for _, file := range whole.Files() {
-			// With a manifest, a skill would become a plugin whose hooks nobody has agreed to.
-			if inside, ok := strings.CutPrefix(file.Path, prefix); ok && !strings.EqualFold(inside, plugin.Manifest) {
-				files = append(files, skill.File{Path: inside, Data: file.Data, Executable: file.Executable})
-			}
-		}
-		tree, err := skill.NewTree(files)
+		tree, err := adapt.PartOf(whole, folder)
 		if err != nil {
 			return err
 		}
@@ -111,7 +104,7 @@ func (s split) wantIn(dir agent.Target, name skill.Name) (target.Want, bool) {
 	}
 	return target.Want{
 		Tree: one.tree, Source: item.Entry.Source, FormerSource: item.Old.Source, Disabled: item.Options.Disabled(), Skipped: item.Err != nil,
-		Keep: ignore.KeepBelow(one.folder, item.Options.Keep),
+		Plugin: item.Name, Keep: ignore.KeepBelow(one.folder, item.Options.Keep), Absorbed: item.Patched.Absorbed,
 	}, true
 }
 
@@ -170,19 +163,34 @@ func (d *Directories) SplitTree(ctx context.Context, folder string) *skill.Tree 
 	return tree
 }
 
-// placements returns the settings that the items' plugins need with a directory.
-func (d *Directories) placements(dir agent.Target, items []check.Item) (placements []target.Placement) {
+// EditedParts returns those of [Directories.SplitCopies] that have edits.
+func (d *Directories) EditedParts(ctx context.Context, item check.Item) (parts []adapt.Part, _ error) {
+	copies, err := d.SplitCopies(ctx, item)
+	for _, c := range copies {
+		if locked := d.SplitTree(ctx, c.Path); c.HasEdits() && locked != nil {
+			one := d.splitOfLock(ctx).skills[skill.Name(filepath.Base(c.Path))]
+			parts = append(parts, adapt.Part{Copy: c, Folder: one.folder, Locked: locked})
+		}
+	}
+	return parts, err
+}
+
+// placements returns the settings that the items' plugins need with a directory. They
+// are committed, so a plugin that only this person has disabled keeps its own.
+func placements(state *project.State, dir agent.Target, items []check.Item) (placements []target.Placement) {
 	var names []skill.Name
 	for _, item := range items {
 		entry := item.Entry
 		if item.Err != nil {
 			entry = item.Old
 		}
-		if entry.Plugin && !item.Options.Disabled() && dir.NeedsSettings(onlyFor(item.Options)) {
+		isOffOnlyHere := state.Local.Options[item.Name].Disabled() && !state.Manifest.Options[item.Name].Disabled()
+		isOn := !item.Options.Disabled() || isOffOnlyHere
+		if entry.Plugin && isOn && dir.NeedsSettings(onlyFor(item.Options)) {
 			names = append(names, item.Name)
 		}
 	}
-	for _, setting := range d.state.Selection().Settings(dir, names) {
+	for _, setting := range state.Selection().Settings(dir, names) {
 		placements = append(placements, target.Placement{Name: setting.Plugin, Path: setting.Path, Key: setting.Key, Value: setting.Value})
 	}
 	return placements
@@ -193,41 +201,26 @@ func (d *Directories) CheckSettings() error {
 	var errs []error
 	items := check.Items(d.state, d.state.Locked())
 	for _, dir := range d.Listed {
-		for _, wanted := range target.NotInPlace(d.placements(dir, items), d.state.Bounds) {
+		lacking, unreadable := target.NotInPlace(placements(d.state, dir, items), d.state.Bounds)
+		for _, wanted := range lacking {
 			message := "Copilot will not load it, since " + wanted.Shown(d.state.Shown) + " is not as the lock needs it"
-			errs = append(errs, report.About(wanted.Name, report.Refusal(report.Drift, message, report.Run[string]("run", "install").With("--force"))))
+			fix := report.Run[string]("run", "install").With("--force")
+			if err := unreadable[wanted.Path]; err != nil {
+				message = fmt.Sprintf("Copilot will not load it, since %s cannot be read: %v", d.state.Shown(wanted.Path), err)
+				fix = report.Advice("mend that file")
+			}
+			errs = append(errs, report.About(wanted.Name, report.Refusal(report.Drift, message, fix)))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // addPlugins completes what a listed directory should hold.
-func (d decider) addPlugins(ctx context.Context, dir agent.Target, into *target.Dir) {
-	into.Placements, into.FormerPlacements = d.placements(dir, d.plugins), d.placements(dir, d.formerPlugins)
+func (d decider) addPlugins(dir agent.Target, into *target.Dir) {
+	into.Placements, into.FormerPlacements = placements(d.state, dir, d.plugins), placements(d.state.Stored, dir, d.formerPlugins)
 	for name := range d.skills.skills {
 		if want, wanted := d.skills.wantIn(dir, name); wanted {
 			into.Wants[name] = want
-		}
-	}
-
-	// Which skills a failed plugin has may be unknown, so none goes in the meantime.
-	hasFailed := func(item check.Item) bool { return item.Err != nil && item.Old.Plugin }
-	if inspector, err := d.inspector(ctx, dir.Dir); err == nil && dir.SplitsPlugins() && slices.ContainsFunc(d.plugins, hasFailed) {
-		for _, name := range inspector.Recorded() {
-			if _, known := into.Wants[name]; !known && d.formerSkills.skills[name].tree == "" {
-				into.Wants[name] = target.Want{Skipped: true}
-			}
-		}
-	}
-}
-
-// skipSkillsOfFailedPlugins leaves them as they are, even in a directory that no longer gets them.
-func (d decider) skipSkillsOfFailedPlugins(dir target.Dir) {
-	for _, known := range []split{d.skills, d.formerSkills} {
-		for name := range known.skills {
-			if owner, _ := d.ownerIn(dir.Path, name); d.item(owner).Err != nil {
-				dir.Wants[name] = target.Want{Skipped: true}
-			}
 		}
 	}
 }

@@ -99,10 +99,11 @@ func (s *step) filesIfUnchanged() []stamped {
 
 func (v *Survey) settleEnabled(s *step) error {
 	forces := v.request.forces(s.name)
-	// Kept files leave only with their folder.
-	if s.shedsKept() && s.action == keep {
+	switch {
+	case s.action == keep && s.shedsKept():
+		// Kept files leave only with their folder.
 		s.action = write
-	} else if s.shedsKept() && s.action == keepEdited {
+	case s.action == keepEdited && (s.shedsKept() || s.want.changesHands(s.before)):
 		s.action = refuse
 	}
 	s.action, s.forced = overrule(s.action, s.want.Tree != "", forces, v.request.EditsFail)

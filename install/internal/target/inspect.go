@@ -50,6 +50,9 @@ type Copy struct {
 	found *folder
 }
 
+// HasEdits is true of a disabled skill's edited folder too.
+func (c Copy) HasEdits() bool { return c.State == Edited || len(c.Edits) > 0 }
+
 // Files returns what the folder holds, without litter and kept files. If shipped
 // is not nil, its version stands in for each kept file, so that the result
 // differs from it only by the edits. A link, a device or a file past the limits

@@ -25,13 +25,19 @@ func (w Want) formerSource(recorded record) skill.Source {
 	return cmp.Or(recorded.Source, w.FormerSource, w.Source)
 }
 
-// shedsKept reports whether a folder's kept files, which may hold keys, were another source's.
+// changesHands reports whether a folder passes to or from a plugin, as when a skill comes that has the same name.
+func (w Want) changesHands(recorded record) bool {
+	return recorded.Source != "" && w.Tree != "" && recorded.Plugin != w.Plugin
+}
+
+// shedsKept reports whether a folder's kept files, which may hold keys, were another source's or plugin's.
 func (w Want) shedsKept(recorded record, found *folder) bool {
 	former := w.formerSource(recorded)
 	// An absolute path changes by itself when a home folder is moved.
 	homeMoved := w.FormerSource == w.Source && filepath.IsAbs(string(w.Source)) && filepath.IsAbs(string(former))
 	changesSource := !former.Same(w.Source) && !homeMoved
-	return changesSource && w.Tree != "" && !w.Disabled && !w.TakesKept && len(found.kept) > 0
+	isAnothers := changesSource || w.changesHands(recorded)
+	return isAnothers && w.Tree != "" && !w.Disabled && !w.TakesKept && len(found.kept) > 0
 }
 
 func (s *step) shedsKept() bool { return s.want.shedsKept(s.before, s.found) }
@@ -64,7 +70,8 @@ func (s *step) packages() (staying, lost []string) {
 		files[name] = true
 		slash.AddFolders(folders, name)
 	}
-	startsAfresh := s.forced || s.replacesStrangeLitter() || s.want.formerSource(s.before) != s.want.Source
+	isAnothers := s.want.formerSource(s.before) != s.want.Source || s.want.changesHands(s.before)
+	startsAfresh := s.forced || s.replacesStrangeLitter() || isAnothers
 	for _, name := range s.found.litter {
 		taken := folders[strings.ToLower(name)] || coveredBy(files, strings.ToLower(name))
 		switch {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -202,19 +203,20 @@ func (p Placement) Shown(shownPath func(string) string) string {
 	return fmt.Sprintf("%q in %s", strings.Join(p.Key, "."), shownPath(p.Path))
 }
 
-// NotInPlace returns the files and keys that cannot be read, or lack the wanted value.
-func NotInPlace(placements []Placement, bounds confine.Bounds) (lacking []Placement) {
-	files, unread := map[string]*placedFile{}, map[string]error{}
+// NotInPlace returns the files and keys that lack the wanted value, and why some of their files cannot be read.
+func NotInPlace(placements []Placement, bounds confine.Bounds) (lacking []Placement, unreadable map[string]error) {
+	files, unreadable := map[string]*placedFile{}, map[string]error{}
 	for _, p := range placements {
 		if files[p.Path] == nil {
 			files[p.Path] = &placedFile{}
-			files[p.Path].New, unread[p.Path] = bounds.ReadFile(p.Path, skill.MaxBytes)
+			files[p.Path].New, unreadable[p.Path] = bounds.ReadFile(p.Path, skill.MaxBytes)
 		}
 		s := spot{file: files[p.Path], key: p.Key}
+		unreadable[p.Path] = cmp.Or(unreadable[p.Path], s.read())
 		wanted, err := p.sum()
-		if errors.Join(unread[p.Path], err, s.read()) != nil || s.found != wanted {
+		if unreadable[p.Path] != nil || err != nil || s.found != wanted {
 			lacking = append(lacking, p)
 		}
 	}
-	return lacking
+	return lacking, unreadable
 }

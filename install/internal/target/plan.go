@@ -48,7 +48,7 @@ type PlacedOutcome struct {
 	Path string
 	Key  []string
 	// Edited is set if the user's value stays in the place of the wanted one.
-	Written, Edited bool
+	Written, Removed, Edited bool
 }
 
 // Placed lists, by path, the placements of which there is something to say.
@@ -62,7 +62,7 @@ func (p *Plan) Placed() []PlacedOutcome {
 			for _, who := range s.holders {
 				outcomes = append(outcomes, PlacedOutcome{
 					Name: who.name, Path: file.Path, Key: s.key,
-					Written: s.action == write, Edited: s.action == keepEdited,
+					Written: s.action == write, Removed: s.action == remove, Edited: s.action == keepEdited,
 				})
 			}
 		}

@@ -58,6 +58,8 @@ type record struct {
 	Keep []string `json:"keep,omitempty"`
 	// Source is recorded because a pulled lock does not say where the old files came from.
 	Source skill.Source `json:"source,omitempty"`
+	// Plugin is set for one of its skills. A name can pass from one package of a source to another.
+	Plugin skill.Name `json:"plugin,omitempty"`
 	// Disabled is set once the host has been told that the folder is parked.
 	Disabled bool `json:"disabled,omitempty"`
 	// Link is set if a link in the folder's place may be replaced or removed as the
@@ -84,7 +86,7 @@ type absorption struct {
 func (r record) equal(other record) bool {
 	sameFlags := r.New == other.New && r.Disabled == other.Disabled && r.Link == other.Link && r.Absorbed == other.Absorbed
 	sameFiles := slices.Equal(r.Files, other.Files) && slices.Equal(r.Next, other.Next)
-	sameOrigin := r.Owner == other.Owner && r.Source == other.Source && r.Migrated == other.Migrated
+	sameOrigin := r.Owner == other.Owner && r.Source == other.Source && r.Plugin == other.Plugin && r.Migrated == other.Migrated
 	return sameOrigin && sameFlags && sameFiles && slices.Equal(r.Keep, other.Keep)
 }
 

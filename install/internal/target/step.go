@@ -161,7 +161,7 @@ func (s *step) isRemoved() bool {
 // taken place. It reports false if the state is to have none.
 func (s *step) intent() (record, bool) {
 	recorded, isRecorded := s.dir.state.Skills[s.name]
-	during := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), New: s.isNew(), Source: s.before.Source}
+	during := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), New: s.isNew(), Source: s.before.Source, Plugin: s.before.Plugin}
 	during.Disabled = s.before.Disabled && s.action == park
 	during.Link = s.before.Link || s.throughLink()
 	switch {
@@ -196,12 +196,14 @@ func (s *step) result() (record, bool) {
 		recorded, isRecorded := s.dir.state.Skills[s.name]
 		return recorded, isRecorded
 	}
-	source := s.want.Source
+	after := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: s.want.Source, Plugin: s.want.Plugin}
 	if s.action == park {
 		// A parked folder is brought up to date only when it is enabled.
-		source = s.want.formerSource(s.before)
+		after.Disabled, after.Source = true, s.want.formerSource(s.before)
+		if s.want.changesHands(s.before) {
+			after.Plugin = s.before.Plugin
+		}
 	}
-	after := record{Owner: s.dir.owner, Files: s.files, Keep: s.keepPatterns(), Source: source, Disabled: s.action == park}
 	after.Link = s.takesLink || s.before.Link && s.throughLink() && !s.movesFolders()
 	if s.action == keep && !s.ours() && sumOf(s.files) != s.want.Tree {
 		after.Migrated = s.want.Tree

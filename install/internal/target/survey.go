@@ -110,6 +110,10 @@ func (d *plannedDir) listSteps(request *Request) {
 		if !isRecorded {
 			continue
 		}
+		// A plugin that is left as it is keeps its skills, whether or not its files are at hand.
+		if s.want.Tree == "" && d.Wants[recorded.Plugin].Skipped {
+			s.want.Skipped = true
+		}
 		if _, judged := standings[recorded.Owner]; !judged {
 			standings[recorded.Owner] = d.standingOf(recorded.Owner)
 		}
@@ -153,9 +157,10 @@ func (v *Survey) look(s *step) error {
 	if err := s.read(); err != nil {
 		return err
 	}
-	// With no record, only the trees say which of these files were shipped, and which the skill ignores.
+	// Only the trees say which files are shipped and which the skill ignores, where no record does.
 	isUnknown := !s.ours() && s.action != keep && s.found.exists
-	if !isUnknown {
+	mayHideShipped := s.want.Disabled && len(s.found.leftOut) > 0
+	if !isUnknown && !mayHideShipped {
 		return nil
 	}
 	s.previousFiles = v.listOf(s.previous, s.before)
@@ -201,5 +206,6 @@ func (v *Survey) needsTree(s *step) bool {
 	}
 	mayBeForced := (s.action == keepEdited || s.found.gitErr != nil) && v.request.forces(s.name)
 	lacksKept := len(s.found.lacksKept(s.wanted)) > 0
-	return s.action == write || s.action == refuse || mayBeForced || lacksList || lacksKept || s.shedsKept()
+	isAnothers := s.shedsKept() || s.want.changesHands(s.before)
+	return s.action == write || s.action == refuse || mayBeForced || lacksList || lacksKept || isAnothers
 }

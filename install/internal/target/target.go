@@ -64,6 +64,8 @@ type Want struct {
 	// Source is where the tree comes from, and FormerSource where the old lock had
 	// the skill from. The packages in a folder do not pass from one source to another.
 	Source, FormerSource skill.Source
+	// Plugin is set if the tree is one of its skills. Nor do they pass from one plugin to another.
+	Plugin skill.Name
 	// TakesKept lets the kept files pass to another source. Otherwise they are archived.
 	TakesKept bool
 	// Absorbed holds the [Copy.Sum] of each folder whose edits have become part
