@@ -42,7 +42,7 @@ func (w *world) checkViews(m move) *violation {
 		}
 		w.restore(m.after)
 		v := w.viewsOf(s)
-		for _, check := range []func(views) *violation{checkListWithVerify, checkLockWithInstall, w.checkVerifyWithInstall, w.checkClone} {
+		for _, check := range []func(views) *violation{checkListWithVerify, checkLockWithInstall, w.checkVerifyWithInstall, w.checkPrivate, w.checkClone} {
 			if broken := check(v); broken != nil {
 				return broken
 			}
