@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -85,6 +86,9 @@ func (p patcher) recordFolders(folders []target.Copy, current *skill.Tree) (patc
 			return patched{}, p.unclear(folders)
 		}
 		mine, base = tree, written
+		if folder.Written == "" && current != nil && p.neverHadPatch(tree) {
+			base = p.base
+		}
 		absorbed = append(absorbed, folder.Sum)
 	}
 	if current == nil {
@@ -92,6 +96,22 @@ func (p patcher) recordFolders(folders []target.Copy, current *skill.Tree) (patc
 	}
 	// After a pulled update, the folders are an older version with edits.
 	return p.merge(base, mine, current, absorbed)
+}
+
+// neverHadPatch is for a folder that has no record. One with none of the patch's lines
+// counts as a copy of upstream's files, so that no line is taken for deleted.
+func (p patcher) neverHadPatch(folder *skill.Tree) bool {
+	for name, lines := range patch.AddedLines(p.stored.Data) {
+		mine, _ := folder.File(name)
+		upstream, _ := p.base.File(name)
+		for _, line := range lines {
+			text := []byte(strings.TrimSpace(line))
+			if bytes.Count(mine.Data, text) > bytes.Count(upstream.Data, text) && len(text) > 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // writtenTo returns the files that a folder held before it was edited.

@@ -26,7 +26,9 @@ func (r resolver) checkMoves(lock *lockfile.Lock) error {
 		asked := replaced[entry.Name] || slices.Contains(r.Removed, entry.Name) || listed && len(wasRequired[entry.Name]) > 0
 		if wasLocked && !old.Source.Same(entry.Source) && !asked {
 			fix := report.Run("choose its source yourself, as with", "install", skill.Ref{Name: entry.Name, Source: entry.Source}.String())
-			if listed {
+			if r.Added[entry.Name] {
+				fix = report.Pass("to put this one in its place,", "--replace")
+			} else if listed {
 				fix = report.Run("to change its source, run", "install", entry.Name).With("--replace")
 			}
 			errs = append(errs, project.SourceMoved(entry.Name, old.Source, entry.Source, fix))
