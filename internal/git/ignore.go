@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"skillpkg/internal/atomicfs"
+	"skillpkg/internal/bom"
 	"skillpkg/internal/confine"
-	"skillpkg/internal/slash"
 )
 
 const (
@@ -104,12 +104,14 @@ func (p Private) checkout() (Checkout, bool) {
 }
 
 func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []string) error {
-	matches, err := checkout.match(ctx, environ, p.samples(checkout.Top))
+	itself := cmp.Or(below(checkout.Top, p.Path), ".")
+	matches, err := checkout.match(ctx, environ, append(p.samples(checkout.Top), itself))
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(matches, func(m match) bool { return !m.ignores() }) {
-		matches = append(matches, p.folderNegations(checkout)...)
+	matches, whole := matches[:len(matches)-1], matches[len(matches)-1]
+	if !whole.ignores() {
+		matches = append(matches, p.negations(checkout)...)
 	}
 	for _, m := range slices.Compact(matches) {
 		if m.isShared() {
@@ -128,41 +130,6 @@ func (p Private) ignoreIn(ctx context.Context, checkout Checkout, environ []stri
 		}
 	}
 	return nil
-}
-
-// folderNegations returns the lines such as "!data/", in the folder's .gitignore and in those above,
-// that take in a folder which a pattern names. Git reports no such line for a folder that is yet to be made.
-func (p Private) folderNegations(checkout Checkout) (found []match) {
-	if len(p.Patterns) == 0 {
-		return nil
-	}
-	for folder := below(checkout.Top, p.Path); ; folder = slash.Parent(folder) {
-		file := path.Join(folder, IgnoreFile)
-		// A list that cannot be read takes in nothing.
-		text, _ := confine.ReadFile(confine.From(checkout.Top, file), maxIgnoreBytes)
-		for line := range strings.Lines(string(text)) {
-			line = strings.TrimRight(line, "\r\n")
-			if p.namesFolderOf(line) {
-				found = append(found, match{file, line})
-			}
-		}
-		if folder == "" {
-			return found
-		}
-	}
-}
-
-// namesFolderOf reports whether a line takes in folders by a name that one of the patterns has too.
-func (p Private) namesFolderOf(line string) bool {
-	taken, isNegated := strings.CutPrefix(strings.TrimRight(line, " "), "!")
-	if !isNegated || !strings.HasSuffix(taken, "/") {
-		return false
-	}
-	return slices.ContainsFunc(p.patterns(), func(pattern string) bool {
-		takesPattern, _ := path.Match(path.Base(taken), path.Base(pattern))
-		isAmongPattern, _ := path.Match(path.Base(pattern), path.Base(taken))
-		return pattern[0] != '!' && (takesPattern || isAmongPattern)
-	})
 }
 
 func (p Private) addToOwnList(ctx context.Context, checkout Checkout, environ []string, overruled string) error {
@@ -290,8 +257,7 @@ func appendLines(list string, lines []string, overruled string) error {
 		return err
 	}
 	var inForce []string
-	for line := range strings.Lines(string(text)) {
-		line = strings.TrimRight(line, "\r\n")
+	for _, line := range linesOf(text) {
 		inForce = append(inForce, line)
 		if line != "" && line == overruled && !slices.Contains(lines, line) {
 			inForce = nil
@@ -311,6 +277,14 @@ func appendLines(list string, lines []string, overruled string) error {
 		return err
 	}
 	return atomicfs.WriteFile(list, append(text, strings.Join(lines, "\n")+"\n"...), 0o666)
+}
+
+// linesOf splits a list as git does.
+func linesOf(list []byte) (lines []string) {
+	for line := range strings.Lines(strings.TrimPrefix(string(list), bom.UTF8)) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
 }
 
 // A match is the line that decides whether git ignores a path, and the file that
