@@ -53,37 +53,48 @@ func ParseKeep(keep []string) Patterns { return Parse("", []byte(strings.Join(ke
 // KeepBelow rewrites keep patterns for one of a package's folders, as if that were the top.
 func KeepBelow(folder string, keep []string) (below []string) {
 	for _, line := range ParseKeep(keep) {
-		glob := line.glob
-		if line.anchored {
-			glob = cutFolder(glob, folder)
-		}
-		if glob == "" {
-			continue
+		sign, ending := "", ""
+		if line.negated {
+			sign = "!"
 		}
 		if line.foldersOnly {
-			glob += "/"
+			ending = "/"
 		}
-		if line.negated {
-			glob = "!" + glob
+		line.negated = false
+		if (Patterns{line}).Covers(folder, true) {
+			below = append(below, sign+"*")
+			continue
 		}
-		below = append(below, glob)
+		globs := []string{line.glob}
+		if line.anchored {
+			globs = cutFolder(line.glob, folder)
+		}
+		for _, glob := range globs {
+			below = append(below, sign+glob+ending)
+		}
 	}
 	return below
 }
 
-// cutFolder returns what an anchored pattern names inside a folder, or "".
-func cutFolder(pattern, folder string) string {
-	for name := range strings.SplitSeq(folder, "/") {
-		first, rest, _ := strings.Cut(pattern, "/")
-		if first == "**" {
-			return pattern
-		}
-		if match := compileGlob(first); match == nil || !match.MatchString(name) || rest == "" {
-			return ""
-		}
-		pattern = rest
+// cutFolder returns what an anchored pattern names inside a folder. A "**" may stand for
+// any number of the folder's names, and so gives several.
+func cutFolder(pattern, folder string) (inside []string) {
+	if folder == "" {
+		return []string{"/" + pattern}
 	}
-	return "/" + pattern
+	first, rest, hasRest := strings.Cut(pattern, "/")
+	name, deeper, _ := strings.Cut(folder, "/")
+	switch match := compileGlob(first); {
+	case !hasRest:
+		return nil
+	case first == "**":
+		inside = slices.Concat(cutFolder(pattern, deeper), cutFolder(rest, folder))
+		slices.Sort(inside)
+		return slices.Compact(inside)
+	case match != nil && match.MatchString(name):
+		return cutFolder(rest, deeper)
+	}
+	return nil
 }
 
 // Match reports whether the patterns name the slash path itself. The last

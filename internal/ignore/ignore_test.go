@@ -35,7 +35,8 @@ func FuzzIgnore(f *testing.F) {
 func TestKeepBelowKeepsWhatTheWholePatternsDo(t *testing.T) {
 	for _, line := range []string{
 		"data/", "data/ ", "*.json", "/data", "skills/a/data/", "skills/b/data/", "skills/*/data", "skills/[!b]/data", "skills/[!a]/data",
-		"skills/[[:alpha:]]/data", "**/data", "skills/**/x.json",
+		"skills/[[:alpha:]]/data", "**/data", "skills/**/x.json", "**/a/data/", "**/b/data/", "**/skills/**/data", "a/", "b/",
+		"skills/a", "skills/**", "skills/a/**", "skills/a/*", "**/a/**/x.json",
 	} {
 		keep := []string{line}
 		want := ParseKeep(keep).Covers("skills/a/data/x.json", false)
