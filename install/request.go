@@ -131,6 +131,8 @@ func (r Request) check(state *project.State) error {
 	case !slices.Equal(state.Manifest.Channels, state.Stored.Manifest.Channels):
 		// A host would keep these after the run, with nothing in the manifest to say why.
 		return project.NotInManifest(fmt.Sprintf("the channels %q", r.Channels))
+	case !state.HasLock():
+		return project.ErrNoLock
 	}
 	return resolve.Fits(state)
 }

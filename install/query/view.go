@@ -53,6 +53,9 @@ func (v *View) Registry() *registry.Client { return v.store.Registry }
 // Sigstore returns the Sigstore instance that the options and environment name.
 func (v *View) Sigstore() *verify.Sigstore { return v.store.Verifier.Sigstore }
 
+// ErrNoLock reports that a lock is needed where there is none.
+var ErrNoLock = project.ErrNoLock
+
 // NotInstalled reports a name that the project does not have.
 func NotInstalled(name skill.Name) error { return project.NotInstalled(name) }
 

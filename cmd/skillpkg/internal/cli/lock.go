@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillpkg/install"
+	"skillpkg/install/query"
 )
 
 func (a *app) lockCommand() *cobra.Command {
@@ -25,6 +26,10 @@ makes. Locked versions stay unless they must move.`,
 			lock, err := project.CheckLock(ctx)
 			if err != nil {
 				return err
+			}
+			// Other commands do without the lock of a project that has no skill, but a locked install does not.
+			if !project.HasLock() {
+				return query.ErrNoLock
 			}
 			return s.printPlan(&install.Plan{Lock: lock})
 		}),
