@@ -55,12 +55,7 @@ func (s *syncer) sync(ctx context.Context, project *openProject) error {
 func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.Request) (*install.Plan, error)) error {
 	s.couldGoOn = s.mayGoOn && isAboutSeveral(s.request)
 	plan, err := withConsent(ctx, s, do)
-	if plan != nil {
-		// The user must learn this, whatever else happened.
-		for _, archive := range plan.Archives {
-			s.console.talk("", "", "What was replaced or removed is saved in "+archive)
-		}
-	}
+	s.tellArchives(plan)
 	if err != nil {
 		return err
 	}
@@ -72,6 +67,16 @@ func (s *syncer) carryOut(ctx context.Context, do func(context.Context, install.
 		err = errors.Join(err, s.done(plan))
 	}
 	return errors.Join(err, s.offerFixes(ctx, plan.Warnings), failuresOf(plan.Skipped))
+}
+
+// tellArchives is for what the user must learn, whatever else happened.
+func (s *syncer) tellArchives(plan *install.Plan) {
+	if plan == nil {
+		return
+	}
+	for _, archive := range plan.Archives {
+		s.console.talk("", "", "What was replaced or removed is saved in "+archive)
+	}
 }
 
 // A skippedError is the failure of a skill that the command went on without.

@@ -67,6 +67,7 @@ func (s *syncer) watch(ctx context.Context, project *openProject) error {
 // installSaved prints nothing where nothing changed.
 func (s *syncer) installSaved(ctx context.Context, project *openProject, reportsFailure bool) {
 	plan, err := project.Sync(ctx, s.request)
+	s.tellArchives(plan)
 	if err == nil && len(plan.Changes) > 0 {
 		err = s.printPlan(plan)
 	}
