@@ -132,6 +132,9 @@ func (q qwenPaw) enrol(r *qwenPawRegister, skills []Installed) {
 		wasParked := r.unpark(string(s.Name))
 		entry := r.entry(string(s.Name))
 		before := entry.json()
+		if s.ShedsSettings && truthy(entry.get("config")) {
+			entry.set("config", []byte("{}"))
+		}
 		// A damaged config.json is a warning, and gives no defaults.
 		defaults, _ := ReadConfig(s.Dir)
 		if defaults == nil {

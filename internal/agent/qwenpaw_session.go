@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -103,13 +104,19 @@ func (s *qwenPawSession) Commit(present []Installed, removed []skill.Name) ([]re
 	return replaced, nil
 }
 
-func (s *qwenPawSession) SettingsLostWith(removed []skill.Name) string {
+func (s *qwenPawSession) SettingsLostWith(present []Installed, removed []skill.Name) string {
+	removed, dropped := slices.Clone(removed), slices.Clone(s.host.occasion.Dropped)
+	for _, installed := range present {
+		if installed.ShedsSettings {
+			removed, dropped = append(removed, installed.Name), append(dropped, installed.Name)
+		}
+	}
 	for _, name := range removed {
 		if truthy(s.file.entry(string(name)).get("config")) {
 			return s.host.registerPath()
 		}
 	}
-	for _, name := range s.host.occasion.Dropped {
+	for _, name := range dropped {
 		if parked, _ := parseObject(s.file.parked.get(string(name))); truthy(parked.get("config")) {
 			return s.host.registerPath()
 		}

@@ -54,8 +54,8 @@ type reminder interface {
 // host may delete the entry of a folder that it misses, with the user's keys.
 type Session interface {
 	// SettingsLostWith returns the host's file if it holds settings of the user's,
-	// such as keys, that go when these skills do. Otherwise it returns "".
-	SettingsLostWith(removed []skill.Name) string
+	// such as keys, that a commit of these skills takes out. Otherwise it returns "".
+	SettingsLostWith(present []Installed, removed []skill.Name) string
 	// Commit tells the host of the swap, and names each setting of the user's that
 	// it replaces. It writes only if something changes, so it can be repeated.
 	Commit(present []Installed, removed []skill.Name) ([]report.Note, error)
@@ -66,7 +66,7 @@ type Session interface {
 // noRegister is the session of a directory whose host keeps no register.
 type noRegister struct{}
 
-func (noRegister) SettingsLostWith([]skill.Name) string                    { return "" }
+func (noRegister) SettingsLostWith([]Installed, []skill.Name) string       { return "" }
 func (noRegister) Commit([]Installed, []skill.Name) ([]report.Note, error) { return nil, nil }
 func (noRegister) Close()                                                  {}
 

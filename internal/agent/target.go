@@ -46,6 +46,8 @@ type Installed struct {
 	// New is true until a [Session.Commit] that lists the skill has succeeded.
 	New      bool
 	Upgraded bool
+	// ShedsSettings is set if the keys that the host has under this name were for another source or plugin.
+	ShedsSettings bool
 }
 
 // boundsFrom widens a host's bounds by the folder that holds the skill, which

@@ -98,7 +98,7 @@ func (s *step) isNeedless(second *folder) (bool, error) {
 // archiveSettings saves a host's file before the user's settings for a skill
 // that is removed are dropped from it.
 func (tx *transaction) archiveSettings(d *plannedDir) error {
-	file := tx.sessions[d].SettingsLostWith(d.removed())
+	file := tx.sessions[d].SettingsLostWith(d.present(), d.removed())
 	if file == "" {
 		return nil
 	}

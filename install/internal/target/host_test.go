@@ -56,7 +56,7 @@ func (h registerHost) WarningsAfter(written []agent.Installed, _ []skill.Name) (
 	return warnings
 }
 
-func (h registerHost) SettingsLostWith(removed []skill.Name) string {
+func (h registerHost) SettingsLostWith(_ []agent.Installed, removed []skill.Name) string {
 	if slices.ContainsFunc(removed, func(name skill.Name) bool { return h.register()[name].Key != "" }) {
 		return h.path(registerName)
 	}

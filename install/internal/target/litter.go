@@ -30,14 +30,18 @@ func (w Want) changesHands(recorded record) bool {
 	return recorded.Source != "" && w.Tree != "" && recorded.Plugin != w.Plugin
 }
 
-// shedsKept reports whether a folder's kept files, which may hold keys, were another source's or plugin's.
-func (w Want) shedsKept(recorded record, found *folder) bool {
+// shedsPrivate reports whether what is private to a folder, and may hold keys, was another source's or plugin's.
+func (w Want) shedsPrivate(recorded record) bool {
 	former := w.formerSource(recorded)
 	// An absolute path changes by itself when a home folder is moved.
 	homeMoved := w.FormerSource == w.Source && filepath.IsAbs(string(w.Source)) && filepath.IsAbs(string(former))
 	changesSource := !former.Same(w.Source) && !homeMoved
 	isAnothers := changesSource || w.changesHands(recorded)
-	return isAnothers && w.Tree != "" && !w.Disabled && !w.TakesKept && len(found.kept) > 0
+	return isAnothers && w.Tree != "" && !w.Disabled && !w.TakesKept
+}
+
+func (w Want) shedsKept(recorded record, found *folder) bool {
+	return w.shedsPrivate(recorded) && len(found.kept) > 0
 }
 
 func (s *step) shedsKept() bool { return s.want.shedsKept(s.before, s.found) }

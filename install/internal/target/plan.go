@@ -150,7 +150,10 @@ func (d *plannedDir) written() []agent.Installed {
 }
 
 func (s *step) installed() agent.Installed {
-	return agent.Installed{Name: s.name, Dir: s.dir.livePath(s.name), Upgraded: s.action == write && s.live.exists, New: s.isNew()}
+	return agent.Installed{
+		Name: s.name, Dir: s.dir.livePath(s.name), Upgraded: s.action == write && s.live.exists, New: s.isNew(),
+		ShedsSettings: s.isPresent() && s.want.shedsPrivate(s.before),
+	}
 }
 
 // removed lists the skills that the directory loses, for its host.
