@@ -202,7 +202,8 @@ func (v *Survey) needsTree(s *step) bool {
 	}
 	lacksList := len(s.keepPatterns()) > 0 && s.wanted == nil
 	if s.want.Disabled {
-		return s.found.exists && lacksList || s.blocksEviction()
+		// A folder that is as it was written can be parked with the source out of reach.
+		return s.action == refuse && lacksList || s.blocksEviction()
 	}
 	mayBeForced := (s.action == keepEdited || s.found.gitErr != nil) && v.request.forces(s.name)
 	lacksKept := len(s.found.lacksKept(s.wanted)) > 0
