@@ -12,6 +12,7 @@ import (
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/parallel"
 	"skillpkg/internal/report"
+	"skillpkg/lockfile"
 	"skillpkg/skill"
 )
 
@@ -103,6 +104,16 @@ func (v *View) Copies(ctx context.Context, names ...skill.Name) ([]Copy, error) 
 		return copies, report.About(item.Name, errors.Join(err, splitErr))
 	})
 	return slices.Concat(perSkill...), errors.Join(errs...)
+}
+
+// PluginWith returns the locked plugin of which a skill has a folder by this name.
+func (v *View) PluginWith(ctx context.Context, folder skill.Name) (_ lockfile.Entry, found bool) {
+	dirs, err := v.dirs()
+	if err != nil {
+		return lockfile.Entry{}, false
+	}
+	plugin := dirs.PluginWith(ctx, folder)
+	return plugin, plugin.Name != ""
 }
 
 func (v *View) pick(ctx context.Context, dirs *decide.Directories, names []skill.Name) (items []check.Item, _ error) {

@@ -3,13 +3,17 @@ package adapt
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
 	"skillpkg/install/internal/patch"
 	"skillpkg/install/internal/target"
+	"skillpkg/internal/git"
+	"skillpkg/internal/ignore"
 	"skillpkg/internal/plugin"
 	"skillpkg/internal/report"
+	"skillpkg/internal/slash"
 	"skillpkg/skill"
 )
 
@@ -70,7 +74,7 @@ func (p patcher) recordParts(ctx context.Context, made patched, parts []Part) (p
 			tree, err = patch.Merge(locked, mine, tree)
 		}
 		if unsettled, ok := errors.AsType[*patch.ConflictError](err); ok {
-			message := report.List("the edits in "+p.State.Shown(part.Path)+" conflict with the plugin's other edits, or with the name that the skill has there", unsettled.Conflicts)
+			message := report.List("the edits in "+p.State.Shown(part.Path)+" conflict with the plugin's other edits", unsettled.Conflicts)
 			return patched{}, report.Failure(report.Patch, message, report.Advice("take those edits out of that folder, or make the same ones in each"))
 		}
 		if err != nil {
@@ -101,8 +105,41 @@ func (p patcher) withEditsOf(part Part, locked *skill.Tree) (*skill.Tree, error)
 	if err != nil {
 		return nil, err
 	}
-	if edited, err = patch.Merge(part.Locked, edited, unrenamed); err != nil {
+	if edited, err = underOwnName(part.Locked, edited, unrenamed); err != nil {
 		return nil, err
 	}
-	return p.asWanted("", withPart(locked, part.Folder, edited), locked)
+	files = withPart(locked, part.Folder, edited)
+	if ignored := ignoredAmong(files, locked); len(ignored) > 0 {
+		return nil, report.Failure(report.Patch, report.List("a patch is shared with everyone in the project, and the plugin's own rules ignore these files", ignored),
+			target.KeepFix("first declare them as this machine's own, with", p.entry.Name, git.Exactly(ignored)))
+	}
+	return p.asWanted("", files, locked)
+}
+
+// underOwnName returns the unrenamed skill with the edits that were made to the given one.
+func underOwnName(given, edited, unrenamed *skill.Tree) (*skill.Tree, error) {
+	// Otherwise an edit of the line next to the name would conflict with it.
+	name := skill.Name(patch.StatedName(unrenamed))
+	givenBack, givenErr := patch.Rename(given, name)
+	editedBack, editedErr := patch.Rename(edited, name)
+	if name != "" && givenErr == nil && editedErr == nil {
+		given, edited = givenBack, editedBack
+	}
+	return patch.Merge(given, edited, unrenamed)
+}
+
+// ignoredAmong returns the added files that a plugin's lists name. Those at its top are not in a skill's own folder.
+func ignoredAmong(files []skill.File, locked *skill.Tree) (ignored []string) {
+	var patterns ignore.Patterns
+	for _, file := range locked.Files() {
+		if name := path.Base(file.Path); name == git.IgnoreFile || name == ignore.FileName {
+			patterns = append(patterns, ignore.Parse(slash.Parent(file.Path), file.Data)...)
+		}
+	}
+	for _, file := range files {
+		if _, isShipped := locked.File(file.Path); !isShipped && patterns.Covers(file.Path, false) {
+			ignored = append(ignored, file.Path)
+		}
+	}
+	return ignored
 }

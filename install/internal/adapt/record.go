@@ -1,7 +1,6 @@
 package adapt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -22,7 +21,11 @@ import (
 // recordEdits makes a patch of what the skill's folders hold.
 func (p patcher) recordEdits(ctx context.Context) (patched, error) {
 	copies := slices.Clone(p.Copies[p.entry.Name])
+	parts := p.Parts[p.entry.Name]
 	leftOut := leftOutOf(copies)
+	for _, part := range parts {
+		leftOut = append(leftOut, leftOutOf([]target.Copy{part.Copy})...)
+	}
 	edited := slices.DeleteFunc(slices.Clone(copies), func(c target.Copy) bool { return !c.HasEdits() })
 	current, err := p.current(ctx)
 	if err != nil {
@@ -37,7 +40,6 @@ func (p patcher) recordEdits(ctx context.Context) (patched, error) {
 			return patched{}, err
 		}
 	}
-	parts := p.Parts[p.entry.Name]
 	switch {
 	case len(edited) > 0:
 		current, err = p.recordFolders(edited, current.tree)
@@ -86,7 +88,8 @@ func (p patcher) recordFolders(folders []target.Copy, current *skill.Tree) (patc
 			return patched{}, p.unclear(folders)
 		}
 		mine, base = tree, written
-		if folder.Written == "" && current != nil && p.neverHadPatch(tree) {
+		// A folder that is neither recorded nor committed may never have had the patch, so none of its lines counts as deleted.
+		if folder.Written == "" && current != nil && len(folder.InGit()) == 0 {
 			base = p.base
 		}
 		absorbed = append(absorbed, folder.Sum)
@@ -96,22 +99,6 @@ func (p patcher) recordFolders(folders []target.Copy, current *skill.Tree) (patc
 	}
 	// After a pulled update, the folders are an older version with edits.
 	return p.merge(base, mine, current, absorbed)
-}
-
-// neverHadPatch is for a folder that has no record. One with none of the patch's lines
-// counts as a copy of upstream's files, so that no line is taken for deleted.
-func (p patcher) neverHadPatch(folder *skill.Tree) bool {
-	for name, lines := range patch.AddedLines(p.stored.Data) {
-		mine, _ := folder.File(name)
-		upstream, _ := p.base.File(name)
-		for _, line := range lines {
-			text := []byte(strings.TrimSpace(line))
-			if bytes.Count(mine.Data, text) > bytes.Count(upstream.Data, text) && len(text) > 0 {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // writtenTo returns the files that a folder held before it was edited.

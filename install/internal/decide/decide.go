@@ -61,6 +61,7 @@ type Decision struct {
 type decider struct {
 	*Directories
 	Rules
+	lock  *lockfile.Lock
 	items map[skill.Name]*check.Item
 	// named and disabled are the rules' skills, with the members of the sets among them.
 	named, disabled project.Names
@@ -73,7 +74,7 @@ type decider struct {
 // Decide settles every folder, and makes sure that applying needs no network. The
 // folders of an item that has failed stay as they are.
 func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items []check.Item, rules Rules) (Decision, error) {
-	d := decider{Directories: dirs, Rules: rules, items: map[skill.Name]*check.Item{}}
+	d := decider{Directories: dirs, Rules: rules, lock: lock, items: map[skill.Name]*check.Item{}}
 	items = check.Each(items, runtime.GOMAXPROCS(0), func(item *check.Item) error { return d.checkKeep(ctx, *item) })
 	// Which plugin's skill gets a name, and the order of a marketplace, must not depend on what has failed.
 	slices.SortFunc(items, func(a, b check.Item) int { return cmp.Compare(a.Name, b.Name) })
@@ -86,6 +87,7 @@ func (dirs *Directories) Decide(ctx context.Context, lock *lockfile.Lock, items 
 	for name, err := range d.skills.lost {
 		d.items[name].Fail(err)
 	}
+	d.failTakers()
 	d.plugins, d.formerPlugins = pluginsAmong(items), pluginsAmong(former)
 
 	folders, err := d.settle(ctx)
@@ -242,8 +244,8 @@ func (d decider) fetchLost(ctx context.Context, needs map[skill.Name]skill.Sum) 
 	})...)
 }
 
-// failItems gives each failure to its skill. It returns those that are no skill's, and
-// those of a skill that had failed before, since going on without it again would not help.
+// failItems gives each failure to its skill. It returns those that are no skill's, and those that
+// going on without the skill would not mend: it had failed before, or has to make room for another.
 func (d decider) failItems(ctx context.Context, err error) error {
 	var others []error
 	failedHere := project.Names{}
@@ -267,7 +269,7 @@ func (d decider) failItems(ctx context.Context, err error) error {
 				failure = d.refusal(ctx, *item, occupied)
 			}
 		}
-		if item.Err != nil && !failedHere[item.Name] {
+		if item.Err != nil && !failedHere[item.Name] || d.isDisplaced(*item, name) {
 			others = append(others, report.About(item.Name, failure))
 			continue
 		}
@@ -276,38 +278,4 @@ func (d decider) failItems(ctx context.Context, err error) error {
 		item.Err = errors.Join(item.Err, report.About(item.Name, failure))
 	}
 	return errors.Join(others...)
-}
-
-// checkKeep refuses new patterns for files that would not be kept.
-func (d decider) checkKeep(ctx context.Context, item check.Item) error {
-	patterns := d.Keep[item.Name]
-	switch {
-	case patterns == nil:
-		return nil
-	case item.Entry.Collection:
-		return errors.New("a collection has no files to keep, but each of its members has")
-	}
-	tree, err := d.store.Installed(ctx, item.Entry)
-	if err != nil {
-		return err
-	}
-	shipped := target.Unkeepable(patterns, tree.Entries())
-	if len(shipped) > 0 {
-		return report.Failure(report.Keep, report.List("SKILL.md and the scripts that a skill ships cannot be kept", shipped),
-			report.Advice("write a pattern that leaves them out; a change to them belongs in a patch"))
-	}
-	for _, dir := range d.Listed {
-		inspector, err := d.inspector(ctx, dir.Dir)
-		if err != nil {
-			return err
-		}
-		tracked, err := inspector.Tracked(item.Name, patterns)
-		if err != nil {
-			return err
-		}
-		if len(tracked) > 0 {
-			return target.TrackedError(d.state.Shown(filepath.Join(dir.Dir, string(item.Name))), tracked)
-		}
-	}
-	return nil
 }

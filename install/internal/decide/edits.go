@@ -12,6 +12,7 @@ import (
 	"skillpkg/install/internal/project"
 	"skillpkg/install/internal/target"
 	"skillpkg/internal/confine"
+	"skillpkg/internal/git"
 	"skillpkg/internal/ignore"
 	"skillpkg/internal/origin"
 	"skillpkg/internal/report"
@@ -101,7 +102,7 @@ func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.
 		return report.Failure(report.Occupied, message, d.forceFix(item, "move that folder away, or", "it"))
 	}
 	// Until the update, the files in the way count as kept, so no command sees them as edits.
-	keep := ignore.ParseKeep(item.Options.Keep)
+	keep := ignore.ParseKeep(slices.Concat(item.Options.Keep, git.Exactly(d.setAside(ctx, item, occupied.Dir))))
 	isInTheWay := func(edit target.Edit) bool { return edit.Kind == target.Added && keep.Covers(edit.Path, false) }
 	if len(occupied.Tracked) == 0 && slices.ContainsFunc(occupied.Edits, isInTheWay) {
 		return report.Failure(report.Occupied, message, d.forceFix(item, "the new version has files where you keep some: move those away, or", "them"))
@@ -116,6 +117,19 @@ func (d decider) refusal(ctx context.Context, item check.Item, occupied *target.
 		why = "move them away, or"
 	}
 	return report.Failure(report.Occupied, message, append(fixes, d.forceFix(item, why, "them"))...)
+}
+
+// setAside returns what counts as kept in a folder while the skill stays as it is locked.
+func (d decider) setAside(ctx context.Context, item check.Item, dir string) []string {
+	item.Entry = item.Old
+	// A folder that cannot be read has been refused for that.
+	copies, _ := d.Copies(ctx, item)
+	for _, c := range copies {
+		if c.Path == confine.From(d.state.WorkDir, dir) {
+			return c.Kept
+		}
+	}
+	return nil
 }
 
 // forceFix names a command of its own where this one's --force would not reach the skill.

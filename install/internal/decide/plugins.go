@@ -157,6 +157,11 @@ func (d *Directories) SplitCopies(ctx context.Context, item check.Item) (copies 
 	return copies, locked.lost[item.Name]
 }
 
+// PluginWith returns the stored lock's plugin of which a skill has a folder by this name, or else zero.
+func (d *Directories) PluginWith(ctx context.Context, folder skill.Name) lockfile.Entry {
+	return d.splitOfLock(ctx).skills[folder].plugin.Entry
+}
+
 // SplitTree returns the locked files of a folder that [Directories.SplitCopies] gives, or nil.
 func (d *Directories) SplitTree(ctx context.Context, folder string) *skill.Tree {
 	tree, _ := d.store.Tree(d.splitOfLock(ctx).skills[skill.Name(filepath.Base(folder))].tree)
@@ -175,54 +180,35 @@ func (d *Directories) EditedParts(ctx context.Context, item check.Item) (parts [
 	return parts, err
 }
 
-// placements returns the settings that the items' plugins need with a directory. They
-// are committed, so a plugin that only this person has disabled keeps its own.
-func placements(state *project.State, dir agent.Target, items []check.Item) (placements []target.Placement) {
-	var names []skill.Name
-	for _, item := range items {
-		entry := item.Entry
-		if item.Err != nil {
-			entry = item.Old
-		}
-		isOffOnlyHere := state.Local.Options[item.Name].Disabled() && !state.Manifest.Options[item.Name].Disabled()
-		isOn := !item.Options.Disabled() || isOffOnlyHere
-		if entry.Plugin && isOn && dir.NeedsSettings(onlyFor(item.Options)) {
-			names = append(names, item.Name)
-		}
-	}
-	for _, setting := range state.Selection().Settings(dir, names) {
-		placements = append(placements, target.Placement{Name: setting.Plugin, Path: setting.Path, Key: setting.Key, Value: setting.Value})
-	}
-	return placements
-}
-
-// CheckSettings refuses each plugin of the stored lock that lacks a setting which it needs.
-func (d *Directories) CheckSettings() error {
-	var errs []error
-	items := check.Items(d.state, d.state.Locked())
-	for _, dir := range d.Listed {
-		lacking, unreadable := target.NotInPlace(placements(d.state, dir, items), d.state.Bounds)
-		for _, wanted := range lacking {
-			message := "Copilot will not load it, since " + wanted.Shown(d.state.Shown) + " is not as the lock needs it"
-			fix := report.Run[string]("run", "install").With("--force")
-			if err := unreadable[wanted.Path]; err != nil {
-				message = fmt.Sprintf("Copilot will not load it, since %s cannot be read: %v", d.state.Shown(wanted.Path), err)
-				fix = report.Advice("mend that file")
-			}
-			errs = append(errs, report.About(wanted.Name, report.Refusal(report.Drift, message, fix)))
-		}
-	}
-	return errors.Join(errs...)
-}
-
 // addPlugins completes what a listed directory should hold.
 func (d decider) addPlugins(dir agent.Target, into *target.Dir) {
-	into.Placements, into.FormerPlacements = placements(d.state, dir, d.plugins), placements(d.state.Stored, dir, d.formerPlugins)
+	into.Placements = placements(d.state, d.lock, dir, d.plugins)
+	into.FormerPlacements = placements(d.state.Stored, d.state.Locked(), dir, d.formerPlugins)
 	for name := range d.skills.skills {
-		if want, wanted := d.skills.wantIn(dir, name); wanted {
+		want, wanted := d.skills.wantIn(dir, name)
+		// A plugin that is left as it is takes no new folder, and so holds up nobody who leaves one.
+		isNew := d.formerSkills.skills[name].plugin.Name != want.Plugin
+		if wanted && (!want.Skipped || !isNew) {
 			into.Wants[name] = want
 		}
 	}
+}
+
+// failTakers fails each package that would take the folder of a plugin which is left as it is.
+func (d decider) failTakers() {
+	for name, former := range d.formerSkills.skills {
+		holder, taker := former.plugin.Name, d.owner(name)
+		if d.item(holder).Err != nil && taker != holder {
+			message := fmt.Sprintf("it needs the folder %s, which %s has and is left with", name, holder)
+			d.item(taker).Fail(report.Failure(report.Occupied, message, report.Advice("first mend what stops "+string(holder)+", or remove it")))
+		}
+	}
+}
+
+// isDisplaced reports a folder that a plugin, itself unchanged, has to leave because another package comes or goes.
+func (d decider) isDisplaced(item check.Item, folder skill.Name) bool {
+	wasIts := d.formerSkills.skills[folder].plugin.Name == item.Name
+	return wasIts && item.Entry.SameContent(item.Old) && d.skills.skills[folder].plugin.Name != item.Name
 }
 
 func pluginsAmong(items []check.Item) (plugins []check.Item) {

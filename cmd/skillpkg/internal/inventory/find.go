@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"skillpkg/install/query"
 	"skillpkg/internal/confine"
@@ -114,7 +115,7 @@ func findIn(ctx context.Context, project *query.View, name skill.Name) (Place, e
 	}
 	entry, locked := lock.Skills[name]
 	if !locked || entry.Collection {
-		return findUnlocked(project, name)
+		return findUnlocked(ctx, project, name)
 	}
 	if err := Disabled(project, name); err != nil {
 		return Place{}, err
@@ -126,6 +127,10 @@ func findIn(ctx context.Context, project *query.View, name skill.Name) (Place, e
 	copies = slices.DeleteFunc(copies, func(c query.Copy) bool { return c.SplitOff })
 	if entry.Plugin && len(copies) == 0 {
 		addAgent := report.Fix{Why: "for all of it, run", Command: []string{"install"}, Global: project.IsGlobal()}.With("--agent", "claude-code")
+		if only := project.Options(name).Agents; only != nil {
+			addAgent.Command = append(addAgent.Command, string(name))
+			addAgent.Flags = []string{"--for", strings.Join(append(slices.Clone(only), "claude-code"), ",")}
+		}
 		return Place{}, report.Failure(report.Plugin, "no agent here gets the folder of the plugin "+string(name),
 			report.Advice("its skills have folders of their own, and go by their own names"), addAgent)
 	}
@@ -134,15 +139,33 @@ func findIn(ctx context.Context, project *query.View, name skill.Name) (Place, e
 		restore := report.Fix{Why: "run", Command: []string{"install"}, Global: project.IsGlobal()}
 		return Place{}, report.Failure(report.Drift, string(name)+" is locked, but its folder is missing", restore)
 	}
-	for _, c := range copies {
-		if c.State == query.CopyOK {
-			return Place{Dir: c.Dir, Tree: entry.InstalledTree(), kept: c.Kept}, nil
-		}
-	}
-	return Place{Dir: copies[0].Dir, Tree: entry.InstalledTree(), Drift: project.Drift(ctx, copies[0]), kept: copies[0].Kept}, nil
+	return placeAmong(ctx, project, entry, copies), nil
 }
 
-func findUnlocked(project *query.View, name skill.Name) (Place, error) {
+// placeAmong prefers a folder that matches the lock.
+func placeAmong(ctx context.Context, project *query.View, entry lockfile.Entry, copies []query.Copy) Place {
+	for _, c := range copies {
+		if c.State == query.CopyOK {
+			return Place{Dir: c.Dir, Tree: entry.InstalledTree(), kept: c.Kept}
+		}
+	}
+	return Place{Dir: copies[0].Dir, Tree: entry.InstalledTree(), Drift: project.Drift(ctx, copies[0]), kept: copies[0].Kept}
+}
+
+// findUnlocked also finds a plugin's skill, which is held to the plugin's entry.
+func findUnlocked(ctx context.Context, project *query.View, name skill.Name) (Place, error) {
+	if plugin, isSplitOff := project.PluginWith(ctx, name); isSplitOff && !project.Options(plugin.Name).Disabled() {
+		copies, err := project.Copies(ctx, plugin.Name)
+		if err != nil {
+			return Place{}, err
+		}
+		copies = slices.DeleteFunc(copies, func(c query.Copy) bool {
+			return !c.SplitOff || !c.IsPresent() || filepath.Base(c.Dir) != string(name)
+		})
+		if len(copies) > 0 {
+			return placeAmong(ctx, project, plugin, copies), nil
+		}
+	}
 	dirs, err := project.Dirs()
 	if err != nil {
 		return Place{}, err
