@@ -30,8 +30,8 @@ func (w *world) committed(files snapshot, s scope) snapshot {
 		}
 	}
 	// Keeping an editable skill's files makes git ignore them in its source.
-	if strings.Contains(files["project/.git/info/exclude"].text, "vendor") {
-		ignored := w.mustGit("project", "ls-files", "--others", "--ignored", "--exclude-standard", "vendor")
+	if files.has("project/.git/info/exclude") {
+		ignored := w.mustGit("project", "ls-files", "--others", "--ignored", "--exclude-from=.git/info/exclude", "vendor", ".*/skills/*")
 		for name := range strings.FieldsSeq(ignored) {
 			delete(shared, "project/"+name)
 		}
