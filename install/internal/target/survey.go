@@ -208,5 +208,6 @@ func (v *Survey) needsTree(s *step) bool {
 	mayBeForced := (s.action == keepEdited || s.found.gitErr != nil) && v.request.forces(s.name)
 	lacksKept := len(s.found.lacksKept(s.wanted)) > 0
 	isAnothers := s.shedsKept() || s.want.changesHands(s.before)
-	return s.action == write || s.action == refuse || mayBeForced || lacksList || lacksKept || isAnothers
+	mayBeWritten := s.action == write || s.action == refuse || mayBeForced || isAnothers
+	return mayBeWritten || lacksList || lacksKept
 }
