@@ -197,6 +197,10 @@ func (d *drafter) resume(name skill.Name) error {
 	maps.DeleteFunc(pending.After, func(member skill.Name, _ lockfile.Entry) bool { return !isUnchanged(member) })
 	for _, member := range slices.Sorted(maps.Keys(pending.After)) {
 		text, listed := pending.Refs[member]
+		// What was stopped may be the removal of a skill that stood in for another's dependency.
+		if !listed && d.lists(member) && !d.draft.Roots[member].Source.Same(pending.After[member].Source) {
+			d.remove(member)
+		}
 		if !listed || text == d.draft.Roots[member].Target() {
 			continue
 		}
